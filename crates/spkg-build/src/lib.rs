@@ -1,0 +1,1 @@
+//! Plans builds and runs them in parallel.

@@ -1,0 +1,1 @@
+//! Binary caches: packing, signing and relocation.

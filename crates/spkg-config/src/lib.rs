@@ -1,0 +1,1 @@
+//! YAML scopes merged into typed settings that remember file and line.

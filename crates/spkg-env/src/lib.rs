@@ -1,0 +1,1 @@
+//! Environments: spack.yaml and spack.lock.

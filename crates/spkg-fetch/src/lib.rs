@@ -1,0 +1,1 @@
+//! Mirrors, downloads, git, checksums, unpacking and patching.

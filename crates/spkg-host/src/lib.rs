@@ -1,0 +1,1 @@
+//! Facts about the machine: its platform, its compilers and where files go.

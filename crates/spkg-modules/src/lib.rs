@@ -1,0 +1,1 @@
+//! Lmod and Tcl module trees.

@@ -1,0 +1,1 @@
+//! What recipes declare, the index of them, and the Python worker that runs them.

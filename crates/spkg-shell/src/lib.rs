@@ -1,0 +1,1 @@
+//! Changes to environment variables, and their spelling in each shell.

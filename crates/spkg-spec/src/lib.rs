@@ -1,0 +1,1 @@
+//! Versions, variants, targets, the spec grammar, concrete graphs and their hashes.

@@ -1,0 +1,1 @@
+//! Prefixes, the database, locks, upstreams and views.

@@ -1,0 +1,1 @@
+//! Scenarios, an independent checker, conformance runs and benchmarks for the concretizer.
