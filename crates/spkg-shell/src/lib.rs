@@ -1,1 +1,18 @@
-//! Changes to environment variables, and their spelling in each shell.
+//! Changes to environment variables, as data, and their spelling in each shell.
+//!
+//! Builds, module files, `load` and `env activate` all describe what they do to the environment
+//! as [`Changes`]. A list of changes can be stored, applied to [`Variables`], reversed, or turned
+//! into commands for a [`Shell`].
+
+mod change;
+mod changes;
+mod paths;
+mod shell;
+
+pub use change::{Change, Op};
+pub use changes::Changes;
+pub use paths::{is_system_path, normalize_path};
+pub use shell::{Shell, ShellError};
+
+/// The variables of an environment, by name.
+pub type Variables = std::collections::BTreeMap<String, String>;
