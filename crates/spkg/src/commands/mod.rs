@@ -1,0 +1,30 @@
+//! The commands, one module each.
+//!
+//! A module has a `clap::Args` struct named `Args`, whose doc comment is the command's help, and
+//! `fn run(args: Args, session: &Session) -> anyhow::Result<()>`. It needs a `mod` line and a line
+//! in the table below.
+
+mod config;
+
+use crate::session::Session;
+
+macro_rules! commands {
+    ($($(#[$attribute:meta])* $variant:ident => $module:ident,)*) => {
+        #[derive(Debug, clap::Subcommand)]
+        pub(crate) enum Command {
+            $($(#[$attribute])* $variant($module::Args),)*
+        }
+
+        impl Command {
+            pub(crate) fn run(self, session: &Session) -> anyhow::Result<()> {
+                match self {
+                    $(Self::$variant(args) => $module::run(args, session),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Config => config,
+}

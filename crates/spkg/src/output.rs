@@ -1,0 +1,203 @@
+//! All printing. Data goes to standard output, everything else to standard error.
+//!
+//! The macros cannot fail: a reader that has gone (`spkg list | head`) is not an error, and any
+//! other failure to write is reported once, by [`finish`].
+
+use std::fmt::{self, Display};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result, bail};
+use clap::ColorChoice;
+
+/// Prints data, like `print!`.
+macro_rules! out {
+    ($($arg:tt)*) => { $crate::output::write_data(format_args!($($arg)*)) };
+}
+
+/// Prints a line of data, like `println!`.
+macro_rules! outln {
+    () => { out!("\n") };
+    ($($arg:tt)*) => { out!("{}\n", format_args!($($arg)*)) };
+}
+
+/// Prints a plain line to standard error, like `eprintln!`.
+macro_rules! errln {
+    ($($arg:tt)*) => { $crate::output::write_message(format_args!($($arg)*)) };
+}
+
+/// Tells the user what is happening: `==> text`.
+macro_rules! status {
+    ($($arg:tt)*) => {
+        errln!("{} {}", $crate::output::paint_err($crate::output::ACCENT, "==>"), format_args!($($arg)*))
+    };
+}
+
+/// Prints `warning: text`.
+macro_rules! warning {
+    ($($arg:tt)*) => {
+        errln!("{} {}", $crate::output::paint_err($crate::output::WARNING, "warning:"), format_args!($($arg)*))
+    };
+}
+
+/// Prints `debug: text` under `-d`.
+macro_rules! debug {
+    ($($arg:tt)*) => {
+        if $crate::output::debugging() {
+            errln!("{} {}", $crate::output::paint_err($crate::output::DIM, "debug:"), format_args!($($arg)*))
+        }
+    };
+}
+
+pub(crate) const ACCENT: Style = AnsiColor::Blue.on_default().bold();
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = AnsiColor::BrightBlack.on_default();
+pub(crate) const ERROR: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const HINT: Style = AnsiColor::Cyan.on_default().bold();
+pub(crate) const SUCCESS: Style = AnsiColor::Green.on_default().bold();
+pub(crate) const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+
+#[derive(Clone, Copy, Default)]
+struct Mode {
+    color_data: bool,
+    color_messages: bool,
+    debug: bool,
+}
+
+struct Data {
+    writer: BufWriter<Stdout>,
+    failure: Option<io::Error>,
+}
+
+static MODE: OnceLock<Mode> = OnceLock::new();
+static DATA: LazyLock<Mutex<Data>> = LazyLock::new(|| {
+    Mutex::new(Data {
+        writer: BufWriter::with_capacity(64 * 1024, io::stdout()),
+        failure: None,
+    })
+});
+
+impl Data {
+    fn lock() -> MutexGuard<'static, Self> {
+        DATA.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn attempt(&mut self, write: impl FnOnce(&mut BufWriter<Stdout>) -> io::Result<()>) {
+        if self.failure.is_none() {
+            self.failure = write(&mut self.writer).err();
+        }
+    }
+}
+
+/// Decides on colour and debugging, once.
+pub(crate) fn init(color: ColorChoice, debug: bool) {
+    let unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+        || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+    let colored = |terminal: bool| match color {
+        ColorChoice::Always => true,
+        ColorChoice::Never => false,
+        ColorChoice::Auto => terminal && !unwanted,
+    };
+    MODE.get_or_init(|| Mode {
+        color_data: colored(io::stdout().is_terminal()),
+        color_messages: colored(io::stderr().is_terminal()),
+        debug,
+    });
+}
+
+fn mode() -> Mode {
+    MODE.get().copied().unwrap_or_default()
+}
+
+/// Whether standard output takes colour.
+pub(crate) fn color() -> bool {
+    mode().color_data
+}
+
+/// Whether standard error takes colour.
+pub(crate) fn color_err() -> bool {
+    mode().color_messages
+}
+
+/// Whether `-d` was given.
+pub(crate) fn debugging() -> bool {
+    mode().debug
+}
+
+/// `text` in a style, if standard output takes colour.
+pub(crate) fn paint(style: Style, text: impl Display) -> impl Display {
+    styled(color(), style, text)
+}
+
+/// `text` in a style, if standard error takes colour.
+pub(crate) fn paint_err(style: Style, text: impl Display) -> impl Display {
+    styled(color_err(), style, text)
+}
+
+fn styled(enabled: bool, style: Style, text: impl Display) -> impl Display {
+    let style = if enabled { style } else { Style::new() };
+    fmt::from_fn(move |f| {
+        write!(f, "{style}")?;
+        text.fmt(f)?;
+        write!(f, "{style:#}")
+    })
+}
+
+/// What [`out!`] calls.
+pub(crate) fn write_data(text: fmt::Arguments) {
+    Data::lock().attempt(|writer| writer.write_fmt(text));
+}
+
+/// Prints data that need not be text.
+pub(crate) fn write_bytes(bytes: &[u8]) {
+    Data::lock().attempt(|writer| writer.write_all(bytes));
+}
+
+/// Sends buffered data on. Call it before a long wait, and before a child inherits the stream.
+pub(crate) fn flush() {
+    Data::lock().attempt(Write::flush);
+}
+
+/// What [`errln!`] calls.
+pub(crate) fn write_message(text: fmt::Arguments) {
+    write_unterminated(&format!("{text}\n"));
+}
+
+fn write_unterminated(text: &str) {
+    // On a terminal the two streams must appear in the order they were written.
+    flush();
+    // There is nowhere left to report that standard error is broken.
+    let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Flushes the data, and fails if any of it was lost.
+pub(crate) fn finish() -> Result<()> {
+    flush();
+    match Data::lock().failure.take() {
+        Some(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write to standard output")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Asks before a step that cannot be undone, and fails unless the answer is yes.
+///
+/// `yes` is the command's `--yes-to-all`. The answer may come from a pipe, as with `yes | spkg`.
+pub(crate) fn confirm(question: &str, yes: bool) -> Result<()> {
+    if yes {
+        return Ok(());
+    }
+    write_unterminated(&format!("{} {question} [y/N] ", paint_err(ACCENT, "==>")));
+    let mut answer = String::new();
+    let length = io::stdin().read_line(&mut answer)?;
+    if length == 0 || !io::stdin().is_terminal() {
+        write_unterminated("\n");
+    }
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ if length == 0 => bail!("no answer, so nothing was changed\nhint: pass `-y` to say yes"),
+        _ => bail!("nothing was changed"),
+    }
+}

@@ -1,0 +1,7 @@
+//! Tests that run the real binary, one module per topic.
+
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod harness;
+
+mod cli;
