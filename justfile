@@ -1,0 +1,34 @@
+# List the recipes
+default:
+    @just --list
+
+# Everything that CI checks
+ci: lint test test-slow
+
+# Check formatting, lints and types
+lint: lint-rust lint-python
+
+# rustfmt and clippy
+lint-rust:
+    cargo fmt --all --check
+    cargo clippy --workspace --all-targets -- -D warnings
+
+# ruff and mypy
+lint-python:
+    ruff check .
+    ruff format --check .
+    mypy
+
+# Format Rust and Python
+fmt:
+    cargo fmt --all
+    ruff check --select I --fix .
+    ruff format .
+
+# The first suite: needs only Rust, a C compiler, make and python3
+test *args:
+    cargo test --workspace {{ args }}
+
+# The second suite: needs the packages in .ci/debian-packages.txt
+test-slow *args:
+    cargo test --workspace {{ args }} -- --ignored

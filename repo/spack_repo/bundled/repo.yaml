@@ -1,0 +1,3 @@
+repo:
+  namespace: bundled
+  api: v2.2
