@@ -108,6 +108,15 @@ class CMakePackage(PackageBase):
         """The `-D` argument that sets `cmake_var` to a variant's value."""
         return define_from_variant(self, cmake_var, variant)
 
+    def defines(self, settings: Dict[str, Dict[str, Any]]) -> List[str]:
+        """The `-D` arguments of each group of settings whose condition the spec satisfies."""
+        groups = (group for condition, group in settings.items() if self.spec.satisfies(condition))
+        return [define(name, value) for group in groups for name, value in group.items()]
+
+    def source(self, path: str) -> str:
+        """The absolute form of a path within the sources."""
+        return os.path.join(self.stage.source_path, path)
+
     def flags_to_build_system_args(self, flags: Dict[str, List[str]]) -> None:
         """Take the flags that a `flag_handler` sends to the build system."""
         self.cmake_flag_args = list(_flag_arguments(flags))

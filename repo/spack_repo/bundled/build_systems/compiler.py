@@ -4,9 +4,16 @@ import os
 import re
 from typing import Any, Dict, List, Optional, Sequence, Tuple
 
-from spack.package import CompilerError, PackageBase, classproperty
+from spack.package import CompilerError, Executable, PackageBase, classproperty
 
 from .tool import reported_version
+
+
+def gcc_prefix(driver: str) -> str:
+    """The prefix that holds a GCC's headers and libraries, which its driver's path may not show."""
+    libgcc = Executable(driver)("-print-libgcc-file-name", output=str).strip()
+    # PREFIX/lib/gcc/TRIPLE/VERSION/libgcc.a
+    return os.path.normpath(os.path.join(libgcc, *[os.pardir] * 5))
 
 
 class CompilerPackage(PackageBase):

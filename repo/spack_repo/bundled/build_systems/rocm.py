@@ -4,22 +4,27 @@ from typing import Iterable
 
 from spack.package import PackageBase, any_combination_of, conflicts, depends_on, variant
 
-#: GPU architectures, by the first ROCm release whose compiler knows them.
-_ARCHITECTURES = {
-    "3.5.0": "gfx701 gfx801 gfx802 gfx803 gfx900 gfx902 gfx904 gfx906 gfx908 gfx909 "
-    "gfx1010 gfx1011 gfx1012",
-    "4.1.0": "gfx900:xnack- gfx906:xnack- gfx908:xnack- gfx90c gfx1030 gfx1031 gfx1032 gfx1033",
-    "4.3.0": "gfx90a gfx90a:xnack- gfx90a:xnack+",
-    "4.5.0": "gfx1013 gfx1034 gfx1035",
-    "5.2.0": "gfx940 gfx1036",
-    "5.3.0": "gfx1100 gfx1101 gfx1102 gfx1103",
+#: The architectures that ROCm 5.3.0 can generate code for.
+AMDGPU_TARGETS = tuple(
+    """
+    gfx701 gfx801 gfx802 gfx803 gfx900 gfx900:xnack- gfx902 gfx904 gfx906 gfx906:xnack-
+    gfx908 gfx908:xnack- gfx909 gfx90a gfx90a:xnack- gfx90a:xnack+ gfx90c gfx940
+    gfx1010 gfx1011 gfx1012 gfx1013 gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036
+    gfx1100 gfx1101 gfx1102 gfx1103
+    """.split()
+)
+
+#: The newest of them, by the release that introduced them.
+_INTRODUCED = {
+    "5.2.0": ("gfx940", "gfx1036"),
+    "5.3.0": ("gfx1100", "gfx1101", "gfx1102", "gfx1103"),
 }
 
 
 class ROCmPackage(PackageBase):
     """Adds `+rocm` and `amdgpu_target`, and HIP with a compiler that knows those targets."""
 
-    amdgpu_targets = tuple(" ".join(_ARCHITECTURES.values()).split())
+    amdgpu_targets = AMDGPU_TARGETS
 
     variant("rocm", default=False, description="Run on AMD GPUs")
     variant(
@@ -36,8 +41,8 @@ class ROCmPackage(PackageBase):
 
     for _component in ("hip", "hsa-rocr-dev", "llvm-amdgpu"):
         depends_on(_component, when="+rocm")
-    for _release, _targets in _ARCHITECTURES.items():
-        for _target in _targets.split():
+    for _release, _targets in _INTRODUCED.items():
+        for _target in _targets:
             depends_on(f"llvm-amdgpu@{_release}:", when=f"amdgpu_target={_target}")
 
     @staticmethod

@@ -22,6 +22,12 @@ ROLES = (
     Role("FC", "fortran", "fortran"),
 )
 
+#: The wrapper learns its role from the name by which it is called.
+OTHER_NAMES = """
+    c++ c89 c99 cpp f77 f90 f95 fc ld ld.gold ld.lld
+    gcc/gcc gcc/g++ gcc/gfortran clang/clang clang/clang++ clang/flang
+""".split()
+
 
 def compilers_of(spec: Spec) -> Iterator[Tuple[Role, Any]]:
     """Each role that `spec` needs, with the package of the compiler that fills it."""
@@ -39,7 +45,15 @@ class CompilerWrapper(Package):
     version("1.1.0")
 
     def install(self, spec: Spec, prefix: Prefix) -> None:
-        raise InstallError("the wrapper is part of spkg, which installs it without this recipe")
+        # spkg puts its native wrapper here, under the name of the script that Spack downloads.
+        program = os.path.join(self.bin_dir(), "cc")
+        mkdirp(self.bin_dir())
+        install(os.path.join(self.stage.source_path, "cc.sh"), program)
+        set_executable(program)
+        for name in OTHER_NAMES:
+            link = os.path.join(self.bin_dir(), name)
+            mkdirp(os.path.dirname(link))
+            symlink(os.path.relpath(program, os.path.dirname(link)), link)
 
     def bin_dir(self) -> str:
         """The folder of the wrappers. It is not `bin`, so that they stay out of views."""
