@@ -7,9 +7,12 @@ class Boost(Package):
     """The headers of the Boost C++ libraries, and the compiled part of Program Options."""
 
     homepage = "https://www.boost.org"
-    url = "https://archives.boost.io/release/1.83.0/source/boost_1_83_0.tar.bz2"
 
-    version("1.83.0", sha256="6478edfe2f3305127cffe8caf73ea0176c53769f4bf1585be237eb30798c3b8e")
+    version(
+        "1.83.0",
+        url="https://archives.boost.io/release/1.83.0/source/boost_1_83_0.tar.bz2",
+        sha256="6478edfe2f3305127cffe8caf73ea0176c53769f4bf1585be237eb30798c3b8e",
+    )
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")

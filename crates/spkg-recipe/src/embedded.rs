@@ -1,0 +1,68 @@
+//! Folders that are compiled into the executable, and their copies on disk, which Python reads.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use include_dir::{Dir, File};
+
+/// Gives a copy of `folder` inside `parent`, and writes it if it is not there yet.
+///
+/// The copy is named by its content and appears by one rename, so executables of several versions
+/// can share `parent`, at the same time too.
+pub(crate) fn unpack(folder: &Dir, parent: &Path) -> io::Result<PathBuf> {
+    let mut files = Vec::new();
+    collect(folder, &mut files);
+
+    let mut hasher = DefaultHasher::new();
+    for file in &files {
+        (file.path(), file.contents()).hash(&mut hasher);
+    }
+    let copy = parent.join(format!("{:016x}", hasher.finish()));
+    if copy.is_dir() {
+        return Ok(copy);
+    }
+
+    fs_err::create_dir_all(parent)?;
+    let aside = tempfile::tempdir_in(parent)?;
+    let content = aside.path().join("content");
+    for file in files {
+        let path = content.join(file.path());
+        fs_err::create_dir_all(path.parent().unwrap_or(&content))?;
+        fs_err::write(path, file.contents())?;
+    }
+    match fs_err::rename(content, &copy) {
+        // Unless another process was quicker.
+        Err(error) if !copy.is_dir() => Err(error),
+        _ => Ok(copy),
+    }
+}
+
+fn collect<'a>(folder: &Dir<'a>, files: &mut Vec<&'a File<'a>>) {
+    files.extend(folder.files());
+    for inner in folder.dirs() {
+        if !inner.path().ends_with("__pycache__") {
+            collect(inner, files);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use include_dir::DirEntry;
+
+    use super::*;
+
+    const FIRST: Dir = Dir::new("", &[DirEntry::File(File::new("a/b.py", b"1"))]);
+    const SECOND: Dir = Dir::new("", &[DirEntry::File(File::new("a/b.py", b"2"))]);
+
+    #[test]
+    fn each_content_has_one_copy() {
+        let parent = tempfile::tempdir().unwrap();
+        let copies = [FIRST, SECOND, FIRST].map(|folder| unpack(&folder, parent.path()).unwrap());
+
+        let read = |copy: &PathBuf| fs_err::read_to_string(copy.join("a/b.py")).unwrap();
+        assert_eq!(copies.each_ref().map(read), ["1", "2", "1"]);
+        assert_eq!(fs_err::read_dir(parent.path()).unwrap().count(), 2);
+    }
+}
