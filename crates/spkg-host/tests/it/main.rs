@@ -1,0 +1,6 @@
+//! Tests of the host crate, a module per topic.
+#![allow(clippy::unwrap_used)]
+
+mod files;
+mod machine;
+mod probes;
