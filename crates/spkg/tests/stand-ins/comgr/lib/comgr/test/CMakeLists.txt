@@ -1,0 +1,1 @@
+find_package(hip CONFIG PATHS /opt/rocm/hip QUIET)

@@ -1,0 +1,7 @@
+set(top ${CMAKE_CURRENT_LIST_DIR})
+execute_process(COMMAND ${top}/record start)
+get_cmake_property(names CACHE_VARIABLES)
+foreach(name ${names})
+  file(APPEND ${top}/arguments "${name}=$CACHE{${name}}\n")
+endforeach()
+install(CODE "execute_process(COMMAND ${top}/record end ${CMAKE_INSTALL_PREFIX})")

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.13)
+project(stand_in NONE)
+include(record.cmake)
+file(WRITE ${CMAKE_BINARY_DIR}/ROCclrConfig.cmake "set(ROCclr_LIBRARY ${CMAKE_BINARY_DIR}/lib/rocclr.a)\n")
+install(FILES ${CMAKE_BINARY_DIR}/ROCclrConfig.cmake DESTINATION lib/cmake/rocclr)

@@ -1,0 +1,4 @@
+cmake_minimum_required(VERSION 3.13)
+project(stand_in NONE)
+include(../record.cmake)
+install(DIRECTORY ../bin DESTINATION . USE_SOURCE_PERMISSIONS)

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.13)
+project(stand_in NONE)
+include(../record.cmake)
+set(CORE_RUNTIME_TARGET runtime)
+add_custom_target(runtime)
+set_property(TARGET ${CORE_RUNTIME_TARGET} PROPERTY INSTALL_RPATH "$ORIGIN;$ORIGIN/../../lib;$ORIGIN/../../lib64;$ORIGIN/../lib64" )

@@ -1,0 +1,1 @@
+  StringRef libpath = Args.MakeArgString(C.getDriver().Dir + "/../lib");

@@ -1,0 +1,1 @@
+include_directories(${HSA_RUNTIME_LIB_PATH}/../include)

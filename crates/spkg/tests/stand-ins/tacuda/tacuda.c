@@ -1,0 +1,1 @@
+int tacuda_answer(void) { return 42; }

@@ -1,0 +1,1 @@
+int taopencl_answer(void) { return 42; }
