@@ -1,1 +1,34 @@
-//! Prefixes, the database, locks, upstreams and views.
+//! Prefixes, the database, locks, upstreams and views, in Spack's formats.
+//!
+//! Read a [`Store`] through a snapshot, [`Installs`]. Add to it through a [`Claim`], which holds
+//! the lock of one prefix from the start of a build to its commit. The prefixes are the truth and
+//! the database is derived from them, so a process may be killed at any moment: the next one
+//! finishes or undoes what it was doing.
+
+mod claim;
+mod database;
+pub mod elf;
+mod error;
+mod files;
+mod installs;
+mod journal;
+mod layout;
+mod lock;
+mod needs;
+mod permissions;
+mod prefix;
+mod recover;
+mod reindex;
+mod remove;
+mod store;
+pub mod verify;
+
+pub use claim::{Claim, ClaimOptions, Claimed, Held, Hold};
+pub use error::{Result, StoreError};
+pub use installs::{Install, Installs, State};
+pub use layout::{LONGEST_PADDED_ROOT, Layout, stays_below};
+pub use lock::{Holder, LockFile};
+pub use permissions::{Access, Modes, PermissionRules, Permissions};
+pub use prefix::METADATA;
+pub use reindex::{Reindexed, Unrecovered};
+pub use store::{Store, StoreSettings};

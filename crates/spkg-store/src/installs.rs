@@ -1,0 +1,221 @@
+//! What a store and its upstreams hold at one moment.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+use spkg_spec::{ConcreteSpec, Name, Provides, Spec};
+
+use crate::database::{Record, Tree, external_prefix};
+use crate::{Result, Store};
+
+/// Why a spec has a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    /// It can be used.
+    Installed,
+    /// Spack's `deprecate` has replaced its prefix by a link to another.
+    Deprecated,
+    /// It is not installed, but something installed was built with it.
+    Missing,
+}
+
+/// One record of a store.
+#[derive(Clone, Debug)]
+pub struct Install {
+    /// The spec, with all its dependencies.
+    pub spec: ConcreteSpec,
+    /// Where it is. An external that is given by modules may have no prefix.
+    pub prefix: Option<PathBuf>,
+    /// Whether it is there.
+    pub state: State,
+    /// Whether it was asked for, and not only needed by something else.
+    pub explicit: bool,
+    /// When it was installed, in seconds since 1970.
+    pub time: f64,
+    /// What made the record, if not an installation.
+    pub origin: Option<String>,
+    /// The hash that has replaced it.
+    pub deprecated_for: Option<Name>,
+    /// Its store's position among the upstreams, or `None` for the store itself.
+    pub upstream: Option<usize>,
+}
+
+/// A snapshot of a store and its upstreams. Specs are decoded when they are first asked for.
+#[derive(Debug)]
+pub struct Installs {
+    store: Store,
+    /// The store's own records, then those of each upstream.
+    trees: Vec<Arc<Tree>>,
+    /// Prefixes that a killed process left half-built and that we may not repair.
+    interrupted: Vec<PathBuf>,
+}
+
+impl Installs {
+    pub(crate) fn new(store: Store, trees: Vec<Arc<Tree>>, interrupted: Vec<PathBuf>) -> Self {
+        Self {
+            store,
+            trees,
+            interrupted,
+        }
+    }
+
+    /// Whether the hash is installed, here or upstream. Nothing is decoded.
+    pub fn is_installed(&self, hash: &str) -> bool {
+        self.record(hash)
+            .is_some_and(|(_, record)| self.state(record) == State::Installed)
+    }
+
+    /// The record of a hash, in any state: the first that is installed, or else the first.
+    pub fn get(&self, hash: &str) -> Result<Option<Install>> {
+        self.record(hash)
+            .map(|(tree, record)| self.install(hash, tree, record))
+            .transpose()
+    }
+
+    /// The record of a hash that is installed, here or upstream.
+    pub fn installed(&self, hash: &str) -> Result<Option<Install>> {
+        if self.is_installed(hash) {
+            self.get(hash)
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// The installed specs of one package, here and upstream: what a solve may reuse.
+    pub fn named(&self, name: &str) -> Result<Vec<ConcreteSpec>> {
+        let hashes = self
+            .hashes_named(name)
+            .filter(|hash| self.is_installed(hash));
+        hashes.map(|hash| self.spec(hash)).collect()
+    }
+
+    /// The names of the packages that are installed, here or upstream, each once.
+    pub fn names(&self) -> Vec<Name> {
+        let records = self.trees.iter().flat_map(|tree| tree.records.values());
+        let installed = records.filter(|record| self.state(record) == State::Installed);
+        let mut names: Vec<Name> = installed.map(|record| record.name.clone()).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// One record for each hash, in any state and no particular order.
+    pub fn all(&self) -> Result<Vec<Install>> {
+        self.collect(self.hashes())
+    }
+
+    /// The records of one store alone: an upstream by its position, or with `None` our own.
+    pub fn of_tree(&self, upstream: Option<usize>) -> Result<Vec<Install>> {
+        let position = upstream.map_or(0, |position| position + 1);
+        let records = self
+            .trees
+            .get(position)
+            .into_iter()
+            .flat_map(|tree| &tree.records);
+        records
+            .map(|(hash, record)| self.install(hash, position, record))
+            .collect()
+    }
+
+    /// The records, in any state, whose specs satisfy `query`. Only likely ones are decoded.
+    pub fn matching(&self, query: &Spec, provides: Provides<'_>) -> Result<Vec<Install>> {
+        let start = query.hash.as_deref().unwrap_or_default();
+        let mut found = match query.name.as_ref().filter(|name| self.has_package(name)) {
+            Some(name) => self.collect(self.hashes_named(name))?,
+            None => self.collect(self.hashes().filter(|hash| hash.starts_with(start)))?,
+        };
+        found.retain(|install| install.spec.satisfies_with(query, provides));
+        Ok(found)
+    }
+
+    /// Where `spec` is installed, or where it would be.
+    ///
+    /// An external that is given only by modules has an empty path here.
+    pub fn prefix(&self, spec: &ConcreteSpec) -> Result<PathBuf> {
+        if spec.external.is_some() {
+            let recorded = || self.record(spec.dag_hash())?.1.facts.path.clone();
+            return Ok(external_prefix(spec).or_else(recorded).unwrap_or_default());
+        }
+        let record = self
+            .record(spec.dag_hash())
+            .map(|(_, record)| &record.facts);
+        let present = record.filter(|facts| facts.installed || facts.deprecated_for.is_some());
+        match present.and_then(|facts| facts.path.clone()) {
+            Some(path) => Ok(path),
+            None => self.store.layout().prefix(spec),
+        }
+    }
+
+    /// The root of the store that holds `install`.
+    pub fn root_of(&self, install: &Install) -> &Path {
+        let upstream = install
+            .upstream
+            .and_then(|position| self.trees.get(position + 1));
+        upstream.map_or(self.store.root(), |tree| &tree.root)
+    }
+
+    fn has_package(&self, name: &str) -> bool {
+        self.hashes_named(name).next().is_some()
+    }
+
+    fn hashes(&self) -> impl Iterator<Item = &Name> {
+        self.each_once(self.trees.iter().flat_map(|tree| tree.records.keys()))
+    }
+
+    fn hashes_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Name> {
+        self.each_once(self.trees.iter().flat_map(move |tree| tree.named(name)))
+    }
+
+    fn each_once<'a>(
+        &self,
+        hashes: impl Iterator<Item = &'a Name>,
+    ) -> impl Iterator<Item = &'a Name> {
+        let (mut seen, alone) = (FxHashSet::default(), self.trees.len() == 1);
+        hashes.filter(move |hash| alone || seen.insert(*hash))
+    }
+
+    fn collect<'a>(&self, hashes: impl Iterator<Item = &'a Name>) -> Result<Vec<Install>> {
+        hashes
+            .filter_map(|hash| self.get(hash).transpose())
+            .collect()
+    }
+
+    fn record(&self, hash: &str) -> Option<(usize, &Record)> {
+        let trees = self.trees.iter().enumerate();
+        let records =
+            trees.filter_map(|(position, tree)| Some((position, tree.records.get(hash)?)));
+        records.min_by_key(|(_, record)| self.state(record) != State::Installed)
+    }
+
+    fn state(&self, Record { facts, .. }: &Record) -> State {
+        let interrupted = || {
+            facts
+                .path
+                .as_ref()
+                .is_some_and(|path| self.interrupted.contains(path))
+        };
+        match (facts.installed && !interrupted(), &facts.deprecated_for) {
+            (true, _) => State::Installed,
+            (false, Some(_)) => State::Deprecated,
+            (false, None) => State::Missing,
+        }
+    }
+
+    fn spec(&self, hash: &str) -> Result<ConcreteSpec> {
+        self.store.specs().get(hash, &self.trees)
+    }
+
+    fn install(&self, hash: &str, tree: usize, record: &Record) -> Result<Install> {
+        Ok(Install {
+            spec: self.spec(hash)?,
+            prefix: record.facts.path.clone(),
+            state: self.state(record),
+            explicit: record.facts.explicit,
+            time: record.facts.installation_time,
+            origin: record.facts.origin.clone(),
+            deprecated_for: record.facts.deprecated_for.clone(),
+            upstream: tree.checked_sub(1),
+        })
+    }
+}

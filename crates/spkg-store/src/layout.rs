@@ -1,0 +1,148 @@
+//! Where in a store each spec goes.
+
+use std::path::{Component, Path, PathBuf};
+
+use spkg_spec::{ConcreteSpec, Format, FormatContext, Spec};
+
+use crate::{Result, StoreError};
+
+const DEFAULT_PROJECTION: &str =
+    "{architecture.platform}-{architecture.target}/{name}-{version}-{hash}";
+const PLACEHOLDER: &str = "__spack_path_placeholder__";
+
+/// The length of a root that is padded as far as possible: Linux's longest path, less room for
+/// the paths inside the store.
+pub const LONGEST_PADDED_ROOT: usize = 4096 - 300;
+
+/// A store's root and the naming of the prefixes below it.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    root: PathBuf,
+    unpadded_root: PathBuf,
+    projections: Vec<(Spec, String)>,
+    fallback: String,
+}
+
+impl Layout {
+    /// Spack's default layout below `root`, an absolute path.
+    pub fn new(root: impl AsRef<Path>) -> Self {
+        let root: PathBuf = root.as_ref().components().collect();
+        let fallback = DEFAULT_PROJECTION.to_owned();
+        Self {
+            unpadded_root: root.clone(),
+            root,
+            projections: Vec::new(),
+            fallback,
+        }
+    }
+
+    /// Lengthens the root to `length` bytes with placeholder folders, which leaves room in
+    /// binaries for any other root. A root that is already within one byte of that stays as it is.
+    pub fn padded_to(mut self, length: usize) -> Self {
+        let missing = length.saturating_sub(self.unpadded_root.as_os_str().len() + 1);
+        let mut padding: String = PLACEHOLDER
+            .chars()
+            .chain(['/'])
+            .cycle()
+            .take(missing)
+            .collect();
+        if padding.ends_with('/') {
+            padding.replace_range(missing - 1.., "_");
+        }
+        self.root = self.unpadded_root.join(padding).components().collect();
+        self
+    }
+
+    /// Names the prefixes of specs that satisfy `condition`, or with `None` of all others, by a
+    /// format string. The first condition that holds wins.
+    pub fn with_projection(mut self, condition: Option<Spec>, format: &str) -> Self {
+        // Spack lowers the whole format, and stores made by it must be found again.
+        let format = format.to_lowercase();
+        match condition {
+            Some(condition) => self.projections.push((condition, format)),
+            None => self.fallback = format,
+        }
+        self
+    }
+
+    /// Shortens `{hash}` in every projection given so far.
+    pub fn with_hash_length(mut self, length: usize) -> Self {
+        let conditional = self.projections.iter_mut().map(|(_, format)| format);
+        for format in conditional.chain([&mut self.fallback]) {
+            *format = format.replace("{hash}", &format!("{{hash:{length}}}"));
+        }
+        self
+    }
+
+    /// The folder that holds the prefixes and the database.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The root as configured, without padding.
+    pub fn unpadded_root(&self) -> &Path {
+        &self.unpadded_root
+    }
+
+    /// The prefix that a new installation of `spec` gets.
+    pub fn prefix(&self, spec: &ConcreteSpec) -> Result<PathBuf> {
+        let matching = self
+            .projections
+            .iter()
+            .find(|(condition, _)| spec.satisfies(condition));
+        let projection = matching.map_or(&self.fallback, |(_, format)| format);
+        let refusal = |reason| StoreError::Projection {
+            projection: projection.clone(),
+            spec: spec.label(),
+            reason,
+        };
+        let rendered = Format::parse(projection)
+            .and_then(|format| format.render_path(spec, &FormatContext::default()));
+        let relative = rendered.map_err(|error| refusal(error.reason))?;
+        if !stays_below(&relative) || relative.starts_with(crate::database::FOLDER) {
+            return Err(refusal(format!(
+                "`{}` is no place for a prefix",
+                relative.display()
+            )));
+        }
+        Ok(self.root.join(relative).components().collect())
+    }
+
+    /// How many folders deep a prefix can lie.
+    pub(crate) fn depth(&self) -> usize {
+        let formats = self
+            .projections
+            .iter()
+            .map(|(_, format)| format)
+            .chain([&self.fallback]);
+        formats
+            .map(|format| format.split('/').count())
+            .max()
+            .unwrap_or(1)
+    }
+
+    /// `prefix` relative to the root, if it is inside it. Either may be spelled through a link.
+    pub(crate) fn relative(&self, prefix: &Path) -> Option<PathBuf> {
+        let through_links = || {
+            let root = self.root.canonicalize().ok()?;
+            let is_root = |folder: &&Path| folder.canonicalize().is_ok_and(|real| real == root);
+            prefix
+                .strip_prefix(prefix.ancestors().skip(1).find(is_root)?)
+                .ok()
+        };
+        let relative = prefix
+            .strip_prefix(&self.root)
+            .ok()
+            .or_else(through_links)?;
+        stays_below(relative).then(|| relative.to_owned())
+    }
+}
+
+/// Whether joining `relative` to a folder gives something strictly inside that folder.
+pub fn stays_below(relative: &Path) -> bool {
+    let mut steps = relative
+        .components()
+        .filter(|step| *step != Component::CurDir)
+        .peekable();
+    steps.peek().is_some() && steps.all(|step| matches!(step, Component::Normal(_)))
+}

@@ -1,0 +1,155 @@
+//! Uninstalling.
+
+use std::io::ErrorKind::{QuotaExceeded, StorageFull};
+
+use rustc_hash::FxHashSet;
+use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
+
+use crate::database::Transaction;
+use crate::files::{remove_empty_parents, remove_tree};
+use crate::journal::Note;
+use crate::lock::{Mode, Range};
+use crate::prefix::{Aside, Prefix};
+use crate::{Install, Installs, Result, State, Store, StoreError};
+
+/// One record to remove, with the prefix that goes with it. An external has none.
+struct Removal {
+    spec: ConcreteSpec,
+    prefix: Option<Prefix>,
+}
+
+impl Store {
+    /// Removes `specs`, dependents first, calling `removed` for each. Of an external, only the
+    /// record goes. No recipe is needed, nor any free space.
+    ///
+    /// Nothing is removed if one of them is upstream or in use by another process, or, unless
+    /// `force` is set, if an installation that would remain needs it.
+    pub fn uninstall(
+        &self,
+        specs: &[ConcreteSpec],
+        force: bool,
+        mut removed: impl FnMut(&ConcreteSpec),
+    ) -> Result<()> {
+        self.repair()?;
+        let locks = self.prefix_locks()?;
+        for spec in specs {
+            if !locks.try_lock(Range::of_hash(spec.dag_hash()), Mode::Exclusive)? {
+                let holder = self.holder_of(spec.dag_hash(), &locks);
+                return Err(StoreError::InUse {
+                    spec: spec.label(),
+                    holder,
+                });
+            }
+        }
+        let mut transaction = self.transaction()?;
+        let removals = self.plan_removals(&self.recorded()?, specs, force)?;
+        let mut detached = 0;
+        let outcome = removals.iter().try_for_each(|removal| {
+            self.detach(removal, &mut transaction)?;
+            detached += 1;
+            Ok(())
+        });
+        let removals = &removals[..detached];
+        if transaction.commit().is_err() {
+            // On a full disk, only deleting makes room for the database.
+            removals
+                .iter()
+                .try_for_each(|removal| self.delete(removal))?;
+            transaction.commit()?;
+        }
+        drop(transaction);
+        for removal in removals {
+            self.delete(removal)?;
+            self.journal().remove(removal.spec.dag_hash())?;
+            removed(&removal.spec);
+        }
+        outcome
+    }
+
+    fn plan_removals(
+        &self,
+        installs: &Installs,
+        specs: &[ConcreteSpec],
+        force: bool,
+    ) -> Result<Vec<Removal>> {
+        if !force && let Some(dependent) = installs.dependents(specs)?.first() {
+            let needed = dependent.spec.traverse(Order::Pre, DepTypes::LINK_RUN);
+            let spec = specs
+                .iter()
+                .find(|spec| needed.contains(spec))
+                .or(specs.first());
+            let spec = spec.map(ConcreteSpec::label).unwrap_or_default();
+            return Err(StoreError::StillNeeded {
+                spec,
+                dependent: dependent.spec.label(),
+            });
+        }
+        let wanted: FxHashSet<&str> = specs.iter().map(ConcreteSpec::dag_hash).collect();
+        let ordered = traverse(specs, Order::Topological, DepTypes::ALL)
+            .into_iter()
+            .filter(|s| wanted.contains(s.dag_hash()));
+        ordered
+            .map(|spec| self.plan_removal(installs, spec))
+            .collect()
+    }
+
+    fn plan_removal(&self, installs: &Installs, spec: &ConcreteSpec) -> Result<Removal> {
+        let present = |install: &Install| install.state != State::Missing;
+        let Some(install) = installs.get(spec.dag_hash())?.filter(present) else {
+            return Err(StoreError::NotInstalled { spec: spec.label() });
+        };
+        if install.upstream.is_some() {
+            let root = installs.root_of(&install).to_owned();
+            return Err(StoreError::Upstream {
+                spec: spec.label(),
+                root,
+            });
+        }
+        match install.prefix.filter(|_| spec.external.is_none()) {
+            Some(prefix) if self.layout().relative(&prefix).is_none() => {
+                Err(StoreError::OutsideStore {
+                    spec: spec.label(),
+                    prefix,
+                })
+            }
+            prefix => Ok(Removal {
+                spec: spec.clone(),
+                prefix: prefix.map(Prefix::new),
+            }),
+        }
+    }
+
+    /// Takes the prefix out of use in one step.
+    fn detach(&self, removal: &Removal, transaction: &mut Transaction) -> Result<()> {
+        let hash = removal.spec.dag_hash();
+        if let Some(prefix) = &removal.prefix {
+            let relative = self.layout().relative(&prefix.path).unwrap_or_default();
+            match self
+                .journal()
+                .write(&Note::new(hash, &relative, false, self.settings().locks))
+            {
+                Err(error) if matches!(error.kind(), StorageFull | QuotaExceeded) => {}
+                written => written?,
+            }
+            prefix.settle()?;
+            if prefix.path.is_symlink() {
+                // Left in the replacement's prefix, it would bring the record back on a reindex.
+                remove_tree(&prefix.metadata(&format!("deprecated/{hash}_spec.json")))?;
+            }
+            prefix.move_aside(Aside::Trash)?;
+        }
+        transaction.remove(hash);
+        Ok(())
+    }
+
+    fn delete(&self, removal: &Removal) -> Result<()> {
+        let Some(prefix) = &removal.prefix else {
+            return Ok(());
+        };
+        Aside::ALL
+            .into_iter()
+            .try_for_each(|which| remove_tree(&prefix.aside(which)))?;
+        remove_empty_parents(&prefix.path, self.root());
+        Ok(())
+    }
+}

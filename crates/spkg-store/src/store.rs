@@ -1,0 +1,254 @@
+//! A store and its upstreams.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use spkg_spec::ConcreteSpec;
+
+use crate::database::{self, IndexFile, Specs, Transaction, Tree};
+use crate::files::create_like_parent;
+use crate::journal::Journal;
+use crate::lock::LockFile;
+use crate::{Installs, Layout, PermissionRules, Result, StoreError};
+
+/// Everything that configuration says about a store.
+#[derive(Clone, Debug)]
+pub struct StoreSettings {
+    /// The root and the naming of prefixes.
+    pub layout: Layout,
+    /// The roots of other stores whose installations are used but never changed, in order.
+    pub upstreams: Vec<PathBuf>,
+    /// Whether to take locks. Without them, only one command may write at a time.
+    pub locks: bool,
+    /// How long to wait for the database lock; `None` is for ever.
+    pub database_timeout: Option<Duration>,
+    /// Who may read and write each package.
+    pub permissions: PermissionRules,
+}
+
+impl StoreSettings {
+    /// The default settings for a store at `root`, an absolute path.
+    pub fn new(root: impl AsRef<Path>) -> Self {
+        Self {
+            layout: Layout::new(root),
+            upstreams: Vec::new(),
+            locks: true,
+            database_timeout: Some(Duration::from_secs(60)),
+            permissions: PermissionRules::default(),
+        }
+    }
+}
+
+/// An install tree. Clones share one cache, and any thread may use them.
+#[derive(Clone, Debug)]
+pub struct Store(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    settings: StoreSettings,
+    folder: PathBuf,
+    journal: Journal,
+    local: Mutex<Option<Arc<Tree>>>,
+    upstreams: OnceLock<Vec<Arc<Tree>>>,
+    specs: Specs,
+}
+
+impl Store {
+    /// Touches nothing on disk; the first change creates the store.
+    pub fn new(settings: StoreSettings) -> Self {
+        let folder = settings.layout.root().join(database::FOLDER);
+        Self(Arc::new(Shared {
+            settings,
+            journal: Journal::new(&folder),
+            folder,
+            local: Mutex::default(),
+            upstreams: OnceLock::new(),
+            specs: Specs::default(),
+        }))
+    }
+
+    /// The settings that the store was opened with.
+    pub fn settings(&self) -> &StoreSettings {
+        &self.0.settings
+    }
+
+    /// The naming of prefixes.
+    pub fn layout(&self) -> &Layout {
+        &self.0.settings.layout
+    }
+
+    /// The folder that holds the prefixes, with any padding.
+    pub fn root(&self) -> &Path {
+        self.layout().root()
+    }
+
+    /// The root without padding.
+    pub fn unpadded_root(&self) -> &Path {
+        self.layout().unpadded_root()
+    }
+
+    /// The upstreams that have no database, and so offer nothing.
+    pub fn missing_upstreams(&self) -> impl Iterator<Item = &PathBuf> {
+        let has_index = |root: &Path| root.join(database::FOLDER).join(database::INDEX).exists();
+        self.settings()
+            .upstreams
+            .iter()
+            .filter(move |root| !has_index(root))
+    }
+
+    /// What is installed now. This takes no lock and needs no write permission, and it reads the
+    /// database again only if it has changed.
+    pub fn installs(&self) -> Result<Arc<Installs>> {
+        let mut interrupted = self.recover_after_local_deaths();
+        for root in &self.settings().upstreams {
+            interrupted.extend(crate::recover::interrupted_prefixes(root));
+        }
+        Ok(Arc::new(Installs::new(
+            self.clone(),
+            self.trees()?,
+            interrupted,
+        )))
+    }
+
+    /// Records externals, and makes explicit those of the given specs that are to be explicit.
+    /// If that changes nothing, nothing is locked or written.
+    pub fn register(&self, specs: &[(ConcreteSpec, bool)]) -> Result<()> {
+        let installs = self.installs()?;
+        let mut wanted = Vec::new();
+        for (spec, explicit) in specs {
+            let changes = match installs.installed(spec.dag_hash())? {
+                Some(known) => *explicit && !known.explicit && known.upstream.is_none(),
+                None => spec.external.is_some(),
+            };
+            wanted.extend(changes.then_some((spec, *explicit)));
+        }
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        let mut transaction = self.transaction()?;
+        for (spec, explicit) in wanted {
+            if spec.external.is_some() {
+                transaction.add(spec, None, explicit)?;
+            } else {
+                transaction.mark(spec.dag_hash(), true);
+            }
+        }
+        transaction.commit()
+    }
+
+    /// Sets whether each spec counts as asked for, which keeps it from `gc`.
+    pub fn mark(&self, specs: &[ConcreteSpec], explicit: bool) -> Result<()> {
+        let mut transaction = self.transaction()?;
+        for spec in specs {
+            if !transaction.mark(spec.dag_hash(), explicit) {
+                return Err(StoreError::NotInstalled { spec: spec.label() });
+            }
+        }
+        transaction.commit()
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.0.folder
+    }
+
+    pub(crate) fn journal(&self) -> &Journal {
+        &self.0.journal
+    }
+
+    pub(crate) fn specs(&self) -> &Specs {
+        &self.0.specs
+    }
+
+    /// The database as it is on disk, with no repair before.
+    pub(crate) fn recorded(&self) -> Result<Installs> {
+        Ok(Installs::new(self.clone(), self.trees()?, Vec::new()))
+    }
+
+    /// The store's own records, then those of each upstream.
+    fn trees(&self) -> Result<Vec<Arc<Tree>>> {
+        Ok([self.local_tree()?]
+            .into_iter()
+            .chain(self.upstream_trees()?.iter().cloned())
+            .collect())
+    }
+
+    pub(crate) fn local_tree(&self) -> Result<Arc<Tree>> {
+        let mut cached = self.0.local.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(file) = IndexFile::open(self.folder())? else {
+            return Ok(Arc::new(self.tree_from_prefixes()?));
+        };
+        match cached
+            .as_ref()
+            .filter(|tree| tree.stamp.as_ref() == Some(&file.stamp))
+        {
+            Some(tree) => Ok(Arc::clone(tree)),
+            None => Ok(Arc::clone(
+                cached.insert(Arc::new(Tree::read(self.root(), file)?)),
+            )),
+        }
+    }
+
+    /// Saves reading back what this process has just written.
+    pub(crate) fn remember(&self, tree: Tree) {
+        *self.0.local.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(tree));
+    }
+
+    pub(crate) fn upstream_trees(&self) -> Result<&[Arc<Tree>]> {
+        if let Some(trees) = self.0.upstreams.get() {
+            return Ok(trees);
+        }
+        let read = |root: &PathBuf| Tree::read_upstream(root).map(Arc::new);
+        let trees = self
+            .settings()
+            .upstreams
+            .iter()
+            .map(read)
+            .collect::<Result<_>>()?;
+        Ok(self.0.upstreams.get_or_init(|| trees))
+    }
+
+    /// Locks the database and reads it.
+    pub(crate) fn transaction(&self) -> Result<Transaction<'_>> {
+        let lock = self.lock_database()?;
+        let tree = self.local_tree()?;
+        Transaction::begin(self, lock, &tree)
+    }
+
+    pub(crate) fn lock_database(&self) -> Result<LockFile> {
+        let StoreSettings {
+            locks,
+            database_timeout,
+            ..
+        } = *self.settings();
+        self.writing(|| LockFile::acquire(&self.folder().join("lock"), locks, database_timeout))
+    }
+
+    /// The file in which each hash has a byte to lock.
+    pub(crate) fn prefix_locks(&self) -> Result<LockFile> {
+        let path = self.folder().join(database::PREFIX_LOCK);
+        self.writing(|| Ok(LockFile::open(&path, self.settings().locks)?))
+    }
+
+    /// Runs a step that writes in the database's folder, creating the store first.
+    pub(crate) fn writing<T>(&self, step: impl FnOnce() -> Result<T>) -> Result<T> {
+        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        let created = match self.folder().is_dir() {
+            true => Ok(()),
+            false => fs_err::create_dir_all(self.unpadded_root())
+                .and_then(|()| create_like_parent(self.folder())),
+        };
+        match created.map_err(StoreError::from).and_then(|()| step()) {
+            Err(StoreError::Io(source))
+                if matches!(source.kind(), PermissionDenied | ReadOnlyFilesystem) =>
+            {
+                Err(StoreError::ReadOnly {
+                    root: self.unpadded_root().to_owned(),
+                    source,
+                })
+            }
+            result => result,
+        }
+    }
+}

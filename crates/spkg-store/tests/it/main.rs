@@ -1,0 +1,6 @@
+mod concurrency;
+mod database;
+mod fixture;
+mod installing;
+mod removing;
+mod verifying;
