@@ -1,1 +1,1 @@
-//! Scenarios, an independent checker, conformance runs and benchmarks for the concretizer.
+//! A checker of solutions and small repositories to solve, for testing the concretizer.

@@ -1,0 +1,27 @@
+//! The subcommands, one module each.
+//!
+//! A module has a `clap::Args` struct named `Args`, whose doc comment is its help, and
+//! `fn run(args: Args) -> anyhow::Result<()>`. It needs a `mod` line and a line in the table below.
+
+mod specs;
+
+macro_rules! commands {
+    ($($variant:ident => $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        pub(crate) enum Command {
+            $($variant($module::Args),)*
+        }
+
+        impl Command {
+            pub(crate) fn run(self) -> anyhow::Result<()> {
+                match self {
+                    $(Self::$variant(args) => $module::run(args),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Specs => specs,
+}
