@@ -1,0 +1,56 @@
+//! Fingerprints the code that cached data depends on, so that no other build's data is trusted.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::{fs, io};
+
+/// The files that decide what an index holds of a recipe that loads. Specs are stored parsed.
+const INDEX_SOURCES: &[&str] = &[
+    "python/spack/declared.py",
+    "python/spack/detection.py",
+    "python/spack/directives.py",
+    "python/spack/directives_meta.py",
+    "python/spack/variant.py",
+    "python/spkg_worker/canonical.py",
+    "python/spkg_worker/generations.py",
+    "python/spkg_worker/importer.py",
+    "python/spkg_worker/indexing.py",
+    "python/spkg_worker/inputs.py",
+    "python/spkg_worker/old_syntax.py",
+    "python/spkg_worker/origins.py",
+    "python/spkg_worker/unparse.py",
+    "src/details.rs",
+    "src/index",
+    "src/recipe.rs",
+    "../spkg-spec/src",
+];
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=../../repo");
+    export("SPKG_PYTHON_FINGERPRINT", &["python"])?;
+    export("SPKG_INDEX_FINGERPRINT", INDEX_SOURCES)
+}
+
+fn export(variable: &str, paths: &[&str]) -> io::Result<()> {
+    let mut hasher = DefaultHasher::new();
+    for path in paths {
+        println!("cargo::rerun-if-changed={path}");
+        hash_tree(Path::new(path), &mut hasher)?;
+    }
+    println!("cargo::rustc-env={variable}={:016x}", hasher.finish());
+    Ok(())
+}
+
+fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
+    if path.is_dir() {
+        let entries = fs::read_dir(path)?.map(|entry| Ok(entry?.path()));
+        let mut children = entries.collect::<io::Result<Vec<_>>>()?;
+        children.sort();
+        for child in children {
+            hash_tree(&child, hasher)?;
+        }
+    } else if path.extension().is_some_and(|kind| kind != "pyc") {
+        (path, fs::read(path)?).hash(hasher);
+    }
+    Ok(())
+}

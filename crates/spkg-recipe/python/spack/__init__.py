@@ -1,0 +1,1 @@
+"""Spack's package API, as spkg provides it to recipes."""

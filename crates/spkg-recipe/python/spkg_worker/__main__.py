@@ -1,0 +1,15 @@
+"""The worker's entry point. Any Python can parse this file, so an old one is refused by name."""
+
+import os
+import sys
+
+TOO_OLD = 97  # The exit status that worker/mod.rs knows.
+
+if sys.version_info < (3, 9):  # noqa: UP036
+    sys.exit(TOO_OLD)
+
+sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+
+from spkg_worker.serve import serve  # noqa: E402
+
+serve()

@@ -1,0 +1,164 @@
+//! The file that holds one repository's index.
+//!
+//! It starts with a signature and the length of the [`Head`], then has the head, then the parts of
+//! each recipe. All is postcard. The signature holds a fingerprint of the code that wrote the file,
+//! which serves as the format's version. Files are read with `pread` and replaced by renaming, so
+//! a reader is never disturbed.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+use spkg_spec::Name;
+
+use super::inputs::Input;
+use super::stamp::Stamp;
+
+const SIGNATURE: &[u8] = concat!("spkg index ", env!("SPKG_INDEX_FINGERPRINT"), "\n").as_bytes();
+const PREAMBLE: usize = SIGNATURE.len() + 2 * size_of::<u64>();
+
+/// What every command reads.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Head {
+    /// Of the folder of packages: it changes when one is added or removed.
+    pub(super) folder_stamp: Stamp,
+    /// Sorted by name.
+    pub(super) rows: Vec<Row>,
+    pub(super) inputs: Vec<Input>,
+    pub(super) tables: Tables,
+}
+
+/// A folder among the packages.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Row {
+    pub(super) name: Name,
+    pub(super) folder: SmolStr,
+    /// Of its `package.py`.
+    pub(super) stamp: Stamp,
+    /// Where its parts start, counted from the end of the head.
+    pub(super) start: u64,
+    /// Of each [`Part`]. All zero if the folder has no recipe.
+    pub(super) lengths: [u32; 4],
+}
+
+/// The pieces of a recipe that are decoded apart.
+#[derive(Clone, Copy)]
+pub(super) enum Part {
+    Facts,
+    Recipe,
+    Details,
+    Source,
+}
+
+/// What a refresh needs to know of a recipe that it keeps.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Facts {
+    /// Of its `package.py`.
+    pub(crate) digest: Option<String>,
+    /// The ids of its other inputs.
+    pub(crate) inputs: Vec<u64>,
+    pub(super) provides: Vec<Name>,
+    pub(super) tags: Vec<Name>,
+    pub(super) patches: Vec<Name>,
+}
+
+/// The recipes that mention a name, in sorted lists.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Tables {
+    pub(crate) providers: BTreeMap<Name, Vec<Name>>,
+    pub(crate) tagged: BTreeMap<Name, Vec<Name>>,
+    /// Those that patch a dependency, by the dependency's name.
+    pub(crate) patchers: BTreeMap<Name, Vec<Name>>,
+}
+
+impl Tables {
+    pub(super) fn add(&mut self, name: &Name, facts: Facts) {
+        let additions = [
+            (&mut self.providers, facts.provides),
+            (&mut self.tagged, facts.tags),
+            (&mut self.patchers, facts.patches),
+        ];
+        for (table, keys) in additions {
+            for key in keys {
+                table.entry(key).or_default().push(name.clone());
+            }
+        }
+    }
+}
+
+impl Row {
+    pub(super) fn has_recipe(&self) -> bool {
+        self.lengths != [0; 4]
+    }
+
+    pub(super) fn range_of(&self, part: Part) -> Range<u64> {
+        let (before, rest) = self.lengths.split_at(part as usize);
+        let start = self.start + before.iter().copied().map(u64::from).sum::<u64>();
+        start..start + u64::from(rest[0])
+    }
+
+    pub(super) fn whole_range(&self) -> Range<u64> {
+        self.start..self.range_of(Part::Source).end
+    }
+}
+
+/// An open index file.
+pub(super) struct IndexFile {
+    pub(super) head: Head,
+    file: std::fs::File,
+    body: Range<u64>,
+}
+
+impl IndexFile {
+    /// `None` if the file is missing, incomplete, or from another build of spkg.
+    pub(super) fn open(path: &Path) -> Option<Self> {
+        let file = std::fs::File::open(path).ok()?;
+        let mut preamble = [0; PREAMBLE];
+        file.read_exact_at(&mut preamble, 0).ok()?;
+        let (lengths, _) = preamble.strip_prefix(SIGNATURE)?.as_chunks();
+        let start = u64::from_le_bytes(lengths[0]).checked_add(PREAMBLE as u64)?;
+        let body = start..start.checked_add(u64::from_le_bytes(lengths[1]))?;
+        if file.metadata().ok()?.len() != body.end {
+            return None;
+        }
+        let head = read_range(&file, PREAMBLE as u64..start).ok()?;
+        Some(Self {
+            head: postcard::from_bytes(&head).ok()?,
+            file,
+            body,
+        })
+    }
+
+    /// Replaces the file at `path`.
+    pub(super) fn write(path: &Path, head: &Head, body: &[&[u8]]) -> io::Result<()> {
+        let head = postcard::to_stdvec(head).map_err(io::Error::other)?;
+        let lengths = [head.len(), body.iter().map(|piece| piece.len()).sum()];
+        let lengths = lengths.map(|length| (length as u64).to_le_bytes());
+        let pieces = [&[SIGNATURE, lengths.as_flattened(), &head], body].concat();
+        spkg_host::write_cache(path, pieces.concat())
+    }
+
+    pub(super) fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
+        if range.end > self.body.end - self.body.start {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        read_range(
+            &self.file,
+            self.body.start + range.start..self.body.start + range.end,
+        )
+    }
+
+    pub(super) fn read_body(&self) -> io::Result<Vec<u8>> {
+        read_range(&self.file, self.body.clone())
+    }
+}
+
+fn read_range(file: &std::fs::File, range: Range<u64>) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; (range.end - range.start) as usize];
+    file.read_exact_at(&mut bytes, range.start)?;
+    Ok(bytes)
+}

@@ -1,0 +1,240 @@
+//! Loads recipes in workers, on all cores, and encodes what they declare.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::SystemTime;
+
+use serde::Serialize;
+use serde_json::json;
+use spkg_spec::Name;
+
+use super::described::Report;
+use super::format::{Facts, Row};
+use super::inputs::{Input, Kind};
+use super::merge::{Merged, SpecCache, merge};
+use super::stamp::digest_of_path;
+use super::stored::StoredRecipe;
+use super::{Context, on_threads, recipe_file};
+use crate::services::SpecServices;
+use crate::worker::{Worker, WorkerError};
+use crate::{Error, Failure, Progress, Recipe, Repository};
+
+/// How many recipes a worker is given at a time.
+const BATCH: usize = 24;
+/// Starting a worker costs as much as loading about this many recipes.
+const RECIPES_WORTH_A_WORKER: usize = 150;
+
+/// One recipe, ready for the index.
+pub(super) struct Loaded {
+    pub(super) facts: Facts,
+    /// In the order of [`Facts::inputs`].
+    pub(super) inputs: Vec<Input>,
+    pub(super) parts: Vec<u8>,
+    pub(super) lengths: [u32; 4],
+}
+
+/// Loads the recipes of `rows`, and gives them in the same order.
+pub(super) fn load(rows: &[Row], context: &Context, position: usize) -> Result<Vec<Loaded>, Error> {
+    let batches: Vec<_> = rows.chunks(BATCH).collect();
+    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let namespace = &context.repositories[position].namespace;
+    let work = || {
+        let mut loader = Loader::new(context, position);
+        let mut results = Vec::new();
+        loop {
+            let number = next.fetch_add(1, Ordering::Relaxed);
+            let Some(batch) = batches.get(number) else {
+                return Ok::<_, Error>(results);
+            };
+            results.push((number, loader.load_batch(batch)?));
+            let done = done.fetch_add(batch.len(), Ordering::Relaxed) + batch.len();
+            (context.progress)(Progress {
+                namespace,
+                done,
+                total: rows.len(),
+            });
+        }
+    };
+    let workers = context
+        .settings
+        .threads
+        .min(rows.len().div_ceil(RECIPES_WORTH_A_WORKER));
+    let mut numbered = Vec::new();
+    for results in on_threads(workers, work) {
+        numbered.extend(results?);
+    }
+    numbered.sort_by_key(|(number, _)| *number);
+    Ok(numbered.into_iter().flat_map(|(_, batch)| batch).collect())
+}
+
+/// One thread's worker.
+struct Loader<'a> {
+    context: &'a Context<'a>,
+    position: usize,
+    repository: &'a Repository,
+    worker: Option<Worker>,
+    services: SpecServices,
+    specs: SpecCache,
+    started: SystemTime,
+}
+
+impl<'a> Loader<'a> {
+    fn new(context: &'a Context<'a>, position: usize) -> Self {
+        Self {
+            context,
+            position,
+            repository: &context.repositories[position],
+            worker: None,
+            services: SpecServices::default(),
+            specs: SpecCache::default(),
+            started: SystemTime::now(),
+        }
+    }
+
+    fn load_batch(&mut self, rows: &[Row]) -> Result<Vec<Loaded>, Error> {
+        let names: Vec<&Name> = rows.iter().map(|row| &row.name).collect();
+        let reports = match self.describe(&names) {
+            // Some recipe took the worker down or described itself with nonsense. Find out which.
+            Err(Error::Worker(error)) if could_be_a_recipe(&error) => {
+                self.describe(&[])?;
+                names.iter().map(|name| self.describe_alone(name)).collect()
+            }
+            outcome => outcome,
+        }?;
+        rows.iter()
+            .zip(reports)
+            .map(|(row, report)| self.encode(row, report))
+            .collect()
+    }
+
+    fn describe_alone(&mut self, name: &Name) -> Result<Report, Error> {
+        let failure = match self.describe(&[name]) {
+            Ok(mut reports) if reports.len() == 1 => return Ok(reports.remove(0)),
+            Err(Error::Worker(WorkerError::Failed(failure))) => *failure,
+            Err(Error::Worker(WorkerError::Malformed(error))) => Failure {
+                message: format!("a directive has a wrong argument: {error}"),
+                ..Failure::default()
+            },
+            Err(Error::Worker(died @ WorkerError::Died(_))) => Failure {
+                message: died.to_string(),
+                ..Failure::default()
+            },
+            Err(other) => return Err(other),
+            Ok(_) => Failure::default(),
+        };
+        Ok(Report {
+            inputs: Vec::new(),
+            outcome: Err(failure),
+        })
+    }
+
+    fn describe(&mut self, names: &[&Name]) -> Result<Vec<Report>, Error> {
+        let mut worker = match self.worker.take() {
+            Some(worker) => worker,
+            None => (self.context.launcher)()?.spawn_quiet()?,
+        };
+        let arguments = json!({ "repository": self.position, "names": names });
+        let reports = worker.run(
+            "spkg_worker.indexing:describe",
+            &arguments,
+            &mut self.services,
+        )?;
+        self.worker = Some(worker);
+        Ok(reports)
+    }
+
+    fn encode(&mut self, row: &Row, report: Report) -> Result<Loaded, Error> {
+        let file = recipe_file(&self.repository.packages, &row.folder);
+        let (mut facts, mut inputs) = (Facts::default(), Vec::new());
+        let worker = report
+            .outcome
+            .is_err()
+            .then_some((Kind::Worker, String::new(), None));
+        for reported in report.inputs.into_iter().chain(worker) {
+            if reported.0 == Kind::File && file.as_os_str() == reported.1.as_str() {
+                facts.digest = reported.2;
+            } else {
+                inputs.push(Input::new(reported, self.context));
+            }
+        }
+        facts.digest = facts.digest.or_else(|| digest_of_path(&file));
+        facts.inputs = inputs.iter().map(Input::id).collect();
+
+        let expected = self.repository.folder_name(&row.name);
+        let outcome = if row.folder == expected {
+            let identity = (&row.name, self.repository);
+            report
+                .outcome
+                .and_then(|found| merge(found, identity, &mut self.specs, self.started))
+        } else {
+            Err(Failure::at(
+                file.clone(),
+                None,
+                format!("its folder must be named `{expected}`"),
+            ))
+        };
+        let (parts, lengths) = match outcome {
+            Ok(Merged {
+                stored,
+                details,
+                source,
+            }) => {
+                note_names(&mut facts, &stored.recipe);
+                concatenate(&facts, &Ok(stored), &details, &source)
+            }
+            Err(mut failure) => {
+                failure.file.get_or_insert(file);
+                concatenate(&facts, &Err(failure), &(), &())
+            }
+        }
+        .map_err(std::io::Error::other)?;
+        Ok(Loaded {
+            facts,
+            inputs,
+            parts,
+            lengths,
+        })
+    }
+}
+
+fn could_be_a_recipe(error: &WorkerError) -> bool {
+    matches!(
+        error,
+        WorkerError::Died(_) | WorkerError::Malformed(_) | WorkerError::Failed(_)
+    )
+}
+
+/// Notes the names under which the index's tables list a recipe.
+fn note_names(facts: &mut Facts, recipe: &Recipe) {
+    let patched = recipe
+        .dependencies
+        .iter()
+        .filter(|dependency| !dependency.patches.is_empty());
+    facts.patches = patched
+        .filter_map(|dependency| dependency.spec.name.clone())
+        .collect();
+    facts.provides = recipe
+        .provided
+        .iter()
+        .filter_map(|each| each.spec.name.clone())
+        .collect();
+    facts.tags.clone_from(&recipe.tags);
+    for names in [&mut facts.patches, &mut facts.provides] {
+        names.sort();
+        names.dedup();
+    }
+}
+
+fn concatenate(
+    facts: &Facts,
+    recipe: &Result<StoredRecipe, Failure>,
+    details: &impl Serialize,
+    source: &impl Serialize,
+) -> postcard::Result<(Vec<u8>, [u32; 4])> {
+    let parts = [
+        postcard::to_stdvec(facts)?,
+        postcard::to_stdvec(recipe)?,
+        postcard::to_stdvec(details)?,
+        postcard::to_stdvec(source)?,
+    ];
+    Ok((parts.concat(), parts.map(|part| part.len() as u32)))
+}

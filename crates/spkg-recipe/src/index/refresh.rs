@@ -1,0 +1,231 @@
+//! Rewrites an index, loading only the recipes that changed.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+use std::time::SystemTime;
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::format::{Facts, Head, IndexFile, Part, Row, Tables};
+use super::inputs::Input;
+use super::load::{self, Loaded};
+use super::stamp::{Stamp, digest_of_path};
+use super::{Context, recipe_file, suspect_rows};
+use crate::{Error, Repository};
+
+/// A row of the new index, with its encoded parts.
+struct Draft<'a> {
+    row: Row,
+    facts: Facts,
+    parts: &'a [u8],
+}
+
+/// The index as it was, and which of it still holds.
+#[derive(Default)]
+struct Previous {
+    body: Vec<u8>,
+    /// By folder, each with whether its stamp is in doubt.
+    rows: FxHashMap<SmolStr, (Row, bool)>,
+    /// The inputs that have not changed, by id.
+    inputs: BTreeMap<u64, Input>,
+}
+
+pub(super) fn refresh(path: &Path, context: &Context, position: usize) -> Result<IndexFile, Error> {
+    let repository = &context.repositories[position];
+    let _turn = wait_for_turn(path).map_err(Error::Cache)?;
+    let started = SystemTime::now();
+    let old = IndexFile::open(path);
+    let previous = old
+        .as_ref()
+        .map(|file| Previous::examine(file, repository, context));
+    let previous = previous.transpose()?.unwrap_or_default();
+
+    let (mut drafts, mut stale) = (Vec::new(), Vec::new());
+    for row in list_folders(repository)? {
+        match previous.keep(&row, repository, started) {
+            Some(draft) => drafts.push(draft),
+            None => stale.push(row),
+        }
+    }
+    let loaded = load::load(&stale, context, position)?;
+    let mut inputs = previous.inputs.clone();
+    for (row, loaded) in stale.into_iter().zip(&loaded) {
+        drafts.push(adopt(row, loaded, &mut inputs, repository, started));
+    }
+
+    let folder_stamp = Stamp::settled(&repository.packages, started);
+    let (head, body) = assemble(drafts, inputs, folder_stamp, repository);
+    if let Some(old) = old.filter(|old| loaded.is_empty() && is_same(&old.head, &head)) {
+        return Ok(old);
+    }
+    IndexFile::write(path, &head, &body).map_err(Error::Cache)?;
+    IndexFile::open(path).ok_or_else(|| Error::DamagedIndex(path.to_owned()))
+}
+
+/// Keeps processes from all indexing the same recipes at once. Where the file system has no locks
+/// they do, which is only slower.
+fn wait_for_turn(index: &Path) -> std::io::Result<fs_err::File> {
+    if let Some(folder) = index.parent() {
+        fs_err::create_dir_all(folder)?;
+    }
+    let lock = fs_err::File::create(index.with_added_extension("lock"))?;
+    let _ = lock.file().lock();
+    Ok(lock)
+}
+
+fn list_folders(repository: &Repository) -> Result<Vec<Row>, Error> {
+    let mut rows = Vec::new();
+    for entry in fs_err::read_dir(&repository.packages)? {
+        if let Some(folder) = entry?
+            .file_name()
+            .to_str()
+            .filter(|name| !name.starts_with('.'))
+        {
+            let name = repository.package_name(folder);
+            rows.push(Row {
+                name,
+                folder: folder.into(),
+                stamp: Stamp::ABSENT,
+                start: 0,
+                lengths: [0; 4],
+            });
+        }
+    }
+    rows.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(rows)
+}
+
+impl Previous {
+    fn examine(
+        file: &IndexFile,
+        repository: &Repository,
+        context: &Context,
+    ) -> Result<Self, Error> {
+        let head = &file.head;
+        let packages = fs_err::File::open(&repository.packages)?;
+        let suspects: HashSet<_> = suspect_rows(&head.rows, &packages, context.settings.threads)
+            .into_iter()
+            .collect();
+        let rows = head.rows.iter().enumerate();
+        let inputs = head
+            .inputs
+            .iter()
+            .filter_map(|input| input.confirmed(context));
+        Ok(Self {
+            body: file.read_body()?,
+            rows: rows
+                .map(|(at, row)| (row.folder.clone(), (row.clone(), suspects.contains(&at))))
+                .collect(),
+            inputs: inputs.map(|input| (input.id(), input)).collect(),
+        })
+    }
+
+    /// What the new index has for a folder, unless its recipe must be loaded.
+    fn keep(&self, listed: &Row, repository: &Repository, now: SystemTime) -> Option<Draft<'_>> {
+        let file = || recipe_file(&repository.packages, &listed.folder);
+        let Some((old, is_suspect)) = self
+            .rows
+            .get(&listed.folder)
+            .filter(|(row, _)| row.has_recipe())
+        else {
+            let is_absent = Stamp::ABSENT.matches(&file());
+            return is_absent.then(|| Draft {
+                row: listed.clone(),
+                facts: Facts::default(),
+                parts: &[],
+            });
+        };
+        let slice =
+            |range: std::ops::Range<u64>| self.body.get(range.start as usize..range.end as usize);
+        let facts: Facts = postcard::from_bytes(slice(old.range_of(Part::Facts))?).ok()?;
+        let mut row = old.clone();
+        if *is_suspect {
+            if Stamp::ABSENT.matches(&file()) {
+                return Some(Draft {
+                    row: listed.clone(),
+                    facts: Facts::default(),
+                    parts: &[],
+                });
+            }
+            if digest_of_path(&file()) != facts.digest {
+                return None;
+            }
+            row.stamp = Stamp::after_reading(&file(), facts.digest.as_deref(), now);
+        }
+        let holds = facts.inputs.iter().all(|id| self.inputs.contains_key(id));
+        holds.then_some(Draft {
+            row,
+            facts,
+            parts: slice(old.whole_range())?,
+        })
+    }
+}
+
+/// Makes a row of a recipe that was just loaded, and notes its inputs.
+fn adopt<'a>(
+    mut row: Row,
+    loaded: &'a Loaded,
+    inputs: &mut BTreeMap<u64, Input>,
+    repository: &Repository,
+    read_at: SystemTime,
+) -> Draft<'a> {
+    let file = recipe_file(&repository.packages, &row.folder);
+    row.stamp = Stamp::after_reading(&file, loaded.facts.digest.as_deref(), read_at);
+    row.lengths = loaded.lengths;
+    for (id, input) in loaded.facts.inputs.iter().zip(&loaded.inputs) {
+        inputs.entry(*id).or_insert_with(|| {
+            let mut input = input.clone();
+            input.settle(read_at);
+            input
+        });
+    }
+    Draft {
+        row,
+        facts: loaded.facts.clone(),
+        parts: &loaded.parts,
+    }
+}
+
+fn assemble<'a>(
+    mut drafts: Vec<Draft<'a>>,
+    mut inputs: BTreeMap<u64, Input>,
+    folder_stamp: Stamp,
+    repository: &Repository,
+) -> (Head, Vec<&'a [u8]>) {
+    // Of two folders for one name, the one that is spelled as it should be counts.
+    let is_misnamed = |row: &Row| row.folder != repository.folder_name(&row.name);
+    drafts.sort_by(|a, b| {
+        let by_spelling = || is_misnamed(&a.row).cmp(&is_misnamed(&b.row));
+        a.row.name.cmp(&b.row.name).then_with(by_spelling)
+    });
+    let used: HashSet<u64> = drafts
+        .iter()
+        .flat_map(|draft| &draft.facts.inputs)
+        .copied()
+        .collect();
+    inputs.retain(|id, _| used.contains(id));
+
+    let (mut rows, mut body, mut tables) = (Vec::new(), Vec::new(), Tables::default());
+    let mut start = 0;
+    for Draft { row, facts, parts } in drafts {
+        tables.add(&row.name, facts);
+        rows.push(Row { start, ..row });
+        body.push(parts);
+        start += parts.len() as u64;
+    }
+    (
+        Head {
+            folder_stamp,
+            rows,
+            inputs: inputs.into_values().collect(),
+            tables,
+        },
+        body,
+    )
+}
+
+/// True where files were merely too recent to be trusted by their stamps, and still are.
+fn is_same(old: &Head, new: &Head) -> bool {
+    old.folder_stamp == new.folder_stamp && old.rows == new.rows && old.inputs == new.inputs
+}

@@ -1,0 +1,76 @@
+//! Tells whether a file has changed: by its metadata where that is safe, else by its content.
+
+use std::hash::BuildHasher;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use nix::sys::stat::{FileStat, stat};
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+/// The coarsest clock of any file system, in seconds. A file that changed more recently than this
+/// could change again without its times showing it.
+const COARSEST_CLOCK: i64 = 2;
+
+/// A hash of a file's times, size and inode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Stamp(#[serde(with = "postcard::fixint::le")] u64);
+
+impl Stamp {
+    /// Matches no file, so the content decides.
+    pub(crate) const UNSURE: Self = Self(0);
+    pub(crate) const ABSENT: Self = Self(1);
+
+    pub(crate) fn of(metadata: nix::Result<FileStat>) -> Self {
+        metadata.map_or(Self::ABSENT, |file| {
+            let modified = (file.st_mtime, file.st_mtime_nsec);
+            let changed = (file.st_ctime, file.st_ctime_nsec);
+            Self(FxBuildHasher.hash_one((modified, changed, file.st_size, file.st_ino)))
+        })
+    }
+
+    /// The stamp that vouches for whatever was read from `path` at or after the time `read_at`.
+    pub(crate) fn settled(path: &Path, read_at: SystemTime) -> Self {
+        let seconds = read_at
+            .duration_since(UNIX_EPOCH)
+            .map_or(0, |since| since.as_secs() as i64);
+        match stat(path) {
+            Ok(file) if file.st_ctime + COARSEST_CLOCK >= seconds => Self::UNSURE,
+            metadata => Self::of(metadata),
+        }
+    }
+
+    /// Like [`Self::settled`], where reading gave `digest`: a file that has since gone is unsure.
+    pub(crate) fn after_reading(path: &Path, digest: Option<&str>, read_at: SystemTime) -> Self {
+        match Self::settled(path, read_at) {
+            Self::ABSENT if digest.is_some() => Self::UNSURE,
+            stamp => stamp,
+        }
+    }
+
+    pub(crate) fn matches(self, path: &Path) -> bool {
+        self == Self::of(stat(path))
+    }
+}
+
+pub(crate) fn digest(content: &[u8]) -> String {
+    data_encoding::HEXLOWER.encode(&Sha256::digest(content))
+}
+
+/// The digest of a file's bytes or of a folder's names, as `inputs.py` computes it.
+pub(crate) fn digest_of_path(path: &Path) -> Option<String> {
+    if path.is_file() {
+        return Some(digest(&std::fs::read(path).ok()?));
+    }
+    let entries = std::fs::read_dir(path).ok()?.flatten();
+    let mut names: Vec<_> = entries.map(|entry| entry.file_name().into_vec()).collect();
+    names.sort();
+    Some(digest(&names.join(&0)))
+}
+
+/// A short name for a path and what else sets an index apart.
+pub(crate) fn key(path: &Path, more: &str) -> String {
+    digest(&[path.as_os_str().as_bytes(), more.as_bytes()].join(&0))[..16].to_owned()
+}

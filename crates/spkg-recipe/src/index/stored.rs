@@ -1,0 +1,119 @@
+//! What the index keeps of a recipe, beyond the public types.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+use spkg_spec::Spec;
+
+use super::stamp::{Stamp, digest_of_path};
+use crate::{Details, Failure, Location, PatchLocation, Recipe};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct StoredRecipe {
+    pub(super) recipe: Recipe,
+    pub(super) patch_files: Vec<PatchFile>,
+}
+
+/// The file of a patch. Its checksum needs no Python, so an edit is picked up on decoding.
+#[derive(Serialize, Deserialize)]
+pub(super) struct PatchFile {
+    pub(super) order: u32,
+    pub(super) at: Location,
+    /// The first that exists is the patch.
+    pub(super) candidates: Vec<PathBuf>,
+    /// Of the first few candidates, up to the one that existed.
+    pub(super) stamps: Vec<Stamp>,
+}
+
+/// A patch file that is not as the index has it.
+pub(super) struct ChangedPatch {
+    order: u32,
+    path: PathBuf,
+    sha256: SmolStr,
+}
+
+impl StoredRecipe {
+    /// Corrects the checksums of patches whose files have changed, and lists those.
+    pub(super) fn check_patch_files(&mut self) -> Result<Vec<ChangedPatch>, Failure> {
+        let suspects = self
+            .patch_files
+            .iter()
+            .filter(|file| !file.looks_unchanged());
+        let changed: Vec<_> = suspects
+            .map(|file| file.read(&self.recipe))
+            .collect::<Result<_, _>>()?;
+        if !changed.is_empty() {
+            let for_others = self
+                .recipe
+                .dependencies
+                .iter_mut()
+                .flat_map(|each| &mut each.patches);
+            for patch in self.recipe.patches.iter_mut().chain(for_others) {
+                if let Some(file) = changed.iter().find(|file| file.order == patch.order) {
+                    patch.sha256.clone_from(&file.sha256);
+                }
+            }
+        }
+        Ok(changed)
+    }
+}
+
+impl PatchFile {
+    fn looks_unchanged(&self) -> bool {
+        let mut pairs = self.stamps.iter().zip(&self.candidates);
+        !self.stamps.is_empty() && pairs.all(|(stamp, path)| stamp.matches(path))
+    }
+
+    fn read(&self, recipe: &Recipe) -> Result<ChangedPatch, Failure> {
+        let read = |path: &PathBuf| {
+            let sha256 = digest_of_path(path)?.into();
+            Some(ChangedPatch {
+                order: self.order,
+                path: path.clone(),
+                sha256,
+            })
+        };
+        self.candidates.iter().find_map(read).ok_or_else(|| {
+            let place = recipe.place(self.at);
+            let wanted = self.candidates.first().cloned().unwrap_or_default();
+            let message = format!("the patch {} does not exist", wanted.display());
+            Failure::at(place.file, Some(place.line), message)
+        })
+    }
+}
+
+impl ChangedPatch {
+    pub(super) fn correct(&self, details: &mut Details) {
+        if let Some(patch) = details.patches.get_mut(self.order as usize) {
+            patch.location = PatchLocation::File(self.path.clone());
+            patch.sha256.clone_from(&self.sha256);
+        }
+    }
+}
+
+/// What the package hash is computed from.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct HashSource {
+    /// The checksum, commit or revision of each of [`Recipe::versions`]; empty where there is none.
+    pub(crate) source_ids: Vec<String>,
+    pub(crate) pieces: Vec<Piece>,
+}
+
+/// A stretch of a recipe's canonical source.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Piece {
+    pub(crate) text: String,
+    /// Set if the text is one definition of a method that has `@when` alternatives.
+    pub(crate) method: Option<SmolStr>,
+    /// One for each decorator of that definition.
+    pub(crate) conditions: Vec<Condition>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Condition {
+    Known(bool),
+    Spec(Box<Spec>),
+    /// Another decorator, or a `when` whose argument is computed.
+    Unknown,
+}

@@ -1,0 +1,309 @@
+//! All repositories in use, overlaid in order.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use spkg_spec::{Arch, Name, Node, Spec, near_match};
+
+use crate::index::{Context, Entry, Index, Tables};
+use crate::worker::{Launcher, Worker};
+use crate::{Details, Error, Recipe, Repository};
+
+/// What [`Recipes::open`] needs to know.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The folders that hold a `repo.yaml`. Of two recipes for one name, the earlier counts.
+    pub repositories: Vec<PathBuf>,
+    /// spkg's cache folder.
+    pub cache: PathBuf,
+    pub host: Host,
+    /// The Python to run, if not the `python3` on `PATH`.
+    pub python: Option<PathBuf>,
+    /// The environment of this process: `PATH`, and whatever recipes read while they load.
+    pub variables: BTreeMap<String, String>,
+    /// Attributes to set on package classes, by package name.
+    pub package_attributes: BTreeMap<Name, serde_json::Map<String, serde_json::Value>>,
+    /// How many cores may be used.
+    pub threads: usize,
+}
+
+impl Settings {
+    /// Settings for all cores, with the environment of this process and nothing configured.
+    pub fn new(repositories: Vec<PathBuf>, cache: PathBuf, host: &Arch) -> Self {
+        let is_text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        };
+        let variables: BTreeMap<_, _> = std::env::vars_os().filter_map(is_text).collect();
+        Self {
+            repositories,
+            cache,
+            host: Host::from(host),
+            python: variables
+                .get("SPKG_PYTHON")
+                .filter(|path| !path.is_empty())
+                .map(PathBuf::from),
+            variables,
+            package_attributes: BTreeMap::new(),
+            threads: std::thread::available_parallelism().map_or(1, usize::from),
+        }
+    }
+}
+
+/// The machine that recipes take themselves to be running on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Host {
+    pub platform: String,
+    pub os: String,
+    pub target: String,
+    /// As `uname -m` spells it.
+    pub machine: String,
+}
+
+impl From<&Arch> for Host {
+    fn from(arch: &Arch) -> Self {
+        let family = arch.target.family().to_string();
+        let is_apple_silicon = arch.platform == "darwin" && family == "aarch64";
+        Self {
+            platform: arch.platform.to_string(),
+            os: arch.os.to_string(),
+            target: arch.target.to_string(),
+            machine: if is_apple_silicon {
+                "arm64".to_owned()
+            } else {
+                family
+            },
+        }
+    }
+}
+
+/// How far the indexing of a repository has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress<'a> {
+    pub namespace: &'a str,
+    pub done: usize,
+    pub total: usize,
+}
+
+/// The recipes of all repositories.
+///
+/// Wherever a method takes a package's name, `namespace.name` picks the repository.
+pub struct Recipes {
+    pub(crate) settings: Settings,
+    repositories: Vec<Repository>,
+    indexes: Vec<Index>,
+    providers: BTreeMap<Name, Vec<Name>>,
+    decoded: RwLock<FxHashMap<Name, Arc<Recipe>>>,
+    launcher: OnceLock<Launcher>,
+    /// Workers that wait for another question.
+    pub(crate) idle_workers: Mutex<Vec<Worker>>,
+}
+
+impl Recipes {
+    /// Checks the repositories for edits, and indexes what is new.
+    pub fn open(settings: Settings, progress: &(dyn Fn(Progress) + Sync)) -> Result<Self, Error> {
+        let roots = settings.repositories.iter();
+        let repositories = roots
+            .map(|root| Repository::open(root))
+            .collect::<Result<_, _>>()?;
+        let mut recipes = Self {
+            settings,
+            repositories,
+            indexes: Vec::new(),
+            providers: BTreeMap::new(),
+            decoded: RwLock::default(),
+            launcher: OnceLock::new(),
+            idle_workers: Mutex::default(),
+        };
+        recipes.indexes = recipes.open_indexes(progress)?;
+        let virtuals = recipes
+            .indexes
+            .iter()
+            .flat_map(|index| index.tables().providers.keys());
+        let listed = |name: &Name| {
+            (
+                name.clone(),
+                recipes.listed(|tables| &tables.providers, name),
+            )
+        };
+        recipes.providers = virtuals
+            .map(listed)
+            .filter(|(_, names)| !names.is_empty())
+            .collect();
+        Ok(recipes)
+    }
+
+    fn open_indexes(&self, progress: &(dyn Fn(Progress) + Sync)) -> Result<Vec<Index>, Error> {
+        let context = Context {
+            settings: &self.settings,
+            repositories: &self.repositories,
+            launcher: &|| self.launcher(),
+            progress,
+        };
+        (0..self.repositories.len())
+            .map(|position| Index::open(&context, position))
+            .collect()
+    }
+
+    /// In order of precedence.
+    pub fn repositories(&self) -> &[Repository] {
+        &self.repositories
+    }
+
+    /// What starts workers for these repositories.
+    pub fn launcher(&self) -> Result<&Launcher, Error> {
+        if let Some(launcher) = self.launcher.get() {
+            return Ok(launcher);
+        }
+        let launcher = Launcher::new(&self.settings, &self.repositories)?;
+        Ok(self.launcher.get_or_init(|| launcher))
+    }
+
+    /// What the recipe of a package declares.
+    pub fn get(&self, name: &str) -> Result<Arc<Recipe>, Error> {
+        if let Some(recipe) = self
+            .decoded
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(name)
+        {
+            return Ok(Arc::clone(recipe));
+        }
+        let recipe = Arc::new(self.entry(name)?.recipe()?);
+        let mut decoded = self.decoded.write().unwrap_or_else(PoisonError::into_inner);
+        Ok(Arc::clone(decoded.entry(name.into()).or_insert(recipe)))
+    }
+
+    /// The recipe of a node: that of its own namespace if there is one, else that of its name.
+    pub fn of_node(&self, node: &Node) -> Result<Arc<Recipe>, Error> {
+        self.get(&self.name_for(node))
+    }
+
+    /// Descriptions, licences, resources and the like.
+    pub fn details(&self, name: &str) -> Result<Details, Error> {
+        self.entry(name)?.details()
+    }
+
+    /// The files that a recipe imports or reads while it loads, such as those of its base classes.
+    pub fn input_files(&self, name: &str) -> Result<Vec<PathBuf>, Error> {
+        self.entry(name)?.input_files()
+    }
+
+    /// Whether there is a recipe, even a broken one.
+    pub fn contains(&self, name: &str) -> bool {
+        self.find(name).is_some()
+    }
+
+    /// The repository whose recipe counts for `name`.
+    pub fn repository_of(&self, name: &str) -> Option<&Repository> {
+        self.find(name)
+            .map(|(position, _)| &self.repositories[position])
+    }
+
+    /// The names of all recipes, sorted.
+    pub fn names(&self) -> Vec<Name> {
+        let mut names: Vec<Name> = self
+            .indexes
+            .iter()
+            .flat_map(Index::names)
+            .cloned()
+            .collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    /// Whether some recipe provides `name`.
+    pub fn is_virtual(&self, name: &str) -> bool {
+        self.providers.contains_key(name)
+    }
+
+    /// The names of all virtual packages, sorted.
+    pub fn virtuals(&self) -> impl Iterator<Item = &Name> {
+        self.providers.keys()
+    }
+
+    /// The packages that provide a virtual under some condition, sorted.
+    pub fn providers(&self, name: &str) -> &[Name] {
+        self.providers.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a node provides a virtual such as `mpi@3:`. It suits `Node::satisfies_with`.
+    pub fn provides(&self, node: &Node, wanted: &Spec) -> bool {
+        let is_provider = self.providers(wanted.name_or_empty()).contains(&node.name);
+        is_provider
+            && self.of_node(node).is_ok_and(|recipe| {
+                let mut provided = recipe.provided.iter();
+                provided.any(|each| each.spec.intersects_node(wanted) && node.satisfies(&each.when))
+            })
+    }
+
+    /// The packages that have a tag, sorted.
+    pub fn with_tag(&self, tag: &str) -> Vec<Name> {
+        self.listed(|tables| &tables.tagged, &tag.to_lowercase())
+    }
+
+    /// The packages that the table lists under `key`, leaving out recipes that others hide.
+    pub(crate) fn listed(
+        &self,
+        table: impl Fn(&Tables) -> &BTreeMap<Name, Vec<Name>>,
+        key: &str,
+    ) -> Vec<Name> {
+        let mut names = Vec::new();
+        for (position, index) in self.indexes.iter().enumerate() {
+            let is_visible =
+                |name: &&Name| self.find(name).is_some_and(|found| found.0 == position);
+            let listed = table(index.tables()).get(key).into_iter().flatten();
+            names.extend(listed.filter(is_visible).cloned());
+        }
+        names.sort();
+        names
+    }
+
+    /// What to look up to get the recipe of a node.
+    pub(crate) fn name_for(&self, node: &Node) -> Name {
+        if self
+            .repository_of(&node.name)
+            .is_some_and(|first| first.namespace != node.namespace)
+        {
+            let qualified = format!("{}.{}", node.namespace, node.name);
+            if self.contains(&qualified) {
+                return qualified.into();
+            }
+        }
+        node.name.clone()
+    }
+
+    fn find(&self, name: &str) -> Option<(usize, Entry<'_>)> {
+        let (namespace, package) = name.rsplit_once('.').unwrap_or(("", name));
+        let positions = self.repositories.iter().enumerate();
+        positions
+            .filter(|(_, repository)| namespace.is_empty() || repository.namespace == namespace)
+            .find_map(|(position, _)| Some((position, self.indexes[position].entry(package)?)))
+    }
+
+    pub(crate) fn entry(&self, name: &str) -> Result<Entry<'_>, Error> {
+        self.find(name)
+            .map(|(_, entry)| entry)
+            .ok_or_else(|| self.unknown(name))
+    }
+
+    fn unknown(&self, name: &str) -> Error {
+        let (namespace, package) = name.rsplit_once('.').unwrap_or(("", name));
+        if !namespace.is_empty()
+            && self
+                .repositories
+                .iter()
+                .all(|each| each.namespace != namespace)
+        {
+            return Error::UnknownNamespace(namespace.to_owned());
+        }
+        let known = self.names().into_iter().chain(self.virtuals().cloned());
+        Error::UnknownPackage {
+            name: name.to_owned(),
+            similar: near_match(package, known),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! A folder of recipes, as its `repo.yaml` describes it.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use spkg_spec::Name;
+
+use crate::{Error, Generation};
+
+/// The newest version of Spack's package API that the worker provides.
+const NEWEST_API: (u32, u32) = (2, 5);
+
+/// Lower-case words that cannot name a Python module.
+const KEYWORDS: &[&str] = &[
+    "and", "as", "assert", "async", "await", "break", "class", "continue", "def", "del", "elif",
+    "else", "except", "finally", "for", "from", "global", "if", "import", "in", "is", "lambda",
+    "nonlocal", "not", "or", "pass", "raise", "return", "try", "while", "with", "yield",
+];
+
+/// A recipe repository on disk.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Repository {
+    pub namespace: Name,
+    /// The folder that holds `repo.yaml`.
+    pub root: PathBuf,
+    /// The folder that holds one folder for each package.
+    pub packages: PathBuf,
+    /// The version of the package API that the recipes are written for.
+    pub api: (u32, u32),
+}
+
+#[derive(Deserialize)]
+struct Manifest {
+    repo: ManifestBody,
+}
+
+#[derive(Deserialize)]
+struct ManifestBody {
+    namespace: Option<Name>,
+    api: Option<String>,
+    subdirectory: Option<String>,
+}
+
+impl Repository {
+    /// Reads the `repo.yaml` in `root`.
+    pub fn open(root: &Path) -> Result<Self, Error> {
+        let root = std::path::absolute(root)?;
+        Self::read(&root).map_err(|reason| Error::BadRepository { root, reason })
+    }
+
+    fn read(root: &Path) -> Result<Self, String> {
+        let text = std::fs::read(root.join("repo.yaml"))
+            .map_err(|error| format!("cannot read its repo.yaml: {error}"))?;
+        let Manifest { repo } = yaml_serde::from_slice(&text)
+            .map_err(|error| format!("its repo.yaml is not valid: {error}"))?;
+        let api = repo.api.as_deref().map_or(Ok((1, 0)), parse_api)?;
+        let namespace = repo
+            .namespace
+            .or_else(|| namespace_from_path(root))
+            .ok_or("its repo.yaml gives no `namespace`")?;
+        if !namespace.split('.').all(is_namespace_part) {
+            return Err(format!(
+                "`{namespace}` cannot be a namespace: use letters, digits and `_`"
+            ));
+        }
+        let packages = root.join(repo.subdirectory.as_deref().unwrap_or("packages"));
+        if !packages.is_dir() {
+            return Err(format!("the folder {} is missing", packages.display()));
+        }
+        Ok(Self {
+            namespace,
+            root: root.to_owned(),
+            packages,
+            api,
+        })
+    }
+
+    pub fn generation(&self) -> Generation {
+        if self.api < (2, 0) {
+            Generation::Legacy
+        } else {
+            Generation::Current
+        }
+    }
+
+    /// Where the recipe of a package is, or would be.
+    pub fn recipe_file(&self, package: &str) -> PathBuf {
+        self.packages
+            .join(self.folder_name(package))
+            .join("package.py")
+    }
+
+    /// The name of a package's folder. From API v2 on, that is a Python identifier.
+    pub fn folder_name(&self, package: &str) -> String {
+        if self.generation() == Generation::Legacy {
+            return package.to_owned();
+        }
+        let is_awkward = package.starts_with(|first: char| first.is_ascii_digit())
+            || KEYWORDS.contains(&package);
+        format!(
+            "{}{}",
+            if is_awkward { "_" } else { "" },
+            package.replace('-', "_")
+        )
+    }
+
+    pub(crate) fn package_name(&self, folder: &str) -> Name {
+        match self.generation() {
+            Generation::Legacy => folder.into(),
+            Generation::Current => folder.trim_start_matches('_').replace('_', "-").into(),
+        }
+    }
+}
+
+fn parse_api(text: &str) -> Result<(u32, u32), String> {
+    let numbers = text.strip_prefix('v').and_then(|rest| rest.split_once('.'));
+    let api = numbers
+        .and_then(|(major, minor)| Some((major.parse().ok()?, minor.parse().ok()?)))
+        .ok_or_else(|| format!("`api: {text}` in its repo.yaml should look like `api: v2.2`"))?;
+    if api > NEWEST_API {
+        let (major, minor) = NEWEST_API;
+        return Err(format!(
+            "it needs package API {text}, and spkg has up to v{major}.{minor}"
+        ));
+    }
+    Ok(api)
+}
+
+/// `a.b` for `.../spack_repo/a/b`.
+fn namespace_from_path(root: &Path) -> Option<Name> {
+    let (_, below) = root.to_str()?.rsplit_once("/spack_repo/")?;
+    Some(below.trim_end_matches('/').replace('/', ".").into())
+}
+
+fn is_namespace_part(part: &str) -> bool {
+    let is_allowed = |letter: char| letter.is_ascii_alphanumeric() || "_-".contains(letter);
+    !part.is_empty() && part.chars().all(is_allowed)
+}

@@ -1,0 +1,125 @@
+//! Starts workers.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{BufReader, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use include_dir::{Dir, include_dir};
+use nix::unistd::{AccessFlags, access};
+use serde_json::{Value, json};
+
+use super::{Worker, WorkerError};
+use crate::{Error, Repository, Settings, embedded};
+
+static LIBRARY: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/python");
+
+/// Isolated from `PYTHON*` variables and site packages, unbuffered, and UTF-8 in any locale.
+const PYTHON_FLAGS: &[&str] = &["-I", "-S", "-u", "-X", "utf8"];
+
+/// Knows which Python to run, and what to tell it about the host and the repositories.
+#[derive(Debug)]
+pub struct Launcher {
+    python: PathBuf,
+    entry_point: PathBuf,
+    setup: Value,
+}
+
+impl Launcher {
+    pub(crate) fn new(settings: &Settings, repositories: &[Repository]) -> Result<Self, Error> {
+        let setup = json!({
+            "host": settings.host,
+            "repositories": serde_json::to_value(repositories).map_err(WorkerError::from)?,
+            "bundled": null,
+            "package_attributes": settings.package_attributes,
+        });
+        let library =
+            embedded::unpack(&LIBRARY, &settings.cache.join("python")).map_err(Error::Cache)?;
+        Ok(Self {
+            python: find_python(settings)?,
+            entry_point: library.join("spkg_worker/__main__.py"),
+            setup,
+        })
+    }
+
+    /// The program and arguments that start a worker, for a caller that wraps them in its own.
+    pub fn arguments(&self) -> Vec<OsString> {
+        let flags = PYTHON_FLAGS.iter().map(OsString::from);
+        let program = [self.python.clone().into()].into_iter();
+        program
+            .chain(flags)
+            .chain([self.entry_point.clone().into()])
+            .collect()
+    }
+
+    /// The command that starts a worker. All but its standard input may be changed.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.python);
+        command.args(PYTHON_FLAGS).arg(&self.entry_point);
+        command
+    }
+
+    /// Runs `command`, which must lead to a worker that inherits its standard input.
+    pub fn spawn(&self, mut command: Command) -> Result<Worker, WorkerError> {
+        let (ours, theirs) = UnixStream::pair()?;
+        let process = command.stdin(OwnedFd::from(theirs)).spawn();
+        // The command holds the worker's end of the socket, which must close when the worker dies.
+        drop(command);
+        let python = self.python.clone();
+        let process = match process {
+            Ok(process) => process,
+            Err(source) => return Err(WorkerError::Start { python, source }),
+        };
+        let mut worker = Worker {
+            python,
+            process,
+            socket: BufReader::new(ours),
+            is_idle: false,
+        };
+        worker.send(&self.setup)?;
+        Ok(worker)
+    }
+
+    /// Starts a worker in the caller's environment, and discards what its recipes print.
+    pub fn spawn_quiet(&self) -> Result<Worker, WorkerError> {
+        let mut command = self.command();
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        self.spawn(command)
+    }
+}
+
+fn find_python(settings: &Settings) -> Result<PathBuf, WorkerError> {
+    let name = settings.python.as_deref().unwrap_or(Path::new("python3"));
+    let search_path = settings.variables.get("PATH").map_or("", String::as_str);
+    let is_program = |path: &PathBuf| path.is_file() && access(path, AccessFlags::X_OK).is_ok();
+    let found = if name.components().count() > 1 {
+        name.to_owned()
+    } else {
+        let mut candidates = std::env::split_paths(search_path).map(|folder| folder.join(name));
+        candidates.find(is_program).ok_or(WorkerError::NoPython)?
+    };
+    let python = std::path::absolute(found)?;
+    behind_any_shim(&python).map_err(|source| WorkerError::Start { python, source })
+}
+
+/// A version manager's `python3` is a script, which would not work in a build's clean environment.
+fn behind_any_shim(python: &Path) -> std::io::Result<PathBuf> {
+    let mut start = [0; 2];
+    std::fs::File::open(python)?.read_exact(&mut start)?;
+    if &start != b"#!" {
+        return Ok(python.to_owned());
+    }
+    let output = Command::new(python)
+        .args(["-S", "-c", "import sys; sys.stdout.write(sys.executable)"].map(OsStr::new))
+        .stdin(Stdio::null())
+        .output()?;
+    if !output.status.success() || output.stdout.is_empty() {
+        return Err(std::io::Error::other(
+            String::from_utf8_lossy(&output.stderr).trim(),
+        ));
+    }
+    Ok(OsString::from_vec(output.stdout).into())
+}
