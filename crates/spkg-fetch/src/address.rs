@@ -44,11 +44,14 @@ fn redact_word(word: &str) -> String {
         }
         _ => authority.to_owned(),
     };
-    let path: String = path
-        .split_inclusive(['?', '&'])
+    format!("{scheme}://{authority}{}", redact_query(path))
+}
+
+/// Hides the values of secret query parameters in the end of a URL.
+pub(crate) fn redact_query(path: &str) -> String {
+    path.split_inclusive(['?', '&'])
         .map(redact_parameter)
-        .collect();
-    format!("{scheme}://{authority}{path}")
+        .collect()
 }
 
 fn redact_parameter(parameter: &str) -> String {
@@ -135,18 +138,22 @@ fn without_query(url: &str) -> &str {
 
 /// The name under which a download is saved. Recipes rely on it being the one that Spack picks.
 pub(crate) fn download_name(url: &str) -> String {
-    let name = without_query(url).rsplit('/').next().unwrap_or_default();
-    let name = polite_name(name);
+    let (path, query) = url.split_at(without_query(url).len());
+    let name = format!("{}{query}", path.rsplit('/').next().unwrap_or_default());
+    let name = name.replace(|c: char| c.is_control() || c == '/', "_");
     match name.strip_prefix('.') {
         Some(rest) => format!("_{rest}"),
-        None if name.is_empty() => "download".to_owned(),
+        None if name.is_empty() || name.len() > 255 => "download".to_owned(),
         None => name,
     }
 }
 
-/// `text` with every character that is awkward in a file name replaced by an underscore.
+/// `text` with all but letters, digits and `_+.-` replaced by underscores.
 pub(crate) fn polite_name(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || "<>:\"/\\|?*".contains(c), "_")
+    text.replace(
+        |c: char| !c.is_ascii_alphanumeric() && !"_+.-".contains(c),
+        "_",
+    )
 }
 
 /// The path of a URL, without scheme, host or outer slashes. `user@host:path` is kept whole.

@@ -1,6 +1,31 @@
 //! Mirrors, downloads, git, checksums, unpacking and patching.
+//!
+//! A [`Fetcher`] turns the plain description of a package's [`Sources`] into verified files in a
+//! stage folder. The resulting [`Fetched`] unpacks and patches them.
 
 pub mod address;
+mod checksum;
+mod download;
+mod error;
+mod fetcher;
+mod git;
+mod layout;
+mod mirror;
+mod observer;
+mod patch;
+mod process;
 mod source;
+mod stage;
+pub mod unpack;
+mod vcs;
 
+pub use checksum::{Algorithm, Mismatch};
+pub use download::{DownloadError, Downloader, Network, Request};
+pub use error::{Attempt, Error};
+pub use fetcher::{Fetcher, Settings};
+pub use git::{Ancestry, Git, Revision};
+pub use mirror::Mirrored;
+pub use observer::{Event, Observer};
+pub use patch::{PatchError, apply_patch};
 pub use source::*;
+pub use stage::{Fetched, SOURCE_FOLDER};

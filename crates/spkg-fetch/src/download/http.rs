@@ -1,0 +1,143 @@
+//! One HTTP request. Proxies come from `https_proxy`, `http_proxy`, `all_proxy` and `no_proxy`.
+
+use std::path::Path;
+use std::time::Duration;
+
+use reqwest::blocking::{Client, Response};
+use reqwest::header::{self, HeaderName};
+use reqwest::{Certificate, StatusCode};
+
+use super::{Body, DownloadError, Network, Position, Request, root_cause};
+
+pub(super) fn client(network: &Network) -> Result<Client, String> {
+    // This fails only if a provider is installed already, which serves as well.
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but builds with only a C compiler"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let builder = || {
+        Client::builder()
+            .user_agent(concat!("spkg/", env!("CARGO_PKG_VERSION")))
+            .referer(false)
+            .connect_timeout(network.connect_limit())
+            // The blocking client applies this to each read, not to the whole download.
+            .timeout(network.stall_limit())
+            .tls_danger_accept_invalid_certs(!network.verify_tls)
+    };
+    let client = match &network.certificates {
+        Some(path) => builder().tls_certs_only(read_certificates(path)?).build(),
+        // A machine without any certificate can still use a mirror over plain HTTP.
+        None => builder()
+            .build()
+            .or_else(|_| builder().tls_certs_only([]).build()),
+    };
+    client.map_err(|error| root_cause(&error))
+}
+
+fn read_certificates(path: &Path) -> Result<Vec<Certificate>, String> {
+    let files = match path.read_dir() {
+        Ok(entries) => entries
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(|path| path.is_file())
+            .collect(),
+        Err(_) => vec![path.to_owned()],
+    };
+    let mut certificates = Vec::new();
+    for file in files {
+        let pem = fs_err::read(&file).map_err(|error| error.to_string())?;
+        let bundle = Certificate::from_pem_bundle(&pem);
+        certificates
+            .extend(bundle.map_err(|error| format!("{}: {}", file.display(), root_cause(&error)))?);
+    }
+    if certificates.is_empty() {
+        return Err(format!(
+            "`config:ssl_certs`: {} holds no PEM certificate",
+            path.display()
+        ));
+    }
+    Ok(certificates)
+}
+
+pub(super) fn open(
+    client: &Client,
+    url: &str,
+    position: &Position,
+    request: &Request,
+) -> Result<Body, DownloadError> {
+    let mut get = client.get(url);
+    if let Some(cookie) = &request.cookie {
+        get = get.header(header::COOKIE, cookie);
+    }
+    if position.done > 0 {
+        get = get.header(header::RANGE, format!("bytes={}-", position.done));
+        if let Some(edition) = &position.edition {
+            get = get.header(header::IF_RANGE, edition);
+        }
+    }
+    let response = get.send().map_err(describe_failure)?;
+    let status = response.status();
+    let is_continuation = status == StatusCode::PARTIAL_CONTENT
+        && text_of(&response, header::CONTENT_RANGE)
+            .is_some_and(|range| range.starts_with(&format!("bytes {}-", position.done)));
+    match status {
+        StatusCode::OK => Ok(body(response, 0)),
+        _ if is_continuation => Ok(body(response, position.done)),
+        StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE if position.done > 0 => {
+            open(client, url, &Position::default(), request)
+        }
+        _ => Err(describe_status(&response)),
+    }
+}
+
+fn body(response: Response, start: u64) -> Body {
+    // `If-Range` does not take a weak tag.
+    let tag = text_of(&response, header::ETAG).filter(|tag| !tag.starts_with("W/"));
+    let edition = tag
+        .or_else(|| text_of(&response, header::LAST_MODIFIED))
+        .map(str::to_owned);
+    let whole = text_of(&response, header::CONTENT_RANGE)
+        .and_then(|range| range.rsplit('/').next()?.parse().ok());
+    let total = whole.or_else(|| response.content_length()?.checked_add(start));
+    Body {
+        content: Box::new(response),
+        start,
+        total,
+        edition,
+    }
+}
+
+fn text_of(response: &Response, name: HeaderName) -> Option<&str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+fn describe_status(response: &Response) -> DownloadError {
+    let status = response.status();
+    let reason = format!("HTTP {status}");
+    match status.as_u16() {
+        404 | 410 => DownloadError::Missing,
+        401 | 403 => DownloadError::Denied(reason),
+        408 | 429 | 500..=599 => {
+            let seconds = text_of(response, header::RETRY_AFTER).and_then(|text| text.parse().ok());
+            DownloadError::Transient {
+                reason,
+                pause: seconds.map(Duration::from_secs),
+            }
+        }
+        _ => DownloadError::Failed(reason),
+    }
+}
+
+/// An unreachable host is not tried again: offline, that would only delay the next mirror.
+fn describe_failure(error: reqwest::Error) -> DownloadError {
+    let error = error.without_url();
+    let reason = root_cause(&error);
+    if error.is_connect() && !reason.contains("reset") {
+        DownloadError::Failed(format!("cannot connect: {reason}"))
+    } else if error.is_builder() || error.is_redirect() {
+        DownloadError::Failed(reason)
+    } else {
+        DownloadError::transient(reason)
+    }
+}

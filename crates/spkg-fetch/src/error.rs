@@ -1,0 +1,89 @@
+use std::fmt::Write;
+use std::io;
+use std::path::PathBuf;
+
+use crate::{DownloadError, Mismatch, PatchError};
+
+/// Why sources could not be fetched, unpacked or patched. No message holds credentials.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "`{package}` has no checksum or commit for {origin}, so it cannot be verified\n\
+         hint: add one to the recipe (see `spkg checksum`), or pass `--no-checksum` to accept it as it comes"
+    )]
+    Unverifiable { package: String, origin: String },
+    #[error("could not fetch `{what}`{}\nhint: {hint}", list(attempts))]
+    Unavailable {
+        what: String,
+        attempts: Vec<Attempt>,
+        hint: String,
+    },
+    #[error("`{0}` is not a checksum: expected the hexadecimal form of an MD5, SHA-1 or SHA-2 sum")]
+    BadChecksum(String),
+    #[error(transparent)]
+    Checksum(#[from] Mismatch),
+    #[error(transparent)]
+    Download(#[from] DownloadError),
+    #[error("cannot unpack {}", archive.display())]
+    Unpack { archive: PathBuf, source: io::Error },
+    #[error("cannot place the resource `{name}`")]
+    Resource { name: String, source: io::Error },
+    #[error("cannot apply the patch {patch}")]
+    Patch { patch: String, source: Box<Error> },
+    #[error(transparent)]
+    Hunk(#[from] PatchError),
+    #[error("`{0}` is not installed\nhint: install it, or put it on PATH")]
+    MissingProgram(String),
+    #[error("`{command}` failed: {output}")]
+    Program { command: String, output: String },
+    #[error("`{text}` is not a valid {kind}")]
+    BadArgument { kind: &'static str, text: String },
+    #[error("{url} has no branch, tag or commit `{reference}`")]
+    NoSuchRevision { url: String, reference: String },
+    #[error("the archive does not hold commit {0}")]
+    CommitNotInArchive(String),
+    #[error("the fetch was cancelled")]
+    Cancelled,
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// One place that was tried, and why it did not serve.
+#[derive(Debug)]
+pub struct Attempt {
+    pub address: String,
+    pub error: Error,
+}
+
+impl Error {
+    /// Whether a place simply lacks the file, as mirrors often do.
+    pub(crate) fn is_missing(&self) -> bool {
+        matches!(self, Self::Download(DownloadError::Missing))
+    }
+
+    /// The message with its causes and without a hint, for use inside another message.
+    pub(crate) fn summary(&self) -> String {
+        let causes =
+            std::iter::successors(Some(self as &dyn std::error::Error), |error| error.source());
+        let text = causes
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(": ");
+        text.lines()
+            .filter(|line| !line.starts_with("hint: "))
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+}
+
+fn list(attempts: &[Attempt]) -> String {
+    let mut text = String::new();
+    for Attempt { address, error } in attempts {
+        let _ = write!(
+            text,
+            "\n  {address}: {}",
+            error.summary().replace('\n', "\n    ")
+        );
+    }
+    text
+}

@@ -1,0 +1,97 @@
+//! Adding sources to a mirror, or to the source cache, which has the same layout.
+
+use std::fs::Permissions;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+
+use crate::layout::{Item, Items};
+use crate::stage::Download;
+use crate::{Error, Fetcher, Observer, Source, Sources, checksum};
+
+/// How many files [`Fetcher::mirror`] added, and how many it found in place.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Mirrored {
+    pub added: usize,
+    pub present: usize,
+}
+
+impl Fetcher {
+    /// Adds a package's source, resources and remote patches to the mirror in the folder `mirror`.
+    pub fn mirror(
+        &self,
+        sources: &Sources,
+        mirror: &Path,
+        observer: &dyn Observer,
+    ) -> Result<Mirrored, Error> {
+        self.check_consent(sources)?;
+        let mut counts = Mirrored::default();
+        fs_err::create_dir_all(mirror)?;
+        for item in Items::of(sources)?.iter() {
+            let file = mirror.join(item.by_content.as_ref().unwrap_or(&item.by_name));
+            if is_intact(item, &file) {
+                counts.present += 1;
+            } else {
+                let scratch = tempfile::tempdir_in(mirror)?;
+                store(&self.obtain(item, scratch.path(), observer)?, &file)?;
+                counts.added += 1;
+            }
+            if let Some(by_content) = &item.by_content {
+                link(
+                    &Path::new("..").join(by_content),
+                    &mirror.join(&item.by_name),
+                )?;
+            }
+        }
+        Ok(counts)
+    }
+}
+
+fn is_intact(item: &Item, file: &Path) -> bool {
+    match &item.source {
+        Source::Url(source) if let Some(expected) = &source.checksum => {
+            checksum::verify(file, expected).is_ok()
+        }
+        _ => file.is_file(),
+    }
+}
+
+fn link(target: &Path, name: &Path) -> io::Result<()> {
+    let folder = name.parent().unwrap_or(name);
+    fs_err::create_dir_all(folder)?;
+    let link = tempfile::Builder::new()
+        .make_in(folder, |path| std::os::unix::fs::symlink(target, path))?;
+    link.persist(name).map_err(|failure| failure.error)
+}
+
+/// A temporary file in the folder of `path`, with the permissions of an ordinary one.
+pub(crate) fn file_beside(path: &Path) -> io::Result<NamedTempFile> {
+    let folder = path.parent().unwrap_or(path);
+    fs_err::create_dir_all(folder)?;
+    tempfile::Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)
+}
+
+/// Writes a download, or an archive of a checkout, as `file`, whole or not at all.
+pub(crate) fn store(download: &Download, file: &Path) -> io::Result<()> {
+    let mut partial = file_beside(file)?;
+    match download {
+        Download::File { path, .. } => {
+            io::copy(fs_err::File::open(path)?.file_mut(), partial.as_file_mut())?;
+        }
+        Download::Checkout { path, name } => {
+            let compressed =
+                flate2::write::GzEncoder::new(partial.as_file_mut(), flate2::Compression::fast());
+            let mut archive = tar::Builder::new(compressed);
+            archive.follow_symlinks(false);
+            archive.mode(tar::HeaderMode::Deterministic);
+            archive.append_dir_all(name, path)?;
+            archive.into_inner()?.finish()?.flush()?;
+        }
+    }
+    partial.persist(file).map_err(|failure| failure.error)?;
+    Ok(())
+}
