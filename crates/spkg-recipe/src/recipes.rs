@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use spkg_spec::{Arch, Name, Node, Spec, near_match};
 
 use crate::index::{Context, Entry, Index, Tables};
-use crate::worker::{Launcher, Worker};
+use crate::worker::{Launcher, LazyLauncher, Worker};
 use crate::{Details, Error, Recipe, Repository};
 
 /// What [`Recipes::open`] needs to know.
@@ -96,7 +96,7 @@ pub struct Recipes {
     indexes: Vec<Index>,
     providers: BTreeMap<Name, Vec<Name>>,
     decoded: RwLock<FxHashMap<Name, Arc<Recipe>>>,
-    launcher: OnceLock<Launcher>,
+    launcher: LazyLauncher,
     /// Workers that wait for another question.
     pub(crate) idle_workers: Mutex<Vec<Worker>>,
 }
@@ -114,7 +114,7 @@ impl Recipes {
             indexes: Vec::new(),
             providers: BTreeMap::new(),
             decoded: RwLock::default(),
-            launcher: OnceLock::new(),
+            launcher: LazyLauncher::default(),
             idle_workers: Mutex::default(),
         };
         recipes.indexes = recipes.open_indexes(progress)?;
@@ -139,7 +139,7 @@ impl Recipes {
         let context = Context {
             settings: &self.settings,
             repositories: &self.repositories,
-            launcher: &|| self.launcher(),
+            launcher: &self.launcher,
             progress,
         };
         (0..self.repositories.len())
@@ -154,11 +154,7 @@ impl Recipes {
 
     /// What starts workers for these repositories.
     pub fn launcher(&self) -> Result<&Launcher, Error> {
-        if let Some(launcher) = self.launcher.get() {
-            return Ok(launcher);
-        }
-        let launcher = Launcher::new(&self.settings, &self.repositories)?;
-        Ok(self.launcher.get_or_init(|| launcher))
+        self.launcher.get(&self.settings, &self.repositories)
     }
 
     /// What the recipe of a package declares.

@@ -130,7 +130,11 @@ impl<'a> Loader<'a> {
     fn describe(&mut self, names: &[&Name]) -> Result<Vec<Report>, Error> {
         let mut worker = match self.worker.take() {
             Some(worker) => worker,
-            None => (self.context.launcher)()?.spawn_quiet()?,
+            None => self
+                .context
+                .launcher
+                .get(self.context.settings, self.context.repositories)?
+                .spawn_quiet()?,
         };
         let arguments = json!({ "repository": self.position, "names": names });
         let reports = worker.run(

@@ -27,7 +27,7 @@ use format::{IndexFile, Part, Row};
 use stamp::Stamp;
 pub(crate) use stored::{Condition, HashSource, Piece};
 
-use crate::worker::Launcher;
+use crate::worker::LazyLauncher;
 use crate::{Details, Error, Failure, Progress, Recipe, Repository, Settings};
 
 /// How many recipes a thread checks for edits at a time.
@@ -40,7 +40,7 @@ pub(crate) struct Context<'a> {
     pub(crate) settings: &'a Settings,
     /// All repositories in use, since recipes can import from any.
     pub(crate) repositories: &'a [Repository],
-    pub(crate) launcher: &'a (dyn Fn() -> Result<&'a Launcher, Error> + Sync),
+    pub(crate) launcher: &'a LazyLauncher,
     pub(crate) progress: &'a (dyn Fn(Progress) + Sync),
 }
 

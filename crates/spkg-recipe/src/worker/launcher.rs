@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::OnceLock;
 
 use include_dir::{Dir, include_dir};
 use nix::unistd::{AccessFlags, access};
@@ -28,8 +29,26 @@ pub struct Launcher {
     setup: Value,
 }
 
+/// A [`Launcher`] that is made when first needed, since most commands need no Python.
+#[derive(Default)]
+pub(crate) struct LazyLauncher(OnceLock<Launcher>);
+
+impl LazyLauncher {
+    pub(crate) fn get(
+        &self,
+        settings: &Settings,
+        repositories: &[Repository],
+    ) -> Result<&Launcher, Error> {
+        if let Some(launcher) = self.0.get() {
+            return Ok(launcher);
+        }
+        let launcher = Launcher::new(settings, repositories)?;
+        Ok(self.0.get_or_init(|| launcher))
+    }
+}
+
 impl Launcher {
-    pub(crate) fn new(settings: &Settings, repositories: &[Repository]) -> Result<Self, Error> {
+    fn new(settings: &Settings, repositories: &[Repository]) -> Result<Self, Error> {
         let setup = json!({
             "host": settings.host,
             "repositories": serde_json::to_value(repositories).map_err(WorkerError::from)?,

@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use launcher::Launcher;
+pub(crate) use launcher::LazyLauncher;
 
 use crate::Failure;
 
