@@ -1,1 +1,36 @@
 //! YAML scopes merged into typed settings that remember file and line.
+//!
+//! [`Config::load`] finds the scopes and follows their includes. A section is read when first
+//! asked for, in four steps: each scope's file becomes a tree ([`yaml`]), keys of older Spacks are
+//! translated, the tree is checked against the section's schema, and the trees are merged. The
+//! typed views, such as [`Packages`], are made from the merged tree.
+
+mod assignment;
+mod condition;
+mod config;
+mod context;
+mod edit;
+mod error;
+mod include;
+mod legacy;
+pub mod limits;
+mod module_command;
+mod paths;
+mod schema;
+mod scope;
+mod section;
+mod sections;
+pub mod yaml;
+
+pub use assignment::Assignment;
+pub use condition::holds;
+pub use config::{Config, MANIFEST, Request};
+pub use context::{Context, Machine, Outside, Remote};
+pub use edit::{Document, Position};
+pub use error::{Error, Remark, Result};
+pub use module_command::{ModuleCommand, ModuleError};
+pub use paths::Paths;
+pub use scope::Scope;
+pub use section::Section;
+pub use sections::*;
+pub use yaml::{Node, Origin, Value};

@@ -1,1 +1,22 @@
-//! Environments: spack.yaml and spack.lock.
+//! Environments: `spack.yaml` and `spack.lock`.
+//!
+//! The manifest is also a configuration scope, so [`spkg_config`] reads and edits it. This crate
+//! gives it meaning: it expands the specs into [`Group`]s of roots, reads and writes the
+//! [`Lockfile`], and says with a [`GroupPlan`] what is left to solve.
+
+mod catalog;
+mod develop;
+mod environment;
+mod error;
+mod groups;
+mod lockfile;
+mod plan;
+mod spec_lists;
+
+pub use catalog::{Catalog, absolute_folder};
+pub use develop::Develop;
+pub use environment::{Environment, LOCKFILE};
+pub use error::{Error, Result};
+pub use groups::{DEFAULT_GROUP, Group};
+pub use lockfile::{Included, LockedRoot, Lockfile};
+pub use plan::GroupPlan;

@@ -1,6 +1,14 @@
 //! What commands share. Each part is made on first use, by an accessor in a file of its own, so
 //! that a command pays only for what it needs.
 
+mod config;
+mod environment;
+mod host;
+mod outside;
+mod specs;
+
+pub(crate) use specs::SpecArgs;
+
 use std::sync::OnceLock;
 
 use anyhow::Result;
@@ -11,6 +19,11 @@ use crate::cli::GlobalArgs;
 #[derive(Default)]
 pub(crate) struct Session {
     pub(crate) global: GlobalArgs,
+    context: Lazy<std::sync::Arc<spkg_config::Context>>,
+    dirs: Lazy<spkg_host::Dirs>,
+    host: Lazy<spkg_spec::Arch>,
+    loaded: Lazy<config::Loaded>,
+    spec_files: std::sync::Mutex<Vec<spkg_spec::ConcreteSpec>>,
 }
 
 impl Session {
@@ -32,6 +45,11 @@ impl<T> Lazy<T> {
         }
         let value = make()?;
         Ok(self.0.get_or_init(|| value))
+    }
+
+    /// The value, if it has been made.
+    pub(crate) fn peek(&self) -> Option<&T> {
+        self.0.get()
     }
 }
 

@@ -1,0 +1,4 @@
+mirrors:
+  spack-public:
+    url: https://mirror.spack.io
+    binary: false

@@ -1,0 +1,2 @@
+repos:
+  builtin: $bundled

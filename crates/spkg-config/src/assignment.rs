@@ -1,0 +1,100 @@
+//! Settings written on one line, as in `-c config:build_jobs:4`.
+
+use crate::yaml::{self, Entry, Merge, split_key};
+use crate::{Node, Origin, Result, Section, Value, schema};
+
+/// A section, keys below it, and a value, all joined by colons.
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    /// The first key.
+    pub section: Section,
+    /// The keys from the section's own down, each with its mark.
+    pub keys: Vec<(String, Merge)>,
+    /// What follows the last key; null if nothing does.
+    pub value: Node,
+}
+
+impl Assignment {
+    /// Splits `text`. The keys end where the section's schema has no more, so a value may hold
+    /// colons, as a URL or a version range does.
+    pub fn parse(text: &str) -> Result<Self> {
+        let origin = Origin::new(format!("`{text}`"));
+        let (first, mut rest) = next_key(text).unwrap_or(((text, Merge::Default), ""));
+        let section: Section = first.0.parse().map_err(|why: String| origin.remark(why))?;
+        let mut keys = vec![(first.0.to_owned(), first.1)];
+        let mut shape = schema::of(section);
+        while let Some(((key, merge), after)) = next_key(rest) {
+            shape = match shape.field(key) {
+                Some(field) if !after.starts_with("//") => field,
+                // A misspelt key stays a key, for the schema to name.
+                None if shape.is_mapping() => &schema::Shape::Any,
+                _ => break,
+            };
+            keys.push((key.to_owned(), merge));
+            rest = after;
+        }
+        let mut value = parse_value(rest.trim(), &origin)?;
+        if shape.is_list() && !matches!(value.value, Value::List(_) | Value::Null) {
+            value = Node::list([value], &origin);
+        }
+        Ok(Self {
+            section,
+            keys,
+            value,
+        })
+    }
+
+    /// The assignment as the content of a file.
+    pub fn to_node(&self) -> Node {
+        let origin = &self.value.origin;
+        self.keys
+            .iter()
+            .rev()
+            .fold(self.value.clone(), |node, (key, merge)| {
+                let entry = Entry {
+                    merge: *merge,
+                    ..Entry::new(node)
+                };
+                let map = [(key.into(), entry)].into_iter().collect();
+                Node::new(Value::Map(Box::new(map)), origin)
+            })
+    }
+}
+
+/// The key at the start of `text` with its mark, and what follows its colon.
+fn next_key(text: &str) -> Option<((&str, Merge), &str)> {
+    let (key, rest) = match text.chars().next()? {
+        '[' | '{' => return None,
+        quote @ ('"' | '\'') => {
+            let (key, rest) = text[1..].split_once(quote)?;
+            ((key, Merge::Default), rest.strip_prefix(':')?)
+        }
+        _ => text
+            .split_once(':')
+            .map(|(key, rest)| (split_key(key), rest))?,
+    };
+    Some(match rest.strip_prefix(':') {
+        Some(rest) => ((key.0, Merge::Override), rest),
+        None => (key, rest),
+    })
+}
+
+/// Only brackets and quotes make a value YAML, so a spec such as `@1.2:` needs no quotes.
+fn parse_value(text: &str, origin: &Origin) -> Result<Node> {
+    let value = match text {
+        "" | "null" => Value::Null,
+        _ if text.starts_with(['[', '{', '"', '\'']) => match yaml::parse(text, origin) {
+            Ok(node) => return Ok(without_lines(node)),
+            // A projection such as `{name}/{version}`.
+            Err(_) if text.starts_with('{') && !text.contains(": ") => Value::Text(text.into()),
+            Err(error) => return Err(error),
+        },
+        _ => Value::Plain(text.into()),
+    };
+    Ok(Node::new(value, origin))
+}
+
+fn without_lines(mut node: Node) -> Node {
+    node.origin.line = 0;
+    node
+}

@@ -1,0 +1,537 @@
+//! The keys of each section. Older spellings are translated before this applies.
+
+use super::Shape::{
+    self, Any, Bool, Count, Either, Fields, Ignored, List, Loose, Open, Required, Text, Word,
+};
+use crate::Section;
+
+pub(crate) fn of(section: Section) -> &'static Shape {
+    match section {
+        Section::Bootstrap => &Ignored(&[], "spkg has nothing to bootstrap"),
+        Section::Cdash => &Ignored(&[], "spkg does not report to CDash"),
+        Section::Ci => &Ignored(&[], "spkg does not generate CI pipelines"),
+        Section::Container => &Ignored(&[], "spkg does not generate container recipes"),
+        Section::Compilers => &COMPILERS,
+        Section::Concretizer => &CONCRETIZER,
+        Section::Config => &CONFIG,
+        Section::Definitions => &DEFINITIONS,
+        Section::Develop => &DEVELOP,
+        Section::EnvVars => &ENVIRONMENT,
+        Section::Include => &INCLUDE,
+        Section::Mirrors => &MIRRORS,
+        Section::Modules => &MODULES,
+        Section::Packages => &PACKAGES,
+        Section::Repos => &REPOS,
+        Section::Slurm => &SLURM,
+        Section::Toolchains => &TOOLCHAINS,
+        Section::Upstreams => &UPSTREAMS,
+        Section::View => &VIEW,
+    }
+}
+
+pub(crate) const TEXTS: Shape = List(&Text);
+const TEXT_BY_NAME: Shape = Open(&[], &Text);
+const TEXTS_BY_NAME: Shape = Open(&[], &TEXTS);
+const PATH_BY_MODULE_KIND: Shape = Loose(&[("tcl", Text), ("lmod", Text)]);
+
+const ENVIRONMENT: Shape = Fields(&[
+    ("set", TEXT_BY_NAME),
+    ("unset", TEXTS),
+    ("prepend_path", TEXT_BY_NAME),
+    ("append_path", TEXT_BY_NAME),
+    ("remove_path", TEXT_BY_NAME),
+]);
+
+const CONFIG: Shape = Loose(&[
+    (
+        "install_tree",
+        Loose(&[
+            ("root", Text),
+            ("padded_length", Either(&[Count(0), Bool])),
+            ("projections", TEXT_BY_NAME),
+        ]),
+    ),
+    ("install_hash_length", Count(1)),
+    ("build_stage", Either(&[TEXTS, Text])),
+    ("stage_name", Text),
+    ("develop_stage_link", Text),
+    ("test_stage", Text),
+    ("template_dirs", TEXTS),
+    ("license_dir", Text),
+    ("source_cache", Text),
+    ("misc_cache", Text),
+    ("environments_root", Text),
+    ("connect_timeout", Count(0)),
+    ("verify_ssl", Bool),
+    ("ssl_certs", Text),
+    ("checksum", Bool),
+    ("deprecated", Bool),
+    ("locks", Bool),
+    ("dirty", Bool),
+    ("build_language", Text),
+    ("build_jobs", Count(1)),
+    ("concurrent_packages", Count(0)),
+    ("ccache", Bool),
+    ("db_lock_timeout", Count(1)),
+    ("package_lock_timeout", Count(1)),
+    ("allow_sgid", Bool),
+    ("install_status", Bool),
+    ("additional_external_search_paths", TEXTS),
+    ("binary_index_ttl", Count(0)),
+    ("aliases", TEXT_BY_NAME),
+    (
+        "flags",
+        Loose(&[("keep_werror", Word(&["all", "specific", "none"]))]),
+    ),
+    (
+        "shared_linking",
+        Loose(&[
+            ("type", Word(&["rpath", "runpath"])),
+            ("bind", Bool),
+            ("missing_library_policy", Word(&["error", "warn", "ignore"])),
+        ]),
+    ),
+    (
+        "sandbox",
+        Fields(&[
+            ("enable", Bool),
+            ("allow_network", Bool),
+            ("allow_read", TEXTS),
+            ("allow_write", TEXTS),
+        ]),
+    ),
+    ("debug", Ignored(&["false"], "pass `-d` instead")),
+    (
+        "extensions",
+        Ignored(
+            &[],
+            "spkg cannot run commands written for Spack's internals",
+        ),
+    ),
+    ("installer", Ignored(&["new"], "spkg has one installer")),
+    (
+        "suppress_gpg_warnings",
+        Ignored(&["true", "false"], "spkg prints no warnings of gpg's"),
+    ),
+    (
+        "url_fetch_method",
+        Ignored(&["urllib"], "spkg downloads with its own HTTP client"),
+    ),
+]);
+
+const REUSE_SOURCE: Shape = Loose(&[
+    (
+        "type",
+        Required(&Word(&["local", "buildcache", "external", "environment"])),
+    ),
+    ("path", Text),
+    ("include", TEXTS),
+    ("exclude", TEXTS),
+]);
+
+const NO_SOLVE_CACHE: &str = "spkg does not cache answers";
+
+const CONCRETIZER: Shape = Fields(&[
+    ("force", Bool),
+    (
+        "reuse",
+        Either(&[
+            Bool,
+            Word(&["dependencies"]),
+            Loose(&[
+                ("roots", Bool),
+                ("include", TEXTS),
+                ("exclude", TEXTS),
+                ("from", List(&REUSE_SOURCE)),
+            ]),
+        ]),
+    ),
+    (
+        "targets",
+        Loose(&[
+            ("host_compatible", Bool),
+            ("granularity", Word(&["generic", "microarchitectures"])),
+        ]),
+    ),
+    ("unify", Either(&[Bool, Word(&["when_possible"])])),
+    ("compiler_mixing", Either(&[Bool, TEXTS])),
+    (
+        "splice",
+        Fields(&[
+            (
+                "explicit",
+                List(&Fields(&[
+                    ("target", Required(&Text)),
+                    ("replacement", Required(&Text)),
+                    ("transitive", Bool),
+                ])),
+            ),
+            ("automatic", Bool),
+        ]),
+    ),
+    (
+        "duplicates",
+        Loose(&[
+            ("strategy", Word(&["none", "minimal", "full"])),
+            ("max_dupes", Open(&[], &Count(1))),
+        ]),
+    ),
+    ("static_analysis", Bool),
+    ("timeout", Count(0)),
+    ("error_on_timeout", Bool),
+    ("os_compatible", TEXTS_BY_NAME),
+    (
+        "externals",
+        Loose(&[(
+            "completion",
+            Word(&["architecture_only", "default_variants"]),
+        )]),
+    ),
+    (
+        "concretization_cache",
+        Loose(&[
+            ("enable", Ignored(&["false"], NO_SOLVE_CACHE)),
+            ("url", Ignored(&[], NO_SOLVE_CACHE)),
+            ("entry_limit", Ignored(&[], NO_SOLVE_CACHE)),
+        ]),
+    ),
+]);
+
+const REQUIRE: Shape = Either(&[
+    List(&Either(&[
+        Text,
+        Fields(&[
+            ("spec", Text),
+            ("one_of", TEXTS),
+            ("any_of", TEXTS),
+            ("when", Text),
+            ("message", Text),
+        ]),
+    ])),
+    Text,
+]);
+
+const PREFER: Shape = List(&Either(&[
+    Text,
+    Fields(&[("spec", Required(&Text)), ("when", Text), ("message", Text)]),
+]));
+
+const PERMISSIONS: Shape = Fields(&[
+    ("read", Word(&["user", "group", "world"])),
+    ("write", Word(&["user", "group", "world"])),
+    ("group", Text),
+]);
+
+const FLAGS: Shape = Fields(&[
+    ("cflags", Text),
+    ("cxxflags", Text),
+    ("fflags", Text),
+    ("cppflags", Text),
+    ("ldflags", Text),
+    ("ldlibs", Text),
+]);
+
+const EXTERNAL: Shape = Fields(&[
+    ("spec", Required(&Text)),
+    ("prefix", Text),
+    ("modules", TEXTS),
+    ("id", Text),
+    (
+        "extra_attributes",
+        Open(
+            &[
+                ("compilers", TEXT_BY_NAME),
+                ("environment", ENVIRONMENT),
+                ("extra_rpaths", TEXTS),
+                ("implicit_rpaths", Either(&[TEXTS, Bool])),
+                ("flags", FLAGS),
+            ],
+            &Any,
+        ),
+    ),
+    (
+        "dependencies",
+        List(&Loose(&[
+            ("id", Text),
+            ("spec", Text),
+            ("deptypes", Either(&[TEXTS, Text])),
+            ("virtuals", Text),
+        ])),
+    ),
+]);
+
+const PACKAGES: Shape = Open(
+    &[(
+        "all",
+        Fields(&[
+            ("require", REQUIRE),
+            ("prefer", PREFER),
+            ("conflict", PREFER),
+            ("variants", Either(&[Text, TEXTS])),
+            ("buildable", Bool),
+            ("permissions", PERMISSIONS),
+            ("package_attributes", Open(&[], &Any)),
+            ("providers", TEXTS_BY_NAME),
+            ("target", TEXTS),
+            ("compiler", TEXTS),
+            (
+                "version",
+                Ignored(&[], "versions are preferred package by package"),
+            ),
+        ]),
+    )],
+    &Fields(&[
+        ("require", REQUIRE),
+        ("prefer", PREFER),
+        ("conflict", PREFER),
+        ("variants", Either(&[Text, TEXTS])),
+        ("buildable", Bool),
+        ("permissions", PERMISSIONS),
+        ("package_attributes", Open(&[], &Any)),
+        ("version", TEXTS),
+        ("externals", List(&EXTERNAL)),
+        (
+            "providers",
+            Ignored(
+                &[],
+                "providers are preferred under `all`, or with `require`",
+            ),
+        ),
+    ]),
+);
+
+const COMPILERS: Shape = List(&Fields(&[(
+    "compiler",
+    Required(&Fields(&[
+        ("spec", Required(&Text)),
+        (
+            "paths",
+            Required(&Fields(&[
+                ("cc", Text),
+                ("cxx", Text),
+                ("f77", Text),
+                ("fc", Text),
+            ])),
+        ),
+        ("operating_system", Text),
+        ("target", Text),
+        ("modules", TEXTS),
+        ("flags", FLAGS),
+        ("environment", ENVIRONMENT),
+        ("extra_rpaths", TEXTS),
+        ("implicit_rpaths", Either(&[TEXTS, Bool])),
+        ("alias", Ignored(&[], "compilers are named by their spec")),
+    ])),
+)]));
+
+const TOOLCHAINS: Shape = Open(
+    &[],
+    &Either(&[
+        Text,
+        List(&Loose(&[("spec", Required(&Text)), ("when", Text)])),
+    ]),
+);
+
+const REPOS: Shape = Open(
+    &[],
+    &Either(&[
+        Text,
+        Fields(&[
+            ("git", Text),
+            ("branch", Text),
+            ("commit", Text),
+            ("tag", Text),
+            ("destination", Text),
+            ("paths", TEXTS),
+        ]),
+    ]),
+);
+
+const ACCESS_PAIR: Shape = Fields(&[
+    ("id", Text),
+    ("id_variable", Text),
+    ("secret_variable", Required(&Text)),
+]);
+
+const MIRROR_DIRECTION: Shape = Either(&[
+    Text,
+    Fields(&[
+        ("url", Text),
+        ("view", Text),
+        ("access_pair", ACCESS_PAIR),
+        ("access_token_variable", Text),
+        ("profile", Text),
+        ("endpoint_url", Text),
+        ("include_binary", TEXTS),
+        ("exclude_binary", TEXTS),
+    ]),
+]);
+
+const MIRRORS: Shape = Open(
+    &[],
+    &Either(&[
+        Text,
+        Fields(&[
+            ("url", Text),
+            ("view", Text),
+            ("access_pair", ACCESS_PAIR),
+            ("access_token_variable", Text),
+            ("profile", Text),
+            ("endpoint_url", Text),
+            ("include_binary", TEXTS),
+            ("exclude_binary", TEXTS),
+            ("source", Bool),
+            ("binary", Bool),
+            ("signed", Bool),
+            ("autopush", Bool),
+            ("fetch", MIRROR_DIRECTION),
+            ("push", MIRROR_DIRECTION),
+        ]),
+    ]),
+);
+
+const SLURM_JOB: Shape = Fields(&[
+    ("partition", Text),
+    ("account", Text),
+    ("qos", Text),
+    ("time", Text),
+    ("cpus", Count(1)),
+    ("memory", Text),
+    ("options", TEXTS),
+]);
+
+const SLURM: Shape = Fields(&[
+    ("partition", Text),
+    ("account", Text),
+    ("qos", Text),
+    ("time", Text),
+    ("cpus", Count(1)),
+    ("memory", Text),
+    ("options", TEXTS),
+    ("max_jobs", Count(1)),
+    ("packages", Open(&[], &SLURM_JOB)),
+]);
+
+const UPSTREAMS: Shape = Open(
+    &[],
+    &Fields(&[("install_tree", Text), ("modules", PATH_BY_MODULE_KIND)]),
+);
+
+const DEPENDENCY_CHOICE: Shape = Word(&["none", "run", "direct", "all"]);
+
+const MODULE_RULE: Shape = Fields(&[
+    ("autoload", DEPENDENCY_CHOICE),
+    ("prerequisites", DEPENDENCY_CHOICE),
+    ("conflict", TEXTS),
+    ("load", TEXTS),
+    ("environment", ENVIRONMENT),
+    ("filter", Fields(&[("exclude_env_vars", TEXTS)])),
+    ("suffixes", TEXT_BY_NAME),
+    ("template", Text),
+]);
+
+const TCL: Shape = Open(
+    &[
+        ("verbose", Bool),
+        ("hash_length", Count(0)),
+        ("include", TEXTS),
+        ("exclude", TEXTS),
+        ("exclude_implicits", Bool),
+        ("hide_implicits", Bool),
+        ("defaults", TEXTS),
+        ("projections", TEXT_BY_NAME),
+        ("core_compilers", Ignored(&[], "only Lmod has a hierarchy")),
+        ("hierarchy", Ignored(&[], "only Lmod has a hierarchy")),
+    ],
+    &MODULE_RULE,
+);
+
+const LMOD: Shape = Open(
+    &[
+        ("verbose", Bool),
+        ("hash_length", Count(0)),
+        ("include", TEXTS),
+        ("exclude", TEXTS),
+        ("exclude_implicits", Bool),
+        ("hide_implicits", Bool),
+        ("defaults", TEXTS),
+        ("projections", TEXT_BY_NAME),
+        ("core_compilers", TEXTS),
+        ("core_specs", TEXTS),
+        ("hierarchy", TEXTS),
+        ("filter_hierarchy_specs", TEXTS_BY_NAME),
+    ],
+    &MODULE_RULE,
+);
+
+const MODULES: Shape = Open(
+    &[("prefix_inspections", TEXTS_BY_NAME)],
+    &Fields(&[
+        ("enable", List(&Word(&["tcl", "lmod"]))),
+        ("roots", PATH_BY_MODULE_KIND),
+        ("arch_folder", Bool),
+        ("use_view", Either(&[Bool, Text])),
+        ("prefix_inspections", TEXTS_BY_NAME),
+        ("tcl", TCL),
+        ("lmod", LMOD),
+    ]),
+);
+
+const INCLUDE: Shape = List(&Either(&[
+    Text,
+    Fields(&[
+        ("path", Text),
+        ("sha256", Text),
+        ("path_override_env_var", Text),
+        ("git", Text),
+        ("branch", Text),
+        ("commit", Text),
+        ("tag", Text),
+        ("paths", TEXTS),
+        ("name", Text),
+        ("when", Text),
+        ("optional", Bool),
+        ("prefer_modify", Bool),
+    ]),
+]));
+
+const DEVELOP: Shape = Open(&[], &Fields(&[("spec", Required(&Text)), ("path", Text)]));
+
+const VIEW: Shape = Either(&[
+    Bool,
+    Text,
+    Open(
+        &[],
+        &Fields(&[
+            ("root", Required(&Text)),
+            ("group", Either(&[TEXTS, Text])),
+            ("link", Word(&["roots", "all", "run"])),
+            ("link_type", Word(&["symlink", "hardlink", "copy"])),
+            ("link_dirs", Bool),
+            ("select", TEXTS),
+            ("exclude", TEXTS),
+            ("projections", TEXT_BY_NAME),
+        ]),
+    ),
+]);
+
+const SPEC_LIST: Shape = List(&Either(&[
+    Text,
+    Fields(&[("matrix", Required(&List(&TEXTS))), ("exclude", TEXTS)]),
+]));
+
+const DEFINITIONS: Shape = List(&Open(&[("when", Text)], &SPEC_LIST));
+
+/// The `specs` of a manifest.
+pub(crate) const SPECS: Shape = List(&Either(&[
+    Text,
+    Fields(&[
+        ("matrix", List(&TEXTS)),
+        ("exclude", TEXTS),
+        ("group", Text),
+        ("specs", SPEC_LIST),
+        ("needs", TEXTS),
+        ("explicit", Bool),
+        ("override", Open(&[], &Any)),
+    ]),
+]));

@@ -1,0 +1,80 @@
+//! The top-level keys of configuration.
+
+use std::fmt;
+use std::str::FromStr;
+
+macro_rules! sections {
+    ($($variant:ident => $name:literal,)*) => {
+        /// A top-level key. In a folder scope, each has a file of its own name.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Section {
+            $(#[doc = concat!("`", $name, "`")] $variant,)*
+        }
+
+        impl Section {
+            /// Every section.
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            /// The key.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+sections! {
+    Bootstrap => "bootstrap",
+    Cdash => "cdash",
+    Ci => "ci",
+    Compilers => "compilers",
+    Concretizer => "concretizer",
+    Config => "config",
+    Container => "container",
+    Definitions => "definitions",
+    Develop => "develop",
+    EnvVars => "env_vars",
+    Include => "include",
+    Mirrors => "mirrors",
+    Modules => "modules",
+    Packages => "packages",
+    Repos => "repos",
+    Slurm => "slurm",
+    Toolchains => "toolchains",
+    Upstreams => "upstreams",
+    View => "view",
+}
+
+impl Section {
+    /// Every section's key.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        Self::ALL.iter().map(|section| section.name())
+    }
+
+    pub(crate) fn file_name(self) -> String {
+        format!("{self}.yaml")
+    }
+}
+
+impl fmt::Display for Section {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl FromStr for Section {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let found = Self::ALL.iter().find(|section| section.name() == name);
+        found.copied().ok_or_else(|| {
+            let hint = match spkg_spec::near_match(name, Self::names()) {
+                Some(near) => format!("did you mean `{near}`?"),
+                None => "`spkg config list` shows the sections".to_owned(),
+            };
+            format!("there is no configuration section `{name}`\nhint: {hint}")
+        })
+    }
+}

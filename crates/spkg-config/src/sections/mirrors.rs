@@ -1,0 +1,100 @@
+//! The `mirrors` section.
+
+use super::owned;
+use crate::{Node, Origin, Paths, Result};
+
+/// A place that holds sources, binaries or both.
+#[derive(Clone, Debug)]
+pub struct Mirror {
+    /// Its key.
+    pub name: String,
+    /// How to read from it.
+    pub fetch: MirrorAccess,
+    /// How to write to it.
+    pub push: MirrorAccess,
+    /// Whether it holds sources.
+    pub source: bool,
+    /// Whether it holds binaries.
+    pub binary: bool,
+    /// Whether its binaries must be signed.
+    pub signed: bool,
+    /// Whether each new build is pushed to it.
+    pub autopush: bool,
+    /// Where it was written.
+    pub origin: Origin,
+}
+
+/// One direction of a mirror. What the direction does not say comes from the mirror.
+#[derive(Clone, Debug, Default)]
+pub struct MirrorAccess {
+    /// Its address. A path has become a `file://` URL.
+    pub url: String,
+    /// The name of an index that lists part of its binaries.
+    pub view: Option<String>,
+    /// `access_pair:id`.
+    pub id: Option<String>,
+    /// The environment variable that holds the id.
+    pub id_variable: Option<String>,
+    /// The environment variable that holds the id's secret.
+    pub secret_variable: Option<String>,
+    /// The environment variable that holds a token.
+    pub access_token_variable: Option<String>,
+    /// The S3 profile.
+    pub profile: Option<String>,
+    /// The S3 endpoint.
+    pub endpoint_url: Option<String>,
+    /// Specs whose binaries are used even if excluded.
+    pub include_binary: Vec<String>,
+    /// Specs whose binaries are not used.
+    pub exclude_binary: Vec<String>,
+}
+
+pub(crate) fn mirrors(node: &Node, paths: &Paths) -> Result<Vec<Mirror>> {
+    let given = node.entries().filter(|(_, entry)| !entry.is_null());
+    given
+        .map(|(name, entry)| Mirror::read(name, entry, paths))
+        .collect()
+}
+
+impl Mirror {
+    fn read(name: &str, node: &Node, paths: &Paths) -> Result<Self> {
+        let fetch = MirrorAccess::read(node, "fetch", paths);
+        let push = MirrorAccess::read(node, "push", paths);
+        let (Some(fetch), Some(push)) = (fetch.clone().or(push.clone()), push.or(fetch)) else {
+            let message = format!("the mirror `{name}` has no `url`");
+            return Err(node.origin.remark(message).into());
+        };
+        Ok(Self {
+            name: name.to_owned(),
+            fetch,
+            push,
+            source: node.get_bool("source").unwrap_or(true),
+            binary: node.get_bool("binary").unwrap_or(true),
+            signed: node.get_bool("signed").unwrap_or(true),
+            autopush: node.get_bool("autopush").unwrap_or(false),
+            origin: node.origin.clone(),
+        })
+    }
+}
+
+impl MirrorAccess {
+    fn read(mirror: &Node, direction: &str, paths: &Paths) -> Option<Self> {
+        let own = mirror.get(direction).unwrap_or(mirror);
+        let holder = |key| if own.get(key).is_some() { own } else { mirror };
+        let text = |key| owned(holder(key), key);
+        let pair = |key| owned(holder("access_pair").get("access_pair")?, key);
+        let url = own.as_str().map(|_| own).or(holder("url").get("url"))?;
+        Some(Self {
+            url: paths.url(url),
+            view: text("view"),
+            id: pair("id"),
+            id_variable: pair("id_variable"),
+            secret_variable: pair("secret_variable"),
+            access_token_variable: text("access_token_variable"),
+            profile: text("profile"),
+            endpoint_url: text("endpoint_url"),
+            include_binary: holder("include_binary").get_strings("include_binary"),
+            exclude_binary: holder("exclude_binary").get_strings("exclude_binary"),
+        })
+    }
+}

@@ -1,0 +1,89 @@
+//! `spack.lock`: the concrete specs of an environment.
+
+mod read;
+mod write;
+
+use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
+use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, Spec, traverse};
+
+use crate::Group;
+
+/// The newest format, which is the first with groups. Without groups Spack writes the one before.
+const VERSION_WITH_GROUPS: u32 = 7;
+
+/// The content of a lockfile.
+#[derive(Clone, Debug, Default)]
+pub struct Lockfile {
+    /// The environment's own roots.
+    pub roots: Vec<LockedRoot>,
+    /// Copies of the lockfiles that it includes.
+    pub included: Vec<Included>,
+}
+
+/// A root of the manifest, and what it was solved to.
+#[derive(Clone, Debug)]
+pub struct LockedRoot {
+    /// The name of its group.
+    pub group: Name,
+    /// What was asked for.
+    pub spec: Spec,
+    /// The answer.
+    pub concrete: ConcreteSpec,
+}
+
+/// Another environment's lockfile, whose roots count as this one's and are never solved again.
+#[derive(Clone, Debug)]
+pub struct Included {
+    /// The other environment.
+    pub folder: PathBuf,
+    /// Its lockfile.
+    pub lockfile: Lockfile,
+}
+
+impl LockedRoot {
+    /// The answer for a root of `group`.
+    pub fn new(group: &Group, spec: Spec, concrete: ConcreteSpec) -> Self {
+        let group = group.name.clone();
+        Self {
+            group,
+            spec,
+            concrete,
+        }
+    }
+
+    /// What makes it the same root as one of the manifest.
+    pub(crate) fn key(&self) -> (Name, String) {
+        (self.group.clone(), self.spec.to_string())
+    }
+}
+
+impl Lockfile {
+    /// Its own roots, and then those of the included environments.
+    pub fn all_roots(&self) -> Vec<&LockedRoot> {
+        let included = self
+            .included
+            .iter()
+            .flat_map(|other| other.lockfile.all_roots());
+        self.roots.iter().chain(included).collect()
+    }
+
+    /// Every concrete spec once, those of included environments too.
+    pub fn specs(&self) -> Vec<&ConcreteSpec> {
+        let roots = self.all_roots().into_iter().map(|root| &root.concrete);
+        traverse(roots, Order::Pre, DepTypes::ALL)
+    }
+
+    pub(crate) fn sort_like(&mut self, groups: &[Group]) {
+        let keys = groups.iter().flat_map(|group| {
+            group
+                .roots
+                .iter()
+                .map(|root| (group.name.clone(), root.to_string()))
+        });
+        let ranks: FxHashMap<_, usize> = keys.zip(0..).collect();
+        self.roots
+            .sort_by_cached_key(|root| ranks.get(&root.key()).copied().unwrap_or(usize::MAX));
+    }
+}

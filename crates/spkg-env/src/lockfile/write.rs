@@ -1,0 +1,94 @@
+//! Writes a lockfile as Spack 1.2 does.
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use serde::Serialize;
+use serde_json::json;
+use spkg_spec::{ConcreteSpec, DepTypes, NodeJson, Order, SPECFILE_VERSION, traverse};
+
+use super::{Lockfile, VERSION_WITH_GROUPS};
+use crate::{DEFAULT_GROUP, Result};
+
+/// The release of Spack whose formats these are.
+const SPACK_VERSION: &str = "1.2.0";
+
+#[derive(Serialize)]
+struct File<'a> {
+    #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
+    meta: Option<serde_json::Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    spack: Option<serde_json::Value>,
+    roots: Vec<Root<'a>>,
+    concrete_specs: IndexMap<&'a str, NodeJson<'a>, FxBuildHasher>,
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    include_concrete: IndexMap<&'a Path, File<'a>>,
+}
+
+#[derive(Serialize)]
+struct Root<'a> {
+    hash: &'a str,
+    spec: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    group: Option<&'a str>,
+}
+
+impl Lockfile {
+    /// Replaces the file, unless it already holds the same. `grouped` says whether the manifest
+    /// has groups.
+    pub fn write(&self, path: &Path, grouped: bool) -> Result<()> {
+        let version = if grouped {
+            VERSION_WITH_GROUPS
+        } else {
+            VERSION_WITH_GROUPS - 1
+        };
+        let file = File {
+            meta: Some(json!({
+                "file-type": "spack-lockfile",
+                "lockfile-version": version,
+                "specfile-version": SPECFILE_VERSION,
+            })),
+            spack: Some(json!({"version": SPACK_VERSION, "type": "release"})),
+            ..self.to_file(grouped)
+        };
+        let bytes = serde_json::to_vec(&file).map_err(std::io::Error::from)?;
+        if fs_err::read(path).is_ok_and(|old| old == bytes) {
+            return Ok(());
+        }
+        Ok(spkg_host::write_atomic(path, bytes)?)
+    }
+
+    fn to_file(&self, grouped: bool) -> File<'_> {
+        let grouped = grouped || self.roots.iter().any(|root| root.group != DEFAULT_GROUP);
+        let roots = self.roots.iter().map(|root| Root {
+            hash: root.concrete.dag_hash(),
+            spec: root.spec.to_string(),
+            group: grouped.then_some(&root.group),
+        });
+        let specs = traverse(
+            self.roots.iter().map(|root| &root.concrete),
+            Order::Pre,
+            DepTypes::ALL,
+        );
+        let with_builds = specs.into_iter().flat_map(|spec| {
+            let built_as = spec
+                .build_spec
+                .iter()
+                .flat_map(ConcreteSpec::nodes_to_record);
+            [spec].into_iter().chain(built_as)
+        });
+        let included = self.included.iter();
+        File {
+            meta: None,
+            spack: None,
+            roots: roots.collect(),
+            concrete_specs: with_builds
+                .map(|spec| (spec.dag_hash(), spec.node_json()))
+                .collect(),
+            include_concrete: included
+                .map(|other| (&*other.folder, other.lockfile.to_file(false)))
+                .collect(),
+        }
+    }
+}

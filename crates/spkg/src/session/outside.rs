@@ -1,0 +1,64 @@
+//! What loading configuration asks of the program.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use nix::unistd::{Uid, User, gethostname};
+use spkg_config::{Machine, Outside, Remark, Remote};
+
+use crate::output::{HINT, paint_err};
+
+/// This process, and the terminal that it reports to.
+#[derive(Default)]
+pub(super) struct Process {
+    machine: OnceLock<Result<Machine, String>>,
+    user: OnceLock<String>,
+    warned: Mutex<HashSet<Remark>>,
+}
+
+impl Outside for Process {
+    fn machine(&self) -> Result<Machine, String> {
+        let detect = || {
+            let host = super::host::detect().map_err(|error| error.to_string())?;
+            Ok(Machine {
+                platform: host.platform.to_string(),
+                os: host.os.to_string(),
+                target: host.target.name().to_owned(),
+                target_family: host.target.family().name().to_owned(),
+                hostname: gethostname()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned(),
+            })
+        };
+        self.machine.get_or_init(detect).clone()
+    }
+
+    fn user(&self) -> String {
+        let look_up = || {
+            let mut named = ["LOGNAME", "USER"]
+                .into_iter()
+                .filter_map(|name| std::env::var(name).ok());
+            let uid = Uid::current();
+            (named.find(|name| !name.is_empty()))
+                .or_else(|| Some(User::from_uid(uid).ok()??.name))
+                .unwrap_or_else(|| uid.to_string())
+        };
+        self.user.get_or_init(look_up).clone()
+    }
+
+    fn fetch(&self, _remote: &Remote) -> Result<PathBuf, String> {
+        Err("only local includes are supported".to_owned())
+    }
+
+    fn warn(&self, remark: &Remark) {
+        let mut warned = self.warned.lock().unwrap_or_else(PoisonError::into_inner);
+        if warned.insert(remark.clone()) {
+            warning!("{}: {}", remark.origin, remark.message);
+            if let Some(hint) = &remark.hint {
+                errln!("{} {hint}", paint_err(HINT, "hint:"));
+            }
+        }
+    }
+}
