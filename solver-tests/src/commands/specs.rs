@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use spkg_spec::{ConcreteSpec, NodeRecord, Spec, Version, link_nodes};
+use spkg_spec::{ConcreteSpec, NodeRecord, Spec, TargetRange, Version, link_nodes};
 
 use crate::recorded::{read_json, read_rows, solves};
 use crate::tally::{require_agreement, tally};
@@ -48,25 +48,48 @@ struct Lock {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     let file = |name| args.conformance.join(format!("specs/{name}.jsonl.gz"));
+    let (garbled, parses): (Vec<Parse>, Vec<Parse>) = read_rows(&file("spec-parse"))?
+        .into_iter()
+        .partition(|row: &Parse| is_garbled(row.canonical.as_deref()) && check_parse(row).is_err());
+    let (lost, pairs): (Vec<Algebra>, Vec<Algebra>) = read_rows(&file("spec-algebra"))?
+        .into_iter()
+        .partition(|row: &Algebra| is_garbled(row.answer.constrained.as_deref()));
     let versions: Vec<String> = read_rows(&file("version-order"))?;
     let solves = solves(&args.conformance)?;
+    let locks = solves
+        .iter()
+        .map(|(id, path)| check_lock(path).context(id.clone()));
     require_agreement(
-        tally(
-            "spec-parse",
-            read_rows(&file("spec-parse"))?.iter().map(check_parse),
-        ) + tally(
-            "spec-algebra",
-            read_rows(&file("spec-algebra"))?.iter().map(check_algebra),
-        ) + tally(
-            "version-order",
-            (0..versions.len()).map(|at| check_order(&versions, at)),
-        ) + tally(
-            "solves (hashes and JSON)",
-            solves
-                .iter()
-                .map(|(id, path)| check_lock(path).context(id.clone())),
-        ),
+        tally("spec-parse", parses.iter().map(check_parse))
+            + tally(
+                "spec-parse, where Spack prints no valid spec (ours must read back)",
+                garbled.iter().map(check_round_trip),
+            )
+            + tally(
+                "spec-algebra",
+                pairs.iter().map(|row| check_algebra(row, |both| both)),
+            )
+            + tally(
+                "spec-algebra, where Spack loses the target (all else must match)",
+                lost.iter().map(|row| check_algebra(row, erase_target)),
+            )
+            + tally(
+                "version-order",
+                (0..versions.len()).map(|at| check_order(&versions, at)),
+            )
+            + tally("solves, hashes and JSON", locks),
     )
+}
+
+/// Whether Spack printed text that the grammar refuses. spkg does not copy those faults.
+fn is_garbled(printed: Option<&str>) -> bool {
+    printed.is_some_and(|text| text.parse::<Spec>().is_err())
+}
+
+/// Spack turns a range of targets into `target=` when the other spec has a platform but no target.
+fn erase_target(mut spec: Spec) -> Spec {
+    spec.arch.target = spec.arch.target.map(|_| TargetRange::new(""));
+    spec
 }
 
 fn check_parse(row: &Parse) -> Result<()> {
@@ -84,12 +107,24 @@ fn check_parse(row: &Parse) -> Result<()> {
     Ok(())
 }
 
-fn check_algebra(row: &Algebra) -> Result<()> {
+fn check_round_trip(row: &Parse) -> Result<()> {
+    let spec: Spec = row.input.parse()?;
+    ensure!(
+        spec.to_string().parse::<Spec>()? == spec,
+        "`{spec}` does not read back"
+    );
+    Ok(())
+}
+
+fn check_algebra(row: &Algebra, as_spack_has_it: fn(Spec) -> Spec) -> Result<()> {
     let (a, b): (Spec, Spec) = (row.a.parse()?, row.b.parse()?);
     let ours = Answer {
         satisfies: a.satisfies(&b),
         intersects: a.intersects(&b),
-        constrained: a.constrained(&b).ok().map(|both| both.to_string()),
+        constrained: a
+            .constrained(&b)
+            .ok()
+            .map(|both| as_spack_has_it(both).to_string()),
     };
     ensure!(
         ours == row.answer,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use super::{ConcreteSpec, Dependency, NodeRecord, SPECFILE_VERSION};
 use crate::Name;
 
-/// The longest chain of dependencies that a file may hold. Real ones stay under 100.
+/// The longest chain of dependencies that a file may hold, so that no walk runs out of stack.
 const MAX_DEPTH: usize = 1000;
 
 /// A file of specs that cannot be used.
@@ -60,10 +60,11 @@ pub fn link_nodes_with<K: Into<Name>>(
         linked,
         elsewhere,
     };
-    let entries = keys.iter().enumerate();
-    entries
-        .map(|(at, key)| Ok((key.clone(), linker.link(at, 0)?.0)))
-        .collect()
+    for at in 0..keys.len() {
+        linker.link(at)?;
+    }
+    let specs = linker.linked.into_iter().flatten().map(|(spec, _)| spec);
+    Ok(keys.into_iter().zip(specs).collect())
 }
 
 /// A spec, and the length of the longest chain of dependencies below it.
@@ -72,42 +73,56 @@ type Linked = (ConcreteSpec, usize);
 struct Linker<'a, F> {
     keys: &'a [Name],
     positions: FxHashMap<Name, usize>,
-    /// A record that is neither pending nor linked is being linked.
+    /// A record that is neither pending nor linked is waiting for its dependencies.
     pending: Vec<Option<NodeRecord>>,
     linked: Vec<Option<Linked>>,
     elsewhere: F,
 }
 
 impl<F: FnMut(&str) -> Option<ConcreteSpec>> Linker<'_, F> {
-    fn link(&mut self, at: usize, depth: usize) -> Result<Linked, SpecFileError> {
-        if let Some(linked) = &self.linked[at] {
-            return Ok(linked.clone());
+    /// Links a record after all that it refers to.
+    fn link(&mut self, start: usize) -> Result<(), SpecFileError> {
+        let mut waiting =
+            Vec::from_iter(self.pending[start].take().map(|record| (start, record, 0)));
+        while let Some((at, record, mut checked)) = waiting.pop() {
+            let references = record
+                .dependencies
+                .iter()
+                .map(|edge| &edge.hash)
+                .chain(&record.build_spec);
+            let unlinked = references.skip(checked).find_map(|hash| {
+                checked += 1;
+                self.positions
+                    .get(hash)
+                    .copied()
+                    .filter(|child| self.linked[*child].is_none())
+            });
+            let Some(child) = unlinked else {
+                self.linked[at] = Some(self.seal(&self.keys[at], record)?);
+                continue;
+            };
+            let cycle = || SpecFileError::Cycle(format!("{}/{}", record.node.name, self.keys[at]));
+            let child_record = self.pending[child].take().ok_or_else(cycle)?;
+            waiting.extend([(at, record, checked), (child, child_record, 0)]);
         }
-        let key = &self.keys[at];
-        let record = self.pending[at]
-            .take()
-            .ok_or_else(|| SpecFileError::Cycle(format!("/{key}")))?;
+        Ok(())
+    }
+
+    fn seal(&mut self, key: &Name, record: NodeRecord) -> Result<Linked, SpecFileError> {
         let mut node = record.node;
         let mut height = 0;
         let mut resolve = |name: &str, hash: &str| {
-            let too_deep = || SpecFileError::TooDeep(format!("{}/{key}", node.name));
-            let (spec, below) = match self.positions.get(hash) {
-                Some(_) if depth >= MAX_DEPTH => return Err(too_deep()),
-                Some(&child) => self.link(child, depth + 1)?,
-                None => {
-                    let missing = || SpecFileError::MissingNode {
-                        parent: format!("{}/{key}", node.name),
-                        dependency: format!("{name}/{hash}"),
-                    };
-                    ((self.elsewhere)(hash).ok_or_else(missing)?, 0)
-                }
-            };
+            let here = self
+                .positions
+                .get(hash)
+                .and_then(|at| self.linked[*at].clone());
+            let found = here.or_else(|| Some(((self.elsewhere)(hash)?, 0)));
+            let (spec, below) = found.ok_or_else(|| SpecFileError::MissingNode {
+                parent: format!("{}/{key}", node.name),
+                dependency: format!("{name}/{hash}"),
+            })?;
             height = height.max(below + 1);
-            if height > MAX_DEPTH {
-                Err(too_deep())
-            } else {
-                Ok(spec)
-            }
+            Ok::<_, SpecFileError>(spec)
         };
         node.dependencies.reserve_exact(record.dependencies.len());
         for edge in record.dependencies {
@@ -124,8 +139,13 @@ impl<F: FnMut(&str) -> Option<ConcreteSpec>> Linker<'_, F> {
             .build_spec
             .map(|hash| resolve(&node.name, &hash))
             .transpose()?;
-        let spec = ConcreteSpec::with_hash(node, record.hash.unwrap_or_else(|| key.clone()));
-        Ok(self.linked[at].insert((spec, height)).clone())
+        if height > MAX_DEPTH {
+            return Err(SpecFileError::TooDeep(format!("{}/{key}", node.name)));
+        }
+        Ok((
+            ConcreteSpec::with_hash(node, record.hash.unwrap_or_else(|| key.clone())),
+            height,
+        ))
     }
 }
 

@@ -74,7 +74,10 @@ impl Spec {
         self.namespace = self.namespace.take().or_else(|| other.namespace.clone());
         // Of two starts of one hash, the longer sorts last.
         self.hash = self.hash.take().max(other.hash.clone());
-        self.versions = self.versions.intersection(&other.versions);
+        self.versions = self
+            .versions
+            .intersection(&other.versions)
+            .with_unpadded_upper_ends();
         self.flags.narrow(&other.flags);
         for theirs in &other.variants {
             let mut variant = self.variants.get(&theirs.name).unwrap_or(theirs).clone();

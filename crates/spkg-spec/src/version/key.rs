@@ -58,7 +58,7 @@ pub(super) fn segments(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-fn component(segment: &str) -> Component<'_> {
+pub(super) fn component(segment: &str) -> Component<'_> {
     if !segment.starts_with(|c: char| c.is_ascii_digit()) {
         return Component::Word(segment);
     }

@@ -176,6 +176,20 @@ impl VersionList {
         }
     }
 
+    /// The same versions, spelt as Spack spells a range that it has narrowed: `22.06:23.1`.
+    pub(crate) fn with_unpadded_upper_ends(&self) -> Self {
+        let respell = |item: &VersionItem| match item {
+            VersionItem::Range(range) => VersionItem::Range(range.with_unpadded_high()),
+            exact => exact.clone(),
+        };
+        Self {
+            items: self
+                .items
+                .as_ref()
+                .map(|items| items.iter().map(respell).collect()),
+        }
+    }
+
     /// The versions that are in either list.
     #[must_use]
     pub fn union(&self, other: &Self) -> Self {

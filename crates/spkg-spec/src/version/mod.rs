@@ -147,6 +147,23 @@ impl Version {
         Parts::of(self.plain_text()).dotted_numeric()
     }
 
+    /// The same version without leading zeros.
+    fn unpadded(&self) -> Version {
+        let (mut text, mut copied) = (String::new(), 0);
+        for span in key::segments(&self.text) {
+            text += &format!(
+                "{}{}",
+                &self.text[copied..span.start],
+                key::component(&self.text[span.clone()])
+            );
+            copied = span.end;
+        }
+        Self {
+            text: text.into(),
+            key: self.key.clone(),
+        }
+    }
+
     /// Equality, except that a git reference with no `=` matches that reference at any version.
     fn matches(&self, other: &Version) -> bool {
         self == other || other.is_unassigned(self) || self.is_unassigned(other)

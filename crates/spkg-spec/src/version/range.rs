@@ -108,6 +108,13 @@ impl VersionRange {
         touch.then(|| Self::spanning(lower, upper))
     }
 
+    pub(super) fn with_unpadded_high(&self) -> Self {
+        Self {
+            high: self.high().map(Version::unpadded),
+            ..self.clone()
+        }
+    }
+
     fn spanning(lower: &Self, upper: &Self) -> Self {
         Self {
             low: lower.low.clone(),
