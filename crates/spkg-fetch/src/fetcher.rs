@@ -92,6 +92,14 @@ impl Fetcher {
         })
     }
 
+    /// Whether the source cache has a file for everything that [`fetch`](Self::fetch) would get.
+    pub fn is_cached(&self, sources: &Sources) -> bool {
+        let has = |item| self.cache_file(item).is_some_and(|file| file.is_file());
+        Items::of(sources)
+            .as_ref()
+            .is_ok_and(|items| items.iter().all(has))
+    }
+
     pub(crate) fn check_consent(&self, sources: &Sources) -> Result<(), Error> {
         match sources.unverifiable().next() {
             Some(source) if !self.settings.allow_unverified => Err(Error::Unverifiable {
