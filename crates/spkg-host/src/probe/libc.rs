@@ -15,6 +15,13 @@ pub struct Libc {
     pub prefix: PathBuf,
 }
 
+impl Libc {
+    /// The C library that a dynamic linker belongs to.
+    pub fn of(dynamic_linker: &Path) -> Option<Self> {
+        of_dynamic_linker(dynamic_linker)
+    }
+}
+
 pub(super) fn of_dynamic_linker(dynamic_linker: &Path) -> Option<Libc> {
     let real = dynamic_linker.canonicalize().ok()?;
     // Debian has one more level: `lib/x86_64-linux-gnu`.

@@ -72,7 +72,7 @@ struct Loader<'a> {
     position: usize,
     repository: &'a Repository,
     worker: Option<Worker>,
-    services: SpecServices,
+    services: SpecServices<'static>,
     specs: SpecCache,
     started: SystemTime,
 }

@@ -1,0 +1,51 @@
+"""Where a package is built. spkg has fetched and unpacked everything before a recipe runs."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from spack.error import FetchError
+
+
+class Stage:
+    """The folders of one source. Index 0 is the package's own; its resources follow."""
+
+    def __init__(
+        self,
+        path: str,
+        source_path: str,
+        archive_file: str | None = None,
+        name: str = "",
+        resources: Iterable[dict[str, Any]] = (),
+    ) -> None:
+        self.path = path
+        self.source_path = source_path
+        self.archive_file = archive_file
+        self.name = name or os.path.basename(path)
+        self.resources = [Stage(**resource) for resource in resources]
+
+    def __iter__(self) -> Iterator[Stage]:
+        return iter([self, *self.resources])
+
+    def __len__(self) -> int:
+        return 1 + len(self.resources)
+
+    def __getitem__(self, index: Any) -> Any:
+        return list(self)[index]
+
+    @property
+    def expanded(self) -> bool:
+        return os.path.exists(self.source_path)
+
+    def fetch(self) -> None:
+        """Confirms that the sources are there: a recipe cannot ask for others."""
+        if not self.expanded:
+            raise FetchError(f"no sources are staged in {self.path}")
+
+    expand_archive = fetch
+
+    def destroy(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)

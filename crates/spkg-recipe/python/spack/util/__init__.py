@@ -1,0 +1,1 @@
+"""Helpers for files, programs and the environment, on which the package API is built."""

@@ -1,0 +1,97 @@
+//! The jobs that concern one package's build.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use spkg_spec::ConcreteSpec;
+
+use super::{BuildEnvironment, BuildSettings, Built, Description, Prefixes, Stage};
+use crate::Recipes;
+use crate::services::SpecServices;
+use crate::worker::{Services, Worker, WorkerError};
+
+/// One package to build.
+#[derive(Clone, Copy)]
+pub struct BuildJob<'a> {
+    pub recipes: &'a Recipes,
+    pub spec: &'a ConcreteSpec,
+    /// Of the package itself and of every node below it.
+    pub prefixes: &'a Prefixes,
+    pub stage: &'a Stage,
+    pub settings: &'a BuildSettings,
+    /// Whether the recipe's build-time and install-time tests run.
+    pub run_tests: bool,
+    /// Whether [`Self::install`] begins with the recipe's `patch` method.
+    pub patch: bool,
+    /// The first phase to leave out.
+    pub stop_before: Option<&'a str>,
+    /// The last phase to run.
+    pub stop_after: Option<&'a str>,
+}
+
+impl BuildJob<'_> {
+    /// Runs the phases, and calls `on_phase` as each begins. The worker is of no use afterwards.
+    ///
+    /// The prefix must exist. `spack-build-env.txt`, with only the variables that were changed, and
+    /// `spack-configure-args.txt` are left in the stage; the recipe's `archive_files` and licence
+    /// links in the prefix.
+    pub fn install(
+        &self,
+        worker: &mut Worker,
+        mut on_phase: impl FnMut(&str),
+    ) -> Result<Built, WorkerError> {
+        self.run(worker, "install", &mut on_phase)
+    }
+
+    /// Runs only the recipe's `patch` method, if one applies.
+    pub fn run_patch_method(&self, worker: &mut Worker) -> Result<(), WorkerError> {
+        self.run(worker, "patch", &mut |_| ())
+    }
+
+    /// The environment that the phases would run in. Dependencies must be installed.
+    pub fn environment(&self, worker: &mut Worker) -> Result<BuildEnvironment, WorkerError> {
+        self.run(worker, "environment", &mut |_| ())
+    }
+
+    /// What the build would do. No folder need exist, and one worker can describe many builds.
+    pub fn describe(&self, worker: &mut Worker) -> Result<Description, WorkerError> {
+        self.run(worker, "describe", &mut |_| ())
+    }
+
+    fn run<T: DeserializeOwned>(
+        &self,
+        worker: &mut Worker,
+        function: &str,
+        on_phase: &mut dyn FnMut(&str),
+    ) -> Result<T, WorkerError> {
+        let job = json!({
+            "hash": self.spec.dag_hash(),
+            "stage": serde_json::to_value(self.stage)?,
+            "settings": serde_json::to_value(self.settings)?,
+            "run_tests": self.run_tests,
+            "patch": self.patch,
+            "stop_before": self.stop_before,
+            "stop_after": self.stop_after,
+        });
+        let mut services = BuildServices {
+            specs: SpecServices::new(self.recipes, [self.spec], Some(self.prefixes)),
+            on_phase,
+        };
+        let name = format!("spkg_worker.build:{function}");
+        worker.run(&name, &json!({ "job": job }), &mut services)
+    }
+}
+
+struct BuildServices<'a> {
+    specs: SpecServices<'a>,
+    on_phase: &'a mut dyn FnMut(&str),
+}
+
+impl Services for BuildServices<'_> {
+    fn answer(&mut self, question: &str, arguments: Value) -> Result<Value, String> {
+        if question != "phase" {
+            return self.specs.answer(question, arguments);
+        }
+        (self.on_phase)(arguments["name"].as_str().unwrap_or_default());
+        Ok(Value::Null)
+    }
+}

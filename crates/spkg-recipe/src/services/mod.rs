@@ -1,0 +1,299 @@
+//! Answers what recipe code asks about specs, versions, targets and compilers.
+//!
+//! The rules live once, in Rust. Python's `Spec`, `Version` and `Target` hold only text, and put
+//! their questions here. A spec is named by its text, or by `/hash` if it is concrete.
+
+mod compilers;
+mod facts;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use spkg_shell::{Changes, Shell, Variables};
+use spkg_spec::{
+    ConcreteSpec, DEFAULT_FORMAT, DepTypes, Format, FormatContext, Node, Order, Spec, Target,
+    Version,
+};
+
+use crate::Recipes;
+use crate::build::Prefixes;
+use crate::worker::Services;
+
+/// A refusal reaches Python as text, so any error will do.
+type Answer<T = Value> = Result<T, Box<dyn std::error::Error>>;
+
+#[derive(Deserialize)]
+#[serde(tag = "question", content = "arguments", rename_all = "snake_case")]
+enum Question {
+    Spec {
+        text: String,
+    },
+    Graph {
+        hash: String,
+    },
+    Satisfies {
+        spec: String,
+        other: String,
+    },
+    Contains {
+        spec: String,
+        other: String,
+    },
+    Intersects {
+        spec: String,
+        other: String,
+    },
+    Constrain {
+        spec: String,
+        other: String,
+    },
+    Format {
+        spec: String,
+        template: Option<String>,
+    },
+    Version {
+        text: String,
+    },
+    CompareVersions {
+        left: String,
+        right: String,
+    },
+    Target {
+        name: String,
+    },
+    TargetHas {
+        name: String,
+        feature: String,
+    },
+    TargetFlags {
+        name: String,
+        compiler: String,
+        version: String,
+    },
+    ApplyChanges {
+        changes: Changes,
+        variables: Variables,
+    },
+    ReverseChanges {
+        changes: Changes,
+    },
+    ShellScript {
+        shell: String,
+        variables: BTreeMap<String, Option<String>>,
+    },
+    Compiler(compilers::Request),
+    Libc {
+        dynamic_linker: PathBuf,
+    },
+    Tagged {
+        tag: String,
+    },
+}
+
+/// The services of a job. By default they know no concrete spec.
+#[derive(Default)]
+pub struct SpecServices<'a> {
+    recipes: Option<&'a Recipes>,
+    nodes: FxHashMap<&'a str, &'a ConcreteSpec>,
+    prefixes: Option<&'a Prefixes>,
+}
+
+enum Subject<'a> {
+    Concrete(&'a ConcreteSpec),
+    Request(Box<Spec>),
+}
+
+impl<'a> SpecServices<'a> {
+    /// Services that know these graphs, and where their nodes are installed.
+    pub fn new(
+        recipes: &'a Recipes,
+        roots: impl IntoIterator<Item = &'a ConcreteSpec>,
+        prefixes: Option<&'a Prefixes>,
+    ) -> Self {
+        let nodes = spkg_spec::traverse(roots, Order::Pre, DepTypes::ALL);
+        Self {
+            recipes: Some(recipes),
+            nodes: nodes
+                .into_iter()
+                .map(|node| (node.dag_hash(), node))
+                .collect(),
+            prefixes,
+        }
+    }
+
+    /// Services for a job that runs before anything is installed.
+    pub fn for_question(recipes: &'a Recipes, subject: Option<&'a ConcreteSpec>) -> Self {
+        Self::new(recipes, subject, None)
+    }
+
+    fn dispatch(&self, question: Question) -> Answer {
+        Ok(match question {
+            Question::Spec { text } => match self.subject(&text)? {
+                Subject::Concrete(node) => json!({ "text": node.to_string() }),
+                Subject::Request(spec) => facts::of_request(&spec),
+            },
+            Question::Graph { hash } => self.graph(self.node(&hash)?)?,
+            Question::Satisfies { spec, other } => json!(self.satisfies(&spec, &other)?),
+            Question::Contains { spec, other } => json!(self.contains(&spec, &other)?),
+            Question::Intersects { spec, other } => json!(self.intersects(&spec, &other)?),
+            Question::Constrain { spec, other } => {
+                json!(
+                    self.request(&spec)?
+                        .constrained(&self.request(&other)?)?
+                        .to_string()
+                )
+            }
+            Question::Format { spec, template } => json!(self.format(&spec, template.as_deref())?),
+            Question::Version { text } => facts::of_version(&text)?,
+            Question::CompareVersions { left, right } => {
+                json!(Version::parse(&left)?.cmp(&Version::parse(&right)?) as i8)
+            }
+            Question::Target { name } => facts::of_target(&Target::new(name)),
+            Question::TargetHas { name, feature } => json!(Target::new(name).has_feature(&feature)),
+            Question::TargetFlags {
+                name,
+                compiler,
+                version,
+            } => {
+                json!(
+                    Target::new(name)
+                        .optimization_flags(&compiler, &version)
+                        .ok()
+                )
+            }
+            Question::ApplyChanges {
+                changes,
+                mut variables,
+            } => {
+                changes.apply(&mut variables);
+                json!(variables)
+            }
+            Question::ReverseChanges { changes } => json!(changes.reversed()),
+            Question::ShellScript { shell, variables } => json!(shell_script(&shell, &variables)?),
+            Question::Compiler(request) => {
+                let cache = &self.recipes()?.settings.cache;
+                compilers::probe(cache, self.node(&request.hash)?, request)?
+            }
+            Question::Libc { dynamic_linker } => json!(spkg_host::Libc::of(&dynamic_linker)),
+            Question::Tagged { tag } => json!(self.recipes()?.with_tag(&tag)),
+        })
+    }
+
+    fn recipes(&self) -> Answer<&'a Recipes> {
+        Ok(self
+            .recipes
+            .ok_or("this cannot be asked while recipes are loading")?)
+    }
+
+    fn node(&self, hash: &str) -> Answer<&'a ConcreteSpec> {
+        let found = self.nodes.get(hash).copied();
+        Ok(found.ok_or_else(|| format!("the spec /{hash} is no part of this job"))?)
+    }
+
+    fn subject(&self, text: &str) -> Answer<Subject<'a>> {
+        Ok(
+            match text.strip_prefix('/').and_then(|hash| self.nodes.get(hash)) {
+                Some(node) => Subject::Concrete(node),
+                None => Subject::Request(Box::new(text.parse()?)),
+            },
+        )
+    }
+
+    fn request(&self, text: &str) -> Answer<Spec> {
+        Ok(match self.subject(text)? {
+            Subject::Concrete(node) => node.to_spec(),
+            Subject::Request(spec) => *spec,
+        })
+    }
+
+    fn provides(&self, node: &Node, wanted: &Spec) -> bool {
+        self.recipes
+            .is_some_and(|recipes| recipes.provides(node, wanted))
+    }
+
+    fn satisfies(&self, spec: &str, other: &str) -> Answer<bool> {
+        Ok(match self.subject(spec)? {
+            Subject::Concrete(node) => {
+                node.satisfies_with(&other.parse()?, &|node, wanted| self.provides(node, wanted))
+            }
+            Subject::Request(spec) => spec.satisfies(&self.request(other)?),
+        })
+    }
+
+    fn contains(&self, spec: &str, other: &str) -> Answer<bool> {
+        let wanted = self.request(other)?;
+        Ok(match self.subject(spec)? {
+            Subject::Concrete(node) => {
+                node.contains(&wanted, &|node, wanted| self.provides(node, wanted))
+            }
+            Subject::Request(spec) if wanted.name.is_none() => spec.satisfies(&wanted),
+            Subject::Request(spec) => spec.nodes().any(|node| node.satisfies(&wanted)),
+        })
+    }
+
+    fn intersects(&self, spec: &str, other: &str) -> Answer<bool> {
+        match (self.subject(spec)?, self.subject(other)?) {
+            (Subject::Concrete(_), _) => self.satisfies(spec, other),
+            (_, Subject::Concrete(_)) => self.satisfies(other, spec),
+            (Subject::Request(spec), Subject::Request(other)) => Ok(spec.intersects(&other)),
+        }
+    }
+
+    fn format(&self, spec: &str, template: Option<&str>) -> Answer<String> {
+        let format = Format::parse(template.unwrap_or(DEFAULT_FORMAT))?;
+        let prefix = |node: &ConcreteSpec| self.prefix(node).unwrap_or_default();
+        let context = FormatContext {
+            prefix: Some(&prefix),
+            ..FormatContext::default()
+        };
+        Ok(match self.subject(spec)? {
+            Subject::Concrete(node) => format.render(node, &context)?,
+            Subject::Request(spec) => format.render_request(&spec, &context)?,
+        })
+    }
+
+    fn prefix(&self, node: &ConcreteSpec) -> Option<PathBuf> {
+        let given = self
+            .prefixes
+            .and_then(|prefixes| prefixes.get(node.dag_hash()));
+        given
+            .or(node
+                .external
+                .as_ref()
+                .and_then(|external| external.path.as_ref()))
+            .cloned()
+    }
+
+    /// Every node under `root`, dependencies first.
+    fn graph(&self, root: &ConcreteSpec) -> Answer {
+        let recipes = self.recipes()?;
+        let nodes = root.traverse(Order::Post, DepTypes::ALL).into_iter();
+        let describe = |node| facts::of_node(node, &recipes.name_for(node), self.prefix(node));
+        Ok(nodes.map(describe).collect())
+    }
+}
+
+impl Services for SpecServices<'_> {
+    fn answer(&mut self, question: &str, arguments: Value) -> Result<Value, String> {
+        let tagged = json!({ "question": question, "arguments": arguments });
+        let question = serde_json::from_value(tagged).map_err(|error| error.to_string())?;
+        self.dispatch(question).map_err(|error| error.to_string())
+    }
+}
+
+fn shell_script(shell: &str, variables: &BTreeMap<String, Option<String>>) -> Answer<String> {
+    let shell = match shell {
+        "sh" => Shell::Sh,
+        "csh" => Shell::Csh,
+        "fish" => Shell::Fish,
+        other => return Err(format!("`{other}` is not sh, csh or fish").into()),
+    };
+    let lines = variables.iter().map(|(name, value)| match value {
+        Some(value) => shell.export(name, value),
+        None => shell.unset(name),
+    });
+    Ok(lines.collect::<Result<_, _>>()?)
+}
