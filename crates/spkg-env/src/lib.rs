@@ -12,6 +12,7 @@ mod groups;
 mod lockfile;
 mod plan;
 mod spec_lists;
+mod views;
 
 pub use catalog::{Catalog, absolute_folder};
 pub use develop::Develop;
@@ -20,3 +21,4 @@ pub use error::{Error, Result};
 pub use groups::{DEFAULT_GROUP, Group};
 pub use lockfile::{Included, LockedRoot, Lockfile};
 pub use plan::GroupPlan;
+pub use views::{DEFAULT_VIEW, NamedView};

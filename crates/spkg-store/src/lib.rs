@@ -22,6 +22,7 @@ mod reindex;
 mod remove;
 mod store;
 pub mod verify;
+pub mod view;
 
 pub use claim::{Claim, ClaimOptions, Claimed, Held, Hold};
 pub use error::{Result, StoreError};

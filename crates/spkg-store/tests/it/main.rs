@@ -4,3 +4,4 @@ mod fixture;
 mod installing;
 mod removing;
 mod verifying;
+mod views;

@@ -1,0 +1,186 @@
+//! Walks all prefixes side by side, one folder of the view at a time.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use super::marker::MARKER;
+use super::members::Member;
+use super::place::Placer;
+use super::{LinkType, Result, View, ViewError, python};
+use crate::METADATA;
+use crate::files::if_found;
+
+/// How deep in a prefix a link to a folder (`lib64 -> lib`) is merged like a folder. The limit
+/// keeps a link to a parent from being followed for ever.
+const FOLLOW_DEPTH: usize = 2;
+
+/// Something that a package puts at one place in the view.
+struct Source<'a> {
+    member: &'a Member,
+    path: PathBuf,
+    kind: Kind,
+}
+
+#[derive(PartialEq)]
+enum Kind {
+    /// A file, or a link that is not followed.
+    File,
+    /// A folder, this many levels below the prefix.
+    Folder(usize),
+    /// A folder of a projection: `path` belongs this much further down.
+    Above(PathBuf),
+}
+
+impl Kind {
+    fn above(rest: &Path) -> Self {
+        if rest.as_os_str().is_empty() {
+            Self::Folder(0)
+        } else {
+            Self::Above(rest.to_owned())
+        }
+    }
+}
+
+/// Fills the empty folder `aside`, and returns the files that others of their name have hidden.
+pub(super) fn merge(view: &View, members: &[Member], aside: &Path) -> Result<Vec<PathBuf>> {
+    let mut sources = Vec::new();
+    for member in members {
+        let records = member.folder.join(METADATA).join(&member.spec.name);
+        sources.push(Source {
+            member,
+            path: member.prefix.clone(),
+            kind: Kind::above(&member.folder),
+        });
+        sources.push(Source {
+            member,
+            path: member.prefix.join(METADATA),
+            kind: Kind::above(&records),
+        });
+    }
+    let link_dirs = view.link_dirs && view.link_type == LinkType::Symlink;
+    let mut merger = Merger {
+        placer: Placer::new(view, members),
+        link_dirs,
+        hidden: Vec::new(),
+    };
+    merger.fill(aside, &sources)?;
+    python::mark_virtual_environments(view, members, aside)?;
+    Ok(merger.hidden)
+}
+
+struct Merger<'a> {
+    placer: Placer<'a>,
+    link_dirs: bool,
+    hidden: Vec<PathBuf>,
+}
+
+impl Merger<'_> {
+    fn fill(&mut self, destination: &Path, folders: &[Source<'_>]) -> Result<()> {
+        let mut by_name: BTreeMap<OsString, Vec<Source<'_>>> = BTreeMap::new();
+        for folder in folders {
+            for (name, source) in folder.children()? {
+                by_name.entry(name).or_default().push(source);
+            }
+        }
+        by_name
+            .into_iter()
+            .try_for_each(|(name, sources)| self.add(&destination.join(name), sources))
+    }
+
+    fn add(&mut self, destination: &Path, sources: Vec<Source<'_>>) -> Result<()> {
+        let (files, folders): (Vec<_>, Vec<_>) = sources
+            .into_iter()
+            .partition(|source| source.kind == Kind::File);
+        let Some(folder) = folders.first() else {
+            return self.add_file(destination, &files);
+        };
+        let is_alias = |file: &&Source<'_>| {
+            folders
+                .iter()
+                .any(|folder| is_same(&file.path, &folder.path))
+        };
+        if let Some(file) = files.iter().find(|file| !is_alias(file)) {
+            return Err(ViewError::FileAndFolder {
+                file: file.path.clone(),
+                folder: folder.path.clone(),
+            });
+        }
+        // `bin`, `lib` and the like stay real folders.
+        if self.link_dirs && folders.len() == 1 && matches!(folder.kind, Kind::Folder(2..)) {
+            return Ok(fs_err::os::unix::fs::symlink(&folder.path, destination)?);
+        }
+        fs_err::create_dir(destination)?;
+        self.fill(destination, &folders)
+    }
+
+    /// The first file wins; if it only links to a later one, that one is used.
+    fn add_file(&mut self, destination: &Path, files: &[Source<'_>]) -> Result<()> {
+        let [first, rest @ ..] = files else {
+            return Ok(());
+        };
+        let mut chosen = first;
+        for other in rest {
+            if !is_same(&first.path, &other.path) {
+                self.hidden.push(other.path.clone());
+            } else if chosen.path.is_symlink() && !other.path.is_symlink() {
+                chosen = other;
+            }
+        }
+        self.placer.place(chosen.member, &chosen.path, destination)
+    }
+}
+
+impl<'a> Source<'a> {
+    fn children(&self) -> Result<Vec<(OsString, Source<'a>)>> {
+        let member = self.member;
+        let depth = match &self.kind {
+            Kind::File => return Ok(Vec::new()),
+            Kind::Folder(depth) => depth + 1,
+            Kind::Above(rest) => {
+                let mut rest = rest.iter();
+                let name = rest.next().unwrap_or_default().to_owned();
+                return Ok(vec![(
+                    name,
+                    Source {
+                        member,
+                        path: self.path.clone(),
+                        kind: Kind::above(rest.as_path()),
+                    },
+                )]);
+            }
+        };
+        let mut children = Vec::new();
+        for entry in if_found(fs_err::read_dir(&self.path))?
+            .into_iter()
+            .flatten()
+        {
+            let entry = entry?;
+            let (name, path, file_type) = (entry.file_name(), entry.path(), entry.file_type()?);
+            let is_followed = file_type.is_symlink()
+                && depth <= FOLLOW_DEPTH
+                && is_folder_within(&path, &self.path);
+            let kind = if file_type.is_dir() || is_followed {
+                Kind::Folder(depth)
+            } else {
+                Kind::File
+            };
+            if name != METADATA && name != MARKER {
+                children.push((name, Source { member, path, kind }));
+            }
+        }
+        Ok(children)
+    }
+}
+
+fn is_folder_within(link: &Path, parent: &Path) -> bool {
+    let real = link.canonicalize().ok().zip(parent.canonicalize().ok());
+    real.is_some_and(|(target, parent)| target.is_dir() && target.starts_with(parent))
+}
+
+/// Whether two paths lead to one file.
+fn is_same(a: &Path, b: &Path) -> bool {
+    let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+    identity(a).is_some_and(|a| Some(a) == identity(b))
+}
