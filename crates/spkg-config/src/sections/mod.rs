@@ -8,6 +8,7 @@ mod mirrors;
 mod packages;
 mod repos;
 mod settings;
+mod slurm;
 mod toolchains;
 mod upstreams;
 
@@ -18,6 +19,7 @@ pub use mirrors::*;
 pub use packages::*;
 pub use repos::*;
 pub use settings::*;
+pub use slurm::*;
 pub use toolchains::*;
 pub use upstreams::*;
 
