@@ -48,7 +48,7 @@ def bridge(base: Any, pkg: Any) -> Any:
 
     defaults = {name: _Lookup(from_builder, name) for name in (*shared, *base.phases)}
     fallback = type("BuilderDefaults", (), {**defaults, "__getattr__": _explained(from_builder)})
-    facade = object.__new__(_derive(type(pkg), fallback))
+    facade: Any = object.__new__(_derive(type(pkg), fallback))
     facade.__dict__ = pkg.__dict__
 
     members: dict[str, Any] = {

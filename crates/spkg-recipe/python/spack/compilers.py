@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from operator import attrgetter, methodcaller
 from typing import Any
 
 from spack.concrete import LANGUAGES, ConcreteSpec
@@ -44,17 +45,26 @@ class CompilerAdaptor:
             raise AttributeError(f"{self._spec.name} does not depend on the language {language}")
         return found[0].package
 
-    def __getattr__(self, name: str) -> Any:
+    @staticmethod
+    def resolve(name: str) -> tuple[str | None, Callable[[Any], Any]] | None:
+        """The language whose compiler has an attribute, and how to get it from that package."""
         if name in _FORWARDED:
-            return getattr(self._package(_FORWARDED[name]), name)
+            return _FORWARDED[name], attrgetter(name)
         if standard := re.fullmatch(r"(c|cxx)(\d\d)_flag", name):
             language, year = standard.groups()
-            return self._package(language).standard_flag(language=language, standard=year)
+            return language, methodcaller("standard_flag", language=language, standard=year)
         driver, _, detail = name.partition("_")
         if driver in _DRIVERS and detail in ("", "pic_flag", "rpath_arg"):
             language, path = _DRIVERS[driver]
-            return getattr(self._package(language), detail or path)
-        raise AttributeError(f"a compiler has no attribute `{name}`")
+            return language, attrgetter(detail or path)
+        return None
+
+    def __getattr__(self, name: str) -> Any:
+        resolved = self.resolve(name)
+        if resolved is None:
+            raise AttributeError(f"a compiler has no attribute `{name}`")
+        language, get = resolved
+        return get(self._package(language))
 
     @property
     def extra_rpaths(self) -> list[str]:
@@ -151,7 +161,7 @@ def filter_compiler_wrappers(
 
 def _wrapper_traces(spec: ConcreteSpec) -> list[tuple[str, str]]:
     """What the wrapper leaves in scripts, and what belongs there. Longer texts come first."""
-    traces = {}
+    traces: dict[str, str] = {}
     for driver, (language, attribute) in _DRIVERS.items():
         if language in spec:
             compiler = spec[language].package

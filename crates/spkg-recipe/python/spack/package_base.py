@@ -72,9 +72,9 @@ class PackageBase(Declared):
     license_vars: ClassVar[list[str]] = []
     license_url = ""
 
-    inject_flags = classmethod(inject_flags)
-    env_flags = classmethod(env_flags)
-    build_system_flags = classmethod(build_system_flags)
+    inject_flags: Any = classmethod(inject_flags)
+    env_flags: Any = classmethod(env_flags)
+    build_system_flags: Any = classmethod(build_system_flags)
     flag_handler: Any = inject_flags
 
     def __init__(self, spec: Any) -> None:

@@ -30,7 +30,7 @@ class Edge(NamedTuple):
 
 def type_names(deptype: DepTypes) -> tuple[str, ...]:
     """Reads `"all"`, one type's name, or several."""
-    if deptype == "all" or deptype is all:  # type: ignore[comparison-overlap]
+    if deptype == "all" or deptype is all:
         return ALL_TYPES
     return (deptype,) if isinstance(deptype, str) else tuple(deptype)
 

@@ -19,7 +19,6 @@ from spack.stage import Stage
 from spack.util.copying import install as install_file
 from spack.util.environment import EnvironmentModifications, restored_environment
 from spack.util.files import mkdirp, path_contains_subdirectory, working_dir
-from spack.util.module_cmd import load_module
 from spkg_worker.channel import ask
 from spkg_worker.failure import describe_failure
 
@@ -58,9 +57,6 @@ def _enter_environment(pkg: Any, guard: Guard = contextlib.nullcontext) -> Envir
             step(pkg, env)
     env.extend(participants.changes(guard))
     wrapper_environment.put_wrappers_first(env)
-    for module in (name for node in participants.order for name in node.external_modules or ()):
-        with guard():
-            load_module(module)
     env.apply_modifications()
     return env
 

@@ -28,7 +28,28 @@ pub struct BuildJob<'a> {
     pub stop_after: Option<&'a str>,
 }
 
-impl BuildJob<'_> {
+impl<'a> BuildJob<'a> {
+    /// A whole build without tests.
+    pub fn new(
+        recipes: &'a Recipes,
+        spec: &'a ConcreteSpec,
+        prefixes: &'a Prefixes,
+        stage: &'a Stage,
+        settings: &'a BuildSettings,
+    ) -> Self {
+        Self {
+            recipes,
+            spec,
+            prefixes,
+            stage,
+            settings,
+            run_tests: false,
+            patch: true,
+            stop_before: None,
+            stop_after: None,
+        }
+    }
+
     /// Runs the phases, and calls `on_phase` as each begins. The worker is of no use afterwards.
     ///
     /// The prefix must exist. `spack-build-env.txt`, with only the variables that were changed, and

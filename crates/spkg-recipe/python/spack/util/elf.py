@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from spack.util.files import Path
 
@@ -49,7 +49,7 @@ class ElfFile:
         self.has_soname = bool(self.dt_soname_str)
         self.has_rpath = bool(self.dt_rpath_str)
 
-    def _read(self, layout: str, offset: int) -> tuple:  # type: ignore[type-arg]
+    def _read(self, layout: str, offset: int) -> tuple[Any, ...]:
         self._file.seek(offset)
         try:
             return struct.unpack(layout, self._file.read(struct.calcsize(layout)))
