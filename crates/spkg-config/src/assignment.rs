@@ -1,7 +1,7 @@
 //! Settings written on one line, as in `-c config:build_jobs:4`.
 
 use crate::yaml::{self, Entry, Merge, split_key};
-use crate::{Node, Origin, Result, Section, Value, schema};
+use crate::{Document, Node, Origin, Result, Section, Value, schema};
 
 /// A section, keys below it, and a value, all joined by colons.
 #[derive(Clone, Debug)]
@@ -42,6 +42,33 @@ impl Assignment {
             keys,
             value,
         })
+    }
+
+    /// The keys below the section of what [`retract`](Self::retract) removes or removes from.
+    /// The last of them may have been read as the value.
+    pub fn target(&self) -> Vec<&str> {
+        let mut keys: Vec<_> = self.keys[1..].iter().map(|(key, _)| key.as_str()).collect();
+        let shape = keys
+            .iter()
+            .try_fold(schema::of(self.section), |shape, key| shape.field(key));
+        keys.extend(
+            self.value
+                .as_str()
+                .filter(|key| shape.is_some_and(|s| s.is_mapping() || s.field(key).is_some())),
+        );
+        keys
+    }
+
+    /// Removes the key, or the items, from a section's document, and says whether there were any.
+    pub fn retract(&self, document: &mut Document) -> Result<bool> {
+        let keys = self.target();
+        let has_items = keys.len() < self.keys.len() && !self.value.is_null();
+        match document.get(&keys).map(|node| &node.value) {
+            Some(Value::List(_)) if has_items => {
+                Ok(document.remove_items(&keys, |item| self.value.items().contains(item))? > 0)
+            }
+            _ => document.remove(&keys),
+        }
     }
 
     /// The assignment as the content of a file.

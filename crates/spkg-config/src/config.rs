@@ -187,8 +187,8 @@ impl Config {
         Ok(found)
     }
 
-    /// Warns of the sections that no command reads. Call it before work that they might be
-    /// expected to change.
+    /// Warns of the sections and files that no command reads. Call it before work that they might
+    /// be expected to change.
     pub fn warn_of_unused_sections(&self) -> Result<()> {
         for section in [
             Section::Bootstrap,
@@ -197,6 +197,11 @@ impl Config {
             Section::Container,
         ] {
             self.section(section)?;
+        }
+        let is_scope = |path: &Path| self.scopes().any(|scope| scope.path() == Some(path));
+        let remarks = self.scopes().flat_map(|scope| scope.unread_files());
+        for remark in remarks.filter(|remark| !is_scope(&remark.origin.file)) {
+            self.context().outside.warn(&remark);
         }
         Ok(())
     }

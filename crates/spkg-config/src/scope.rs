@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::yaml::{self, Entry, Merge};
-use crate::{Error, Node, Origin, Paths, Remark, Result, Section, Value, legacy, schema};
+use crate::{Document, Error, Node, Origin, Paths, Remark, Result, Section, Value, legacy, schema};
 
 /// Keys of a manifest that are not sections.
 const MANIFEST_KEYS: [&str; 2] = ["specs", "include_concrete"];
@@ -83,6 +83,15 @@ impl Scope {
         Ok(Self::new(name, Source::Manifest(path, top, body)))
     }
 
+    /// A manifest that is not in use, checked and opened for changes below its top key.
+    pub fn manifest_document(path: &Path) -> Result<Document> {
+        let (text, origin) = (yaml::read_text(path)?, Origin::new(path));
+        let root = yaml::parse(&text, &origin)?;
+        let top = legacy::manifest_key(&root);
+        Self::manifest("", path.to_owned(), root)?;
+        Document::new(text, origin, &[top])
+    }
+
     pub(crate) fn memory(name: impl Into<String>, root: Node) -> Result<Self> {
         check_keys(&root, Section::names())?;
         Ok(Self::new(name, Source::Memory(root)))
@@ -115,6 +124,34 @@ impl Scope {
             Source::Folder(folder) => Some(folder.join(section.file_name())),
             _ => self.path().map(Path::to_owned),
         }
+    }
+
+    /// Warnings about what a folder holds that looks like configuration but is not read.
+    pub(crate) fn unread_files(&self) -> Vec<Remark> {
+        let Source::Folder(folder) = &self.source else {
+            return Vec::new();
+        };
+        let files: Vec<_> = Section::ALL
+            .iter()
+            .map(|section| section.file_name())
+            .collect();
+        let remark = |path: PathBuf| {
+            let name = path.file_name()?.to_str()?;
+            let stem = name.strip_suffix(".yaml").or(name.strip_suffix(".yml"));
+            let hint = match stem.filter(|_| !files.iter().any(|file| file == name)) {
+                Some(stem) => format!(
+                    "name it `{}.yaml`",
+                    spkg_spec::near_match(stem, Section::names())?
+                ),
+                None if name == "linux" && files.iter().any(|file| path.join(file).exists()) => {
+                    "add `include: [linux]` to `include.yaml` beside it".to_owned()
+                }
+                None => return None,
+            };
+            Some(Origin::new(&path).remark("this is not read").hint(hint))
+        };
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        entries.filter_map(|entry| remark(entry.path())).collect()
     }
 
     /// Whether commands may change it.

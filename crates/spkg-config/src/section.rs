@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::{Node, Origin, schema};
+
 macro_rules! sections {
     ($($variant:ident => $name:literal,)*) => {
         /// A top-level key. In a folder scope, each has a file of its own name.
@@ -51,6 +53,14 @@ impl Section {
     /// Every section's key.
     pub fn names() -> impl Iterator<Item = &'static str> {
         Self::ALL.iter().map(|section| section.name())
+    }
+
+    /// A list or a mapping with nothing in it, whichever the section is.
+    pub fn empty_value(self, origin: &Origin) -> Node {
+        match schema::of(self).is_list() {
+            true => Node::list([], origin),
+            false => Node::map([], origin),
+        }
     }
 
     pub(crate) fn file_name(self) -> String {

@@ -33,6 +33,16 @@ impl Catalog {
         }
     }
 
+    /// The folder of the environment with this name, which must exist.
+    pub fn named(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.folder(name)?;
+        // A tracked environment that has gone still has its name.
+        if folder.join(MANIFEST).is_file() || folder.is_symlink() {
+            return Ok(folder);
+        }
+        Err(self.not_found(name, false)?)
+    }
+
     /// The folder of the environment with this name, or else of the one at this path.
     pub fn find(&self, name_or_path: &str, current_dir: &Path) -> Result<PathBuf> {
         let candidates = self
@@ -44,17 +54,19 @@ impl Catalog {
                 return Ok(absolute_folder(&folder)?);
             }
         }
-        let hint = match spkg_spec::near_match(name_or_path, self.names()?) {
-            _ if current_dir.join(name_or_path).is_dir() => {
-                format!("that folder has no `{MANIFEST}`")
-            }
+        Err(self.not_found(name_or_path, current_dir.join(name_or_path).is_dir())?)
+    }
+
+    fn not_found(&self, name: &str, is_folder: bool) -> Result<Error> {
+        let hint = match spkg_spec::near_match(name, self.names()?) {
+            _ if is_folder => format!("that folder has no `{MANIFEST}`"),
             Some(near) => format!("did you mean `{near}`?"),
             None => {
                 "`spkg env list` shows the named ones, and `spkg env create` makes one".to_owned()
             }
         };
-        let name = name_or_path.to_owned();
-        Err(Error::NotFound { name, hint })
+        let name = name.to_owned();
+        Ok(Error::NotFound { name, hint })
     }
 
     /// What to call the environment in a folder: its name if it has one, or else the path.

@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use spkg_config::{Config, MANIFEST, Node, Section};
+use spkg_config::{Config, MANIFEST, Node, Section, Sourced};
 
 use crate::{Catalog, DEFAULT_GROUP, Develop, Group, Included, Lockfile, Result, develop, groups};
 
 /// The file that records an environment's concrete specs.
 pub const LOCKFILE: &str = "spack.lock";
+
+/// The folder of an environment for what is derived.
+pub const STATE_FOLDER: &str = ".spack-env";
 
 /// An environment as it was when its files were read. Each part is read on first use.
 pub struct Environment {
@@ -51,7 +54,7 @@ impl Environment {
 
     /// The folder for what is derived, such as the default view.
     pub fn state_folder(&self) -> PathBuf {
-        self.folder.join(".spack-env")
+        self.folder.join(STATE_FOLDER)
     }
 
     /// The configuration, with this environment's among the scopes.
@@ -87,24 +90,47 @@ impl Environment {
         })
     }
 
+    /// The paths of the included environments' lockfiles.
+    pub fn included_lockfiles(&self) -> Vec<Sourced<PathBuf>> {
+        let named = self
+            .config
+            .manifest()
+            .into_iter()
+            .flat_map(|body| body.get_items("include_concrete"));
+        let lockfile = |item| match self.config.paths().resolve(item) {
+            path if path.ends_with(LOCKFILE) => Sourced::new(path, item),
+            folder => Sourced::new(folder.join(LOCKFILE), item),
+        };
+        named
+            .map(lockfile)
+            .chain(self.config.included_lockfiles().iter().cloned())
+            .collect()
+    }
+
+    /// Reads all that the manifest says, and the lockfile.
+    pub fn check(&self) -> Result<()> {
+        for group in self
+            .groups()?
+            .iter()
+            .filter(|group| group.overrides.is_some())
+        {
+            let config = self.config_for(group)?;
+            Section::ALL
+                .iter()
+                .try_for_each(|section| config.check_section(*section))?;
+        }
+        self.develop()?;
+        self.lockfile().map(drop)
+    }
+
     /// The lockfiles of the included environments, as they are now.
     pub fn read_included(&self) -> Result<Vec<Included>> {
-        let manifest = self.config.manifest();
-        let mut named = Vec::new();
-        for item in manifest.map_or(&[][..], |manifest| manifest.get_items("include_concrete")) {
-            let path = self.config.paths().resolve(item);
-            let file = if path.ends_with(LOCKFILE) {
-                path
-            } else {
-                path.join(LOCKFILE)
-            };
-            named.push((file, &item.origin));
-        }
-        let listed = self.config.included_lockfiles().iter();
-        named.extend(listed.map(|file| (file.value.clone(), &file.origin)));
-
         let mut included = Vec::new();
-        for (file, origin) in named {
+        for Sourced {
+            value: file,
+            origin,
+        } in self.included_lockfiles()
+        {
             let folder = file.parent().unwrap_or(&file).to_owned();
             if folder == self.folder {
                 return Err(origin

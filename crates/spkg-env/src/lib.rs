@@ -4,21 +4,27 @@
 //! gives it meaning: it expands the specs into [`Group`]s of roots, reads and writes the
 //! [`Lockfile`], and says with a [`GroupPlan`] what is left to solve.
 
+mod activation;
+mod blueprint;
 mod catalog;
 mod develop;
 mod environment;
 mod error;
 mod groups;
 mod lockfile;
+mod manifest;
 mod plan;
 mod spec_lists;
 mod views;
 
+pub use activation::{Activation, deactivated, script};
+pub use blueprint::Blueprint;
 pub use catalog::{Catalog, absolute_folder};
 pub use develop::Develop;
-pub use environment::{Environment, LOCKFILE};
+pub use environment::{Environment, LOCKFILE, STATE_FOLDER};
 pub use error::{Error, Result};
 pub use groups::{DEFAULT_GROUP, Group};
 pub use lockfile::{Included, LockedRoot, Lockfile};
+pub use manifest::ROOTS;
 pub use plan::GroupPlan;
 pub use views::{DEFAULT_VIEW, NamedView};

@@ -1,8 +1,8 @@
 //! What the manifest asks for that the lockfile does not have.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spkg_config::Sourced;
-use spkg_spec::{DepTypes, Order, Spec, traverse};
+use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
 
 use crate::{Environment, Group, Included, LockedRoot, Lockfile, Result, develop};
 
@@ -59,6 +59,45 @@ impl Environment {
         Ok(self.groups()?.iter().map(plan).collect())
     }
 
+    /// Drops from the lockfile the roots that the manifest no longer has.
+    pub fn prune_lockfile(&self) -> Result<()> {
+        let keys = self.groups()?.iter().flat_map(|group| {
+            group
+                .roots
+                .iter()
+                .map(|root| (group.name.clone(), root.to_string()))
+        });
+        let wanted: FxHashSet<_> = keys.collect();
+        self.change_locked_roots(|root| wanted.contains(&root.key()).then(|| root.concrete.clone()))
+    }
+
+    /// Gives the locked specs the folders that `develop` now has. A root that must be solved again
+    /// for that stays as it is until it is.
+    pub fn relock_develop(&self) -> Result<()> {
+        let develop = self.develop()?;
+        self.change_locked_roots(|root| {
+            develop::apply(&develop, &root.spec, &root.concrete).or(Some(root.concrete.clone()))
+        })
+    }
+
+    fn change_locked_roots(
+        &self,
+        change: impl Fn(&LockedRoot) -> Option<ConcreteSpec>,
+    ) -> Result<()> {
+        let mut lockfile = self.lockfile()?.clone();
+        let mut changed = false;
+        lockfile.roots.retain_mut(|root| {
+            let concrete = change(root);
+            changed |= concrete.as_ref() != Some(&root.concrete);
+            concrete.map(|concrete| root.concrete = concrete).is_some()
+        });
+        if changed {
+            self.write_lockfile(lockfile)
+        } else {
+            Ok(())
+        }
+    }
+
     /// How the lockfile differs from what the manifest asks for, a line for each difference. There
     /// are none if `concretize` would leave it alone.
     pub fn differences(&self) -> Result<Vec<String>> {
@@ -113,7 +152,7 @@ fn same_roots(recorded: &[Included], current: &[Included]) -> bool {
             .flat_map(|other| Lockfile::all_roots(&other.lockfile));
         roots
             .map(|root| root.concrete.clone())
-            .collect::<rustc_hash::FxHashSet<_>>()
+            .collect::<FxHashSet<_>>()
     };
     hashes(recorded) == hashes(current)
 }

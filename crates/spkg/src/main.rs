@@ -3,20 +3,21 @@
 #[macro_use]
 mod output;
 
+mod arguments;
 mod cli;
 mod commands;
+mod editor;
 mod failure;
 mod session;
+mod shell;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use crate::cli::Cli;
 use crate::session::Session;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let words: Vec<_> = std::env::args_os().collect();
+    let cli = arguments::parse(&words).unwrap_or_else(|error| error.exit());
     output::init(cli.global.color, cli.global.debug > 0);
     let session = Session::new(cli.global);
     let result = cli.command.run(&session);

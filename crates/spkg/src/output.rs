@@ -201,3 +201,41 @@ pub(crate) fn confirm(question: &str, yes: bool) -> Result<()> {
         _ => bail!("nothing was changed"),
     }
 }
+
+/// Prints words in as many columns as the terminal has room for, or one a line into a pipe.
+pub(crate) fn columns(words: &[String], indent: usize) {
+    const GAP: usize = 2;
+    let room = terminal_size::terminal_size_of(io::stdout()).map_or(0, |(width, _)| width.0.into());
+    let widths: Vec<usize> = words.iter().map(|word| visible_width(word)).collect();
+    let layout = |rows: usize| -> Vec<usize> {
+        widths
+            .chunks(rows)
+            .map(|column| column.iter().max().map_or(0, |width| width + GAP))
+            .collect()
+    };
+    let fits = |&rows: &usize| indent + layout(rows).iter().sum::<usize>() <= room;
+    let mut choices = (1..=room / (GAP + 1))
+        .rev()
+        .map(|count| words.len().div_ceil(count).max(1));
+    let rows = choices.find(fits).unwrap_or(words.len().max(1));
+    let layout = layout(rows);
+    for row in 0..rows.min(words.len()) {
+        let mut line = " ".repeat(indent);
+        for (index, width) in (row..words.len()).step_by(rows).zip(&layout) {
+            line.extend([&words[index], &" ".repeat(width - widths[index])].map(String::as_str));
+        }
+        outln!("{}", line.trim_end());
+    }
+}
+
+/// The number of characters, leaving out those that set colours.
+fn visible_width(text: &str) -> usize {
+    let mut parts = text.split('\x1b');
+    let first = parts.next().unwrap_or_default();
+    let rest = parts.map(|part| part.split_once('m').map_or(part, |(_, shown)| shown));
+    [first]
+        .into_iter()
+        .chain(rest)
+        .map(|part| part.chars().count())
+        .sum()
+}

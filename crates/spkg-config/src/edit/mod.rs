@@ -3,6 +3,7 @@
 //! A change is made twice: to the tree, and to the text at the positions that the parser reports.
 //! The new text must then read as the new tree, or the change is refused.
 
+mod add;
 mod layout;
 mod save;
 mod splice;
@@ -70,14 +71,17 @@ impl Document {
 
     /// Like [`set`](Self::set), with a place for a new key.
     pub fn set_at(&mut self, keys: &[&str], value: impl Into<Node>, at: Position) -> Result<()> {
-        let path = self.path(keys);
-        let names = unmarked(&path);
+        self.set_path(&self.path(keys), value.into(), at)
+    }
+
+    fn set_path(&mut self, path: &[String], value: Node, at: Position) -> Result<()> {
+        let names = unmarked(path);
         let present = |&depth: &usize| self.tree.at(&names[..depth]).is_some();
         let depth = (0..=names.len()).take_while(present).last().unwrap_or(0);
         let value = path[depth..]
             .iter()
             .rev()
-            .fold(value.into(), |node, key| wrap(key, node));
+            .fold(value, |node, key| wrap(key, node));
         let current = self.tree.at(&names[..depth]).unwrap_or(&self.tree);
         if depth < names.len() && !current.is_null() {
             if current.as_map().is_none() {

@@ -39,18 +39,27 @@ impl SlurmSettings {
     /// Reads the merged section.
     pub fn read(node: &Node) -> Result<Self> {
         let package = |(spec, entry): (&str, &Node)| {
-            Ok((Node::text(spec, &entry.origin).parse()?, Resources::read(entry)))
+            Ok((
+                Node::text(spec, &entry.origin).parse()?,
+                Resources::read(entry),
+            ))
         };
         Ok(Self {
             defaults: Resources::read(node),
-            packages: node.get_entries("packages").map(package).collect::<Result<_>>()?,
+            packages: node
+                .get_entries("packages")
+                .map(package)
+                .collect::<Result<_>>()?,
             max_jobs: node.get_u64("max_jobs").map(|count| count as usize),
         })
     }
 
     /// Each value is that of the first entry that matches the spec and has one. Options add up.
     pub fn resources(&self, spec: &ConcreteSpec) -> Resources {
-        let matching = self.packages.iter().filter(|(wanted, _)| spec.satisfies(wanted));
+        let matching = self
+            .packages
+            .iter()
+            .filter(|(wanted, _)| spec.satisfies(wanted));
         let lowest_first = matching.rev().map(|(_, resources)| resources.clone());
         lowest_first.fold(self.defaults.clone(), |below, above| Resources {
             partition: above.partition.or(below.partition),

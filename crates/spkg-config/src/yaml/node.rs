@@ -113,6 +113,18 @@ pub enum Merge {
     Append,
 }
 
+impl Merge {
+    /// What stands between the key and its colon.
+    pub(crate) fn mark(self) -> &'static str {
+        match self {
+            Self::Default => "",
+            Self::Override => ":",
+            Self::Prepend => "+",
+            Self::Append => "-",
+        }
+    }
+}
+
 impl Entry {
     /// An entry that merges in the usual way, placed where its value is.
     pub fn new(node: Node) -> Self {
@@ -171,6 +183,20 @@ impl Node {
         let origin = self.origin.clone();
         let wrap = |node, key: &&str| Self::map([(*key, node)], &origin);
         keys.iter().rev().fold(self, wrap)
+    }
+
+    /// A copy with plain keys, for showing a value that has been merged.
+    #[must_use]
+    pub fn without_marks(&self) -> Self {
+        let Some(map) = self.as_map() else {
+            return self.clone();
+        };
+        let plain = |entry: &Entry| Entry {
+            origin: entry.origin.clone(),
+            ..Entry::new(entry.node.without_marks())
+        };
+        let entries = map.iter().map(|(key, entry)| (key.clone(), plain(entry)));
+        Self::new(Value::Map(Box::new(entries.collect())), &self.origin)
     }
 
     /// Whether there is no value.

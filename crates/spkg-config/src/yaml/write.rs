@@ -31,12 +31,7 @@ pub fn flow_text(node: &Node) -> String {
 
 /// A key with its mark, but without the colon.
 fn key_text(key: &str, merge: Merge) -> String {
-    let mark = match merge {
-        Merge::Default => "",
-        Merge::Override => ":",
-        Merge::Prepend => "+",
-        Merge::Append => "-",
-    };
+    let mark = merge.mark();
     if is_safe_unquoted(key, true) {
         format!("{key}{mark}")
     } else {

@@ -4,7 +4,12 @@
 //! `fn run(args: Args, session: &Session) -> anyhow::Result<()>`. It needs a `mod` line and a line
 //! in the table below.
 
+mod add;
 mod config;
+mod env;
+mod remove;
+mod shell;
+mod undevelop;
 
 use crate::session::Session;
 
@@ -26,5 +31,10 @@ macro_rules! commands {
 }
 
 commands! {
+    Add => add,
     Config => config,
+    Env => env,
+    Remove => remove,
+    Shell => shell,
+    Undevelop => undevelop,
 }

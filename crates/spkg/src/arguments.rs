@@ -1,0 +1,125 @@
+//! What the argument parser cannot do alone: aliases, and options that follow specs.
+
+use std::ffi::OsString;
+
+use clap::error::ErrorKind;
+use clap::{ArgMatches, Command, CommandFactory, FromArgMatches, Parser};
+
+use crate::cli::{Cli, GlobalArgs};
+use crate::session::Session;
+
+/// Letters that no recipe uses as a variant, so that after a spec they can stay options.
+const SAFE_LETTERS: [char; 3] = ['h', 'j', 'y'];
+
+/// A command line whose command may be unknown.
+#[derive(Parser)]
+struct Open {
+    #[command(flatten)]
+    global: GlobalArgs,
+
+    #[command(subcommand)]
+    rest: Rest,
+}
+
+#[derive(clap::Subcommand)]
+enum Rest {
+    #[command(external_subcommand)]
+    Words(Vec<OsString>),
+}
+
+/// Parses a whole command line, the program's name first.
+pub(crate) fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
+    Cli::from_arg_matches_mut(&mut matches(words)?)
+}
+
+/// What the parser makes of a whole command line.
+pub(crate) fn matches(words: &[OsString]) -> Result<ArgMatches, clap::Error> {
+    match matches_of_known_command(words) {
+        Err(error) if error.kind() == ErrorKind::InvalidSubcommand => {
+            matches_of_known_command(&expand_alias(words).ok_or(error)?)
+        }
+        outcome => outcome,
+    }
+}
+
+fn matches_of_known_command(words: &[OsString]) -> Result<ArgMatches, clap::Error> {
+    let mut command = Cli::command();
+    let matches = command.try_get_matches_from_mut(words)?;
+    match hoist_options(&command, &matches, words) {
+        Some(reordered) => command.try_get_matches_from_mut(reordered),
+        None => Ok(matches),
+    }
+}
+
+/// The command line with its command replaced by what `config:aliases` says.
+fn expand_alias(words: &[OsString]) -> Option<Vec<OsString>> {
+    let Open {
+        global,
+        rest: Rest::Words(rest),
+    } = Open::try_parse_from(words).ok()?;
+    let session = Session::new(global);
+    let aliases = &session.config().ok()?.settings().ok()?.aliases;
+    let (name, arguments) = rest.split_first()?;
+    let (_, meaning) = aliases.iter().find(|(alias, _)| name == alias.as_str())?;
+    let meaning = shlex::split(meaning)?.into_iter().map(OsString::from);
+    let before = words[..words.len() - rest.len()].iter().cloned();
+    Some(
+        before
+            .chain(meaning)
+            .chain(arguments.iter().cloned())
+            .collect(),
+    )
+}
+
+/// Specs take all the words that are left, since `-mpi` is a variant. This moves the command's own
+/// options out of them, as in `install hdf5 --fake`; `None` if there are none.
+fn hoist_options(
+    mut command: &Command,
+    mut matches: &ArgMatches,
+    words: &[OsString],
+) -> Option<Vec<OsString>> {
+    while let Some((name, below)) = matches.subcommand() {
+        (command, matches) = (command.find_subcommand(name)?, below);
+    }
+    command
+        .get_positionals()
+        .find(|arg| arg.get_id() == "specs" && arg.is_trailing_var_arg_set())?;
+    let (head, tail) = words.split_at(words.len().checked_sub(matches.get_raw("specs")?.len())?);
+    if head.last()? == "--" {
+        return None;
+    }
+    let (mut reordered, mut specs) = (head.to_vec(), Vec::new());
+    let mut tail = tail.iter().cloned();
+    while let Some(word) = tail.next() {
+        match word.to_str().and_then(|word| values_after(command, word)) {
+            Some(count) => reordered.extend([word].into_iter().chain(tail.by_ref().take(count))),
+            None => specs.push(word),
+        }
+    }
+    (reordered.len() > head.len()).then(|| [reordered, specs].concat())
+}
+
+/// If `word` is an option of the command, how many words after it are its value.
+fn values_after(command: &Command, word: &str) -> Option<usize> {
+    let mut options = command.get_arguments();
+    let (option, has_value) = if let Some(long) = word.strip_prefix("--") {
+        let name = long.split('=').next();
+        (
+            options.find(|option| option.get_long() == name)?,
+            long.contains('='),
+        )
+    } else {
+        let mut letters = word.strip_prefix('-')?.chars();
+        let letter = letters
+            .next()
+            .filter(|letter| SAFE_LETTERS.contains(letter))?;
+        let option = options.find(|option| option.get_short() == Some(letter))?;
+        letters
+            .clone()
+            .all(|c| c.is_ascii_digit())
+            .then_some((option, letters.next().is_some()))?
+    };
+    Some(usize::from(
+        option.get_action().takes_values() && !has_value,
+    ))
+}

@@ -1,0 +1,34 @@
+//! `spkg add`.
+
+use anyhow::Result;
+use spkg_spec::Spec;
+
+use crate::session::{Session, SpecArgs};
+
+/// Add specs to the environment's manifest
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("specs", |arg| arg.required(true)))]
+pub(crate) struct Args {
+    /// The list to add to: `specs`, or the name of a definition
+    #[arg(short, long, default_value = spkg_env::ROOTS, value_name = "LIST")]
+    list_name: String,
+
+    #[command(flatten)]
+    specs: SpecArgs,
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    let environment = session.require_environment("add")?;
+    // Toolchains stay as names, so that the manifest follows later changes to them.
+    let specs = Spec::parse_args(&args.specs.specs)?;
+    let added = environment.add(&args.list_name, &specs)?;
+    let name = environment.name()?;
+    for spec in &specs {
+        if added.contains(&spec) {
+            status!("Added {spec} to {name}");
+        } else {
+            status!("{spec} is already in {name}");
+        }
+    }
+    Ok(())
+}

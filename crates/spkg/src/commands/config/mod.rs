@@ -1,0 +1,67 @@
+//! `spkg config`.
+
+mod change;
+mod show;
+
+use anyhow::Result;
+
+use crate::session::Session;
+
+/// Show and change configuration
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The scope to show or change
+    #[arg(long, global = true)]
+    scope: Option<String>,
+
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Action {
+    /// Print a section, or all of them, merged over the scopes
+    Get {
+        #[command(flatten)]
+        what: show::Selection,
+
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Like `get`, with the file and line of each value
+    Blame(show::Selection),
+    /// Read every section of every scope, and report what is wrong or has no effect
+    Check,
+    /// List the sections
+    List,
+    /// List the scopes, from the highest precedence down
+    Scopes(show::Scopes),
+    /// Set a value, or add to a list
+    Add(change::Add),
+    /// Remove a key, or an item of a list
+    #[command(visible_alias = "rm")]
+    Remove(change::Remove),
+    /// Open a section's file, or the environment's manifest, in an editor
+    Edit(change::Edit),
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    let scope = args.scope.as_deref();
+    match args.action {
+        Action::Get { what, json } => show::get(&what, scope, json, session),
+        Action::Blame(what) => show::blame(&what, scope, session),
+        Action::Check => show::check(scope, session),
+        Action::List => {
+            outln!(
+                "{}",
+                spkg_config::Section::names().collect::<Vec<_>>().join(" ")
+            );
+            Ok(())
+        }
+        Action::Scopes(args) => show::scopes(&args, session),
+        Action::Add(args) => change::add(&args, scope, session),
+        Action::Remove(args) => change::remove(&args, scope, session),
+        Action::Edit(args) => change::edit(&args, scope, session),
+    }
+}

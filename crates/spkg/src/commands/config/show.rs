@@ -1,0 +1,156 @@
+//! The `config` commands that only read.
+
+use anyhow::{Context, Result};
+use spkg_config::{Config, Node, Origin, Section, yaml};
+
+use crate::failure::{self, Exit};
+use crate::output::{DIM, paint};
+use crate::session::Session;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Selection {
+    /// The section; with none, all as one manifest
+    section: Option<Section>,
+
+    /// Show what this group of the environment's specs is solved with
+    #[arg(long, conflicts_with = "scope")]
+    group: Option<String>,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Scopes {
+    /// Show each scope's folder or file
+    #[arg(short, long)]
+    paths: bool,
+
+    /// Show the file that holds this section
+    section: Option<Section>,
+}
+
+pub(super) fn get(
+    what: &Selection,
+    scope: Option<&str>,
+    json: bool,
+    session: &Session,
+) -> Result<()> {
+    let tree = select(what, scope, session)?;
+    if json {
+        outln!("{}", tree.to_json());
+    } else {
+        yaml::block_lines(&tree)
+            .iter()
+            .for_each(|line| outln!("{}", line.text));
+    }
+    Ok(())
+}
+
+pub(super) fn blame(what: &Selection, scope: Option<&str>, session: &Session) -> Result<()> {
+    let tree = select(what, scope, session)?;
+    let lines = yaml::block_lines(&tree);
+    let places: Vec<_> = lines.iter().map(|line| line.origin.to_string()).collect();
+    let width = places
+        .iter()
+        .map(|place| place.chars().count())
+        .max()
+        .unwrap_or(0);
+    for (line, place) in lines.iter().zip(places) {
+        outln!("{:width$}  {}", paint(DIM, place), line.text);
+    }
+    Ok(())
+}
+
+fn select(what: &Selection, scope: Option<&str>, session: &Session) -> Result<Node> {
+    let config = session.config()?;
+    if let Some(name) = &what.group {
+        let environment = session.require_environment("config get --group")?;
+        let group = environment
+            .groups()?
+            .iter()
+            .find(|group| group.name == name);
+        let group = group.with_context(|| format!("the environment has no group `{name}`"))?;
+        return tree(&*environment.config_for(group)?, what.section);
+    }
+    match scope {
+        Some(scope) => tree(&config.only(scope)?, what.section),
+        None => tree(config, what.section),
+    }
+}
+
+fn tree(config: &Config, section: Option<Section>) -> Result<Node> {
+    let origin = Origin::new("---");
+    if let Some(section) = section {
+        let node = Some(config.section(section)?).filter(|node| !node.is_null());
+        let node = node.map_or_else(|| section.empty_value(&origin), Node::without_marks);
+        return Ok(node.under(&[section.name()]));
+    }
+    let specs = config.manifest().and_then(|manifest| manifest.get("specs"));
+    let mut entries: Vec<_> = specs
+        .map(|specs| ("specs", specs.clone()))
+        .into_iter()
+        .collect();
+    // What the includes hold is among the other sections already.
+    for section in Section::ALL
+        .iter()
+        .filter(|section| **section != Section::Include)
+    {
+        let node = config.section(*section)?;
+        entries.extend((!node.is_null()).then(|| (section.name(), node.without_marks())));
+    }
+    Ok(Node::map(entries, &origin).under(&["spack"]))
+}
+
+pub(super) fn check(scope: Option<&str>, session: &Session) -> Result<()> {
+    let config = session.config()?;
+    let only = scope.map(|scope| config.only(scope)).transpose()?;
+    let mut outcomes: Vec<Result<()>> = Vec::new();
+    for section in Section::ALL {
+        outcomes.push(
+            only.as_ref()
+                .unwrap_or(config)
+                .check_section(*section)
+                .map_err(Into::into),
+        );
+    }
+    outcomes.push(
+        only.as_ref()
+            .unwrap_or(config)
+            .warn_of_unused_sections()
+            .map_err(Into::into),
+    );
+    if let Some(environment) = session.environment()?.filter(|_| only.is_none()) {
+        outcomes.push(environment.check().map_err(Into::into));
+    }
+    // One fault can fail several sections.
+    let mut reported = std::collections::HashSet::new();
+    for error in outcomes.into_iter().filter_map(Result::err) {
+        if reported.insert(error.to_string()) {
+            failure::print(&error);
+        }
+    }
+    if !reported.is_empty() {
+        return Err(Exit(1).into());
+    }
+    status!("The configuration is valid");
+    Ok(())
+}
+
+pub(super) fn scopes(args: &Scopes, session: &Session) -> Result<()> {
+    let mut scopes: Vec<_> = session.config()?.scopes().collect();
+    scopes.dedup_by_key(|scope| &scope.name);
+    let width = scopes
+        .iter()
+        .map(|scope| scope.name.chars().count())
+        .max()
+        .unwrap_or(0);
+    for scope in scopes {
+        let path = match args.section {
+            Some(section) => scope.file_of(section),
+            None => scope.path().filter(|_| args.paths).map(Into::into),
+        };
+        match path {
+            Some(path) => outln!("{:width$}  {}", scope.name, path.display()),
+            None => outln!("{}", scope.name),
+        }
+    }
+    Ok(())
+}

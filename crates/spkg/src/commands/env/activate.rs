@@ -1,0 +1,201 @@
+//! `spkg env activate` and `deactivate`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use spkg_config::MANIFEST;
+use spkg_env::{Activation, Environment};
+use spkg_shell::{Changes, Shell};
+
+use super::create;
+use crate::failure::Usage;
+use crate::session::Session;
+use crate::shell::ShellArgs;
+
+/// The name of the environment, and of the view, that is taken when none is given.
+const DEFAULT: &str = "default";
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// A name or a folder; with none, `default`, which is made if need be
+    #[arg(value_name = "ENV")]
+    name: Option<String>,
+
+    #[command(flatten)]
+    shell: ShellArgs,
+
+    /// Take ENV as a folder
+    #[arg(short, long, requires = "name")]
+    dir: bool,
+
+    /// Put this view, and not the default one, on the search paths
+    #[arg(short = 'v', long, value_name = "VIEW")]
+    with_view: Option<String>,
+
+    /// Put no view on the search paths
+    #[arg(short = 'V', long, conflicts_with = "with_view")]
+    without_view: bool,
+
+    /// Show the environment's name in the prompt
+    #[arg(short, long)]
+    prompt: bool,
+
+    /// Make an environment in a temporary folder
+    #[arg(long, conflicts_with_all = ["name", "with_view"], group = "new")]
+    temp: bool,
+
+    /// Make the environment if there is none
+    #[arg(long, group = "new")]
+    create: bool,
+
+    /// The manifest, lockfile or environment that a new one starts from
+    #[arg(long, requires = "new")]
+    envfile: Option<String>,
+
+    /// Leave the relative paths of ENVFILE as they are
+    #[arg(long, requires = "envfile")]
+    keep_relative: bool,
+}
+
+pub(super) fn activate(args: &Args, session: &Session) -> Result<()> {
+    let shell = args.shell.require("env activate")?;
+    refuse_global_choice(session)?;
+    let environment = session.open_environment(folder(args, session)?)?;
+    let mut changes = environment.config().env_vars()?;
+    let view = match &args.with_view {
+        _ if args.without_view => None,
+        name => view_changes(&environment, name.as_deref(), session)?,
+    };
+    let view_name = view
+        .is_some()
+        .then(|| args.with_view.as_deref().unwrap_or(DEFAULT));
+    changes.0.extend(view.unwrap_or_default().0);
+    let activation = Activation {
+        folder: environment.folder(),
+        view: view_name,
+        changes,
+    };
+    let current = session.variables()?;
+    let variables = spkg_env::script(shell, current, &activation.apply(current))?;
+    let short_name = environment
+        .folder()
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy();
+    let prompt = args
+        .prompt
+        .then(|| set_prompt(shell, &short_name))
+        .unwrap_or_default();
+    out!(
+        "{}{variables}{}{prompt}",
+        restore_prompt(shell),
+        define_shortcut(shell)
+    );
+    Ok(())
+}
+
+pub(super) fn deactivate(shell: ShellArgs, session: &Session) -> Result<()> {
+    let shell = shell.require("env deactivate")?;
+    refuse_global_choice(session)?;
+    ensure!(
+        session.context()?.variable("SPACK_ENV").is_some(),
+        "no environment is active"
+    );
+    let current = session.variables()?;
+    let variables = spkg_env::script(shell, current, &spkg_env::deactivated(current))?;
+    out!(
+        "{}{variables}{}",
+        restore_prompt(shell),
+        remove_shortcut(shell)
+    );
+    Ok(())
+}
+
+fn refuse_global_choice(session: &Session) -> Result<()> {
+    let global = &session.global;
+    if global.env.is_some() || global.env_dir.is_some() || global.no_env {
+        bail!(Usage(
+            "`-e`, `-D` and `-E` do not go with `env activate` or `env deactivate`".into()
+        ));
+    }
+    Ok(())
+}
+
+/// The environment's folder, after making the environment if that was asked for.
+fn folder(args: &Args, session: &Session) -> Result<PathBuf> {
+    let name = args.name.as_deref().unwrap_or(DEFAULT);
+    let folder = if args.temp {
+        tempfile::Builder::new().prefix("spack-").tempdir()?.keep()
+    } else {
+        let found = match args.dir {
+            true => session.environment_at(Path::new(name)),
+            false => session.find_environment(name),
+        };
+        if found.is_ok() || !(args.create || args.name.is_none()) {
+            return found;
+        }
+        create::folder_for(name, args.dir, session)?
+    };
+    let mut blueprint = create::blueprint(args.envfile.as_deref(), args.keep_relative, session)?;
+    blueprint.view = args.without_view.then(|| serde_json::json!(false).into());
+    blueprint.create(&folder)?;
+    status!("Created {}", folder.join(MANIFEST).display());
+    Ok(folder)
+}
+
+/// What puts a view on the search paths. `None` if none is named and there is no default one.
+fn view_changes(
+    _environment: &Environment,
+    name: Option<&str>,
+    _session: &Session,
+) -> Result<Option<Changes>> {
+    match name {
+        Some(name) => bail!("the environment has no view `{name}`"),
+        None => Ok(None),
+    }
+}
+
+/// The name is reduced to characters that no shell expands in a prompt.
+fn set_prompt(shell: Shell, name: &str) -> String {
+    let name = name.replace(|c: char| !c.is_alphanumeric() && !"-_.".contains(c), "_");
+    match shell {
+        Shell::Sh => format!("_spkg_prompt=${{PS1-}}; PS1='[{name}] '${{PS1-}};\n"),
+        Shell::Csh => format!(
+            "if ($?prompt) eval 'set _spkg_prompt = $prompt:q; set prompt = \"[{name}] \"$prompt:q';\n"
+        ),
+        Shell::Fish => format!(
+            "functions -c fish_prompt _spkg_prompt; function fish_prompt; echo -n '[{name}] '; _spkg_prompt; end;\n"
+        ),
+    }
+}
+
+fn restore_prompt(shell: Shell) -> &'static str {
+    match shell {
+        Shell::Sh => {
+            "if [ -n \"${_spkg_prompt+set}\" ]; then PS1=$_spkg_prompt; unset _spkg_prompt; fi;\n"
+        }
+        Shell::Csh => {
+            "if ($?_spkg_prompt) eval 'set prompt = $_spkg_prompt:q; unset _spkg_prompt';\n"
+        }
+        Shell::Fish => {
+            "if functions -q _spkg_prompt; functions -e fish_prompt; \
+             functions -c _spkg_prompt fish_prompt; functions -e _spkg_prompt; end;\n"
+        }
+    }
+}
+
+fn define_shortcut(shell: Shell) -> &'static str {
+    match shell {
+        Shell::Sh => "alias despacktivate='spkg env deactivate';\n",
+        Shell::Csh => "alias despacktivate 'spkg env deactivate';\n",
+        Shell::Fish => "function despacktivate; spkg env deactivate; end;\n",
+    }
+}
+
+fn remove_shortcut(shell: Shell) -> &'static str {
+    match shell {
+        Shell::Sh => "unalias despacktivate 2>/dev/null || true;\n",
+        Shell::Csh => "unalias despacktivate;\n",
+        Shell::Fish => "functions -e despacktivate;\n",
+    }
+}

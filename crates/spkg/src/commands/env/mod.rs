@@ -1,0 +1,57 @@
+//! `spkg env`.
+
+mod activate;
+mod create;
+mod manage;
+
+use anyhow::Result;
+
+use crate::session::Session;
+use crate::shell::ShellArgs;
+
+/// Manage environments
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Action {
+    /// Make an environment
+    Create(create::Args),
+    /// Use an environment in this shell
+    Activate(activate::Args),
+    /// Undo `activate`
+    Deactivate(ShellArgs),
+    /// Say which environment is active
+    #[command(visible_alias = "st")]
+    Status,
+    /// List the named environments
+    #[command(visible_alias = "ls")]
+    List,
+    /// Delete named environments; what they installed stays
+    #[command(visible_alias = "rm")]
+    Remove(manage::Remove),
+    /// Give a named environment another name
+    #[command(visible_alias = "mv")]
+    Rename(manage::Rename),
+    /// Give a name to the environment in a folder
+    Track(manage::Track),
+    /// Undo `track`
+    Untrack(manage::Remove),
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    match args.action {
+        Action::Create(args) => create::run(&args, session),
+        Action::Activate(args) => activate::activate(&args, session),
+        Action::Deactivate(shell) => activate::deactivate(shell, session),
+        Action::Status => manage::status(session),
+        Action::List => manage::list(session),
+        Action::Remove(args) => manage::remove(&args, session),
+        Action::Rename(args) => manage::rename(&args, session),
+        Action::Track(args) => manage::track(&args, session),
+        Action::Untrack(args) => manage::untrack(&args, session),
+    }
+}

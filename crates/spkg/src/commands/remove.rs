@@ -1,0 +1,50 @@
+//! `spkg remove`.
+
+use anyhow::Result;
+use spkg_spec::Spec;
+
+use crate::session::{Session, SpecArgs};
+
+/// Remove specs from the environment's manifest
+#[derive(Debug, clap::Args)]
+#[command(visible_alias = "rm", mut_arg("specs", |arg| arg.required_unless_present("all")))]
+pub(crate) struct Args {
+    /// Remove every spec, from the lockfile too
+    #[arg(short, long, conflicts_with = "specs")]
+    all: bool,
+
+    /// The list to remove from: `specs`, or the name of a definition
+    #[arg(short, long, default_value = spkg_env::ROOTS, value_name = "LIST")]
+    list_name: String,
+
+    /// Remove them from the lockfile too, without waiting for `concretize`
+    #[arg(short, long)]
+    force: bool,
+
+    #[command(flatten)]
+    specs: SpecArgs,
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    let environment = session.require_environment("remove")?;
+    let unlock = args.force || args.all;
+    if unlock {
+        // A lockfile that cannot be read must stop the command before the manifest changes.
+        environment.lockfile()?;
+    }
+    let removed = match args.all {
+        true => environment.clear(&args.list_name)?,
+        false => environment.remove(&args.list_name, &Spec::parse_args(&args.specs.specs)?)?,
+    };
+    for spec in removed {
+        status!(
+            "Removed {spec} from {}",
+            environment.manifest_path().display()
+        );
+    }
+    if unlock {
+        session.reload()?;
+        session.require_environment("remove")?.prune_lockfile()?;
+    }
+    Ok(())
+}

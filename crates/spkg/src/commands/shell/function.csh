@@ -1,0 +1,12 @@
+# Most commands run as they are. Those that change the shell print code for it to evaluate, which
+# goes through a file since backquotes would lose its line ends.
+shift
+if ( { $_spkg_program:q shell evaluates -- $argv:q } ) then
+    set _spkg_code = "`mktemp`"
+    env SPKG_SHELL=csh $_spkg_program:q $argv:q >! $_spkg_code:q && source $_spkg_code:q
+    set _spkg_status = $status
+    /bin/rm -f $_spkg_code:q
+    /bin/sh -c "exit $_spkg_status"
+else
+    $_spkg_program:q $argv:q
+endif

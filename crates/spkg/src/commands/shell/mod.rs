@@ -1,0 +1,124 @@
+//! `spkg shell`: the function and the completions that a shell loads, and what they ask back.
+
+mod complete;
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+use clap::parser::ValueSource;
+use spkg_shell::Shell;
+
+use crate::failure::Exit;
+use crate::session::Session;
+
+/// Set up a shell
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Action {
+    /// Print the `spkg` function, which `env activate`, `load` and `cd` need, and completions
+    #[command(after_help = "Put one of these in the shell's start-up file:\n  \
+        bash  eval \"$(spkg shell init bash)\"\n  \
+        zsh   eval \"$(spkg shell init zsh)\"\n  \
+        fish  spkg shell init fish | source\n  \
+        tcsh  eval \"`spkg shell init tcsh`\"")]
+    Init {
+        shell: Kind,
+
+        /// Call the function this; `spack` lets existing scripts run as they are
+        #[arg(long, default_value = "spkg", value_parser = function_name)]
+        name: String,
+    },
+    /// Succeed if this command line prints code for the shell to evaluate
+    #[command(hide = true)]
+    Evaluates {
+        #[arg(last = true)]
+        words: Vec<OsString>,
+    },
+    /// List what could follow these words; the last is the start of the word being typed
+    #[command(hide = true)]
+    Complete {
+        #[arg(last = true)]
+        words: Vec<String>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Kind {
+    Sh,
+    Bash,
+    Zsh,
+    Fish,
+    #[value(alias = "csh")]
+    Tcsh,
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    match args.action {
+        Action::Init { shell, name } => init(shell, &name, session)?,
+        Action::Evaluates { words } if prints_code(words.clone()) => {}
+        Action::Evaluates { .. } => return Err(Exit(1).into()),
+        Action::Complete { words } => {
+            complete::candidates(words, session)
+                .iter()
+                .for_each(|word| outln!("{word}"));
+        }
+    }
+    Ok(())
+}
+
+fn function_name(name: &str) -> Result<String, &'static str> {
+    let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_word
+        .then(|| name.to_owned())
+        .ok_or("use letters, digits and `_`")
+}
+
+fn init(kind: Kind, name: &str, session: &Session) -> Result<()> {
+    let posix = include_str!("init.sh");
+    let (shell, scripts) = match kind {
+        Kind::Sh => (Shell::Sh, [posix, ""]),
+        Kind::Bash => (Shell::Sh, [posix, include_str!("complete.bash")]),
+        Kind::Zsh => (Shell::Sh, [posix, include_str!("complete.zsh")]),
+        Kind::Fish => (Shell::Fish, [include_str!("init.fish"), ""]),
+        Kind::Tcsh => (Shell::Csh, [include_str!("init.csh"), ""]),
+    };
+    // The path is kept, since an environment may put another `spkg` on `PATH`, or take it off.
+    let program = shell.quote(&std::env::current_exe()?.to_string_lossy());
+    let mut script = scripts.concat();
+    if shell == Shell::Csh {
+        let function =
+            session
+                .dirs()?
+                .state
+                .join(concat!("function-", env!("CARGO_PKG_VERSION"), ".csh"));
+        spkg_host::write_cache(&function, include_str!("function.csh"))?;
+        script = script.replace("@FUNCTION@", &shell.quote(&function.to_string_lossy()));
+    }
+    for line in script.lines().filter(|line| !line.starts_with('#')) {
+        outln!(
+            "{}",
+            line.replace("@NAME@", name).replace("@PROGRAM@", &program)
+        );
+    }
+    Ok(())
+}
+
+fn prints_code(mut words: Vec<OsString>) -> bool {
+    words.insert(0, "spkg".into());
+    let Ok(top) = crate::arguments::matches(&words) else {
+        return false;
+    };
+    let mut matches = &top;
+    while let Some((_, below)) = matches.subcommand() {
+        matches = below;
+    }
+    let has = |id: &&str| matches.ids().any(|known| known == id);
+    let given = |id: &str| has(&id) && matches.value_source(id) == Some(ValueSource::CommandLine);
+    has(&"sh") && !["sh", "csh", "fish", "list"].into_iter().any(given)
+}

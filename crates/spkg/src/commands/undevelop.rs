@@ -1,0 +1,57 @@
+//! `spkg undevelop`.
+
+use anyhow::{Result, bail};
+use spkg_config::Section;
+
+use crate::session::{Session, SpecArgs};
+
+/// Stop building packages from a working copy, which stays where it is
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("specs", |arg| arg.required_unless_present("all")))]
+pub(crate) struct Args {
+    /// Stop for every package
+    #[arg(short, long, conflicts_with = "specs")]
+    all: bool,
+
+    /// Leave the lockfile for the next `concretize` or `install` to bring up to date
+    #[arg(long)]
+    no_modify_concrete_specs: bool,
+
+    #[command(flatten)]
+    specs: SpecArgs,
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    let environment = session.require_environment("undevelop")?;
+    let developed: Vec<_> = environment
+        .develop()?
+        .into_iter()
+        .map(|entry| entry.name)
+        .collect();
+    let names = match args.all {
+        true => developed.clone(),
+        false => args
+            .specs
+            .parse(session)?
+            .into_iter()
+            .filter_map(|spec| spec.name)
+            .collect(),
+    };
+    if let Some(name) = names.iter().find(|name| !developed.contains(name)) {
+        bail!("`{name}` is not being developed\nhint: `spkg config get develop` shows what is");
+    }
+    let config = environment.config();
+    for name in names {
+        for scope in config.scopes_with(Section::Develop, &[&name])? {
+            config.edit(Some(&scope.name), Section::Develop, |document| {
+                document.remove(&[&name])
+            })?;
+        }
+        status!("No longer developing {name}");
+    }
+    if !args.no_modify_concrete_specs {
+        session.reload()?;
+        session.require_environment("undevelop")?.relock_develop()?;
+    }
+    Ok(())
+}
