@@ -2,9 +2,9 @@
 spack:
   specs:
     - tally
-  repos:
+  repos::
     example: ./spack_repo/example
-    bundled: $bundled
+    builtin: $bundled
   # Everything that it installs stays in this folder.
   config:
     install_tree:

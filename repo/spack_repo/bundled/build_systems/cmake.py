@@ -102,6 +102,9 @@ class CMakePackage(PackageBase):
         variant("build_type", values=BUILD_TYPES, default="Release", description="CMAKE_BUILD_TYPE")
         variant("ipo", default=False, description="Optimize across translation units")
 
+    #: The builder's, unless the recipe sets it.
+    build_directory: Any
+
     define = staticmethod(define)
 
     def define_from_variant(self, cmake_var: str, variant: Optional[str] = None) -> str:

@@ -12,7 +12,7 @@ class GNUMirrorPackage(PackageBase):
     base_mirrors = ["https://ftpmirror.gnu.org/", "https://ftp.gnu.org/gnu/"]
 
     @property
-    def urls(self) -> List[str]:  # type: ignore[override]
+    def urls(self) -> List[str]:
         """One address of the archive on each mirror."""
         if not self.gnu_mirror_path:
             raise AttributeError(f"the recipe of {self.name} must set `gnu_mirror_path`")

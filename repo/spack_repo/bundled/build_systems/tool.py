@@ -1,7 +1,8 @@
 """Programs that builds run, and that a machine often has already."""
 
+import os
 import re
-from typing import Any, Optional, Sequence
+from typing import Any, List, Optional, Sequence
 
 from spack.package import Executable, PackageBase, ProcessError, Spec
 
@@ -27,6 +28,11 @@ class BuildTool(PackageBase):
 
     #: Programs in `bin` that dependents' recipes can call as globals.
     commands: Sequence[str] = ()
+
+    @classmethod
+    def filter_detected_exes(cls, folder: str, exes: List[str]) -> List[str]:
+        """Builds call `PREFIX/bin/NAME`, which a version manager's shims do not provide."""
+        return exes if os.path.basename(os.path.normpath(folder)) == "bin" else []
 
     @classmethod
     def determine_version(cls, exe: str) -> Optional[str]:

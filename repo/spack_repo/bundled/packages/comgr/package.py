@@ -1,5 +1,4 @@
 from spack.package import *
-
 from spack_repo.bundled.build_systems.cmake import CMakePackage
 from spack_repo.bundled.build_systems.rocm_component import (
     ROCmComponent,

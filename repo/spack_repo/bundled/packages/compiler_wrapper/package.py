@@ -2,7 +2,6 @@ import os
 from typing import Any, Iterator, NamedTuple, Tuple
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.generic import Package
 
 

@@ -3,7 +3,6 @@ import os
 from typing import Optional
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.generic import Package
 from spack_repo.bundled.build_systems.tool import reported_version
 

@@ -2,7 +2,6 @@ import os
 from typing import Any, Dict, List
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.cmake import CMakePackage, generator
 from spack_repo.bundled.build_systems.compiler import gcc_prefix
 

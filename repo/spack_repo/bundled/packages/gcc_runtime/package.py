@@ -3,7 +3,6 @@ import re
 from typing import Dict, List
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.generic import Package
 
 #: A runtime library under the name that programs load it by.

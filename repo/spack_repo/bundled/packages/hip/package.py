@@ -2,7 +2,6 @@ import os
 from typing import Any, Dict, List
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.cmake import CMakePackage
 from spack_repo.bundled.build_systems.edits import must_replace
 from spack_repo.bundled.build_systems.rocm_component import (

@@ -1,7 +1,6 @@
 from typing import List
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.cmake import CMakePackage
 from spack_repo.bundled.build_systems.rocm_component import (
     ROCmComponent,
@@ -15,9 +14,6 @@ class HipRocclr(ROCmComponent, CMakePackage):
     """ROCclr, the device layer beneath HIP. From 4.5 on, hip builds a copy of its own."""
 
     homepage = "https://github.com/ROCm-Developer-Tools/ROCclr"
-
-    executables = ["^rocminfo$"]
-    telltale = "rocclr/lib/libamdrocclr_static.a"
 
     release_versions("hip-rocclr")
     release_resource("opencl", "opencl-on-vdi")

@@ -1,7 +1,6 @@
 from typing import Any, List
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.autotools import AutotoolsPackage
 
 

@@ -1,5 +1,4 @@
 from spack.package import *
-
 from spack_repo.bundled.build_systems.xorg import XORG, XorgAutotoolsPackage
 
 

@@ -1,7 +1,6 @@
 from typing import Sequence
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.compiler import CompilerPackage
 from spack_repo.bundled.build_systems.machine import MachinePackage
 

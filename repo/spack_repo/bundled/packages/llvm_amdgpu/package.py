@@ -3,7 +3,6 @@ import re
 from typing import Any, Dict, List
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.cmake import CMakePackage
 from spack_repo.bundled.build_systems.compiler import gcc_prefix
 from spack_repo.bundled.build_systems.rocm_component import (

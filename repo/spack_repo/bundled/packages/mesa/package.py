@@ -1,7 +1,6 @@
 import os
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.generic import Package
 
 #: Python code that only this build runs, straight from its archive: the URL, its SHA-256, and the

@@ -1,7 +1,6 @@
 from typing import Any
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.generic import Package
 from spack_repo.bundled.build_systems.tool import BuildTool
 

@@ -1,7 +1,6 @@
-from typing import Any
+from typing import Any, List
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.machine import MachinePackage
 from spack_repo.bundled.build_systems.tool import BuildTool
 
@@ -13,6 +12,16 @@ class Python(BuildTool, MachinePackage):
 
     executables = ["^python3$"]
     version_pattern = r"Python (\d+\.\d+\.\d+)"
+
+    @classmethod
+    def filter_detected_exes(cls, folder: str, exes: List[str]) -> List[str]:
+        return exes
+
+    @classmethod
+    def determine_variants(cls, exes: List[str], version: str) -> Any:
+        # Behind a shim or a virtual environment lies the real installation.
+        prefix = Executable(exes[0])("-c", "import sys; print(sys.base_prefix)", output=str)
+        return "", {"prefix": prefix.strip()}
 
     @property
     def command(self) -> Executable:

@@ -1,7 +1,6 @@
 from typing import List
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.cmake import CMakePackage
 from spack_repo.bundled.build_systems.rocm_component import (
     ROCmComponent,
@@ -13,9 +12,6 @@ class RocmCmake(ROCmComponent, CMakePackage):
     """The CMake modules that ROCm's projects share."""
 
     homepage = "https://github.com/RadeonOpenCompute/rocm-cmake"
-
-    executables = ["^rocminfo$"]
-    telltale = "share/rocm/cmake/ROCMConfig.cmake"
 
     release_versions("rocm-cmake")
 

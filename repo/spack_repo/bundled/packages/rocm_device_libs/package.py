@@ -1,7 +1,6 @@
 from typing import List
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.cmake import CMakePackage
 from spack_repo.bundled.build_systems.rocm_component import (
     ROCmComponent,
@@ -14,9 +13,6 @@ class RocmDeviceLibs(ROCmComponent, CMakePackage):
     """The mathematics and runtime libraries that are linked into GPU code, as LLVM bitcode."""
 
     homepage = "https://github.com/RadeonOpenCompute/ROCm-Device-Libs"
-
-    executables = ["^rocminfo$"]
-    telltale = "amdgcn/bitcode/ocml.bc"
 
     release_versions("rocm-device-libs")
 

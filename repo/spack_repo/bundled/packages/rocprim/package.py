@@ -1,7 +1,6 @@
 from typing import List
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.cmake import CMakePackage
 from spack_repo.bundled.build_systems.rocm import AMDGPU_TARGETS
 from spack_repo.bundled.build_systems.rocm_component import (
@@ -15,9 +14,6 @@ class Rocprim(ROCmComponent, CMakePackage):
     """Parallel primitives for AMD GPUs, such as scans, sorts and reductions, in headers."""
 
     homepage = "https://github.com/ROCmSoftwarePlatform/rocPRIM"
-
-    executables = ["^rocminfo$"]
-    telltale = "include/rocprim/rocprim.hpp"
 
     release_versions("rocprim")
 

@@ -1,5 +1,4 @@
 from spack.package import *
-
 from spack_repo.bundled.build_systems.generic import Package
 from spack_repo.bundled.build_systems.rocm_component import (
     ROCmComponent,
@@ -11,9 +10,6 @@ class RoctracerDevApi(ROCmComponent, Package):
     """The headers of ROCm's tracing interface, without the library."""
 
     homepage = "https://github.com/ROCm-Developer-Tools/roctracer"
-
-    executables = ["^rocminfo$"]
-    telltale = "roctracer/include/ext/prof_protocol.h"
 
     release_versions("roctracer-dev-api")
 

@@ -2,7 +2,6 @@ import os
 from typing import List
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.autotools import AutotoolsPackage
 from spack_repo.bundled.build_systems.debug_info import SeparateDebugInfo
 from spack_repo.bundled.build_systems.edits import must_replace

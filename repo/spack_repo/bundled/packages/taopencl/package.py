@@ -1,7 +1,6 @@
 from typing import List
 
 from spack.package import *
-
 from spack_repo.bundled.build_systems.autotools import AutotoolsPackage
 from spack_repo.bundled.build_systems.debug_info import SeparateDebugInfo
 
