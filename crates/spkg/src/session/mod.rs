@@ -6,6 +6,7 @@ mod environment;
 mod host;
 mod outside;
 mod specs;
+mod store;
 
 pub(crate) use specs::SpecArgs;
 
@@ -24,6 +25,7 @@ pub(crate) struct Session {
     host: Lazy<spkg_spec::Arch>,
     loaded: Lazy<config::Loaded>,
     spec_files: std::sync::Mutex<Vec<spkg_spec::ConcreteSpec>>,
+    store: Lazy<spkg_store::Store>,
 }
 
 impl Session {
