@@ -1,1 +1,4 @@
-//! A checker of solutions and small repositories to solve, for testing the concretizer.
+//! Ways to judge the concretizer that do not depend on how it works.
+
+pub mod check;
+pub mod settings;

@@ -3,6 +3,7 @@
 
 mod commands;
 mod recorded;
+mod repository;
 mod tally;
 
 use clap::Parser;

@@ -3,6 +3,7 @@
 //! A module has a `clap::Args` struct named `Args`, whose doc comment is its help, and
 //! `fn run(args: Args) -> anyhow::Result<()>`. It needs a `mod` line and a line in the table below.
 
+mod checker;
 mod specs;
 
 macro_rules! commands {
@@ -23,5 +24,6 @@ macro_rules! commands {
 }
 
 commands! {
+    Checker => checker,
     Specs => specs,
 }
