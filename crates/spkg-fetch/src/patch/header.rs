@@ -127,7 +127,9 @@ impl Side {
         let time = String::from_utf8_lossy(time);
         let is_epoch = |word: &str| ["1970-01-01", "1969-12-31", "1970", "1969"].contains(&word);
         self.is_absent = name == b"/dev/null" || time.split_whitespace().any(is_epoch);
-        self.name = (name != b"/dev/null").then_some(name);
+        if name != b"/dev/null" {
+            self.name = Some(name);
+        }
     }
 }
 

@@ -172,10 +172,13 @@ impl Files {
                 name.as_os_str().len(),
             )
         });
-        let name = names
+        let folders_to_create =
+            |name: &&PathBuf| name.ancestors().filter(|part| !self.exists(part)).count();
+        let new = names
             .iter()
-            .find(|name| self.exists(name))
-            .or(names.first().filter(|_| diff.creates()));
+            .min_by_key(folders_to_create)
+            .filter(|_| diff.creates());
+        let name = names.iter().find(|name| self.exists(name)).or(new);
         name.map(|name| (name.clone(), name.clone()))
             .ok_or_else(missing)
     }

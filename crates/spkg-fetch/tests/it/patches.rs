@@ -126,6 +126,15 @@ fn git_diffs_create_remove_rename_and_change_modes() {
 }
 
 #[test]
+fn a_new_file_with_two_names_goes_where_its_folder_exists() {
+    let site = Site::new();
+    site.write("tools/tests/old", "");
+    let patch = "diff --git a/tools/tests/new b/tools/tests/new\n--- /dev/null\n+++ b/tests/new\n@@ -0,0 +1 @@\n+a\n";
+    apply_patch(patch.as_bytes(), &site.path(""), 1, false).unwrap();
+    assert_eq!(read(site.path("tools/tests/new")), "a\n");
+}
+
+#[test]
 fn a_failing_patch_changes_nothing() {
     let site = Site::new();
     let file = site.write("f", LETTERS);

@@ -10,6 +10,7 @@ mod env;
 mod remove;
 mod shell;
 mod undevelop;
+mod mirror;
 
 use crate::session::Session;
 
@@ -37,4 +38,5 @@ commands! {
     Remove => remove,
     Shell => shell,
     Undevelop => undevelop,
+    Mirror => mirror,
 }

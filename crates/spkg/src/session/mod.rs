@@ -3,6 +3,7 @@
 
 mod config;
 mod environment;
+mod fetch;
 mod host;
 mod outside;
 mod specs;
