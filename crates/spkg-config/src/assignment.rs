@@ -33,9 +33,20 @@ impl Assignment {
             keys.push((key.to_owned(), merge));
             rest = after;
         }
-        let mut value = parse_value(rest.trim(), &origin)?;
+        let mut value = match rest.trim() {
+            // A projection, such as `{name}/{version}`.
+            text if text.starts_with('{') && matches!(shape, schema::Shape::Text) => {
+                Node::text(text, &origin)
+            }
+            text => parse_value(text, &origin)?,
+        };
         if shape.is_list() && !matches!(value.value, Value::List(_) | Value::Null) {
             value = Node::list([value], &origin);
+        }
+        // This marks a version such as `1.10` as text. Faults are reported when the value is used.
+        let mut typed = value.clone();
+        if schema::check(&mut typed, shape, "", &mut Vec::new()).is_ok() && typed == value {
+            value = typed;
         }
         Ok(Self {
             section,
@@ -110,18 +121,8 @@ fn next_key(text: &str) -> Option<((&str, Merge), &str)> {
 fn parse_value(text: &str, origin: &Origin) -> Result<Node> {
     let value = match text {
         "" | "null" => Value::Null,
-        _ if text.starts_with(['[', '{', '"', '\'']) => match yaml::parse(text, origin) {
-            Ok(node) => return Ok(without_lines(node)),
-            // A projection such as `{name}/{version}`.
-            Err(_) if text.starts_with('{') && !text.contains(": ") => Value::Text(text.into()),
-            Err(error) => return Err(error),
-        },
+        _ if text.starts_with(['[', '{', '"', '\'']) => return yaml::parse(text, origin),
         _ => Value::Plain(text.into()),
     };
     Ok(Node::new(value, origin))
-}
-
-fn without_lines(mut node: Node) -> Node {
-    node.origin.line = 0;
-    node
 }

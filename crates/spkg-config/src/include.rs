@@ -69,21 +69,24 @@ impl Stack {
         let (targets, remote) = locate(entry, paths)?;
         let mut scopes = Vec::new();
         for (written, path) in &targets {
-            if !path.exists() {
-                if entry.get_bool("optional") == Some(true) {
-                    continue;
-                }
-                return Err(missing(entry, written, path, paths));
+            let is_folder = path.is_dir() || (!path.exists() && path.extension().is_none());
+            match (path.exists(), entry.get_bool("optional")) {
+                // A folder that is not there yet can still be written to.
+                (false, Some(true)) if !is_folder => continue,
+                (true, _) | (_, Some(true)) => {}
+                _ => return Err(missing(entry, written, path, paths)),
             }
             if path.file_name().is_some_and(|name| name == "spack.lock") {
                 self.lockfiles.insert(0, Sourced::new(path.clone(), entry));
                 continue;
             }
             let name = match entry.get_str("name") {
+                // A Spack tree calls `~/.spack` this, but here it is the name of spkg's own scope.
+                Some("user") => "spack-user".to_owned(),
                 Some(name) if targets.len() == 1 => name.to_owned(),
                 name => format!("{}:{written}", name.unwrap_or(&parent.name)),
             };
-            let mut scope = if path.is_dir() {
+            let mut scope = if is_folder {
                 Scope::folder(name, path.clone())
             } else {
                 Scope::file(name, path.clone(), yaml::read(path)?)?

@@ -4,6 +4,7 @@
 //! `fn run(args: Args) -> anyhow::Result<()>`. It needs a `mod` line and a line in the table below.
 
 mod checker;
+mod site_files;
 mod specs;
 
 macro_rules! commands {
@@ -25,5 +26,6 @@ macro_rules! commands {
 
 commands! {
     Checker => checker,
+    SiteFiles => site_files,
     Specs => specs,
 }

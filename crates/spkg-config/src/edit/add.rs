@@ -25,8 +25,14 @@ impl Config {
                 .try_for_each(|(section, _)| checked.check_section(*section))?;
         }
         for (section, entry) in additions {
+            let today = self.writable_scope(scope)?.section(section, self.paths());
+            let today = today
+                .ok()
+                .flatten()
+                .map(|entry| entry.node)
+                .unwrap_or_default();
             self.edit(scope, section, |document| {
-                document.merge(&mut Vec::new(), entry)
+                document.merge(&mut Vec::new(), entry, &today)
             })?;
         }
         Ok(())
@@ -34,7 +40,14 @@ impl Config {
 }
 
 impl Document {
-    fn merge<'a>(&mut self, keys: &mut Vec<&'a str>, entry: &'a Entry) -> Result<()> {
+    /// `today` is the section in today's spelling, where a mapping may stand for older text.
+    fn merge<'a>(&mut self, keys: &mut Vec<&'a str>, entry: &'a Entry, today: &Node) -> Result<()> {
+        if let Some(mapping) = today.at(keys).filter(|node| node.as_map().is_some())
+            && self.get(keys).is_some_and(|node| node.as_str().is_some())
+            && entry.node.as_map().is_some()
+        {
+            self.set(keys, mapping.clone())?;
+        }
         let existing = self
             .get(keys)
             .filter(|_| entry.merge != Merge::Override)
@@ -43,7 +56,7 @@ impl Document {
             (Some(Value::Map(_)), Value::Map(map)) => {
                 for (key, below) in map.iter() {
                     keys.push(key);
-                    self.merge(keys, below)?;
+                    self.merge(keys, below, today)?;
                     keys.pop();
                 }
                 Ok(())

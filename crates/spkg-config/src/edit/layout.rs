@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, Span, StrInput};
 
-use crate::yaml::split_key;
+use crate::yaml::{indented, split_key};
 
 /// The bytes of a value, and of its parts.
 pub(super) struct Layout {
@@ -39,11 +39,12 @@ impl Layout {
     pub(super) fn of(text: &str) -> Option<Self> {
         let body = text.trim_start_matches('\u{feff}');
         let skipped = text.len() - body.len();
-        let offsets = body.char_indices().map(|(offset, _)| offset + skipped);
+        let located = indented(body).map(|(offset, c)| (offset + skipped, c));
+        let (offsets, lenient): (Vec<usize>, String) = located.unzip();
         let mut reader = Reader {
             text,
-            parser: Parser::new_from_str(body),
-            offsets: offsets.collect(),
+            parser: Parser::new_from_str(&lenient),
+            offsets,
         };
         loop {
             match reader.next()? {

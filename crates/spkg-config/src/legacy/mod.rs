@@ -85,6 +85,7 @@ fn settings(node: &mut Node, warnings: &mut Vec<Remark>) {
     rename(node, "terminal_title", "install_status");
     nest_scalar(node, "install_tree", "root");
     nest_scalar(node, "shared_linking", "type");
+    node.get_mut("install_tree").and_then(padding);
     if let Some(scheme) = take(node, "install_path_scheme").filter(|old| !old.node.is_null()) {
         underlay(
             node,
@@ -115,6 +116,23 @@ fn settings(node: &mut Node, warnings: &mut Vec<Remark>) {
             );
         }
     }
+}
+
+/// The root used to end in `$padding`, or in `$padding:128` for a length.
+fn padding(tree: &mut Node) -> Option<()> {
+    let root = tree.get_mut("root")?;
+    let text = root.as_str()?.to_owned();
+    let (folder, rest) = text
+        .split_once("$padding")
+        .or(text.split_once("${padding"))?;
+    let length = match rest.trim_end_matches(['}', '/']) {
+        "" => "true",
+        rest => rest.strip_prefix(':')?,
+    };
+    root.value = Value::Text(folder.into());
+    let length = Node::new(Value::Plain(length.into()), &root.origin);
+    underlay(tree, length.under(&["padded_length"]));
+    Some(())
 }
 
 /// `mirror add` used to write every credential, with null for those not given.

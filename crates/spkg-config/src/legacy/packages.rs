@@ -9,6 +9,8 @@ pub(super) fn translate(node: &mut Node, warnings: &mut Vec<Remark>) {
             externals(&mut entry.node);
             preference(&mut entry.node, "compiler", "%", warnings);
             preference(&mut entry.node, "target", "target=", warnings);
+        } else {
+            drop_empty(&mut entry.node);
         }
     }
 }
@@ -57,4 +59,16 @@ fn preference(package: &mut Node, key: &str, sigil: &str, warnings: &mut Vec<Rem
     }
     let preferred = Node::list([Node::text(spec, &first.origin)], &old.origin);
     underlay(package, preferred.under(&["prefer"]));
+}
+
+/// `config get` used to print these under `all` too, with nothing in them.
+fn drop_empty(all: &mut Node) {
+    for key in ["modules", "paths"] {
+        if all
+            .get(key)
+            .is_some_and(|value| value.entries().next().is_none())
+        {
+            take(all, key);
+        }
+    }
 }

@@ -71,6 +71,9 @@ impl Checker<'_> {
                 let names = known.iter().map(|(name, _)| *name);
                 let remark = entry.origin.remark(message).near_match(key, names);
                 match (shape, &remark.hint) {
+                    _ if key.contains(['@', '=']) && entry.node.is_null() => {
+                        return Err(remark.hint(needs_quotes(key)).into());
+                    }
                     (Shape::Loose(_), None) => self.tolerate(remark, &mut entry.node),
                     (Shape::Open(..), None) => {}
                     (_, None) => return Err(remark.hint(list_keys(known)).into()),
@@ -126,9 +129,7 @@ impl Checker<'_> {
         let remark = node.origin.remark(message);
         let Some(text) = node.as_str() else {
             return match node.entries().next() {
-                Some((key, value)) if value.is_null() => remark.hint(format!(
-                    "put quotes around text that ends in a colon: '{key}:'"
-                )),
+                Some((key, value)) if value.is_null() => remark.hint(needs_quotes(key)),
                 _ => remark,
             };
         };
@@ -186,6 +187,10 @@ fn words(shape: &Shape) -> Vec<&'static str> {
         Shape::Either(shapes) => shapes.iter().flat_map(words).collect(),
         _ => Vec::new(),
     }
+}
+
+fn needs_quotes(key: &str) -> String {
+    format!("put quotes around text that ends in a colon: '{key}:'")
 }
 
 fn list_keys(known: Fields) -> String {

@@ -430,6 +430,8 @@ const MODULE_RULE: Shape = Fields(&[
     ("template", Text),
 ]);
 
+const ONLY_LMOD: Shape = Ignored(&[], "only Lmod has a hierarchy");
+
 const TCL: Shape = Open(
     &[
         ("verbose", Bool),
@@ -440,8 +442,10 @@ const TCL: Shape = Open(
         ("hide_implicits", Bool),
         ("defaults", TEXTS),
         ("projections", TEXT_BY_NAME),
-        ("core_compilers", Ignored(&[], "only Lmod has a hierarchy")),
-        ("hierarchy", Ignored(&[], "only Lmod has a hierarchy")),
+        ("core_compilers", ONLY_LMOD),
+        ("core_specs", ONLY_LMOD),
+        ("hierarchy", ONLY_LMOD),
+        ("filter_hierarchy_specs", ONLY_LMOD),
     ],
     &MODULE_RULE,
 );

@@ -2,11 +2,13 @@
 //!
 //! A scalar stays text until a schema says what it is, so the version `1.10` is never a number.
 
+mod indent;
 mod merge;
 mod node;
 mod read;
 mod write;
 
+pub(crate) use indent::indented;
 pub(crate) use merge::merge;
 pub use node::{Entry, Map, Merge, Node, Origin, Value};
 pub use read::{parse, read};

@@ -35,6 +35,17 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
 /// Parses YAML text that came from `source`.
 pub fn parse(text: &str, source: &Origin) -> Result<Node> {
     let text = text.trim_start_matches('\u{feff}');
+    parse_strictly(text, source).or_else(|error| {
+        let lenient: String = super::indented(text).map(|(_, c)| c).collect();
+        if lenient == text {
+            Err(error)
+        } else {
+            parse_strictly(&lenient, source)
+        }
+    })
+}
+
+fn parse_strictly(text: &str, source: &Origin) -> Result<Node> {
     let mut reader = Reader {
         text,
         parser: Parser::new_from_str(text),
@@ -105,7 +116,7 @@ impl<'a> Reader<'a> {
         let number = error.marker().line();
         let line = self.text.lines().nth(number.saturating_sub(1));
         let line = line.unwrap_or_default();
-        let shown: String = line.trim_end().chars().take(200).collect();
+        let shown: String = line.trim().chars().take(200).collect();
         let message = format!("this is not valid YAML: {}\n    {shown}", error.info());
         let remark = self.origin(number).remark(message.trim_end());
         let rest = line.chars().nth(error.marker().col());

@@ -68,12 +68,13 @@ impl Session {
                 Some(path) if !path.is_empty() => current_dir.join(path),
                 _ => usual.clone(),
             };
+            let cache = folder("SPACK_USER_CACHE_PATH", &dirs.cache);
             Ok(Arc::new(Context {
                 home: dirs.home.clone(),
                 root: folder("SPKG_ROOT", &dirs.data),
-                cache: folder("SPACK_USER_CACHE_PATH", &dirs.cache),
                 user_scope: dirs.config.clone(),
-                outside: Box::<Process>::default(),
+                outside: Box::new(Process::new(cache.clone(), self.global.insecure)),
+                cache,
                 current_dir,
                 variables,
             }))

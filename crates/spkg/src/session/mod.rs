@@ -5,6 +5,7 @@ mod config;
 mod environment;
 mod fetch;
 mod host;
+mod includes;
 mod outside;
 mod specs;
 mod store;

@@ -1,6 +1,6 @@
 //! What loading configuration asks of the program.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -12,9 +12,22 @@ use crate::output::{HINT, paint_err};
 /// This process, and the terminal that it reports to.
 #[derive(Default)]
 pub(super) struct Process {
+    cache: PathBuf,
+    insecure: bool,
+    fetched: Mutex<HashMap<Remote, PathBuf>>,
     machine: OnceLock<Result<Machine, String>>,
     user: OnceLock<String>,
     warned: Mutex<HashSet<Remark>>,
+}
+
+impl Process {
+    pub(super) fn new(cache: PathBuf, insecure: bool) -> Self {
+        Self {
+            cache,
+            insecure,
+            ..Self::default()
+        }
+    }
 }
 
 impl Outside for Process {
@@ -48,8 +61,20 @@ impl Outside for Process {
         self.user.get_or_init(look_up).clone()
     }
 
-    fn fetch(&self, _remote: &Remote) -> Result<PathBuf, String> {
-        Err("only local includes are supported".to_owned())
+    fn fetch(&self, remote: &Remote) -> Result<PathBuf, String> {
+        let mut fetched = self.fetched.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(path) = fetched.get(remote) {
+            return Ok(path.clone());
+        }
+        // The `config` section cannot be consulted: it is what is being put together.
+        let network = spkg_fetch::Network {
+            verify_tls: !self.insecure,
+            ..Default::default()
+        };
+        let copy = super::includes::local_copy(remote, &self.cache, &network);
+        let path = copy.map_err(|error| format!("{error:#}"))?;
+        fetched.insert(remote.clone(), path.clone());
+        Ok(path)
     }
 
     fn warn(&self, remark: &Remark) {
