@@ -1,23 +1,37 @@
-//! A checkout of spack-packages.
+//! Opens the recipes of a checkout of spack-packages.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use solver_tests::settings;
+use anyhow::{Context, Result};
+use spkg_host::Dirs;
 use spkg_recipe::{Recipes, Settings};
 
-/// The folder that holds `repo.yaml`.
+/// The `builtin` repository of a checkout, wherever its generation keeps it.
 pub(crate) fn builtin(checkout: &Path) -> Result<PathBuf> {
-    Ok(fs_err::canonicalize(
-        checkout.join("repos/spack_repo/builtin"),
-    )?)
+    let places = ["repos/spack_repo/builtin", "repos/builtin"].map(|place| checkout.join(place));
+    let found = places
+        .into_iter()
+        .find(|root| root.join("repo.yaml").is_file());
+    let root = found
+        .with_context(|| format!("{} is no checkout of spack-packages", checkout.display()))?;
+    Ok(fs_err::canonicalize(root)?)
+}
+
+/// Settings for the recorded host, with the user's own cache.
+pub(crate) fn settings(checkout: &Path) -> Result<Settings> {
+    let cache = Dirs::from_env()?.cache;
+    let as_text = |name: &str| Some((name.to_owned(), std::env::var(name).ok()?));
+    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    let variables = names.filter_map(|name| as_text(&name)).collect();
+    Ok(Settings::new(
+        vec![builtin(checkout)?],
+        cache,
+        &solver_tests::settings::host(),
+        &variables,
+    ))
 }
 
 /// Its recipes, indexed in the user's cache.
 pub(crate) fn open(checkout: &Path) -> Result<Recipes> {
-    let cache = spkg_host::Dirs::from_env()?.cache;
-    Ok(Recipes::open(
-        Settings::new(vec![builtin(checkout)?], cache, &settings::host()),
-        &|_| (),
-    )?)
+    Ok(Recipes::open(settings(checkout)?, &|_| ())?)
 }

@@ -16,6 +16,9 @@ pub enum Error {
     #[error("no repository has the namespace `{0}`\nhint: `spkg repo list` shows those in use")]
     UnknownNamespace(String),
 
+    #[error("`{0}` cannot be a namespace\nhint: use Python identifiers, joined by dots")]
+    BadNamespace(String),
+
     #[error("the recipe of `{name}` cannot be loaded: {failure}")]
     Broken { name: Name, failure: Box<Failure> },
 

@@ -7,10 +7,12 @@
 pub mod build;
 pub mod bundled;
 mod details;
+mod detect;
 mod embedded;
 mod error;
 mod index;
 mod package_hash;
+mod parallel;
 mod patches;
 mod questions;
 mod recipe;
@@ -21,6 +23,7 @@ mod sources;
 pub mod worker;
 
 pub use details::*;
+pub use detect::{COMPILER_TAG, DETECTABLE_TAG, Detected, Detection, ROCM_TAG};
 pub use error::{Error, Failure, Frame};
 pub use patches::patch_order;
 pub use recipe::*;

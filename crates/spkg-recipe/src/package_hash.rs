@@ -80,7 +80,7 @@ fn canonical_source(pieces: &[Piece], holds: impl Fn(&Condition) -> Option<bool>
         .filter(is_kept)
         .map(|piece| piece.text.as_str())
         .collect();
-    text.trim_start_matches('\n').to_owned()
+    format!("{}\n", text.trim())
 }
 
 /// The definitions of one method that are not ruled out.

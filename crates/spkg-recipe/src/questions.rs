@@ -173,7 +173,7 @@ impl Recipes {
 }
 
 impl Question<'_> {
-    fn failed(&self, failure: Failure) -> Error {
+    pub(crate) fn failed(&self, failure: Failure) -> Error {
         Error::Unanswered {
             name: self.recipe.into(),
             task: self.task,

@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use spkg_spec::{DepTypes, Name, Spec, Version};
 
+/// The virtual packages that compilers provide.
+pub const LANGUAGES: [&str; 3] = ["c", "cxx", "fortran"];
+
 /// The declarations of one package, those of its base classes included.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Recipe {
@@ -24,6 +27,7 @@ pub struct Recipe {
     /// False for a bundle, which has no sources.
     pub has_code: bool,
     /// The recipe is from before languages were declared, and may use any of C, C++ and Fortran.
+    /// [`Self::dependencies`] then has those that some compiler provides.
     pub implies_languages: bool,
     /// Whether [`Recipes::runtime_rules`](crate::Recipes::runtime_rules) can have anything to say.
     pub has_runtime_rules: bool,

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use spkg_spec::{Arch, Name, Node, Spec, near_match};
+use spkg_spec::{Arch, DepTypes, Name, Node, Spec, near_match};
 
 use crate::index::{Context, Entry, Index, Tables};
 use crate::worker::{Launcher, LazyLauncher, Worker};
@@ -31,12 +31,13 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Settings for all cores, with the environment of this process and nothing configured.
-    pub fn new(repositories: Vec<PathBuf>, cache: PathBuf, host: &Arch) -> Self {
-        let is_text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        };
-        let variables: BTreeMap<_, _> = std::env::vars_os().filter_map(is_text).collect();
+    /// Settings for all cores, with nothing configured. `SPKG_PYTHON` among the `variables` names the Python.
+    pub fn new(
+        repositories: Vec<PathBuf>,
+        cache: PathBuf,
+        host: &Arch,
+        variables: &BTreeMap<String, String>,
+    ) -> Self {
         Self {
             repositories,
             cache,
@@ -45,7 +46,7 @@ impl Settings {
                 .get("SPKG_PYTHON")
                 .filter(|path| !path.is_empty())
                 .map(PathBuf::from),
-            variables,
+            variables: variables.clone(),
             package_attributes: BTreeMap::new(),
             threads: std::thread::available_parallelism().map_or(1, usize::from),
         }
@@ -96,6 +97,7 @@ pub struct Recipes {
     indexes: Vec<Index>,
     providers: BTreeMap<Name, Vec<Name>>,
     decoded: RwLock<FxHashMap<Name, Arc<Recipe>>>,
+    missing_languages: OnceLock<Vec<&'static str>>,
     launcher: LazyLauncher,
     /// Workers that wait for another question.
     pub(crate) idle_workers: Mutex<Vec<Worker>>,
@@ -114,6 +116,7 @@ impl Recipes {
             indexes: Vec::new(),
             providers: BTreeMap::new(),
             decoded: RwLock::default(),
+            missing_languages: OnceLock::new(),
             launcher: LazyLauncher::default(),
             idle_workers: Mutex::default(),
         };
@@ -152,6 +155,15 @@ impl Recipes {
         &self.repositories
     }
 
+    /// The repository with a namespace.
+    pub fn repository(&self, namespace: &str) -> Result<&Repository, Error> {
+        let found = self
+            .repositories
+            .iter()
+            .find(|repository| repository.namespace == namespace);
+        found.ok_or_else(|| Error::UnknownNamespace(namespace.to_owned()))
+    }
+
     /// What starts workers for these repositories.
     pub fn launcher(&self) -> Result<&Launcher, Error> {
         self.launcher.get(&self.settings, &self.repositories)
@@ -167,9 +179,34 @@ impl Recipes {
         {
             return Ok(Arc::clone(recipe));
         }
-        let recipe = Arc::new(self.entry(name)?.recipe()?);
+        let mut recipe = self.entry(name)?.recipe()?;
+        if let Some(missing) = self
+            .missing_languages
+            .get()
+            .filter(|_| recipe.implies_languages)
+        {
+            recipe
+                .dependencies
+                .retain(|edge| !missing.contains(&edge.spec.name_or_empty()));
+        }
+        let recipe = Arc::new(recipe);
         let mut decoded = self.decoded.write().unwrap_or_else(PoisonError::into_inner);
         Ok(Arc::clone(decoded.entry(name.into()).or_insert(recipe)))
+    }
+
+    /// Says which of the [`LANGUAGES`](crate::LANGUAGES) no compiler provides, so that recipes which merely imply them
+    /// do without. Only the first call counts.
+    pub fn lack_languages(&self, missing: Vec<&'static str>) {
+        if self.missing_languages.set(missing).is_ok() {
+            let mut decoded = self.decoded.write().unwrap_or_else(PoisonError::into_inner);
+            decoded.retain(|_, recipe| !recipe.implies_languages);
+        }
+    }
+
+    /// Each package that a recipe may depend on, with all types that the edge can have, sorted.
+    /// Far cheaper than [`Self::get`]. A broken recipe has none.
+    pub fn dependency_names(&self, name: &str) -> Result<Vec<(Name, DepTypes)>, Error> {
+        self.entry(name)?.dependency_names()
     }
 
     /// The recipe of a node: that of its own namespace if there is one, else that of its name.
@@ -187,9 +224,9 @@ impl Recipes {
         self.entry(name)?.input_files()
     }
 
-    /// Whether there is a recipe, even a broken one.
+    /// Whether there is a recipe, even a broken one. The recipe of a virtual, which only holds tests, does not count.
     pub fn contains(&self, name: &str) -> bool {
-        self.find(name).is_some()
+        !self.is_virtual(name) && self.find(name).is_some()
     }
 
     /// The repository whose recipe counts for `name`.
@@ -208,6 +245,7 @@ impl Recipes {
             .collect();
         names.sort();
         names.dedup();
+        names.retain(|name| !self.is_virtual(name));
         names
     }
 
@@ -288,13 +326,8 @@ impl Recipes {
 
     fn unknown(&self, name: &str) -> Error {
         let (namespace, package) = name.rsplit_once('.').unwrap_or(("", name));
-        if !namespace.is_empty()
-            && self
-                .repositories
-                .iter()
-                .all(|each| each.namespace != namespace)
-        {
-            return Error::UnknownNamespace(namespace.to_owned());
+        if let (false, Err(error)) = (namespace.is_empty(), self.repository(namespace)) {
+            return error;
         }
         let known = self.names().into_iter().chain(self.virtuals().cloned());
         Error::UnknownPackage {

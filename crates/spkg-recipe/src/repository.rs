@@ -1,5 +1,6 @@
 //! A folder of recipes, as its `repo.yaml` describes it.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -46,6 +47,26 @@ impl Repository {
     pub fn open(root: &Path) -> Result<Self, Error> {
         let root = std::path::absolute(root)?;
         Self::read(&root).map_err(|reason| Error::BadRepository { root, reason })
+    }
+
+    /// Makes an empty repository of the newest API, as `directory/spack_repo/<namespace>`.
+    pub fn create(directory: &Path, namespace: &str) -> Result<Self, Error> {
+        let root = std::path::absolute(directory)?
+            .join("spack_repo")
+            .join(namespace.replace('.', "/"));
+        let is_identifier =
+            |part: &str| is_namespace_part(part) && !part.contains('-') && !is_awkward(part);
+        if !namespace.split('.').all(is_identifier) {
+            return Err(Error::BadNamespace(namespace.to_owned()));
+        }
+        fs_err::create_dir_all(root.join("packages"))?;
+        let (major, minor) = NEWEST_API;
+        let mut manifest = fs_err::File::create_new(root.join("repo.yaml"))?;
+        write!(
+            manifest,
+            "repo:\n  namespace: '{namespace}'\n  api: v{major}.{minor}\n"
+        )?;
+        Self::open(&root)
     }
 
     fn read(root: &Path) -> Result<Self, String> {
@@ -95,13 +116,8 @@ impl Repository {
         if self.generation() == Generation::Legacy {
             return package.to_owned();
         }
-        let is_awkward = package.starts_with(|first: char| first.is_ascii_digit())
-            || KEYWORDS.contains(&package);
-        format!(
-            "{}{}",
-            if is_awkward { "_" } else { "" },
-            package.replace('-', "_")
-        )
+        let mark = if is_awkward(package) { "_" } else { "" };
+        format!("{mark}{}", package.replace('-', "_"))
     }
 
     pub(crate) fn package_name(&self, folder: &str) -> Name {
@@ -110,6 +126,11 @@ impl Repository {
             Generation::Current => folder.trim_start_matches('_').replace('_', "-").into(),
         }
     }
+}
+
+/// Whether Python would refuse the name for a module.
+fn is_awkward(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_digit()) || KEYWORDS.contains(&name)
 }
 
 fn parse_api(text: &str) -> Result<(u32, u32), String> {

@@ -7,7 +7,9 @@ mod arguments;
 mod cli;
 mod commands;
 mod editor;
+mod externals;
 mod failure;
+mod repositories;
 mod session;
 mod shell;
 

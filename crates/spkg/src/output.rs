@@ -202,6 +202,22 @@ pub(crate) fn confirm(question: &str, yes: bool) -> Result<()> {
     }
 }
 
+/// Whether a person reads standard output, rather than a program.
+pub(crate) fn is_terminal() -> bool {
+    io::stdout().is_terminal()
+}
+
+/// How many characters to put on a line of prose.
+pub(crate) fn width() -> usize {
+    terminal_size::terminal_size_of(io::stdout()).map_or(80, |(width, _)| width.0.into())
+}
+
+/// [`columns`] for anything that can be printed.
+pub(crate) fn list(items: impl IntoIterator<Item = impl Display>, indent: usize) {
+    let words: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    columns(&words, indent);
+}
+
 /// Prints words in as many columns as the terminal has room for, or one a line into a pipe.
 pub(crate) fn columns(words: &[String], indent: usize) {
     const GAP: usize = 2;

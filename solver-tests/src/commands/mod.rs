@@ -5,6 +5,8 @@
 
 mod checker;
 mod site_files;
+mod package_hashes;
+mod recipes;
 mod specs;
 
 macro_rules! commands {
@@ -27,5 +29,7 @@ macro_rules! commands {
 commands! {
     Checker => checker,
     SiteFiles => site_files,
+    PackageHashes => package_hashes,
+    Recipes => recipes,
     Specs => specs,
 }

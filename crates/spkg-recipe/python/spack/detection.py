@@ -35,6 +35,14 @@ class Detectable:
         return list(getattr(cls, "executables", []))
 
 
+def by_path(packages: list[str], path_hints: list[str] | None = None) -> dict[str, list[Any]]:
+    """The installations of each package that has any, in `path_hints` or the usual places."""
+    from spkg_worker.detect import Search
+
+    found = {name.rpartition(".")[2]: Search(name).run(path_hints) for name in packages}
+    return {name: specs for name, specs in found.items() if specs}
+
+
 def _specs_from_versions(cls: Any, prefix: str, files: list[str]) -> list[Any]:
     """What a recipe without its own `determine_spec_details` finds among the files of a prefix."""
     if hasattr(cls, "filter_detected_exes"):

@@ -41,14 +41,18 @@ pub(super) struct Row {
     pub(super) stamp: Stamp,
     /// Where its parts start, counted from the end of the head.
     pub(super) start: u64,
-    /// Of each [`Part`]. All zero if the folder has no recipe.
-    pub(super) lengths: [u32; 4],
+    /// All zero if the folder has no recipe.
+    pub(super) lengths: Lengths,
 }
+
+/// The length of each [`Part`].
+pub(super) type Lengths = [u32; 5];
 
 /// The pieces of a recipe that are decoded apart.
 #[derive(Clone, Copy)]
 pub(super) enum Part {
     Facts,
+    Dependencies,
     Recipe,
     Details,
     Source,
@@ -92,7 +96,7 @@ impl Tables {
 
 impl Row {
     pub(super) fn has_recipe(&self) -> bool {
-        self.lengths != [0; 4]
+        self.lengths != Lengths::default()
     }
 
     pub(super) fn range_of(&self, part: Part) -> Range<u64> {

@@ -1,19 +1,21 @@
 //! Loads recipes in workers, on all cores, and encodes what they declare.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 
 use serde::Serialize;
 use serde_json::json;
-use spkg_spec::Name;
+use spkg_spec::{DepTypes, Name};
 
 use super::described::Report;
-use super::format::{Facts, Row};
+use super::format::{Facts, Lengths, Row};
 use super::inputs::{Input, Kind};
 use super::merge::{Merged, SpecCache, merge};
 use super::stamp::digest_of_path;
 use super::stored::StoredRecipe;
-use super::{Context, on_threads, recipe_file};
+use super::{Context, recipe_file};
+use crate::parallel::map_in_order;
 use crate::services::SpecServices;
 use crate::worker::{Worker, WorkerError};
 use crate::{Error, Failure, Progress, Recipe, Repository};
@@ -29,41 +31,41 @@ pub(super) struct Loaded {
     /// In the order of [`Facts::inputs`].
     pub(super) inputs: Vec<Input>,
     pub(super) parts: Vec<u8>,
-    pub(super) lengths: [u32; 4],
+    pub(super) lengths: Lengths,
 }
 
 /// Loads the recipes of `rows`, and gives them in the same order.
 pub(super) fn load(rows: &[Row], context: &Context, position: usize) -> Result<Vec<Loaded>, Error> {
     let batches: Vec<_> = rows.chunks(BATCH).collect();
-    let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let done = AtomicUsize::new(0);
     let namespace = &context.repositories[position].namespace;
-    let work = || {
-        let mut loader = Loader::new(context, position);
-        let mut results = Vec::new();
-        loop {
-            let number = next.fetch_add(1, Ordering::Relaxed);
-            let Some(batch) = batches.get(number) else {
-                return Ok::<_, Error>(results);
-            };
-            results.push((number, loader.load_batch(batch)?));
-            let done = done.fetch_add(batch.len(), Ordering::Relaxed) + batch.len();
-            (context.progress)(Progress {
-                namespace,
-                done,
-                total: rows.len(),
-            });
+    let work = |loader: &mut Loader, batch: &&[Row]| {
+        // After a failure that is no recipe's fault, further batches would only repeat it.
+        if loader.has_failed {
+            return Ok(Vec::new());
         }
+        let loaded = loader
+            .load_batch(batch)
+            .inspect_err(|_| loader.has_failed = true)?;
+        let done = done.fetch_add(batch.len(), Ordering::Relaxed) + batch.len();
+        (context.progress)(Progress {
+            namespace,
+            done,
+            total: rows.len(),
+        });
+        Ok(loaded)
     };
     let workers = context
         .settings
         .threads
         .min(rows.len().div_ceil(RECIPES_WORTH_A_WORKER));
-    let mut numbered = Vec::new();
-    for results in on_threads(workers, work) {
-        numbered.extend(results?);
-    }
-    numbered.sort_by_key(|(number, _)| *number);
-    Ok(numbered.into_iter().flat_map(|(_, batch)| batch).collect())
+    let loaded = map_in_order(&batches, workers, || Loader::new(context, position), work);
+    Ok(loaded
+        .into_iter()
+        .collect::<Result<Vec<_>, Error>>()?
+        .into_iter()
+        .flatten()
+        .collect())
 }
 
 /// One thread's worker.
@@ -75,6 +77,7 @@ struct Loader<'a> {
     services: SpecServices<'static>,
     specs: SpecCache,
     started: SystemTime,
+    has_failed: bool,
 }
 
 impl<'a> Loader<'a> {
@@ -87,6 +90,7 @@ impl<'a> Loader<'a> {
             services: SpecServices::default(),
             specs: SpecCache::default(),
             started: SystemTime::now(),
+            has_failed: false,
         }
     }
 
@@ -228,14 +232,29 @@ fn note_names(facts: &mut Facts, recipe: &Recipe) {
     }
 }
 
+fn dependency_names(recipe: &Recipe) -> Vec<(Name, DepTypes)> {
+    let mut types: BTreeMap<Name, DepTypes> = BTreeMap::new();
+    for dependency in &recipe.dependencies {
+        *types
+            .entry(dependency.spec.name_or_empty().into())
+            .or_default() |= dependency.types;
+    }
+    types.into_iter().collect()
+}
+
 fn concatenate(
     facts: &Facts,
     recipe: &Result<StoredRecipe, Failure>,
     details: &impl Serialize,
     source: &impl Serialize,
-) -> postcard::Result<(Vec<u8>, [u32; 4])> {
+) -> postcard::Result<(Vec<u8>, Lengths)> {
+    let dependencies = recipe
+        .as_ref()
+        .map(|stored| dependency_names(&stored.recipe))
+        .unwrap_or_default();
     let parts = [
         postcard::to_stdvec(facts)?,
+        postcard::to_stdvec(&dependencies)?,
         postcard::to_stdvec(recipe)?,
         postcard::to_stdvec(details)?,
         postcard::to_stdvec(source)?,

@@ -17,12 +17,10 @@ use super::stamp::{Stamp, digest_of_path};
 use super::stored::{Condition, HashSource, PatchFile, Piece, StoredRecipe};
 use super::variants::VariantTable;
 use crate::{
-    Conflict, DeclaredVersion, Dependency, Details, Extendee, Failure, Generation, License,
-    Location, MatchVariants, Patch, PatchDetails, PatchLocation, Provided, ProvidedTogether,
-    Recipe, Redistribution, Repository, Requirement, Resource, Splice,
+    Conflict, DeclaredVersion, Dependency, Details, Extendee, Failure, Generation, LANGUAGES,
+    License, Location, MatchVariants, Patch, PatchDetails, PatchLocation, Provided,
+    ProvidedTogether, Recipe, Redistribution, Repository, Requirement, Resource, Splice,
 };
-
-const LANGUAGES: [&str; 3] = ["c", "cxx", "fortran"];
 
 pub(super) type Ordered<K, V> = IndexMap<K, V, FxBuildHasher>;
 
@@ -466,6 +464,19 @@ impl Merger<'_> {
         recipe.implies_languages = recipe.generation == Generation::Legacy
             && recipe.has_code
             && !recipe.dependencies.iter().any(is_language);
+        if recipe.implies_languages {
+            let at = Location {
+                file: 0,
+                line: recipe.line,
+            };
+            let on = |language| Dependency {
+                spec: Spec::named(language),
+                types: DepTypes::BUILD,
+                at,
+                ..Dependency::default()
+            };
+            recipe.dependencies.extend(LANGUAGES.map(on));
+        }
         details.about.maintainers.sort();
         details.about.maintainers.dedup();
 

@@ -15,18 +15,18 @@ mod variants;
 
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use nix::fcntl::AtFlags;
 use nix::sys::stat::{fstat, fstatat};
 use serde::de::DeserializeOwned;
-use spkg_spec::Name;
+use spkg_spec::{DepTypes, Name};
 
 pub(crate) use format::{Facts, Tables};
 use format::{IndexFile, Part, Row};
 use stamp::Stamp;
 pub(crate) use stored::{Condition, HashSource, Piece};
 
+use crate::parallel::map_in_order;
 use crate::worker::LazyLauncher;
 use crate::{Details, Error, Failure, Progress, Recipe, Repository, Settings};
 
@@ -118,6 +118,11 @@ impl Entry<'_> {
         self.decode(Part::Source)
     }
 
+    /// Empty for a broken recipe.
+    pub(crate) fn dependency_names(self) -> Result<Vec<(Name, DepTypes)>, Error> {
+        self.decode(Part::Dependencies)
+    }
+
     pub(crate) fn facts(self) -> Result<Facts, Error> {
         self.decode(Part::Facts)
     }
@@ -180,43 +185,20 @@ fn looks_current(
 
 /// The positions of the rows whose `package.py` does not have the stamp it had.
 fn suspect_rows(rows: &[Row], packages: &(impl AsFd + Sync), threads: usize) -> Vec<usize> {
-    let next = AtomicUsize::new(0);
-    let scan = || {
-        let mut suspects = Vec::new();
-        let mut path = Vec::new();
-        loop {
-            let start = next.fetch_add(SCAN_BATCH, Ordering::Relaxed);
-            if start >= rows.len() {
-                return suspects;
-            }
-            for (position, row) in rows.iter().enumerate().skip(start).take(SCAN_BATCH) {
-                path.clear();
-                path.extend_from_slice(row.folder.as_bytes());
-                path.extend_from_slice(b"/package.py");
-                if row.stamp != Stamp::of(fstatat(packages, &path[..], AtFlags::empty())) {
-                    suspects.push(position);
-                }
-            }
-        }
+    let scan = |path: &mut Vec<u8>, &start: &usize| {
+        let is_suspect = |&position: &usize| {
+            let row = &rows[position];
+            path.clear();
+            path.extend_from_slice(row.folder.as_bytes());
+            path.extend_from_slice(b"/package.py");
+            row.stamp != Stamp::of(fstatat(packages, &path[..], AtFlags::empty()))
+        };
+        (start..rows.len().min(start + SCAN_BATCH))
+            .filter(is_suspect)
+            .collect::<Vec<_>>()
     };
-    let threads = threads
-        .min(SCAN_THREADS)
-        .min(rows.len().div_ceil(SCAN_BATCH));
-    on_threads(threads, scan).concat()
-}
-
-/// Runs `work` on this thread and on `count - 1` others.
-fn on_threads<T: Send>(count: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
-    std::thread::scope(|scope| {
-        // Where no more threads can be had, those that run do all the work.
-        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, &work).ok();
-        let helpers: Vec<_> = (1..count).filter_map(spawn).collect();
-        let own = work();
-        let joined = helpers.into_iter().map(|helper| helper.join());
-        let results =
-            joined.map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        results.chain([own]).collect()
-    })
+    let starts: Vec<usize> = (0..rows.len()).step_by(SCAN_BATCH).collect();
+    map_in_order(&starts, threads.min(SCAN_THREADS), Vec::new, scan).concat()
 }
 
 fn recipe_file(packages: &Path, folder: &str) -> PathBuf {

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::format::{Facts, Head, IndexFile, Part, Row, Tables};
+use super::format::{Facts, Head, IndexFile, Lengths, Part, Row, Tables};
 use super::inputs::Input;
 use super::load::{self, Loaded};
 use super::stamp::{Stamp, digest_of_path};
@@ -88,7 +88,7 @@ fn list_folders(repository: &Repository) -> Result<Vec<Row>, Error> {
                 folder: folder.into(),
                 stamp: Stamp::ABSENT,
                 start: 0,
-                lengths: [0; 4],
+                lengths: Lengths::default(),
             });
         }
     }

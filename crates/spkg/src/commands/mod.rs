@@ -5,12 +5,19 @@
 //! in the table below.
 
 mod add;
+mod compiler;
 mod config;
 mod env;
+mod external;
+mod info;
+mod list;
+mod mirror;
+mod providers;
 mod remove;
+mod repo;
 mod shell;
 mod undevelop;
-mod mirror;
+mod versions;
 
 use crate::session::Session;
 
@@ -33,10 +40,17 @@ macro_rules! commands {
 
 commands! {
     Add => add,
+    Compiler => compiler,
     Config => config,
     Env => env,
+    External => external,
+    Info => info,
+    List => list,
+    Providers => providers,
     Remove => remove,
+    Repo => repo,
     Shell => shell,
     Undevelop => undevelop,
     Mirror => mirror,
+    Versions => versions,
 }

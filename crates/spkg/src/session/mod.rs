@@ -7,6 +7,7 @@ mod fetch;
 mod host;
 mod includes;
 mod outside;
+mod recipes;
 mod specs;
 mod store;
 
@@ -27,6 +28,7 @@ pub(crate) struct Session {
     host: Lazy<spkg_spec::Arch>,
     loaded: Lazy<config::Loaded>,
     spec_files: std::sync::Mutex<Vec<spkg_spec::ConcreteSpec>>,
+    recipes: Lazy<spkg_recipe::Recipes>,
     store: Lazy<spkg_store::Store>,
 }
 

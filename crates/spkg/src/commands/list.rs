@@ -1,0 +1,176 @@
+//! `spkg list`.
+
+use anyhow::Result;
+use regex_lite::{Regex, RegexBuilder};
+use serde_json::{Value, json};
+use spkg_recipe::Recipes;
+use spkg_spec::{DepTypes, Name};
+
+use crate::output;
+use crate::session::Session;
+
+/// List and search the packages that have recipes
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Words or globs to look for in names, in any case
+    filter: Vec<String>,
+
+    /// Only packages of the repository with this namespace
+    #[arg(
+        short,
+        long = "repo",
+        short_alias = 'N',
+        alias = "namespace",
+        value_name = "NAMESPACE"
+    )]
+    repos: Vec<String>,
+
+    /// Look in descriptions too
+    #[arg(short = 'd', long)]
+    search_description: bool,
+
+    /// Include virtual packages
+    #[arg(short, long)]
+    virtuals: bool,
+
+    /// Only packages with this tag; with several, those that have all
+    #[arg(short, long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+
+    /// Print only how many there are
+    #[arg(long)]
+    count: bool,
+
+    #[arg(long, value_enum, default_value = "name_only")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[value(rename_all = "snake_case")]
+enum Format {
+    NameOnly,
+    VersionJson,
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    let recipes = session.recipes()?;
+    let names = select(&args, recipes)?;
+    if args.count {
+        outln!("{}", names.len());
+    } else if args.format == Format::VersionJson {
+        let packages = names.iter().filter(|name| recipes.contains(name));
+        let records: Vec<_> = packages
+            .map(|name| record(name, recipes))
+            .collect::<Result<_>>()?;
+        outln!("{:#}", json!(records));
+    } else {
+        output::list(&names, 0);
+        if output::is_terminal() {
+            status!("{} packages", names.len());
+        }
+    }
+    Ok(())
+}
+
+fn select(args: &Args, recipes: &Recipes) -> Result<Vec<Name>> {
+    let mut names = recipes.names();
+    for namespace in &args.repos {
+        recipes.repository(namespace)?;
+    }
+    if !args.repos.is_empty() {
+        names.retain(|name| {
+            args.repos
+                .iter()
+                .any(|repo| recipes.contains(&format!("{repo}.{name}")))
+        });
+    }
+    if args.virtuals {
+        names.extend(recipes.virtuals().cloned());
+    }
+    for tagged in args.tags.iter().map(|tag| recipes.with_tag(tag)) {
+        names.retain(|name| tagged.binary_search(name).is_ok());
+    }
+    if !args.filter.is_empty() {
+        let pattern = any_of(&args.filter)?;
+        let is_described = |name| {
+            recipes
+                .details(name)
+                .is_ok_and(|it| pattern.is_match(&it.about.description))
+        };
+        names = names
+            .iter()
+            .filter(|name| {
+                pattern.is_match(name) || (args.search_description && is_described(name))
+            })
+            .cloned()
+            .collect();
+    }
+    names.sort_by_cached_key(|name| name.to_lowercase());
+    names.dedup();
+    Ok(names)
+}
+
+/// A word matches anywhere in a text, and a glob must match all of it.
+fn any_of(filters: &[String]) -> Result<Regex> {
+    let alternative = |filter: &String| {
+        let pattern = regex_lite::escape(filter)
+            .replace(r"\[!", "[^")
+            .replace(r"\*", ".*")
+            .replace(r"\?", ".");
+        let pattern = pattern
+            .replace(r"\[", "[")
+            .replace(r"\]", "]")
+            .replace(r"\-", "-");
+        if filter.contains(['*', '?']) {
+            format!("^{pattern}$")
+        } else {
+            pattern
+        }
+    };
+    let pattern = filters
+        .iter()
+        .map(alternative)
+        .collect::<Vec<_>>()
+        .join("|");
+    let built = RegexBuilder::new(&pattern)
+        .case_insensitive(true)
+        .dot_matches_new_line(true)
+        .build();
+    built.map_err(|_| {
+        crate::failure::Usage(format!("`{}` is not a valid glob", filters.join(" "))).into()
+    })
+}
+
+fn record(name: &str, recipes: &Recipes) -> Result<Value> {
+    let (recipe, about) = (recipes.get(name)?, recipes.details(name)?.about);
+    let mut versions: Vec<_> = recipe
+        .versions
+        .iter()
+        .map(|declared| &declared.version)
+        .collect();
+    versions.sort_by(|a, b| b.cmp(a));
+    let of_type = |kind: DepTypes| {
+        let edges = recipe
+            .dependencies
+            .iter()
+            .filter(|edge| edge.types.contains(kind));
+        let names: std::collections::BTreeSet<_> =
+            edges.map(|edge| edge.spec.name_or_empty()).collect();
+        (kind.names().collect::<String>(), json!(names))
+    };
+    let kinds = [
+        DepTypes::BUILD,
+        DepTypes::LINK,
+        DepTypes::RUN,
+        DepTypes::TEST,
+    ];
+    Ok(json!({
+        "name": name,
+        "latest_version": versions.iter().find(|version| !version.is_develop()).or(versions.first()),
+        "versions": versions,
+        "homepage": about.homepage,
+        "file": recipe.files.first().map(|file| file.to_string_lossy()),
+        "maintainers": about.maintainers,
+        "dependencies": kinds.into_iter().map(of_type).collect::<serde_json::Map<_, _>>(),
+    }))
+}
