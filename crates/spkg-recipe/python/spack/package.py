@@ -5,7 +5,7 @@ from os import environ as env
 from os import getcwd as pwd
 from os import makedirs, mkdir, readlink, remove, removedirs, rename, symlink
 from shutil import move, rmtree
-from typing import Dict, List, Optional
+from typing import TYPE_CHECKING, Dict, List, Optional
 
 from spack import tty
 from spack.build_environment import environment_modifications_for_specs, get_cmake_prefix_path
@@ -62,7 +62,6 @@ from spack.multimethod import when
 from spack.package_base import PackageBase, build_system_flags, env_flags, inject_flags
 from spack.phase_callbacks import on_package_attributes, run_after, run_before
 from spack.settings import determine_number_of_jobs, get_effective_jobs
-from spack.spec import Spec
 from spack.target import (
     host_platform,
     kernel_version,
@@ -140,6 +139,20 @@ from spack.util.text import (
 )
 from spack.variant import any_combination_of, auto_or_any_combination_of, conditional, disjoint_sets
 from spack.version import Version, ver
+
+if TYPE_CHECKING:
+    # The specs that a recipe's methods receive are concrete.
+    from spack.concrete import ConcreteSpec as Spec
+else:
+    from spack.spec import Spec
+
+# Declared for type checkers. A build gives each recipe these names.
+configure: Executable
+make: MakeExecutable
+ninja: MakeExecutable
+make_jobs: int
+spack_cc: str
+spack_cxx: str
 
 #: The program that recipes name when they tell the user to run the package manager.
 spack_script = "spkg"
@@ -308,3 +321,5 @@ __all__ = [
     "working_dir",
     "zsh_completion_path",
 ]
+if TYPE_CHECKING:
+    __all__ += ["configure", "make", "make_jobs", "ninja", "spack_cc", "spack_cxx"]

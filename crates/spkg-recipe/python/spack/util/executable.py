@@ -9,7 +9,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping
-from typing import Any, Union
+from typing import Any, Literal, Union, overload
 
 from spack import tty
 from spack.error import SpackError
@@ -18,6 +18,7 @@ from spack.util.environment import EnvironmentModifications
 from spack.util.files import is_exe
 
 Environment = Union[Mapping[str, str], EnvironmentModifications, None]
+SearchPath = Union[str, Iterable[object], None]
 
 
 class ProcessError(SpackError):
@@ -202,9 +203,7 @@ class MakeExecutable(Executable):
         return super().__call__(*([f"-j{jobs}"] if jobs else []), *args, **options)
 
 
-def which_string(
-    *names: str, path: str | Iterable[object] | None = None, required: bool = False
-) -> str | None:
+def which_string(*names: str, path: SearchPath = None, required: bool = False) -> str | None:
     """The path of the first of these programs that is in `path`, or on `PATH`."""
     searched = os.environ.get("PATH", "") if path is None else path
     folders = searched.split(":") if isinstance(searched, str) else list(map(str, searched))
@@ -219,9 +218,11 @@ def which_string(
     return None
 
 
-def which(
-    *names: str, path: str | Iterable[object] | None = None, required: bool = False
-) -> Executable | None:
+@overload
+def which(*names: str, path: SearchPath = None, required: Literal[True]) -> Executable: ...
+@overload
+def which(*names: str, path: SearchPath = None, required: bool = False) -> Executable | None: ...
+def which(*names: str, path: SearchPath = None, required: bool = False) -> Executable | None:
     """Like `which_string`, but ready to run."""
     found = which_string(*names, path=path, required=required)
     return Executable(found) if found else None
