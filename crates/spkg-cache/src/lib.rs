@@ -1,1 +1,28 @@
-//! Binary caches: packing, signing and relocation.
+//! Binary caches in Spack's content-addressed layout (version 3).
+//!
+//! A [`Publisher`] packs and signs prefixes into a folder. An [`Installer`] verifies, unpacks and
+//! relocates them from a folder or a server. A [`Catalog`] tells the solver what the caches hold.
+
+mod archive;
+mod error;
+mod index;
+mod install;
+mod keys;
+mod layout;
+mod mirror;
+mod publish;
+pub mod relocate;
+
+pub use error::{Error, Problem, Result};
+pub use index::Catalog;
+pub use install::Installer;
+pub use keys::{Key, KeyError, Keyring, SignatureError, Signer};
+pub use mirror::Mirror;
+pub use publish::{Indexed, Publisher};
+
+/// Whether a spec is of a kind that caches hold.
+///
+/// The compiler wrapper has Spack's hash but not Spack's files, so it must not pass between them.
+pub fn is_cacheable(spec: &spkg_spec::ConcreteSpec) -> bool {
+    !spec.is_external() && spec.name != "compiler-wrapper"
+}

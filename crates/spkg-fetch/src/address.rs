@@ -149,7 +149,7 @@ pub(crate) fn download_name(url: &str) -> String {
 }
 
 /// `text` with all but letters, digits and `_+.-` replaced by underscores.
-pub(crate) fn polite_name(text: &str) -> String {
+pub fn polite_name(text: &str) -> String {
     text.replace(
         |c: char| !c.is_ascii_alphanumeric() && !"_+.-".contains(c),
         "_",

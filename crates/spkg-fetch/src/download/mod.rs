@@ -83,8 +83,14 @@ pub enum DownloadError {
     Scheme(String),
     #[error("the download was cancelled")]
     Cancelled,
-    #[error("cannot save the download")]
-    Save(#[from] io::Error),
+    #[error("cannot save the download: {0}")]
+    Save(io::Error),
+}
+
+impl From<io::Error> for DownloadError {
+    fn from(error: io::Error) -> Self {
+        Self::Save(error)
+    }
 }
 
 impl DownloadError {

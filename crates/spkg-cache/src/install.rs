@@ -1,0 +1,307 @@
+//! Installing specs from caches.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use spkg_fetch::{DownloadError, Downloader, Event, Observer};
+use spkg_spec::{ConcreteSpec, DepTypes, Order};
+use spkg_store::Store;
+use tempfile::{NamedTempFile, TempDir};
+
+use crate::archive::{self, BuildInfo};
+use crate::keys::{unverified_text, verified_text};
+use crate::layout::{self, Manifest, Media};
+use crate::mirror::Reader;
+use crate::relocate::{PrefixMap, relocate};
+use crate::{Error, Key, Keyring, Mirror, Problem, Result, is_cacheable};
+
+/// Finds, verifies and unpacks binaries. It can be shared by threads.
+///
+/// It asks mirrors for each spec's manifest, so it needs no index and is not misled by a stale one.
+pub struct Installer {
+    sources: Vec<Source>,
+    downloader: Downloader,
+    keyring: Keyring,
+    trusted: OnceLock<Vec<Key>>,
+    store: Store,
+    stage_root: PathBuf,
+    scratch: OnceLock<TempDir>,
+    /// By hash.
+    archives: Mutex<HashMap<String, Archive>>,
+}
+
+/// A mirror, and what it has said so far.
+struct Source {
+    mirror: Mirror,
+    is_unreachable: AtomicBool,
+    /// The text of each manifest that was asked for, by hash.
+    manifests: Mutex<HashMap<String, Option<String>>>,
+}
+
+/// A verified download, with the mirror and path that it came from.
+struct Archive {
+    file: tempfile::TempPath,
+    mirror: Mirror,
+    path: String,
+}
+
+impl Installer {
+    /// Downloads wait in a private folder below `stage_root`.
+    pub fn new(
+        mirrors: Vec<Mirror>,
+        downloader: Downloader,
+        keyring: Keyring,
+        store: Store,
+        stage_root: PathBuf,
+    ) -> Self {
+        let sources = mirrors.into_iter().map(|mirror| Source {
+            mirror,
+            is_unreachable: AtomicBool::new(false),
+            manifests: Mutex::default(),
+        });
+        Self {
+            sources: sources.collect(),
+            downloader,
+            keyring,
+            trusted: OnceLock::new(),
+            store,
+            stage_root,
+            scratch: OnceLock::new(),
+            archives: Mutex::default(),
+        }
+    }
+
+    /// Whether a mirror claims to have the spec. One that cannot be reached gives a notice, once.
+    pub fn has(&self, spec: &ConcreteSpec, observer: &dyn Observer) -> bool {
+        self.offers(as_built(spec), observer).next().is_some()
+    }
+
+    /// Downloads the spec's archive from the first mirror whose copy passes every check.
+    pub fn download(&self, spec: &ConcreteSpec, observer: &dyn Observer) -> Result<()> {
+        if lock(&self.archives).contains_key(spec.dag_hash()) {
+            return Ok(());
+        }
+        let mut failures = Vec::new();
+        for (mirror, manifest) in self.offers(as_built(spec), observer) {
+            let reader = Reader {
+                mirror,
+                downloader: &self.downloader,
+                observer,
+            };
+            match self.download_from(reader, as_built(spec), &manifest) {
+                Ok(archive) => {
+                    failures.iter().for_each(|failure| {
+                        observer.event(Event::Notice(format!("skipped {failure}")))
+                    });
+                    lock(&self.archives).insert(spec.dag_hash().to_owned(), archive);
+                    return Ok(());
+                }
+                Err(error) => failures.push(error),
+            }
+        }
+        Err(failures
+            .into_iter()
+            .next()
+            .unwrap_or_else(|| Error::NotCached(spec.label())))
+    }
+
+    /// Unpacks the spec into `prefix` and relocates it, downloading it first if need be.
+    pub fn unpack(
+        &self,
+        spec: &ConcreteSpec,
+        prefix: &Path,
+        observer: &dyn Observer,
+    ) -> Result<()> {
+        self.download(spec, observer)?;
+        let archive = lock(&self.archives).remove(spec.dag_hash());
+        let Archive { file, mirror, path } =
+            archive.ok_or_else(|| Error::NotCached(spec.label()))?;
+        let unpacked = archive::unpack(&file, prefix, observer);
+        let info = unpacked.map_err(|error| {
+            mirror.blame(
+                &path,
+                Problem::malformed(format!("cannot unpack it: {error}")),
+            )
+        })?;
+        Ok(relocate(
+            prefix,
+            &info,
+            &self.prefix_map(spec, prefix, &info)?,
+        )?)
+    }
+
+    /// Each mirror that has a manifest for the spec, with its text. Later ones are asked lazily.
+    fn offers(
+        &self,
+        spec: &ConcreteSpec,
+        observer: &dyn Observer,
+    ) -> impl Iterator<Item = (&Mirror, String)> {
+        let sources = self
+            .sources
+            .iter()
+            .filter(|source| is_cacheable(spec) && source.mirror.admits(spec));
+        sources.filter_map(move |source| {
+            Some((&source.mirror, self.manifest(source, spec, observer)?))
+        })
+    }
+
+    fn manifest(
+        &self,
+        source: &Source,
+        spec: &ConcreteSpec,
+        observer: &dyn Observer,
+    ) -> Option<String> {
+        if let Some(known) = lock(&source.manifests).get(spec.dag_hash()) {
+            return known.clone();
+        }
+        if source.is_unreachable.load(Ordering::Relaxed) {
+            return None;
+        }
+        let reader = Reader {
+            mirror: &source.mirror,
+            downloader: &self.downloader,
+            observer,
+        };
+        let text = reader.manifest_text(&layout::spec_manifest(spec));
+        if let Some(error) = text.as_ref().err().filter(|error| !error.is_absence()) {
+            let is_lasting = !matches!(
+                error.as_download(),
+                Some(DownloadError::TooLarge(_) | DownloadError::Cancelled)
+            );
+            if !source
+                .is_unreachable
+                .fetch_or(is_lasting, Ordering::Relaxed)
+            {
+                observer.event(Event::Notice(format!(
+                    "cannot look for binaries in {error}"
+                )));
+            }
+        }
+        lock(&source.manifests)
+            .entry(spec.dag_hash().to_owned())
+            .or_insert(text.ok())
+            .clone()
+    }
+
+    fn download_from(&self, reader: Reader, spec: &ConcreteSpec, text: &str) -> Result<Archive> {
+        let blame = |problem: Problem| reader.mirror.blame(&layout::spec_manifest(spec), problem);
+        let text = if reader.mirror.signed {
+            verified_text(text, self.trusted()?)
+        } else {
+            unverified_text(text)
+        };
+        let manifest =
+            Manifest::parse(&text.map_err(|error| blame(error.into()))?).map_err(blame)?;
+        // The signature covers neither the manifest's name nor the index, so only the signed
+        // spec shows that this is what was asked for.
+        let signed = reader.spec(&manifest.blob(Media::Spec).map_err(blame)?)?;
+        if !is_same(&signed, spec) {
+            return Err(blame(Problem::OtherSpec(signed.label())));
+        }
+        let blob = manifest.blob(Media::Archive).map_err(blame)?;
+        let mut file = NamedTempFile::new_in(self.scratch()?)?;
+        reader.download(&blob, file.as_file_mut())?;
+        Ok(Archive {
+            file: file.into_temp_path(),
+            mirror: reader.mirror.clone(),
+            path: blob.path(),
+        })
+    }
+
+    fn trusted(&self) -> Result<&[Key]> {
+        if let Some(keys) = self.trusted.get() {
+            return Ok(keys);
+        }
+        let keys = self.keyring.trusted()?;
+        Ok(self.trusted.get_or_init(|| keys))
+    }
+
+    fn scratch(&self) -> Result<&Path> {
+        if let Some(folder) = self.scratch.get() {
+            return Ok(folder.path());
+        }
+        fs_err::create_dir_all(&self.stage_root)?;
+        let folder = tempfile::Builder::new()
+            .prefix("spack-stage-binaries-")
+            .tempdir_in(&self.stage_root)?;
+        Ok(self.scratch.get_or_init(|| folder).path())
+    }
+
+    fn prefix_map(
+        &self,
+        spec: &ConcreteSpec,
+        prefix: &Path,
+        info: &BuildInfo,
+    ) -> Result<PrefixMap> {
+        let installs = self.store.installs()?;
+        let mut pairs = vec![(info.buildpath.clone(), self.store.root().to_owned())];
+        pairs.extend(
+            info.sbang_install_path
+                .clone()
+                .map(|old| (old, sbang_of(&self.store))),
+        );
+        for built in as_built(spec).traverse(Order::Pre, DepTypes::all()) {
+            let external = built
+                .external
+                .as_ref()
+                .and_then(|external| external.path.as_ref());
+            // An external is where it was, even if that is below the old store.
+            let external = external.filter(|path| path.starts_with(&info.buildpath));
+            let Some(old) = info.hash_to_prefix.get(built.dag_hash()).or(external) else {
+                continue;
+            };
+            let node = counterpart(built, spec);
+            pairs.push((
+                old.clone(),
+                if node == spec {
+                    prefix.to_owned()
+                } else {
+                    installs.prefix(node)?
+                },
+            ));
+        }
+        Ok(PrefixMap::new(pairs)?)
+    }
+}
+
+/// A spliced spec is installed from the archive of the spec that was really built.
+fn as_built(spec: &ConcreteSpec) -> &ConcreteSpec {
+    spec.build_spec.as_ref().unwrap_or(spec)
+}
+
+/// The node of `spec` that stands where `built` stood in the graph that was really built.
+fn counterpart<'a>(built: &'a ConcreteSpec, spec: &'a ConcreteSpec) -> &'a ConcreteSpec {
+    let Some(original) = &spec.build_spec else {
+        return built;
+    };
+    let mut edges = original
+        .edges(DepTypes::LINK | DepTypes::RUN)
+        .filter(|edge| edge.spec == *built)
+        .peekable();
+    if edges.peek().is_none() {
+        return if built == original { spec } else { built };
+    }
+    let names = [&built.name]
+        .into_iter()
+        .chain(edges.flat_map(|edge| &edge.virtuals));
+    names
+        .filter_map(|name| spec.find(name))
+        .next()
+        .unwrap_or(built)
+}
+
+/// Recorded hashes are only claims, so the content of the nodes is compared as well.
+fn is_same(one: &ConcreteSpec, other: &ConcreteSpec) -> bool {
+    one == other && ConcreteSpec::new(one.node().clone()) == ConcreteSpec::new(other.node().clone())
+}
+
+/// The script that starts those whose first line is too long for the kernel.
+pub(crate) fn sbang_of(store: &Store) -> PathBuf {
+    store.unpadded_root().join("bin/sbang")
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,286 @@
+//! Writing to a cache in a folder.
+//!
+//! A manifest is written after its blobs, and every file aside and renamed, so a reader never
+//! meets half an entry. Blobs are never removed: an install may be downloading the old ones.
+
+use std::fs::Permissions;
+use std::io::{self, BufWriter, Seek, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use spkg_fetch::{Algorithm, Downloader, Network};
+use spkg_host::write_atomic;
+use spkg_spec::{ConcreteSpec, DepTypes, Order};
+use spkg_store::Store;
+
+use crate::archive::{self, BuildInfo};
+use crate::index::published;
+use crate::layout::{self, Blob, KeyIndex, Manifest, Media};
+use crate::mirror::Reader;
+use crate::{Error, Key, Mirror, Result, Signer};
+
+/// The version of the archive's layout, which Spack looks for in the spec.
+const ARCHIVE_LAYOUT: u32 = 2;
+
+/// Adds to one cache. It can be shared by threads.
+pub struct Publisher {
+    mirror: Mirror,
+    root: PathBuf,
+    signer: Option<Signer>,
+    files: Downloader,
+}
+
+/// The outcome of [`Publisher::update_index`].
+#[derive(Debug)]
+pub struct Indexed {
+    pub specs: usize,
+    /// Why entries were left out.
+    pub skipped: Vec<Error>,
+}
+
+impl Publisher {
+    /// Specs are signed if there is a signer. The mirror must be a folder.
+    pub fn new(mirror: Mirror, signer: Option<Signer>) -> Result<Self> {
+        let root = spkg_fetch::address::local_path(&mirror.url)
+            .ok_or_else(|| Error::NotAFolder(mirror.name.clone()))?;
+        Ok(Self {
+            mirror,
+            root,
+            signer,
+            files: Downloader::new(Network::default()),
+        })
+    }
+
+    pub fn mirror(&self) -> &Mirror {
+        &self.mirror
+    }
+
+    /// Whether the cache has the spec's manifest and both its blobs.
+    pub fn has(&self, spec: &ConcreteSpec) -> bool {
+        let manifest = layout::spec_manifest(spec);
+        let has = |media| {
+            self.reader()
+                .sole_blob(&manifest, media)
+                .is_ok_and(|blob| self.root.join(blob.path()).is_file())
+        };
+        has(Media::Archive) && has(Media::Spec)
+    }
+
+    /// Adds or replaces a spec, which is in `prefix` and whose dependencies are in `store`.
+    pub fn push(&self, spec: &ConcreteSpec, prefix: &Path, store: &Store) -> Result<()> {
+        let info = build_info(spec, prefix, store)?;
+        let archive = self.add_blob(Media::Archive, true, |output| {
+            archive::pack(prefix, info, output)
+        })?;
+        let mut document = serde_json::to_value(spec).map_err(io::Error::from)?;
+        document["buildcache_layout_version"] = ARCHIVE_LAYOUT.into();
+        let description = self.add_blob(Media::Spec, true, |output| {
+            output.write_all(document.to_string().as_bytes())
+        })?;
+        let mut text = manifest_text(vec![archive, description])?;
+        if let Some(signer) = &self.signer {
+            text = signer.sign(&text)?;
+        }
+        self.add_manifest(&layout::spec_manifest(spec), &text)
+    }
+
+    /// Offers the signer's public key to the cache's users.
+    pub fn publish_signing_key(&self) -> Result<()> {
+        self.signer
+            .iter()
+            .try_for_each(|signer| self.publish_key(signer.key()))
+    }
+
+    /// Offers a public key to the cache's users.
+    pub fn publish_key(&self, key: &Key) -> Result<()> {
+        self.add_document(
+            &layout::key_manifest(&key.fingerprint()),
+            Media::Key,
+            key.public_armor()?.as_bytes(),
+        )?;
+        self.update_key_index()
+    }
+
+    /// Lists the cache's keys, since a web server cannot.
+    pub fn update_key_index(&self) -> Result<()> {
+        let manifests = self.manifests(layout::KEYS, layout::KEY_SUFFIX)?;
+        let fingerprints = manifests
+            .iter()
+            .filter_map(|path| path.rsplit('/').next()?.strip_suffix(layout::KEY_SUFFIX));
+        let keys = fingerprints
+            .map(|fingerprint| (fingerprint.to_owned(), serde_json::json!({})))
+            .collect();
+        self.add_document(
+            layout::KEY_INDEX,
+            Media::KeyIndex,
+            &serde_json::to_vec(&KeyIndex { keys }).map_err(io::Error::from)?,
+        )
+    }
+
+    /// Lists the cache's specs in its index, from which solvers learn what they may reuse.
+    ///
+    /// If the mirror has a view, that index is written, with the specs that `keep` accepts.
+    pub fn update_index(&self, keep: &dyn Fn(&ConcreteSpec) -> bool) -> Result<Indexed> {
+        let (mut specs, mut skipped) = (Vec::new(), Vec::new());
+        let mut known = rustc_hash::FxHashMap::default();
+        for manifest in self.manifests(layout::SPECS, layout::SPEC_SUFFIX)? {
+            match self
+                .reader()
+                .sole_blob(&manifest, Media::Spec)
+                .and_then(|blob| self.reader().spec(&blob))
+            {
+                Ok(spec) => specs.push(shared(&spec, &mut known)),
+                Err(error) => skipped.push(error),
+            }
+        }
+        specs.retain(keep);
+        self.write_index(&specs)?;
+        Ok(Indexed {
+            specs: specs.len(),
+            skipped,
+        })
+    }
+
+    /// Replaces the index by one that says that the cache has `specs`.
+    pub fn write_index(&self, specs: &[ConcreteSpec]) -> Result<()> {
+        let index = published::write(specs).map_err(io::Error::from)?;
+        self.add_document(
+            &layout::index_manifest(self.mirror.view.as_deref()),
+            Media::Index,
+            &index,
+        )
+    }
+
+    fn reader(&self) -> Reader<'_> {
+        Reader {
+            mirror: &self.mirror,
+            downloader: &self.files,
+            observer: &(),
+        }
+    }
+
+    /// The paths, from the root, of the manifests of one kind.
+    fn manifests(&self, folder: &str, suffix: &str) -> io::Result<Vec<String>> {
+        let (folder, mut paths) = (self.root.join(folder), Vec::new());
+        for entry in walkdir::WalkDir::new(&folder)
+            .sort_by_file_name()
+            .into_iter()
+            .filter(|_| folder.exists())
+        {
+            let path = entry?.into_path();
+            let relative = path.strip_prefix(&self.root).ok().and_then(Path::to_str);
+            paths.extend(
+                relative
+                    .filter(|path| path.ends_with(suffix))
+                    .map(str::to_owned),
+            );
+        }
+        Ok(paths)
+    }
+
+    fn add_document(&self, manifest: &str, media: Media, content: &[u8]) -> Result<()> {
+        let blob = self.add_blob(media, false, |output| output.write_all(content))?;
+        self.add_manifest(manifest, &manifest_text(vec![blob])?)
+    }
+
+    fn add_manifest(&self, path: &str, text: &str) -> Result<()> {
+        let layout = self.root.join(layout::LAYOUT);
+        if !layout.exists() {
+            write_atomic(layout, r#"{"signing": "gpg"}"#)?;
+        }
+        Ok(write_atomic(self.root.join(path), text)?)
+    }
+
+    fn add_blob(
+        &self,
+        media: Media,
+        compress: bool,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<Blob> {
+        let folder = self.root.join("blobs");
+        fs_err::create_dir_all(&folder)?;
+        let mut aside = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
+        if compress {
+            let mut output = BufWriter::with_capacity(
+                1 << 17,
+                GzEncoder::new(&mut aside, Compression::default()),
+            );
+            write(&mut output)?;
+            output.into_inner()?.finish()?;
+        } else {
+            write(&mut aside)?;
+        }
+        let content_length = aside.stream_position()?;
+        aside.rewind()?;
+        let blob = Blob {
+            content_length,
+            media_type: media.names()[0].to_owned(),
+            compression: if compress { "gzip" } else { "none" }.to_owned(),
+            checksum_algorithm: Algorithm::Sha256.name().to_owned(),
+            checksum: Algorithm::Sha256.sum(&mut aside)?,
+        };
+        let path = self.root.join(blob.path());
+        path.parent().map(fs_err::create_dir_all).transpose()?;
+        aside.as_file().sync_all()?;
+        aside.persist(path)?;
+        Ok(blob)
+    }
+}
+
+/// On short lines, since GnuPG cuts long ones when it verifies.
+fn manifest_text(blobs: Vec<Blob>) -> io::Result<String> {
+    Ok(serde_json::to_string_pretty(&Manifest::new(blobs))?)
+}
+
+/// The same spec, made of the nodes in `known`. Thousands of separate graphs would not fit in memory.
+fn shared(
+    spec: &ConcreteSpec,
+    known: &mut rustc_hash::FxHashMap<String, ConcreteSpec>,
+) -> ConcreteSpec {
+    if let Some(found) = known.get(spec.dag_hash()) {
+        return found.clone();
+    }
+    let mut node = spec.node().clone();
+    for child in node
+        .dependencies
+        .iter_mut()
+        .map(|edge| &mut edge.spec)
+        .chain(&mut node.build_spec)
+    {
+        *child = shared(child, known);
+    }
+    let joined = ConcreteSpec::with_hash(node, spec.dag_hash());
+    known.insert(spec.dag_hash().to_owned(), joined.clone());
+    joined
+}
+
+fn build_info(spec: &ConcreteSpec, prefix: &Path, store: &Store) -> Result<BuildInfo> {
+    let installs = store.installs()?;
+    let mut info = BuildInfo {
+        sbang_install_path: Some(crate::install::sbang_of(store)),
+        buildpath: store.root().to_owned(),
+        relative_prefix: prefix
+            .strip_prefix(store.root())
+            .unwrap_or(prefix)
+            .to_owned(),
+        hardlinks_deduped: true,
+        ..BuildInfo::default()
+    };
+    for node in spec
+        .traverse(Order::Pre, DepTypes::all())
+        .into_iter()
+        .filter(|node| !node.is_external())
+    {
+        let path = if node == spec {
+            prefix.to_owned()
+        } else {
+            installs.prefix(node)?
+        };
+        info.hash_to_prefix.insert(node.dag_hash().to_owned(), path);
+    }
+    Ok(info)
+}

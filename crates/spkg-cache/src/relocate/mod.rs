@@ -1,0 +1,153 @@
+//! Rewriting the paths in a prefix's files for another store.
+//!
+//! Files are changed in place, so that hard links stay links.
+
+mod elf;
+mod map;
+mod strings;
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use fs_err::os::unix::fs::FileExt;
+pub use map::PrefixMap;
+use spkg_fetch::unpack::{Modes, TreeWriter};
+
+use crate::archive::BuildInfo;
+
+/// Why a prefix cannot be moved.
+#[derive(Debug, thiserror::Error)]
+pub enum RelocationError {
+    #[error(
+        "cannot relocate `{}`: it has the path {old} compiled in, and there is no room for {new}\n\
+         hint: build and push it with `config:install_tree:padded_length: {padding}` or more, \
+         or install into a shorter root",
+        file.display()
+    )]
+    NoRoom {
+        file: PathBuf,
+        old: String,
+        new: String,
+        padding: usize,
+    },
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// The kinds of file whose paths can be rewritten.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Binary,
+    Text,
+}
+
+impl Kind {
+    /// Other formats have lengths and offsets of their own that a new path would break.
+    pub(crate) fn of(content: &[u8]) -> Option<Self> {
+        let is_latin_1 = || content.iter().all(|byte| !(0x7f..0xa0).contains(byte));
+        if content.starts_with(elf::MAGIC) {
+            Some(Self::Binary)
+        } else {
+            (!content.contains(&0) && (str::from_utf8(content).is_ok() || is_latin_1()))
+                .then_some(Self::Text)
+        }
+    }
+}
+
+/// Bytes to write at an offset of a file.
+struct Edit {
+    offset: u64,
+    bytes: Vec<u8>,
+}
+
+/// Rewrites the files that `info` lists, each inode once.
+pub(crate) fn relocate(
+    prefix: &Path,
+    info: &BuildInfo,
+    map: &PrefixMap,
+) -> Result<(), RelocationError> {
+    if map.changes_nothing() {
+        return Ok(());
+    }
+    let mut tree = TreeWriter::new(prefix, Modes::Exact)?;
+    for name in &info.relocate_links {
+        let target = fs_err::read_link(tree.place(name)?)?;
+        if let Some(moved) = map.move_path(target.as_os_str().as_bytes()) {
+            tree.symlink(name, Path::new(OsStr::from_bytes(&moved)))?;
+        }
+    }
+    let mut seen = HashSet::new();
+    for (names, kind) in [
+        (&info.relocate_binaries, Kind::Binary),
+        (&info.relocate_textfiles, Kind::Text),
+    ] {
+        for name in names {
+            let path = tree.place(name)?;
+            let metadata = fs_err::symlink_metadata(&path)?;
+            match kind {
+                _ if !metadata.is_file() || !seen.insert(metadata.ino()) => {}
+                Kind::Binary => {
+                    relocate_binary(&path, name, map, info.buildpath.as_os_str().len())?
+                }
+                Kind::Text => relocate_text(&path, map)?,
+            }
+        }
+    }
+    Ok(())
+}
+
+fn relocate_text(path: &Path, map: &PrefixMap) -> io::Result<()> {
+    let before = fs_err::read(path)?;
+    let after = map.rewrite_text(&before);
+    if after == before {
+        Ok(())
+    } else {
+        fs_err::write(path, after)
+    }
+}
+
+/// Rewrites one ELF file. `name` and the length of the old store's root are for the error.
+pub fn relocate_binary(
+    path: &Path,
+    name: &Path,
+    map: &PrefixMap,
+    old_root_length: usize,
+) -> Result<(), RelocationError> {
+    let edits = with_content(path, |content| {
+        let linkage = elf::rewrite(content, map);
+        let mut edits = strings::rewrite(content, map, &linkage)?;
+        edits.extend(linkage.edits);
+        Ok(edits)
+    })?;
+    let edits = edits.map_err(|shortage: strings::NoRoom| RelocationError::NoRoom {
+        file: name.to_owned(),
+        old: String::from_utf8_lossy(shortage.old).into_owned(),
+        new: String::from_utf8_lossy(shortage.new).into_owned(),
+        padding: old_root_length + shortage.missing,
+    })?;
+    if !edits.is_empty() {
+        let file = fs_err::OpenOptions::new().write(true).open(path)?;
+        edits
+            .iter()
+            .try_for_each(|edit| file.write_all_at(&edit.bytes, edit.offset))?;
+    }
+    Ok(())
+}
+
+/// Lends the content of a file, which may be a library of gigabytes, without copying it.
+#[allow(unsafe_code)]
+pub(crate) fn with_content<T>(path: &Path, read: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
+    let file = fs_err::File::open(path)?;
+    if file.metadata()?.len() < 1 << 20 {
+        let mut content = Vec::new();
+        io::Read::read_to_end(&mut &file, &mut content)?;
+        return Ok(read(&content));
+    }
+    // SAFETY: the file is in a prefix whose lock we hold, so nothing changes it meanwhile.
+    let content = unsafe { memmap2::Mmap::map(file.file())? };
+    Ok(read(&content))
+}
