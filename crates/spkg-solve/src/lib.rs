@@ -1,1 +1,26 @@
 //! The concretizer: from a request to the best graph, or to the reason there is none.
+//!
+//! A solve is a function of a [`Problem`] and the requested specs. It reads no file and no clock,
+//! and starts no process: whatever needs those comes in through [`Catalog`] and [`Reusable`].
+//!
+//! `encode` states Spack's rules as clauses, only as far as candidate graphs run into them. `sat`
+//! finds the optimum of the [`Criterion`]s with PubGrub, and `explain` words a contradiction.
+
+mod criteria;
+mod encode;
+mod error;
+mod explain;
+mod externals;
+mod problem;
+mod sat;
+mod solve;
+mod targets;
+mod validate;
+
+pub use criteria::{Costs, Criterion, Scope};
+pub use error::Error;
+pub use explain::{Reason, Refusal};
+pub use externals::{ExternalError, Externals, libc_entry};
+pub use problem::{Catalog, CatalogError, Compiler, Problem, Reusable, Tests};
+pub use sat::Effort;
+pub use solve::Solution;

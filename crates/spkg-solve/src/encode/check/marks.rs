@@ -1,0 +1,171 @@
+//! What spreads down the graph: propagated variants, and the preferences of `%%`.
+
+use spkg_spec::{DepTypes, Variant};
+
+use super::{Key, Tag};
+use crate::encode::Encoder;
+use crate::encode::flags::Source;
+use crate::encode::impose::and;
+use crate::encode::node::NodeId;
+use crate::encode::variants::allows;
+use crate::sat::{Cause, Conjunction, Lit};
+
+/// `++name` on a node, while `guard` holds.
+#[derive(Clone)]
+pub(super) struct Propagation<'a> {
+    source: NodeId,
+    guard: Conjunction,
+    setting: &'a Variant,
+    cause: Cause,
+}
+
+impl<'a> Encoder<'a> {
+    pub(super) fn mark(&mut self, tag: Tag, node: NodeId) -> Lit {
+        self.flag(Key::Marked(tag, node), true)
+    }
+
+    /// Makes the mark of each of `sources` pass along the graph's edges of `types`.
+    ///
+    /// Returns the sources and the nodes below them that the tag has not been applied to before.
+    pub(super) fn spread(
+        &mut self,
+        tag: Tag,
+        sources: &[NodeId],
+        types: DepTypes,
+    ) -> Vec<(NodeId, Lit)> {
+        let graph = self.graph.clone();
+        let below = graph.below(sources, types);
+        let mut marked = vec![false; self.nodes.len()];
+        for &node in &below {
+            for edge in graph
+                .edges(node)
+                .iter()
+                .filter(|edge| edge.types.intersects(types))
+            {
+                // One edge to each node is enough for this model.
+                if !std::mem::replace(&mut marked[edge.to.0], true)
+                    && self.first_time(Key::Passed(tag, node, edge.link, edge.to))
+                {
+                    let guard = and(&self.reason(node, edge), self.mark(tag, node));
+                    let child = self.mark(tag, edge.to);
+                    self.formula.require(&guard, child, Cause::DEFINITION);
+                }
+            }
+        }
+        let fresh: Vec<_> = below
+            .into_iter()
+            .filter(|&node| self.first_time(Key::Applied(tag, node)))
+            .collect();
+        fresh
+            .into_iter()
+            .map(|node| (node, self.mark(tag, node)))
+            .collect()
+    }
+
+    /// Marks the root of a request, for as long as it is that.
+    pub(super) fn mark_root(&mut self, tag: Tag, request: usize, root: NodeId) {
+        if self.first_time(Key::Passed(tag, root, request, root)) {
+            let (is_root, mark) = (self.is_root_of(request, root), self.mark(tag, root));
+            self.formula.require(&[is_root], mark, Cause::DEFINITION);
+        }
+    }
+
+    pub(in crate::encode) fn propagate_variant(
+        &mut self,
+        source: NodeId,
+        guard: &[Lit],
+        setting: &'a Variant,
+        cause: Cause,
+    ) {
+        self.checks.propagations.push(Propagation {
+            source,
+            guard: guard.into(),
+            setting,
+            cause,
+        });
+    }
+
+    pub(in crate::encode) fn is_propagated(&self, name: &str, value: &str) -> bool {
+        self.checks
+            .propagations
+            .iter()
+            .any(|it| it.setting.name == name && it.setting.value.contains(value))
+    }
+
+    pub(super) fn check_propagation(&mut self) {
+        for (index, propagation) in self.checks.propagations.clone().into_iter().enumerate() {
+            let Propagation {
+                source,
+                guard,
+                setting,
+                cause,
+            } = propagation;
+            if !self.graph.contains(source) || !self.formula.all_hold(&guard) {
+                continue;
+            }
+            for (node, mark) in self.spread(Tag::Variant(index), &[source], DepTypes::ALL) {
+                if node == source {
+                    self.formula
+                        .require(&guard, mark.clone(), Cause::DEFINITION);
+                }
+                self.inherit_variant(node, mark, setting, cause);
+            }
+        }
+    }
+
+    /// Gives the node the values of `setting` that it can take. An external stays as it is.
+    fn inherit_variant(&mut self, node: NodeId, mark: Lit, setting: &'a Variant, cause: Cause) {
+        let wanted = setting.value.values();
+        let Some(id) = self.variant(node, &setting.name, wanted) else {
+            return;
+        };
+        let variant = &self.variants[id.0];
+        let possible = |value: &&spkg_spec::Name| variant.index_of(value).is_some();
+        let differing = self.package_of(node).concretes_where(|spec| {
+            let own = spec
+                .variants
+                .value(&setting.name)
+                .filter(|_| !spec.is_external());
+            own.is_some_and(|own| {
+                !wanted
+                    .iter()
+                    .filter(possible)
+                    .all(|value| own.contains(value))
+            })
+        });
+        self.formula
+            .forbid(&[mark.clone(), self.takes(node, differing)], cause);
+        let is_set = self
+            .requested_default(self.name_of(node), &setting.name)
+            .is_some();
+        for (definition, active) in variant.definitions.iter().zip(&variant.active) {
+            if !wanted.iter().any(|value| allows(definition, value)) {
+                continue;
+            }
+            for (value, has) in variant.values.iter().zip(&variant.has) {
+                let guard = [mark.clone(), active.clone()];
+                if wanted.contains(value) && allows(definition, value) {
+                    self.formula.require(&guard, has.clone(), cause);
+                } else if variant.var.is_none() && !is_set {
+                    self.formula.require(&guard, !has, cause);
+                }
+            }
+        }
+        self.note_setter(node, &[mark], setting, Source::Requirement);
+    }
+
+    pub(super) fn check_inheritance(&mut self) {
+        for &(request, root) in &self.graph.clone().roots {
+            let (tag, rules) = (Tag::Inherited(request), self.requests[request].inherited);
+            if rules.is_empty() {
+                continue;
+            }
+            self.mark_root(tag, request, root);
+            for (node, mark) in self.spread(tag, &[root], DepTypes::LINK_RUN) {
+                for rule in rules.iter().filter(|_| node != root) {
+                    self.state_rule(node, std::slice::from_ref(&mark), rule);
+                }
+            }
+        }
+    }
+}

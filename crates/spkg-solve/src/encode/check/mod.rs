@@ -1,0 +1,122 @@
+//! Rules about the graph as a whole. Each adds clauses only where the working model needs them.
+
+mod edges;
+mod marks;
+mod reach;
+mod toolchains;
+mod unification;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spkg_spec::{DepTypes, Name, Target};
+
+use self::marks::Propagation;
+use super::Encoder;
+use super::compilers::Language;
+use super::node::NodeId;
+use super::package::PackageId;
+use crate::sat::{Group, Lit, Var};
+
+/// Names a helper variable, or a group of clauses that is stated once.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Key<'a> {
+    /// The node lies below the source of a tag.
+    Marked(Tag, NodeId),
+    /// The tag passes along one of the node's links, to this child.
+    Passed(Tag, NodeId, usize, NodeId),
+    /// What the tag means for the node has been stated.
+    Applied(Tag, NodeId),
+    InGraph(NodeId),
+    /// A reused compiler, or something it runs, is also used in its own right.
+    Library(NodeId),
+    /// The copy of a package among the node's link and run dependencies.
+    KeptCopy(NodeId, PackageId),
+    /// The copy of a package among what the node needs to build.
+    BuildCopy(NodeId, PackageId),
+    Unified(NodeId, NodeId, PackageId, bool),
+    BuildSet(NodeId),
+    /// What a build set, or with none the roots, have of a package or a language.
+    Holds(Option<u32>, &'a str),
+    SetCompiler(NodeId, Language, u32),
+    /// A root or its link and run dependencies use this compiler, by hash, for the language.
+    RootCompiler(Language, &'a str),
+    /// Some reused spec was built by this compiler, by hash.
+    EarlierCompiler(&'a str),
+    Mismatch(NodeId, NodeId),
+    Symmetry(NodeId, u32),
+    AnyBuild,
+}
+
+/// Something that spreads along edges.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Tag {
+    /// An index into [`Checks::propagations`].
+    Variant(usize),
+    /// The `%%` of a request.
+    Inherited(usize),
+    /// A compiler's limit on the compilers below: an index into the runtime rules.
+    CompilerLimit(usize),
+    RootSet,
+}
+
+#[derive(Default)]
+pub(super) struct Checks<'a> {
+    variables: FxHashMap<Key<'a>, Var>,
+    stated: FxHashSet<Key<'a>>,
+    propagations: Vec<Propagation<'a>>,
+    /// For a node that something relied on while it was not in the graph, the known ways to it.
+    cuts: Vec<(NodeId, Vec<Lit>)>,
+    dependency_names: FxHashMap<Name, Vec<(Name, DepTypes)>>,
+    pub(super) supported: FxHashMap<(u32, Target), bool>,
+    /// The edges whose literals are being built.
+    pub(super) asking: Vec<(NodeId, &'a str)>,
+}
+
+impl<'a> Encoder<'a> {
+    pub(super) fn check_graph(&mut self) {
+        // These also help a broken guess along, so that the next search has less left to find.
+        self.check_cycles();
+        self.check_targets();
+        self.check_propagation();
+        self.check_inheritance();
+        self.check_compiler_count();
+        let exact: [fn(&mut Self); 8] = [
+            Self::check_mentions,
+            Self::check_edges,
+            Self::check_libraries,
+            Self::check_mixing,
+            Self::check_compiler_limits,
+            Self::check_unification,
+            Self::check_waivers,
+            Self::check_claims_of_presence,
+        ];
+        for check in exact {
+            if !self.formula.is_broken() {
+                check(self);
+            }
+        }
+    }
+
+    /// The helper variable `key`, and whether this call made it.
+    pub(super) fn helper(&mut self, key: Key<'a>, size: usize) -> (Var, bool) {
+        let mut is_new = false;
+        let var = *self.checks.variables.entry(key).or_insert_with(|| {
+            is_new = true;
+            self.formula.variable(size, Group::UNWATCHED)
+        });
+        (var, is_new)
+    }
+
+    /// The helper Boolean `key`. If it is new, it starts as `initially`.
+    pub(super) fn flag(&mut self, key: Key<'a>, initially: bool) -> Lit {
+        let (var, is_new) = self.helper(key, 2);
+        if is_new {
+            self.formula.assign(var, u32::from(initially));
+        }
+        self.formula.equals(var, 1)
+    }
+
+    /// True the first time it is asked about `key`.
+    pub(super) fn first_time(&mut self, key: Key<'a>) -> bool {
+        self.checks.stated.insert(key)
+    }
+}

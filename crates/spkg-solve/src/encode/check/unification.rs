@@ -1,0 +1,170 @@
+//! Where duplicates may meet: nowhere below the roots at run time, nor in one node's build.
+//!
+//! Each node's build dependencies, with all they link to and run, go in one of a few numbered
+//! sets. A set holds one copy of each package, and a node pays its set's number.
+
+use spkg_spec::DepTypes;
+
+use super::Key;
+use crate::encode::compilers::Language;
+use crate::encode::node::NodeId;
+use crate::encode::package::PackageId;
+use crate::encode::walk::KEPT;
+use crate::encode::{Encoder, Fact};
+use crate::sat::{Cause, Conjunction, Cost, Lit, Values, Var};
+use crate::{Criterion, Scope};
+
+const BUILD_SETS: u32 = 4;
+
+impl Encoder<'_> {
+    pub(super) fn check_unification(&mut self) {
+        let graph = self.graph.clone();
+        for package in (0..self.packages.len()).map(PackageId) {
+            if self.packages[package.0]
+                .copies
+                .iter()
+                .filter(|&&it| graph.contains(it))
+                .count()
+                > 1
+            {
+                self.unify_package(package);
+            }
+        }
+        for language in Language::all() {
+            let uses = graph
+                .top_down
+                .iter()
+                .filter_map(|&node| Some((node, self.compiler_of(node, language)?)));
+            let uses: Vec<_> = uses.collect();
+            let compilers: Values = uses.iter().map(|&(_, compiler)| compiler).collect();
+            for (node, _) in uses.into_iter().filter(|_| !compilers.is_single()) {
+                for compiler in compilers.iter() {
+                    if self.first_time(Key::SetCompiler(node, language, compiler)) {
+                        let uses = self.compiled_by(node, language, &Values::one(compiler));
+                        let size = self.compilers.entries().count() + 1;
+                        self.fill_set(node, uses, language.name(), size, compiler);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The variable for "which copy is at or below the node at run time": 0, or the copy plus 1.
+    fn kept_copy(&mut self, node: NodeId, package: PackageId) -> Var {
+        let (var, is_new) = self.helper(
+            Key::KeptCopy(node, package),
+            self.packages[package.0].max_copies + 1,
+        );
+        if is_new && self.nodes[node.0].package == package {
+            let itself = self.formula.equals(var, self.nodes[node.0].copy as u32 + 1);
+            self.formula
+                .require(&[self.is_present(node)], itself, Cause::DEFINITION);
+        }
+        var
+    }
+
+    fn unify_package(&mut self, package: PackageId) {
+        let graph = self.graph.clone();
+        let (name, size) = (
+            self.packages[package.0].name(),
+            self.packages[package.0].max_copies + 1,
+        );
+        let mut keeps = vec![false; self.nodes.len()];
+        for &node in graph.top_down.iter().rev() {
+            keeps[node.0] = self.nodes[node.0].package == package;
+            for edge in graph.edges(node) {
+                if keeps[edge.to.0] {
+                    keeps[node.0] |= edge.is_kept();
+                    for types in [KEPT, DepTypes::BUILD]
+                        .into_iter()
+                        .filter(|it| it.intersects(edge.types))
+                    {
+                        self.pass_copy_up(node, edge.to, package, types);
+                    }
+                }
+            }
+        }
+        for &(request, root) in graph.roots.iter().filter(|(_, root)| keeps[root.0]) {
+            if self.first_time(Key::Unified(root, root, package, false)) {
+                let cause = self.cause(Fact::Other(format!(
+                    "the roots and all they link to or run share one {name}"
+                )));
+                let (shared, _) = self.helper(Key::Holds(None, name), size);
+                let (is_root, own) = (
+                    self.is_root_of(request, root),
+                    self.kept_copy(root, package),
+                );
+                self.copy_value(is_root, own, shared, size, cause);
+            }
+        }
+    }
+
+    fn pass_copy_up(&mut self, parent: NodeId, child: NodeId, package: PackageId, types: DepTypes) {
+        let for_build = types == DepTypes::BUILD;
+        if !self.first_time(Key::Unified(parent, child, package, for_build)) {
+            return;
+        }
+        let (name, size) = (
+            self.packages[package.0].name(),
+            self.packages[package.0].max_copies + 1,
+        );
+        let (above, purpose) = match for_build {
+            true => (self.build_copy(parent, package), "to build"),
+            false => (self.kept_copy(parent, package), "to run"),
+        };
+        let text = format!(
+            "{} needs {} {purpose}, and can have only one {name} for that",
+            self.name_of(parent),
+            self.name_of(child)
+        );
+        let cause = self.cause(Fact::Other(text));
+        let edge = self.has_edge_to(parent, child, &|its| its.intersects(types));
+        let below = self.kept_copy(child, package);
+        self.copy_value(edge, below, above, size, cause);
+    }
+
+    /// While `guard` holds, any value of `from` but 0 is also that of `to`.
+    fn copy_value(&mut self, guard: Lit, from: Var, to: Var, size: usize, cause: Cause) {
+        for value in 1..size as u32 {
+            self.formula.require(
+                &[guard.clone(), self.formula.equals(from, value)],
+                self.formula.equals(to, value),
+                cause,
+            );
+        }
+    }
+
+    fn build_copy(&mut self, node: NodeId, package: PackageId) -> Var {
+        let (name, size) = (
+            self.packages[package.0].name(),
+            self.packages[package.0].max_copies + 1,
+        );
+        let (var, is_new) = self.helper(Key::BuildCopy(node, package), size);
+        for value in (1..size as u32).filter(|_| is_new) {
+            self.fill_set(node, self.formula.equals(var, value), name, size, value);
+        }
+        var
+    }
+}
+
+impl<'a> Encoder<'a> {
+    /// While `guard` holds, the node's build set has `value` for the package or language `name`.
+    fn fill_set(&mut self, node: NodeId, guard: Lit, name: &'a str, size: usize, value: u32) {
+        let (set, is_new) = self.helper(Key::BuildSet(node), BUILD_SETS as usize);
+        if is_new {
+            let cost = Cost {
+                guard: Conjunction::new(),
+                var: set,
+                weights: (0..BUILD_SETS).collect(),
+            };
+            self.formula
+                .charge(Criterion::BuildSets.level(Scope::Graph), cost);
+        }
+        for number in 0..BUILD_SETS {
+            let (held, _) = self.helper(Key::Holds(Some(number), name), size);
+            let guard = [guard.clone(), self.formula.equals(set, number)];
+            self.formula
+                .require(&guard, self.formula.equals(held, value), Cause::DEFINITION);
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Specs that are concrete already: which may be used, and what using one brings along.
+
+use rustc_hash::FxHashSet;
+use smallvec::smallvec;
+use spkg_spec::{ConcreteSpec, DepTypes, Dependency, Order};
+
+use super::compilers::Language;
+use super::copies::{Demand, Owner, Want};
+use super::node::{Link, Needed, NodeId};
+use super::runtimes::{GCC_RUNTIME, LIBC, WRAPPER};
+use super::{Encoder, Fact, Stop};
+use crate::sat::{Conjunction, Values};
+
+/// The first format in which a spec records its compiler's runtime.
+const FIRST_REUSABLE_FORMAT: u32 = 5;
+
+/// Whether an edge of a reused spec is part of the solve. Its build tools are history, and its
+/// runtimes may be replaced by newer ones.
+pub(super) fn binds(edge: &Dependency) -> bool {
+    edge.deptypes != DepTypes::BUILD && edge.spec.name != GCC_RUNTIME && !edge.provides(LIBC)
+}
+
+impl<'a> Encoder<'a> {
+    /// The concrete specs of a package that the solve knows of: externals first, then by hash.
+    pub(super) fn concretes_named(&mut self, name: &'a str) -> &'a [ConcreteSpec] {
+        if let Some(known) = self.concretes.get(name) {
+            return known;
+        }
+        let [mut specs, mut reusable] =
+            [self.problem.externals, self.problem.reusable].map(|source| {
+                source.named(name).unwrap_or_else(|error| {
+                    self.fail(Stop::Catalog(error));
+                    Vec::new()
+                })
+            });
+        reusable.retain(|spec| self.may_reuse(spec, &specs));
+        reusable.sort_unstable_by(|a, b| a.dag_hash().cmp(b.dag_hash()));
+        let given = self
+            .problem
+            .given
+            .iter()
+            .chain(self.runtimes.toolchain.iter().copied());
+        specs.extend(given.filter(|spec| spec.name == name).cloned());
+        specs.extend(reusable);
+        let mut seen = FxHashSet::default();
+        specs.retain(|spec| seen.insert(spec.clone()));
+        let specs = self.storage.concretes.alloc_extend(specs);
+        self.concretes.insert(name, specs);
+        specs
+    }
+
+    fn may_reuse(&self, spec: &ConcreteSpec, externals: &[ConcreteSpec]) -> bool {
+        let still_configured = |external: &ConcreteSpec| {
+            let (Some(now), Some(then)) = (&external.external, &spec.external) else {
+                return false;
+            };
+            external.version == spec.version
+                && now.modules == then.modules
+                && (now.path.is_none() || now.path == then.path)
+        };
+        let holds_a_root = || {
+            let below = spec.traverse(Order::Pre, DepTypes::LINK_RUN);
+            self.specs
+                .iter()
+                .any(|root| below.iter().any(|node| node.satisfies(root)))
+        };
+        let sound = match spec.is_external() {
+            true => externals.iter().any(still_configured),
+            false => spec.annotations.original_specfile_version >= FIRST_REUSABLE_FORMAT,
+        };
+        sound
+            && spec.dev_path().is_none()
+            && spec.name != WRAPPER
+            && (self.problem.concretizer.reuse.roots || !holds_a_root())
+    }
+
+    /// Whether a concrete spec can run where this solve's packages will.
+    pub(super) fn is_usable(&self, spec: &ConcreteSpec) -> bool {
+        let libcs = || {
+            self.problem
+                .compilers
+                .iter()
+                .filter_map(|it| it.libc.as_ref())
+        };
+        let libc_fits = match spec.direct_dependency(LIBC) {
+            Some(needed) if libcs().next().is_some() => libcs().any(|it| can_replace(it, needed)),
+            _ => true,
+        };
+        let asked_by_hash = || {
+            self.specs
+                .iter()
+                .any(|root| root.hash.is_some() && spec.satisfies(root))
+        };
+        libc_fits
+            && spec.arch.platform == self.problem.host.platform
+            && self.targets.contains(&spec.arch.target)
+            && (spec.name != GCC_RUNTIME || asked_by_hash())
+    }
+
+    /// States the edges of the node's concrete spec, and of more of its siblings each time.
+    pub(super) fn link_concrete(&mut self, node: NodeId, value: u32) {
+        let linked = &self.nodes[node.0].linked;
+        if linked.has(value) {
+            return;
+        }
+        let package = self.package_of(node);
+        let possible = self.formula.possible(self.nodes[node.0].var);
+        let siblings = package.order.iter().copied().filter(|&other| {
+            other != value && possible.has(other) && !package.built.has(other) && !linked.has(other)
+        });
+        let batch: Values = siblings
+            .take(2 * linked.iter().count())
+            .chain([value])
+            .collect();
+        let specs: Vec<_> = package
+            .reusable()
+            .filter(|(value, _)| batch.has(*value))
+            .collect();
+        self.nodes[node.0].linked = linked.or(&batch);
+
+        let mut edges: Vec<(&'a Dependency, Vec<u32>)> = Vec::new();
+        for (value, spec) in specs {
+            for edge in spec
+                .dependencies
+                .iter()
+                .filter(|it| it.deptypes != DepTypes::BUILD)
+            {
+                match edges.iter_mut().find(|(known, _)| *known == edge) {
+                    Some((_, values)) => values.push(value),
+                    None => edges.push((edge, vec![value])),
+                }
+            }
+        }
+        for (edge, values) in edges {
+            let guard = smallvec![self.takes(node, values.into_iter().collect())];
+            self.link_concrete_edge(node, guard, edge);
+        }
+    }
+
+    fn link_concrete_edge(&mut self, node: NodeId, mut guard: Conjunction, edge: &'a Dependency) {
+        let child = &edge.spec;
+        let text = format!(
+            "the reusable {} was built with {}",
+            self.name_of(node),
+            child.label()
+        );
+        let cause = self.cause(Fact::Other(text));
+        if !binds(edge) {
+            // The runtime in the graph, if there is one, must do for what was built against this.
+            let Some(package) = self.package(&child.name) else {
+                return;
+            };
+            let runtime = self.copy(package, 0);
+            let package = &self.packages[package.0];
+            let too_old = match edge.provides(LIBC) {
+                true => package.concretes_where(|libc| !can_replace(libc, child)),
+                false => package.built_where(|version| *version < child.version),
+            };
+            guard.push(self.takes(runtime, too_old));
+            return self.formula.forbid(&guard, cause);
+        }
+        let types = edge.deptypes - DepTypes::BUILD;
+        if !types.contains(DepTypes::RUN) && self.is_toolchain(node) {
+            guard.push(self.is_library(node));
+        }
+        let Some(package) = self.package(&child.name) else {
+            return self.formula.forbid(&guard, cause);
+        };
+        let want = Want::Values(self.packages[package.0].concretes_where(|spec| spec == child));
+        self.demand(
+            package,
+            Demand {
+                owner: Owner::Node(node),
+                guard: guard.clone(),
+                want,
+                cause,
+            },
+        );
+        for name in edge
+            .virtuals
+            .iter()
+            .filter(|name| Language::named(name).is_none())
+        {
+            if let Some(id) = self.virtual_named(name) {
+                let provided = self.is_provider(id, &child.name);
+                self.formula.require(&guard, provided, cause);
+            }
+        }
+        let link = Link {
+            guard,
+            needed: Needed::Package(package),
+            types,
+            virtuals: &edge.virtuals,
+        };
+        self.nodes[node.0].links.push(link);
+    }
+}
+
+/// Whether programs linked against the C library `old` run with `new`.
+fn can_replace(new: &ConcreteSpec, old: &ConcreteSpec) -> bool {
+    let path = |spec: &ConcreteSpec| spec.external.as_ref().and_then(|it| it.path.clone());
+    new.name == old.name && new.version >= old.version && path(new) == path(old)
+}

@@ -1,0 +1,65 @@
+//! What a clause says, and who said it.
+
+use spkg_config::Origin;
+use spkg_recipe::{AllowedValue, Conflict, Dependency, Place, Recipe, VariantDefinition};
+use spkg_spec::{ConcreteSpec, Spec};
+
+use super::Rule;
+
+/// A statement that can take part in a refusal.
+pub(crate) enum Fact<'a> {
+    Request(RequestPart<'a>),
+    /// A `^` of a request must really be a dependency. `ways` are the directives that could lead
+    /// to it from the rest of the graph.
+    Needed {
+        request: usize,
+        name: &'a str,
+        ways: Vec<(&'a Recipe, &'a Dependency)>,
+    },
+    Dependency(&'a Recipe, &'a Dependency),
+    /// What a compiler adds to each package that it builds.
+    Runtime {
+        dependency: &'a Dependency,
+        at: Option<&'a Place>,
+    },
+    Conflict(&'a Recipe, &'a Conflict),
+    /// A requirement, preference or conflict for a package or virtual.
+    Rule(&'a str, &'a Rule),
+    Unbuildable {
+        name: &'a str,
+        origin: &'a Origin,
+        candidates: &'a [ConcreteSpec],
+    },
+    Variant {
+        recipe: &'a Recipe,
+        definitions: &'a [VariantDefinition],
+        limit: VariantLimit<'a>,
+    },
+    /// The conditions under which a package provides a virtual, and at which versions.
+    Provides(&'a Recipe, &'a str),
+    /// The compilers that there are for a language.
+    Compilers(&'a str, Vec<&'a ConcreteSpec>),
+    /// A rule of Spack's own, already in words.
+    Other(String),
+}
+
+/// One thing that a request asks, such as a version or a variant.
+#[derive(Clone, Copy)]
+pub(crate) struct RequestPart<'a> {
+    pub(crate) request: usize,
+    /// The index of the `^` dependency that it is about; none for the root.
+    pub(crate) edge: Option<usize>,
+    /// The name of the package with this part alone.
+    pub(crate) spec: &'a Spec,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum VariantLimit<'a> {
+    /// When the variant exists, and with which values.
+    Definition,
+    /// A value that is only allowed under a condition.
+    Conditional(&'a AllowedValue),
+    /// Values that exclude each other.
+    Exclusive,
+    Sticky,
+}

@@ -1,0 +1,238 @@
+//! Compiler flags, and the variants that any package may be given without declaring them.
+//!
+//! None of them is ever chosen: a built node has those that something sets on it.
+
+use spkg_spec::{DepTypes, Flag, FlagKind, Flags, Name, Spec, Variant};
+
+use super::compilers::Language;
+use super::condition::Role;
+use super::impose::and;
+use super::node::NodeId;
+use super::{Encoder, Fact};
+use crate::sat::{Cause, Conjunction, Lit};
+
+pub(super) const COMMIT: &str = "commit";
+pub(super) const PATCHES: &str = "patches";
+
+pub(crate) fn is_automatic(variant: &str) -> bool {
+    ["dev_path", COMMIT, PATCHES].contains(&variant)
+}
+
+/// Who imposes a spec. Flags stand on the command line in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Source {
+    Dependent(NodeId),
+    Requirement,
+    Request,
+}
+
+/// The flags and automatic variants of `spec`, which a node has while `guard` holds.
+pub(super) struct Extra<'a> {
+    guard: Conjunction,
+    spec: &'a Spec,
+    source: Source,
+}
+
+fn automatic(spec: &Spec) -> impl Iterator<Item = &Variant> {
+    spec.variants
+        .iter()
+        .filter(|variant| is_automatic(&variant.name))
+}
+
+fn has_extras(spec: &Spec) -> bool {
+    !spec.flags.is_empty() || automatic(spec).next().is_some()
+}
+
+impl<'a> Encoder<'a> {
+    pub(super) fn add_extras(
+        &mut self,
+        node: NodeId,
+        guard: &[Lit],
+        spec: &'a Spec,
+        source: Source,
+        cause: Cause,
+    ) {
+        if !has_extras(spec) {
+            return;
+        }
+        if let Some(commit) = spec.variants.value(COMMIT) {
+            let package = self.package_of(node);
+            let unfit = package.built_where(|version| match package.recipe.version(version) {
+                Some(declared) => {
+                    !declared.needs_commit
+                        || declared
+                            .commit
+                            .as_ref()
+                            .is_some_and(|own| !commit.contains(own))
+                }
+                None => !version.is_git(),
+            });
+            let name = package.name();
+            let text = format!(
+                "only a version of {name} that is a branch, a tag or that commit takes `commit=`"
+            );
+            let reason = self.cause(Fact::Other(text));
+            let asked = self.formula.boolean(self.nodes[node.0].group);
+            self.formula.require(guard, asked.clone(), cause);
+            self.formula
+                .forbid(&[asked, self.takes(node, unfit)], reason);
+        }
+        let clashes = |other: &&Extra<'a>| {
+            let differs = |kind| {
+                let (ours, theirs) = (spec.flags.of(kind), other.spec.flags.of(kind));
+                let (ours, theirs): (Vec<_>, Vec<_>) = (ours.collect(), theirs.collect());
+                !ours.is_empty() && !theirs.is_empty() && ours != theirs
+            };
+            let both_requests = source == Source::Request && other.source == Source::Request;
+            (both_requests && FlagKind::ALL.into_iter().any(differs))
+                || automatic(spec).filter(|it| it.name != PATCHES).any(|it| {
+                    other
+                        .spec
+                        .variants
+                        .value(&it.name)
+                        .is_some_and(|theirs| theirs.values() != it.value.values())
+                })
+        };
+        for other in self.nodes[node.0].extras.iter().filter(clashes) {
+            self.formula.forbid(&[guard, &other.guard].concat(), cause);
+        }
+        self.nodes[node.0].extras.push(Extra {
+            guard: guard.into(),
+            spec,
+            source,
+        });
+    }
+
+    /// "The built node has the flags and automatic variants of `spec`", if that has any.
+    pub(super) fn extra_literal(
+        &mut self,
+        node: NodeId,
+        spec: &'a Spec,
+        role: Role,
+    ) -> Option<Lit> {
+        if !has_extras(spec) {
+            return None;
+        }
+        let supplies = |extra: &&Extra<'a>| {
+            extra.spec.flags.satisfies(&spec.flags)
+                && automatic(spec).all(|it| {
+                    extra
+                        .spec
+                        .variants
+                        .get(&it.name)
+                        .is_some_and(|own| own.satisfies(it))
+                })
+        };
+        let guards = self.nodes[node.0].extras.iter().filter(supplies);
+        let guards: Vec<_> = guards.map(|extra| extra.guard.clone()).collect();
+        let mut ways: Conjunction = guards.iter().map(|guard| self.formula.all(guard)).collect();
+        if role == Role::Goal {
+            let granted = self.formula.boolean(self.nodes[node.0].group);
+            let guard = and(&[self.is_built(node)], granted.clone());
+            self.add_extras(node, &guard, spec, Source::Requirement, Cause::DEFINITION);
+            ways.push(granted);
+        }
+        Some(self.formula.any(&ways))
+    }
+
+    fn extras_of(&self, node: NodeId) -> impl Iterator<Item = &Extra<'a>> {
+        self.nodes[node.0]
+            .extras
+            .iter()
+            .filter(|extra| self.formula.all_hold(&extra.guard))
+    }
+
+    pub(super) fn automatic_variants(&self, node: NodeId) -> impl Iterator<Item = &'a Variant> {
+        self.extras_of(node).flat_map(|extra| automatic(extra.spec))
+    }
+
+    /// The flags of each built node of the graph, by the node's index.
+    pub(super) fn flags(&self) -> Vec<Flags> {
+        let mut groups: Vec<Vec<(Source, Vec<&Flag>)>> = vec![Vec::new(); self.nodes.len()];
+        for &node in &self.graph.top_down {
+            for extra in self.extras_of(node) {
+                groups[node.0].push((extra.source, extra.spec.flags.iter().collect()));
+                let propagated = || extra.spec.flags.iter().filter(|flag| flag.propagate);
+                if propagated().next().is_none() {
+                    continue;
+                }
+                for heir in self.heirs(node) {
+                    let inherited =
+                        propagated().filter(|flag| !self.has_requested_flag(heir, flag.kind));
+                    groups[heir.0].push((extra.source, inherited.collect()));
+                }
+            }
+        }
+        let depth = |node: NodeId| self.graph.top_down.iter().position(|&it| it == node);
+        let mut all = vec![Flags::new(); self.nodes.len()];
+        for &node in &self.graph.top_down {
+            let groups = &mut groups[node.0];
+            groups.sort_by_key(|(source, flags)| match *source {
+                Source::Dependent(parent) => (None, depth(parent), flags.clone()),
+                other => (Some(other), None, flags.clone()),
+            });
+            let defaults = self.default_flags(node);
+            let mut ordered: Vec<(FlagKind, &Name)> = Vec::new();
+            for flag in defaults
+                .iter()
+                .chain(groups.iter().flat_map(|(_, flags)| flags.iter().copied()))
+            {
+                // The later place wins on a command line, so a repeated flag moves there.
+                ordered.retain(|&other| other != (flag.kind, &flag.value));
+                ordered.push((flag.kind, &flag.value));
+            }
+            for (kind, value) in ordered {
+                all[node.0].push(Flag {
+                    kind,
+                    value: value.clone(),
+                    propagate: false,
+                });
+            }
+        }
+        all
+    }
+
+    fn has_requested_flag(&self, node: NodeId, kind: FlagKind) -> bool {
+        self.extras_of(node)
+            .any(|it| it.source == Source::Request && it.spec.flags.of(kind).next().is_some())
+    }
+
+    /// The link and run dependencies that have the same compilers as `source`.
+    fn heirs(&self, source: NodeId) -> Vec<NodeId> {
+        let mut below = self.graph.below(&[source], DepTypes::LINK_RUN);
+        below.retain(|&node| {
+            let agrees = |language| {
+                let theirs = self.compiler_of(source, language);
+                theirs.is_none() || theirs == self.compiler_of(node, language)
+            };
+            node != source && !self.package_of(node).is_runtime && Language::all().all(agrees)
+        });
+        below
+    }
+
+    /// The flags that the configuration gives to everything that the node's compilers build.
+    fn default_flags(&self, node: NodeId) -> Flags {
+        let mut flags = Flags::new();
+        let build_edges = self
+            .graph
+            .edges(node)
+            .iter()
+            .filter(|it| it.types.contains(DepTypes::BUILD));
+        for compiler in build_edges.filter_map(|edge| self.as_compiler(edge.to)) {
+            let configured = compiler
+                .external
+                .as_ref()
+                .and_then(|it| it.extra_attributes.get("flags"));
+            for (name, text) in configured
+                .and_then(|it| it.as_object())
+                .into_iter()
+                .flatten()
+            {
+                if let (Some(kind), Some(text)) = (FlagKind::from_name(name), text.as_str()) {
+                    flags.push_text(kind, text, false);
+                }
+            }
+        }
+        flags
+    }
+}

@@ -1,0 +1,350 @@
+//! A package's candidates: the versions that can be built, and the specs that can be reused.
+
+use std::cmp::Reverse;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use spkg_config::{Duplicates, Origin};
+use spkg_recipe::{Dependency, Generation, Recipe};
+use spkg_spec::{ConcreteSpec, DepTypes, Spec, Version, VersionItem, VersionList};
+
+use super::compilers::{Language, WRAPPED_LANGUAGES};
+use super::copies::Demand;
+use super::node::NodeId;
+use super::virtuals::VirtualId;
+use super::{Encoder, Rule, Stop};
+use crate::Compiler;
+use crate::sat::Values;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct PackageId(pub(super) usize);
+
+/// What a value of a node's variable stands for.
+#[derive(Clone, Copy)]
+pub(super) enum Candidate<'a, 'p> {
+    Absent,
+    Built(&'p Version),
+    Concrete(&'a ConcreteSpec),
+}
+
+pub(super) struct Package<'a> {
+    pub(super) recipe: &'a Recipe,
+    /// The values from 1 up stand for these, and those after them for `concretes`.
+    pub(super) versions: Vec<Version>,
+    pub(super) concretes: Vec<&'a ConcreteSpec>,
+    pub(super) built: Values,
+    /// For each value, the rank of its version in the order of preference.
+    pub(super) ranks: Rc<[u32]>,
+    /// The values whose version is deprecated, externals aside.
+    pub(super) deprecated: Values,
+    /// What a deprecated version weighs on top of its rank: enough to put it last.
+    deprecation_penalty: u32,
+    /// The values that are not absence, the most promising first.
+    pub(super) order: Rc<[u32]>,
+    /// The setting that forbids building it.
+    pub(super) unbuildable: Option<&'a Origin>,
+    /// A compiler's runtime, which counts as reused even when it is built.
+    pub(super) is_runtime: bool,
+    pub(super) max_copies: usize,
+    pub(super) copies: SmallVec<[NodeId; 2]>,
+    /// Demands that so far bind only the first copy, unless there is a second. `None` once
+    /// each edge chooses its copy.
+    pub(super) unsplit: Option<Vec<Demand<'a>>>,
+    /// Filled when the package is first reached.
+    pub(super) rules: Option<&'a [Rule]>,
+    /// For each dependency directive, the virtual that it names. Filled when first needed.
+    pub(super) virtuals: Option<Rc<[Option<VirtualId>]>>,
+}
+
+impl<'a> Package<'a> {
+    pub(super) fn name(&self) -> &'a str {
+        &self.recipe.name
+    }
+
+    pub(super) fn size(&self) -> usize {
+        1 + self.versions.len() + self.concretes.len()
+    }
+
+    pub(super) fn candidate(&self, value: u32) -> Candidate<'a, '_> {
+        let Some(index) = (value as usize).checked_sub(1) else {
+            return Candidate::Absent;
+        };
+        match self.versions.get(index) {
+            Some(version) => Candidate::Built(version),
+            None => Candidate::Concrete(self.concretes[index - self.versions.len()]),
+        }
+    }
+
+    pub(super) fn built_where(&self, keep: impl Fn(&Version) -> bool) -> Values {
+        (1..)
+            .zip(&self.versions)
+            .filter(|(_, version)| keep(version))
+            .map(|it| it.0)
+            .collect()
+    }
+
+    pub(super) fn built_at(&self, versions: &VersionList) -> Values {
+        if versions.is_any() {
+            self.built.clone()
+        } else {
+            self.built_where(|it| versions.contains(it))
+        }
+    }
+
+    /// The concrete specs with their values.
+    pub(super) fn reusable(&self) -> impl Iterator<Item = (u32, &'a ConcreteSpec)> + '_ {
+        (1 + self.versions.len() as u32..).zip(self.concretes.iter().copied())
+    }
+
+    pub(super) fn concretes_where(&self, keep: impl Fn(&'a ConcreteSpec) -> bool) -> Values {
+        self.reusable()
+            .filter(|(_, spec)| keep(spec))
+            .map(|(value, _)| value)
+            .collect()
+    }
+
+    /// What the version of a value costs.
+    pub(super) fn badness(&self, value: u32) -> u32 {
+        self.ranks[value as usize]
+            + self.deprecation_penalty * u32::from(self.deprecated.has(value))
+    }
+
+    /// Orders the values from the best: anything concrete beats a build.
+    pub(super) fn merit(&self, value: u32) -> (bool, u32) {
+        (self.built.has(value), self.badness(value))
+    }
+}
+
+impl<'a> Encoder<'a> {
+    /// The package called `name`, if it has a recipe.
+    pub(super) fn package(&mut self, name: &'a str) -> Option<PackageId> {
+        if let Some(&known) = self.package_ids.get(name) {
+            return known;
+        }
+        let mut asked = self.specs.iter().flat_map(Spec::nodes);
+        let namespace = asked.find_map(|it| {
+            it.namespace
+                .as_deref()
+                .filter(|_| it.name_or_empty() == name)
+        });
+        let id = match self.problem.recipes.recipe(name, namespace) {
+            Ok(recipe) => recipe.map(|recipe| {
+                let recipe = self.with_implied_languages(recipe);
+                self.add_package(self.storage.recipes.alloc(recipe))
+            }),
+            Err(error) => {
+                self.fail(Stop::Catalog(error));
+                None
+            }
+        };
+        self.package_ids.insert(name, id);
+        id
+    }
+
+    /// A recipe from before compilers were dependencies gets every language that there is a
+    /// compiler for.
+    fn with_implied_languages(&self, mut recipe: Arc<Recipe>) -> Arc<Recipe> {
+        if !recipe.implies_languages {
+            return recipe;
+        }
+        let compiles = |compiler: &Compiler, language: &str| {
+            let recipe = self
+                .problem
+                .recipes
+                .recipe(&compiler.spec.name, None)
+                .ok()
+                .flatten();
+            let mut provided = recipe.iter().flat_map(|recipe| &recipe.provided);
+            provided
+                .any(|it| it.spec.name_or_empty() == language && compiler.spec.satisfies(&it.when))
+        };
+        for name in WRAPPED_LANGUAGES.map(Language::name) {
+            if self.problem.compilers.iter().any(|it| compiles(it, name)) {
+                let implied = Dependency {
+                    spec: Spec::named(name),
+                    types: DepTypes::BUILD,
+                    ..Dependency::default()
+                };
+                Arc::make_mut(&mut recipe).dependencies.push(implied);
+            }
+        }
+        recipe
+    }
+
+    fn add_package(&mut self, recipe: &'a Recipe) -> PackageId {
+        let id = PackageId(self.packages.len());
+        let seen = self.concretes_named(&recipe.name);
+        let concretes: Vec<_> = seen.iter().filter(|spec| self.is_usable(spec)).collect();
+        let versions = self.buildable_versions(recipe);
+        let ranking = self.rank_versions(recipe, &versions, seen);
+        let all_versions = || {
+            versions
+                .iter()
+                .chain(concretes.iter().map(|spec| &spec.version))
+        };
+        let rank = |version| ranking.iter().position(|&it| it == version).unwrap_or(0) as u32;
+        let ranks = std::iter::once(0).chain(all_versions().map(rank)).collect();
+        let deprecated: Vec<_> = recipe.versions.iter().filter(|it| it.deprecated).collect();
+        let is_external = |value: u32| {
+            let index = (value as usize).checked_sub(1 + versions.len());
+            index.is_some_and(|index| concretes[index].is_external())
+        };
+        let deprecated = (1..)
+            .zip(all_versions())
+            .filter(|&(value, version)| {
+                deprecated.iter().any(|it| it.version == *version) && !is_external(value)
+            })
+            .map(|(value, _)| value)
+            .collect();
+        let deprecation_penalty = ranking.len() as u32;
+        let max_copies = self.max_copies(recipe);
+        let mut package = Package {
+            recipe,
+            built: Values::below(versions.len() as u32 + 1).without(&Values::one(0)),
+            versions,
+            concretes,
+            ranks,
+            deprecated,
+            deprecation_penalty,
+            order: Rc::default(),
+            unbuildable: self.unbuildable(recipe),
+            is_runtime: self.runtimes.includes(&recipe.name),
+            max_copies,
+            copies: SmallVec::new(),
+            unsplit: (max_copies > 1).then(Vec::new),
+            rules: None,
+            virtuals: None,
+        };
+        let mut order: Vec<u32> = (1..package.size() as u32).collect();
+        order.sort_by_key(|&value| package.merit(value));
+        package.order = order.into();
+        self.packages.push(package);
+        for (index, dependency) in recipe.dependencies.iter().enumerate() {
+            if !dependency.spec.variants.is_empty() {
+                self.setters
+                    .entry(dependency.spec.name_or_empty())
+                    .or_default()
+                    .push((id, index));
+            }
+        }
+        id
+    }
+
+    /// The recipe's versions, and the exact ones that the request or the configuration name.
+    fn buildable_versions(&self, recipe: &Recipe) -> Vec<Version> {
+        let allow_deprecated =
+            self.problem.allow_deprecated || recipe.generation == Generation::Legacy;
+        let declared = recipe
+            .versions
+            .iter()
+            .filter(|it| allow_deprecated || !it.deprecated);
+        let mut versions: Vec<_> = declared.map(|it| it.version.clone()).collect();
+
+        let settings = self.problem.packages.get(&recipe.name);
+        let required = settings
+            .into_iter()
+            .flat_map(|it| &it.require)
+            .flat_map(|it| &it.specs);
+        let own = required
+            .filter(|spec| spec.name.is_none())
+            .map(|spec| &spec.versions);
+        let named = (self
+            .specs
+            .iter()
+            .chain(self.problem.develop)
+            .chain(self.problem.pins))
+        .chain(self.runtimes.named_versions())
+        .flat_map(Spec::nodes)
+        .filter(|spec| spec.name.as_ref() == Some(&recipe.name))
+        .map(|spec| &spec.versions);
+        let preferred = settings
+            .into_iter()
+            .flat_map(|it| &it.versions)
+            .map(|it| &it.value);
+        let git = preferred.filter(|list| list.exact().is_some_and(Version::is_git));
+        for version in own.chain(named).chain(git).filter_map(VersionList::exact) {
+            if !versions.contains(version) && recipe.version(version).is_none() {
+                versions.push(version.clone());
+            }
+        }
+        versions
+    }
+
+    /// Every version that the solve knows of, the most preferred first.
+    fn rank_versions<'v>(
+        &self,
+        recipe: &Recipe,
+        buildable: &'v [Version],
+        concretes: &'v [ConcreteSpec],
+    ) -> Vec<&'v Version> {
+        let marked: Vec<_> = recipe.versions.iter().filter(|it| it.preferred).collect();
+        let mut ranking: Vec<_> = buildable
+            .iter()
+            .chain(concretes.iter().map(|it| &it.version))
+            .collect();
+        ranking.sort_by_cached_key(|&version| {
+            let unmarked = !marked.iter().any(|it| it.version == *version);
+            (
+                unmarked,
+                version.is_git(),
+                version.is_develop(),
+                version.is_prerelease(),
+                Reverse(version),
+            )
+        });
+        ranking.dedup();
+        let listed = self
+            .problem
+            .packages
+            .get(&recipe.name)
+            .map_or(&[][..], |it| &it.versions);
+        ranking.sort_by_key(|&version| {
+            let entries = listed.iter().flat_map(|list| list.items());
+            let at = entries
+                .clone()
+                .position(|entry: &VersionItem| entry.contains(version));
+            at.map_or((usize::MAX, None), |at| (at, Some(Reverse(version))))
+        });
+        ranking
+    }
+
+    fn unbuildable(&self, recipe: &Recipe) -> Option<&'a Origin> {
+        let packages = self.problem.packages;
+        let setting = |name: &str| packages.get(name)?.buildable.as_ref();
+        let virtuals = || {
+            recipe
+                .provided
+                .iter()
+                .filter_map(|it| setting(it.spec.name_or_empty()))
+        };
+        // No site can supply what spkg itself adds to a build.
+        let general = packages
+            .all
+            .buildable
+            .as_ref()
+            .filter(|_| !self.runtimes.includes(&recipe.name));
+        let decisive = virtuals()
+            .find(|it| !it.value)
+            .or_else(|| setting(&recipe.name))
+            .or_else(|| virtuals().next())
+            .or(general)?;
+        (!decisive.value).then_some(&decisive.origin)
+    }
+
+    fn max_copies(&self, recipe: &Recipe) -> usize {
+        let concretizer = self.problem.concretizer;
+        let is_tool = recipe.has_tag("build-tools") || recipe.has_tag("compiler");
+        let configured = if is_tool {
+            concretizer.max_dupes(&recipe.name)
+        } else {
+            1
+        };
+        match concretizer.duplicates {
+            Duplicates::None => 1,
+            Duplicates::Minimal => configured.max(1),
+            Duplicates::Full if self.runtimes.includes(&recipe.name) => 1,
+            Duplicates::Full => 2,
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! What compilers add to the packages they build: the wrapper, a runtime and the C library.
+
+use spkg_recipe::{Dependency, Place, RuntimeRule};
+use spkg_spec::{ConcreteSpec, DepTypes, Edge, Name, Order, Spec, VersionList};
+
+use super::Storage;
+use super::compilers::WRAPPED_LANGUAGES;
+use crate::{Compiler, Problem};
+
+pub(super) const WRAPPER: &str = "compiler-wrapper";
+pub(super) const GCC_RUNTIME: &str = "gcc-runtime";
+pub(super) const LIBC: &str = "libc";
+/// The virtual whose providers are ranked after nearly all else.
+pub(super) const FORTRAN_RUNTIME: &str = "fortran-rt";
+
+pub(super) struct Runtimes<'a> {
+    /// Directives that every recipe has in effect.
+    pub(super) dependencies: &'a [Dependency],
+    /// Where each was written, if in a recipe.
+    pub(super) places: Vec<Option<&'a Place>>,
+    pub(super) rules: Vec<&'a RuntimeRule>,
+    /// The compilers and what they need to run. They are usable even when nothing else is reused.
+    pub(super) toolchain: Vec<&'a ConcreteSpec>,
+    /// The names of the installed compilers and of what they run.
+    pub(super) tools: Vec<&'a str>,
+    packages: Vec<&'a str>,
+}
+
+impl<'a> Runtimes<'a> {
+    pub(super) fn new(problem: &Problem<'a>, storage: &'a Storage) -> Self {
+        let has_wrapper = matches!(problem.recipes.recipe(WRAPPER, None), Ok(Some(_)) | Err(_));
+        let rules: Vec<_> = problem.compilers.iter().flat_map(|it| &it.rules).collect();
+        let declared = rules.iter().filter_map(|&rule| match rule {
+            RuntimeRule::DependsOn {
+                spec,
+                when,
+                types,
+                at,
+                ..
+            } => Some((dependency(spec.clone(), when.clone(), *types), Some(at))),
+            _ => None,
+        });
+        let implied = problem
+            .compilers
+            .iter()
+            .flat_map(|it| implied_by(it, has_wrapper));
+        let (mut dependencies, mut places) = (Vec::new(), Vec::new());
+        for (dependency, place) in declared.chain(implied.map(|it| (it, None))) {
+            if !dependencies.contains(&dependency) {
+                dependencies.push(dependency);
+                places.push(place);
+            }
+        }
+        let dependencies = &*storage.dependencies.alloc_extend(dependencies);
+        let mut packages: Vec<_> = dependencies
+            .iter()
+            .map(|it| it.spec.name_or_empty())
+            .collect();
+        packages.sort_unstable();
+        packages.dedup();
+        let compilers = problem.compilers.iter().map(|it| &it.spec);
+        let toolchain = compilers.flat_map(|it| it.traverse(Order::Pre, DepTypes::LINK_RUN));
+        let libcs = problem.compilers.iter().filter_map(|it| it.libc.as_ref());
+        let toolchain = toolchain.chain(libcs).collect();
+        let installed = problem
+            .compilers
+            .iter()
+            .map(|it| &it.spec)
+            .filter(|it| !it.is_external());
+        let tools = installed.flat_map(|it| it.traverse(Order::Pre, DepTypes::RUN));
+        let tools = tools.map(|it| it.node().name.as_str()).collect();
+        Self {
+            dependencies,
+            places,
+            rules,
+            toolchain,
+            tools,
+            packages,
+        }
+    }
+
+    pub(super) fn includes(&self, package: &str) -> bool {
+        self.packages.contains(&package)
+    }
+
+    /// Specs whose versions exist because a compiler says so.
+    pub(super) fn named_versions(&self) -> impl Iterator<Item = &'a Spec> + '_ {
+        self.rules.iter().filter_map(|rule| match rule {
+            RuntimeRule::Requires { spec, .. } => Some(spec),
+            _ => None,
+        })
+    }
+}
+
+fn dependency(spec: Spec, when: Spec, types: DepTypes) -> Dependency {
+    Dependency {
+        spec,
+        when,
+        types,
+        ..Dependency::default()
+    }
+}
+
+/// The condition "`compiler` is a build dependency, for these languages".
+fn built_by(compiler: Spec, virtuals: Vec<Name>) -> Spec {
+    let edge = Edge {
+        deptypes: DepTypes::BUILD,
+        virtuals,
+        ..Edge::direct(compiler)
+    };
+    Spec {
+        dependencies: vec![edge],
+        ..Spec::default()
+    }
+}
+
+fn implied_by(compiler: &Compiler, has_wrapper: bool) -> Vec<Dependency> {
+    let by_name = |virtuals| built_by(Spec::named(compiler.spec.name.clone()), virtuals);
+    let languages = WRAPPED_LANGUAGES.iter().filter(|_| has_wrapper);
+    let mut dependencies: Vec<_> = languages
+        .map(|it| {
+            dependency(
+                Spec::named(WRAPPER),
+                by_name(vec![it.name().into()]),
+                DepTypes::BUILD,
+            )
+        })
+        .collect();
+    if let Some(libc) = &compiler.libc {
+        let versions = VersionList::exactly(libc.version.clone());
+        let exact = Spec {
+            versions,
+            ..Spec::named(libc.name.clone())
+        };
+        let by_this = built_by(compiler.spec.to_hash_spec(), Vec::new());
+        dependencies.push(dependency(
+            Spec::named(LIBC),
+            by_name(Vec::new()),
+            DepTypes::LINK,
+        ));
+        dependencies.push(dependency(exact, by_this, DepTypes::LINK));
+    }
+    dependencies
+}

@@ -1,0 +1,355 @@
+//! Follows the working model from its roots, and states the directives that it runs into.
+
+use std::collections::VecDeque;
+
+use spkg_recipe::Dependency;
+use spkg_spec::{DepTypes, Name};
+
+use super::Encoder;
+use super::compilers::{LANGUAGES, Language};
+use super::copies::Owner;
+use super::evaluate::Match;
+use super::node::{Needed, NodeId, Pending};
+use super::package::Candidate;
+use crate::sat::{Conjunction, Lit, Values};
+
+/// The types of dependency that stay with a package once it is built.
+pub(super) const KEPT: DepTypes = DepTypes::LINK_RUN.union(DepTypes::TEST);
+
+/// A link whose guard holds, and where it leads.
+#[derive(Clone, Copy)]
+pub(super) struct Edge<'a> {
+    pub(super) to: NodeId,
+    pub(super) types: DepTypes,
+    pub(super) virtuals: &'a [Name],
+    pub(super) link: usize,
+}
+
+impl Edge<'_> {
+    pub(super) fn is_for(&self, name: &str) -> bool {
+        self.virtuals.iter().any(|it| it == name)
+    }
+
+    pub(super) fn is_kept(&self) -> bool {
+        self.types.intersects(KEPT)
+    }
+}
+
+/// The part of the working model that its roots reach.
+#[derive(Default)]
+pub(super) struct Graph<'a> {
+    /// Each solved request with its root.
+    pub(super) roots: Vec<(usize, NodeId)>,
+    /// Parents before children, but for `cycles`.
+    pub(super) top_down: Vec<NodeId>,
+    pub(super) cycles: Vec<Vec<NodeId>>,
+    /// By node; `None` for those not reached.
+    edges: Vec<Option<Vec<Edge<'a>>>>,
+}
+
+impl<'a> Graph<'a> {
+    pub(super) fn contains(&self, node: NodeId) -> bool {
+        self.edges.get(node.0).is_some_and(Option::is_some)
+    }
+
+    pub(super) fn edges(&self, node: NodeId) -> &[Edge<'a>] {
+        self.edges
+            .get(node.0)
+            .and_then(Option::as_deref)
+            .unwrap_or_default()
+    }
+
+    pub(super) fn root_nodes(&self) -> Vec<NodeId> {
+        self.roots.iter().map(|&(_, node)| node).collect()
+    }
+
+    /// `from` and all that edges with any of `types` lead to, breadth first.
+    pub(super) fn below(&self, from: &[NodeId], types: DepTypes) -> Vec<NodeId> {
+        let mut seen = vec![false; self.edges.len()];
+        let mut is_new = |node: &NodeId| {
+            seen.get_mut(node.0)
+                .is_some_and(|it| !std::mem::replace(it, true))
+        };
+        let mut found: Vec<_> = from.iter().copied().filter(&mut is_new).collect();
+        let mut next = 0;
+        while let Some(&node) = found.get(next) {
+            let edges = self
+                .edges(node)
+                .iter()
+                .filter(|edge| edge.types.intersects(types));
+            found.extend(edges.map(|edge| edge.to).filter(&mut is_new));
+            next += 1;
+        }
+        found
+    }
+
+    /// Orders the nodes by a depth-first search, and notes a cycle for each edge that leads back.
+    fn sort(&mut self) {
+        let mut seen = vec![false; self.edges.len()];
+        let mut on_path = seen.clone();
+        for root in self.root_nodes() {
+            let mut path = Vec::new();
+            let mut next = Some(root);
+            loop {
+                if let Some(node) = next.take() {
+                    if on_path[node.0] {
+                        let cycle = path
+                            .iter()
+                            .map(|&(it, _)| it)
+                            .skip_while(|&it| it != node)
+                            .collect();
+                        self.cycles.push(cycle);
+                    } else if !std::mem::replace(&mut seen[node.0], true) {
+                        on_path[node.0] = true;
+                        path.push((node, 0));
+                    }
+                }
+                let Some((node, edge)) = path.last_mut() else {
+                    break;
+                };
+                next = self.edges(*node).get(*edge).map(|it| it.to);
+                *edge += 1;
+                if next.is_none() {
+                    on_path[node.0] = false;
+                    self.top_down.push(*node);
+                    path.pop();
+                }
+            }
+        }
+        self.top_down.reverse();
+        self.cycles.dedup();
+    }
+}
+
+impl<'a> Encoder<'a> {
+    pub(super) fn walk(&mut self) -> Graph<'a> {
+        self.split_duplicates();
+        let mut graph = Graph::default();
+        for request in 0..self.requests.len() {
+            if self.formula.holds(&self.requests[request].active)
+                && let Some(needed) = self.requests[request].root
+                && let Some((root, _)) = self.resolve(Owner::Request(request), needed)
+            {
+                graph.roots.push((request, root));
+            }
+        }
+        let mut queue = VecDeque::from(graph.root_nodes());
+        while let Some(node) = queue.pop_front() {
+            if !graph.contains(node) {
+                let edges = self.visit(node);
+                queue.extend(
+                    edges
+                        .iter()
+                        .map(|edge| edge.to)
+                        .filter(|&it| !graph.contains(it)),
+                );
+                graph.edges.resize(self.nodes.len(), None);
+                graph.edges[node.0] = Some(edges);
+            }
+        }
+        graph.sort();
+        graph
+    }
+
+    /// The node that a dependency leads to, and the virtual that it stands for there.
+    fn resolve(&mut self, owner: Owner, needed: Needed) -> Option<(NodeId, &'a [Name])> {
+        let (node, virtuals) = match (needed, owner) {
+            (Needed::Package(package), _) => (self.chosen(owner, package)?, &[][..]),
+            (Needed::Virtual(id), _) => {
+                let provider = self.provider(id)?;
+                (
+                    self.chosen(Owner::Virtual(id), provider)?,
+                    std::slice::from_ref(self.virtuals[id.0].name),
+                )
+            }
+            (Needed::Language(language), Owner::Node(node)) => {
+                let compiler = self.compiler_node(self.compiler_of(node, language)?)?;
+                (compiler, &LANGUAGES[language.0..=language.0])
+            }
+            (Needed::Language(_), _) => return None,
+        };
+        // Only a guess that is already broken can lead to an absent node.
+        if self.formula.is_broken() {
+            self.formula.assume(&self.is_present(node));
+        }
+        Some((node, virtuals))
+    }
+
+    /// The literals that, holding now, make this edge.
+    pub(super) fn reason(&mut self, node: NodeId, edge: &Edge<'a>) -> Conjunction {
+        let link = &self.nodes[node.0].links[edge.link];
+        let mut reason = link.guard.clone();
+        match link.needed {
+            Needed::Package(_) => reason.push(self.chooses(Owner::Node(node), edge.to)),
+            Needed::Virtual(id) => {
+                reason.push(self.is_provider(id, self.name_of(edge.to)));
+                reason.push(self.chooses(Owner::Virtual(id), edge.to));
+            }
+            Needed::Language(language) => {
+                let compiler = self
+                    .as_compiler(edge.to)
+                    .and_then(|it| self.compilers.value_of(it));
+                let value = Values::one(self.formula.value(self.nodes[edge.to.0].var));
+                reason.push(compiler.map_or(Lit::FALSE, |it| {
+                    self.compiled_by(node, language, &Values::one(it))
+                }));
+                reason.push(self.takes(edge.to, value));
+            }
+        }
+        reason
+    }
+
+    fn visit(&mut self, node: NodeId) -> Vec<Edge<'a>> {
+        self.prepare(node);
+        let mut edges = Vec::new();
+        let mut followed = 0;
+        let mut surprised = false;
+        loop {
+            while let Some(link) = self.nodes[node.0].links.get(followed) {
+                let (types, own, link_index) = (link.types, link.virtuals, followed);
+                followed += 1;
+                if self.formula.all_hold(&link.guard)
+                    && let Some((to, virtuals)) = self.resolve(Owner::Node(node), link.needed)
+                {
+                    let virtuals = if own.is_empty() { virtuals } else { own };
+                    edges.push(Edge {
+                        to,
+                        types,
+                        virtuals,
+                        link: link_index,
+                    });
+                }
+            }
+            if !surprised && self.is_as_scanned(node, &edges) {
+                return edges;
+            }
+            self.nodes[node.0].scanned_at = Some(self.formula.now());
+            if !self.state_triggered(node, &edges, Match::Strict) {
+                break;
+            }
+            surprised = true;
+        }
+        self.nodes[node.0].surprises += u32::from(surprised);
+        // A node that keeps running into directives is being moved from version to version. State
+        // what the other versions would run into, or each of them costs a search.
+        if surprised && self.nodes[node.0].surprises > 1 {
+            self.state_triggered(node, &edges, Match::AnyVersion);
+        }
+        edges
+    }
+
+    fn is_as_scanned(&self, node: NodeId, edges: &[Edge<'a>]) -> bool {
+        let Some(time) = self.nodes[node.0].scanned_at else {
+            return false;
+        };
+        let changed = |node: NodeId| self.formula.changed_since(self.nodes[node.0].group, time);
+        let rerouted = |edge: &Edge<'a>| match self.nodes[node.0].links[edge.link].needed {
+            Needed::Virtual(id) => self.formula.changed_since(self.virtuals[id.0].group, time),
+            _ => false,
+        };
+        !changed(node) && !edges.iter().any(|edge| changed(edge.to) || rerouted(edge))
+    }
+
+    /// States what does not wait for a condition.
+    fn prepare(&mut self, node: NodeId) {
+        self.pending(node);
+        match self.candidate(node) {
+            Candidate::Built(_) if !self.nodes[node.0].prepared => {
+                self.nodes[node.0].prepared = true;
+                self.state_delicate_variants(node);
+                for language in Language::all() {
+                    self.language_var(node, language);
+                }
+            }
+            Candidate::Concrete(_) => {
+                self.link_concrete(node, self.formula.value(self.nodes[node.0].var))
+            }
+            _ => {}
+        }
+    }
+
+    fn pending(&mut self, node: NodeId) -> &mut Vec<Pending> {
+        if self.nodes[node.0].pending.is_none() {
+            let rules = self.package_rules(self.nodes[node.0].package);
+            let counted = self
+                .dependencies(node)
+                .enumerate()
+                .filter(|(_, it)| !self.types_of(node, it).is_empty());
+            let pending = (0..rules.len())
+                .map(Pending::Rule)
+                .chain(counted.map(|(index, _)| Pending::Dependency(index)))
+                .chain((0..self.package_of(node).recipe.conflicts.len()).map(Pending::Conflict));
+            self.nodes[node.0].pending = Some(pending.collect());
+            self.judge_earlier_compilers(node);
+        }
+        self.nodes[node.0].pending.get_or_insert_default()
+    }
+
+    /// States a directive whether or not its condition holds, unless that is done.
+    pub(super) fn state_now(&mut self, node: NodeId, directive: Pending) {
+        let pending = self.pending(node);
+        let Some(at) = pending.iter().position(|&it| it == directive) else {
+            return;
+        };
+        pending.remove(at);
+        let package = self.package_of(node);
+        match directive {
+            Pending::Dependency(index) => self.state_dependency(node, index),
+            Pending::Conflict(index) => self.state_conflict(node, &package.recipe.conflicts[index]),
+            Pending::Rule(index) => {
+                self.state_rule(node, &[], &package.rules.unwrap_or_default()[index])
+            }
+        }
+    }
+
+    /// States the pending directives that may apply. Returns whether there were any.
+    fn state_triggered(&mut self, node: NodeId, edges: &[Edge<'a>], how: Match) -> bool {
+        let mut any = false;
+        let mut next = 0;
+        while let Some(&directive) = self.nodes[node.0]
+            .pending
+            .as_ref()
+            .and_then(|it| it.get(next))
+        {
+            if self.is_triggered(node, edges, directive, how) {
+                self.state_now(node, directive);
+                any = true;
+            } else {
+                next += 1;
+            }
+        }
+        any
+    }
+
+    fn is_triggered(
+        &self,
+        node: NodeId,
+        edges: &[Edge<'a>],
+        directive: Pending,
+        how: Match,
+    ) -> bool {
+        let package = self.package_of(node);
+        let holds = |spec| self.may_hold(node, edges, spec, how);
+        // Stating a dependency reads its recipe, which only a real need justifies.
+        let is_at_hand = |it: &Dependency| {
+            how == Match::Strict || self.package_ids.contains_key(it.spec.name_or_empty())
+        };
+        match directive {
+            Pending::Rule(index) => holds(&package.rules.unwrap_or_default()[index].when),
+            _ if !package
+                .built
+                .has(self.formula.value(self.nodes[node.0].var)) =>
+            {
+                false
+            }
+            Pending::Dependency(index) => {
+                let dependency = self.dependency(node, index);
+                holds(&dependency.when) && is_at_hand(dependency)
+            }
+            Pending::Conflict(index) => {
+                let conflict = &package.recipe.conflicts[index];
+                holds(&conflict.when) && holds(&conflict.spec)
+            }
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Ways out of a refusal, each proved by solving it.
+
+use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, VersionList, traverse};
+
+use super::some_of;
+use crate::Problem;
+use crate::encode::{Fact, RequestPart};
+use crate::solve::Mode;
+
+const MOST_HINTS: usize = 2;
+/// Each attempt is a whole solve.
+const MOST_ATTEMPTS: usize = 4;
+
+pub(super) fn checked(
+    problem: &Problem<'_>,
+    requests: &[Spec],
+    involved: &[usize],
+    facts: &[&Fact<'_>],
+) -> Vec<String> {
+    let mut parts: Vec<_> = facts
+        .iter()
+        .filter_map(|fact| {
+            if let Fact::Request(part) = fact {
+                Some(*part)
+            } else {
+                None
+            }
+        })
+        .collect();
+    // A `^` that nothing leads to is at fault as a whole.
+    for fact in facts {
+        if let Fact::Needed { request, name, .. } = fact {
+            let mut edges = requests[*request].dependencies.iter();
+            let edge = edges.position(|it| {
+                !it.direct
+                    && (it.spec.name_or_empty() == *name || it.virtuals.iter().any(|it| it == name))
+            });
+            parts.extend(edge.map(|edge| RequestPart {
+                request: *request,
+                edge: Some(edge),
+                spec: &WHOLE,
+            }));
+        }
+    }
+    parts.retain(|part| part.edge.is_some() || !part.spec.is_unconstrained());
+    let mut hints = Vec::new();
+    for part in parts.iter().take(MOST_ATTEMPTS) {
+        let hint = (hints.len() < MOST_HINTS)
+            .then(|| relaxed(problem, requests, part))
+            .flatten();
+        hints.extend(hint.filter(|hint| !hints.contains(hint)));
+    }
+    if hints.len() < MOST_HINTS {
+        hints.extend(
+            apart(problem, requests, involved).or_else(|| with_deprecated(problem, requests)),
+        );
+    }
+    hints
+}
+
+/// Stands for a whole `^` dependency.
+static WHOLE: std::sync::LazyLock<Spec> = std::sync::LazyLock::new(Spec::default);
+
+fn node_of<'s>(request: &'s mut Spec, part: &RequestPart<'_>) -> &'s mut Spec {
+    match part.edge {
+        Some(edge) => &mut request.dependencies[edge].spec,
+        None => request,
+    }
+}
+
+/// The request without `part`, or with what the solver would choose in its place.
+fn relaxed(problem: &Problem<'_>, requests: &[Spec], part: &RequestPart<'_>) -> Option<String> {
+    let mut changed = requests.to_vec();
+    let request = &mut changed[part.request];
+    match part.edge {
+        Some(edge) if part.spec.is_unconstrained() => drop(request.dependencies.remove(edge)),
+        _ => remove(node_of(request, part), part.spec),
+    }
+    let root = problem
+        .solve_as(&changed, Mode::Silent)
+        .ok()?
+        .roots
+        .swap_remove(part.request);
+    let mut request = changed.swap_remove(part.request);
+    if !part.spec.is_unconstrained() {
+        let mut filled = request.clone();
+        let node = node_of(&mut filled, part);
+        if let Some(chosen) = root
+            .find(node.name_or_empty())
+            .filter(|it| Some(&it.name) == node.name.as_ref())
+        {
+            fill(node, part.spec, chosen);
+        }
+        // The graph that was just found must be an answer to the very words suggested.
+        if root.satisfies(&filled) {
+            request = filled;
+        }
+    }
+    Some(match requests {
+        [_] => format!("try `{request}`"),
+        _ => format!("try `{request}` in place of `{}`", requests[part.request]),
+    })
+}
+
+fn remove(node: &mut Spec, part: &Spec) {
+    if !part.versions.is_any() {
+        node.versions = VersionList::any();
+    }
+    if !part.flags.is_empty() {
+        node.flags = Default::default();
+    }
+    node.namespace.take_if(|_| part.namespace.is_some());
+    node.hash.take_if(|_| part.hash.is_some());
+    node.arch.platform.take_if(|_| part.arch.platform.is_some());
+    node.arch.os.take_if(|_| part.arch.os.is_some());
+    node.arch.target.take_if(|_| part.arch.target.is_some());
+    node.variants
+        .retain(|setting| part.variants.get(&setting.name).is_none());
+    node.dependencies.retain(|edge| {
+        !part
+            .dependencies
+            .iter()
+            .any(|it| (&it.spec, &it.virtuals) == (&edge.spec, &edge.virtuals))
+    });
+}
+
+fn fill(node: &mut Spec, part: &Spec, chosen: &ConcreteSpec) {
+    if !part.versions.is_any() {
+        node.versions = chosen.version.as_str().parse().unwrap_or_default();
+    }
+    for setting in part
+        .variants
+        .iter()
+        .filter(|it| it.value.as_bool().is_some())
+    {
+        chosen
+            .variants
+            .get(&setting.name)
+            .map(|own| node.variants.insert(own.clone()));
+    }
+}
+
+fn apart(problem: &Problem<'_>, requests: &[Spec], involved: &[usize]) -> Option<String> {
+    let alone = |&at: &usize| problem.solve_as(&requests[at..=at], Mode::Silent).is_ok();
+    let helps = (2..=MOST_ATTEMPTS).contains(&involved.len()) && involved.iter().all(alone);
+    helps.then(|| {
+        "each solves alone; `concretizer:unify: when_possible` lets them differ".to_owned()
+    })
+}
+
+fn with_deprecated(problem: &Problem<'_>, requests: &[Spec]) -> Option<String> {
+    let lenient = Some(Problem {
+        allow_deprecated: true,
+        ..*problem
+    })
+    .filter(|_| !problem.allow_deprecated)?;
+    let roots = lenient.solve_as(requests, Mode::Silent).ok()?.roots;
+    let mut nodes = traverse(&roots, Order::Pre, DepTypes::ALL);
+    nodes.retain(|node| !node.is_external() && problem.is_deprecated(node));
+    let used = some_of(
+        nodes
+            .iter()
+            .map(|node| format!("{}@{}", node.name, node.version)),
+    );
+    Some(format!("`--deprecated` solves it, with {used}"))
+}

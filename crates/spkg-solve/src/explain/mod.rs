@@ -1,0 +1,145 @@
+//! From the facts that contradict each other to a refusal that a person can act on.
+
+mod hints;
+mod ranges;
+mod reasons;
+
+use std::fmt;
+
+use spkg_spec::Spec;
+
+use crate::Problem;
+use crate::encode::Fact;
+
+/// The most lines that a refusal takes, its hints included.
+const MOST_LINES: usize = 12;
+/// The most items that a list in a sentence shows.
+const MOST_ITEMS: usize = 6;
+
+/// Why no graph meets a request.
+///
+/// It prints in at most twelve lines; the alternate form (`{:#}`) leaves nothing out.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Refusal {
+    pub summary: String,
+    /// Statements that cannot all hold.
+    pub reasons: Vec<Reason>,
+    /// Advice. Any that names another request has been solved.
+    pub hints: Vec<String>,
+}
+
+/// One statement, and where it was made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reason {
+    pub text: String,
+    /// A file and line, unless the request or spkg itself is the source.
+    pub source: Option<String>,
+}
+
+impl Reason {
+    pub(crate) fn new(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            source: None,
+        }
+    }
+
+    pub(crate) fn at(text: String, source: impl fmt::Display) -> Self {
+        Self {
+            text,
+            source: Some(source.to_string()),
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)?;
+        self.source
+            .iter()
+            .try_for_each(|source| write!(f, " ({source})"))
+    }
+}
+
+impl Refusal {
+    pub(crate) fn new(summary: String) -> Self {
+        Self {
+            summary,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn of<'s>(requests: impl IntoIterator<Item = &'s Spec>) -> Self {
+        let requests: Vec<_> = requests
+            .into_iter()
+            .map(|spec| format!("`{spec}`"))
+            .collect();
+        let together = if requests.len() > 1 { " together" } else { "" };
+        Self::new(format!("cannot concretize {}{together}", some_of(requests)))
+    }
+
+    pub(crate) fn is_silent(&self) -> bool {
+        self.summary.is_empty()
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.summary)?;
+        let room = MOST_LINES.saturating_sub(1 + self.hints.len()).max(3);
+        // The request comes first and the dead ends last: the middle is what can go.
+        let hidden = match self.reasons.len() {
+            all if all > room && !f.alternate() => room / 2..all - (room - 1 - room / 2),
+            _ => 0..0,
+        };
+        for (at, reason) in self.reasons.iter().enumerate() {
+            if !hidden.contains(&at) {
+                write!(f, "\n  {reason}")?;
+            } else if at == hidden.start {
+                write!(
+                    f,
+                    "\n  ... and {} more, which `spkg -d` shows",
+                    hidden.len()
+                )?;
+            }
+        }
+        self.hints
+            .iter()
+            .try_for_each(|hint| write!(f, "\nhint: {hint}"))
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+/// "a, b and c", cut short if it is long.
+pub(crate) fn some_of<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.len() > MOST_ITEMS + 1 {
+        let more = items.drain(MOST_ITEMS..).count();
+        items.push(format!("{more} more"));
+    }
+    match items.pop() {
+        Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
+pub(crate) fn refusal(problem: &Problem<'_>, requests: &[Spec], facts: &[&Fact<'_>]) -> Refusal {
+    let mut involved: Vec<_> = (facts.iter())
+        .filter_map(|fact| match fact {
+            Fact::Request(part) => Some(part.request),
+            Fact::Needed { request, .. } => Some(*request),
+            _ => None,
+        })
+        .collect();
+    involved.sort_unstable();
+    involved.dedup();
+    if involved.is_empty() {
+        involved.extend(0..requests.len());
+    }
+    Refusal {
+        reasons: reasons::word(problem, requests, facts),
+        hints: hints::checked(problem, requests, &involved, facts),
+        ..Refusal::of(involved.iter().map(|&at| &requests[at]))
+    }
+}

@@ -1,0 +1,165 @@
+//! The ways to solve: together, apart, or together when possible.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
+
+use crate::encode::{Encoder, Foresight, Stop, Storage};
+use crate::sat::{Effort, Halt, Theory, minimal_core, minimize};
+use crate::{Costs, Error, Problem, explain, validate};
+
+/// PubGrub and the encoder recurse along chains of dependencies.
+const WORKER_STACK: usize = 32 << 20;
+
+/// The best graph for some requests.
+#[derive(Clone, Debug)]
+pub struct Solution {
+    /// One for each request, in order.
+    pub roots: Vec<ConcreteSpec>,
+    pub costs: Costs,
+    pub effort: Effort,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// All requests must hold, and a refusal says why they cannot.
+    Explained,
+    /// All must hold, and nobody will read the refusal.
+    Silent,
+    /// As many as possible must hold.
+    Optional,
+}
+
+impl Problem<'_> {
+    /// The best graph that holds all of `requests`, with one copy of each package between them.
+    pub fn solve(&self, requests: &[Spec]) -> Result<Solution, Error> {
+        self.solve_as(requests, Mode::Explained)
+    }
+
+    pub(crate) fn solve_as(&self, requests: &[Spec], mode: Mode) -> Result<Solution, Error> {
+        let (roots, costs, effort) = self.search(requests, mode)?;
+        let roots = roots.into_iter().collect::<Option<_>>();
+        Ok(Solution {
+            roots: roots.ok_or(Error::Internal("a request has no root"))?,
+            costs,
+            effort,
+        })
+    }
+
+    /// The best graph for each request on its own, on up to `threads` cores.
+    pub fn solve_separately(
+        &self,
+        requests: &[Spec],
+        threads: usize,
+    ) -> Vec<Result<Solution, Error>> {
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let claim =
+                || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&at| at < requests.len());
+            std::iter::from_fn(claim)
+                .map(|at| (at, self.solve(&requests[at..=at])))
+                .collect::<Vec<_>>()
+        };
+        let mut results: Vec<_> = requests
+            .iter()
+            .map(|_| Err(Error::Internal("a solve was lost")))
+            .collect();
+        std::thread::scope(|scope| {
+            let spawn = |_| {
+                std::thread::Builder::new()
+                    .stack_size(WORKER_STACK)
+                    .spawn_scoped(scope, work)
+                    .ok()
+            };
+            let helpers: Vec<_> = (1..threads.min(requests.len())).filter_map(spawn).collect();
+            let own = work();
+            for (at, result) in helpers
+                .into_iter()
+                .flat_map(|it| it.join())
+                .flatten()
+                .chain(own)
+            {
+                results[at] = result;
+            }
+        });
+        results
+    }
+
+    /// Solves in rounds: each takes as many of the remaining requests as fit together, and may
+    /// reuse what the earlier ones chose. Returns a root for each request, and each round's result.
+    pub fn solve_when_possible(
+        &self,
+        requests: &[Spec],
+    ) -> Result<(Vec<ConcreteSpec>, Vec<Solution>), Error> {
+        let mut solved: Vec<Option<ConcreteSpec>> = vec![None; requests.len()];
+        let mut rounds = Vec::new();
+        while solved.contains(&None) {
+            let earlier = traverse(solved.iter().flatten(), Order::Pre, DepTypes::ALL);
+            let given: Vec<_> = self.given.iter().chain(earlier).cloned().collect();
+            let problem = Problem {
+                given: &given,
+                ..*self
+            };
+            let open = requests
+                .iter()
+                .zip(&mut solved)
+                .filter(|(_, root)| root.is_none());
+            let (specs, slots): (Vec<_>, Vec<_>) =
+                open.map(|(spec, slot)| (spec.clone(), slot)).unzip();
+            let (roots, costs, effort) = match problem.search(&specs, Mode::Optional) {
+                // Not one of them can be had, so the first will do to say why.
+                Err(Error::Refused(refusal)) if refusal.is_silent() => {
+                    return Err(problem
+                        .solve(&specs[..1])
+                        .err()
+                        .unwrap_or(Error::Refused(refusal)));
+                }
+                result => result?,
+            };
+            slots
+                .into_iter()
+                .zip(&roots)
+                .for_each(|(slot, root)| slot.clone_from(root));
+            rounds.push(Solution {
+                roots: roots.into_iter().flatten().collect(),
+                costs,
+                effort,
+            });
+        }
+        Ok((solved.into_iter().flatten().collect(), rounds))
+    }
+
+    fn search(
+        &self,
+        requests: &[Spec],
+        mode: Mode,
+    ) -> Result<(Vec<Option<ConcreteSpec>>, Costs, Effort), Error> {
+        requests
+            .iter()
+            .try_for_each(|request| validate::request(self, request))?;
+        let (mut foresight, mut effort) = (Foresight::default(), Effort::default());
+        loop {
+            let storage = Storage::default();
+            let mut encoder =
+                Encoder::new(*self, requests, mode == Mode::Optional, &storage, foresight);
+            foresight = match minimize(&mut encoder, self.stop, &mut effort) {
+                Ok(costs) => return Ok((encoder.roots()?, Costs(costs), effort)),
+                Err(Halt::Stopped(Stop::Restart(foresight))) => foresight,
+                Err(Halt::Stopped(Stop::Catalog(error))) => return Err(error.into()),
+                Err(Halt::Stopped(Stop::Fault(fault))) => return Err(Error::Internal(fault)),
+                Err(Halt::Interrupted) => return Err(Error::Interrupted),
+                Err(Halt::Inconsistent) => return Err(Error::Internal("it lost a solution")),
+                Err(Halt::Unsatisfiable) if mode != Mode::Explained => {
+                    return Err(crate::Refusal::default().into());
+                }
+                Err(Halt::Unsatisfiable) => {
+                    let core = minimal_core(encoder.formula(), self.stop)
+                        .map_err(|_| Error::Interrupted)?;
+                    let facts: Vec<_> = core.into_iter().map(|cause| encoder.fact(cause)).collect();
+                    return Err(explain::refusal(self, requests, &facts).into());
+                }
+            };
+            effort.restarts += 1;
+        }
+    }
+}

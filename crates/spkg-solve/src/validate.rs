@@ -1,0 +1,246 @@
+//! Requests that name something which does not exist. These never reach the solver.
+
+use spkg_recipe::{Generation, Recipe, Validator, VariantDefinition, VariantKind};
+use spkg_spec::{ConcreteSpec, Name, Spec, Target, Variant, Version, near_match};
+
+use crate::encode::{allows, is_automatic, listed};
+use crate::explain::{Reason, some_of};
+use crate::{Error, Problem, Refusal};
+
+/// What is wrong, and perhaps what to do about it.
+struct Fault(Reason, Option<String>);
+
+fn did_you_mean(word: Option<impl std::fmt::Display>) -> Option<String> {
+    word.map(|word| format!("did you mean `{word}`?"))
+}
+
+pub(crate) fn request(problem: &Problem<'_>, request: &Spec) -> Result<(), Error> {
+    for node in request.nodes() {
+        if let Some(Fault(reason, hint)) = fault(problem, node)? {
+            let mut refusal = Refusal::of(std::slice::from_ref(request));
+            refusal.reasons.push(reason);
+            refusal.hints.extend(hint);
+            return Err(refusal.into());
+        }
+    }
+    Ok(())
+}
+
+fn fault(problem: &Problem<'_>, node: &Spec) -> Result<Option<Fault>, Error> {
+    let recipes = problem.recipes;
+    let Some(name) = &node.name else {
+        return Ok(Some(Fault(Reason::new("it names no package"), None)));
+    };
+    if let Some(unknown) = node
+        .dependencies
+        .iter()
+        .flat_map(|it| &it.virtuals)
+        .find(|it| !recipes.is_virtual(it))
+    {
+        let virtuals = recipes
+            .names()
+            .into_iter()
+            .filter(|it| recipes.is_virtual(it));
+        let reason = Reason::new(format!("`{unknown}` is not a virtual package"));
+        return Ok(Some(Fault(
+            reason,
+            did_you_mean(near_match(unknown, virtuals)),
+        )));
+    }
+    if let Some(unknown) = node
+        .arch
+        .target
+        .iter()
+        .flat_map(|it| it.named_targets())
+        .find(|it| !it.is_known())
+    {
+        let known = Target::known();
+        let hint = did_you_mean(near_match(unknown.name(), known.iter().map(Target::name)));
+        return Ok(Some(Fault(
+            Reason::new(format!("there is no target `{unknown}`")),
+            hint,
+        )));
+    }
+    if recipes.is_virtual(name) {
+        return Ok(None);
+    }
+    let Some(recipe) = recipes.recipe(name, node.namespace.as_deref())? else {
+        let place = node
+            .namespace
+            .as_ref()
+            .map(|it| format!(" in the repository `{it}`"))
+            .unwrap_or_default();
+        let reason = Reason::new(format!("there is no package `{name}`{place}"));
+        let others = recipes.names().into_iter().filter(|it| it != name);
+        return Ok(Some(Fault(reason, did_you_mean(near_match(name, others)))));
+    };
+    if node.hash.is_some() {
+        return Ok(None);
+    }
+    for setting in node
+        .variants
+        .iter()
+        .filter(|it| !it.propagate && !is_automatic(&it.name))
+    {
+        if let Some(fault) = variant_fault(problem, &recipe, setting)? {
+            return Ok(Some(fault));
+        }
+    }
+    version_fault(problem, &recipe, node)
+}
+
+fn version_fault(
+    problem: &Problem<'_>,
+    recipe: &Recipe,
+    node: &Spec,
+) -> Result<Option<Fault>, Error> {
+    let (name, wanted) = (&recipe.name, &node.versions);
+    let allow_deprecated = problem.allow_deprecated || recipe.generation == Generation::Legacy;
+    let mut matching = recipe
+        .versions
+        .iter()
+        .filter(|it| wanted.contains(&it.version))
+        .peekable();
+    let first = matching.peek().copied();
+    let is_new = first.is_none() && wanted.exact().is_some();
+    if wanted.is_any() || is_new || matching.any(|it| allow_deprecated || !it.deprecated) {
+        return Ok(None);
+    }
+    let fits = |spec: &ConcreteSpec| spec.name == *name && wanted.contains(&spec.version);
+    let mut concretes = problem.externals.named(name)?;
+    concretes.extend(problem.reusable.named(name)?);
+    if concretes
+        .iter()
+        .chain(problem.given)
+        .chain(problem.compilers.iter().map(|it| &it.spec))
+        .any(fits)
+    {
+        return Ok(None);
+    }
+    let current = recipe
+        .versions
+        .iter()
+        .filter(|it| allow_deprecated || !it.deprecated)
+        .map(|it| &it.version);
+    let mut known: Vec<_> = current
+        .chain(concretes.iter().map(|it| &it.version))
+        .collect();
+    known.sort_unstable();
+    known.dedup();
+    let nearest = nearest_versions(&known, node);
+    Ok(Some(match first {
+        Some(deprecated) => {
+            let reason = Reason::at(
+                format!("{name}@{wanted} is deprecated"),
+                recipe.place(deprecated.at),
+            );
+            let instead = nearest
+                .last()
+                .map(|it| format!(", or ask for {name}@{it}"))
+                .unwrap_or_default();
+            Fault(
+                reason,
+                Some(format!("pass `--deprecated` to use it anyway{instead}")),
+            )
+        }
+        None => {
+            let list = some_of(nearest.iter().map(|it| format!("{name}@{it}")));
+            let hint = (!nearest.is_empty())
+                .then(|| format!("nearest: {list}; `spkg versions {name}` lists all"));
+            Fault(Reason::new(format!("{name} has no version {wanted}")), hint)
+        }
+    }))
+}
+
+/// The releases on either side of what was asked for.
+fn nearest_versions<'v>(known: &[&'v Version], node: &Spec) -> Vec<&'v Version> {
+    let releases: Vec<_> = known
+        .iter()
+        .copied()
+        .filter(|it| !it.is_develop() && !it.is_git())
+        .collect();
+    let releases = if releases.is_empty() {
+        known
+    } else {
+        &releases
+    };
+    let text = node.versions.to_string();
+    let bound = text
+        .split([':', ',', '='])
+        .find_map(|part| Version::parse(part).ok());
+    let at = bound.map_or(releases.len(), |bound| {
+        releases.partition_point(|it| **it < bound)
+    });
+    releases[at.saturating_sub(1)..releases.len().min(at + 1)].to_vec()
+}
+
+fn variant_fault(
+    problem: &Problem<'_>,
+    recipe: &Recipe,
+    setting: &Variant,
+) -> Result<Option<Fault>, Error> {
+    let (package, name, values) = (&recipe.name, &setting.name, setting.value.values());
+    let definitions = recipe.variant_definitions(name);
+    let Some(last) = definitions.last() else {
+        let hint = did_you_mean(near_match(name, recipe.variants.iter().map(|it| &it.name)));
+        let hint = hint.unwrap_or_else(|| format!("`spkg info {package}` lists its variants"));
+        return Ok(Some(Fault(
+            Reason::new(format!("{package} has no variant `{name}`")),
+            Some(hint),
+        )));
+    };
+    let at_definition = |text| Reason::at(text, recipe.place(last.at));
+    if values.len() > 1 && definitions.iter().all(|it| it.kind != VariantKind::Multi) {
+        let reason = at_definition(format!(
+            "the variant `{name}` of {package} takes only one value"
+        ));
+        return Ok(Some(Fault(
+            reason,
+            Some(format!("choose one of {}", some_of(values))),
+        )));
+    }
+    if let Some(value) = values
+        .iter()
+        .find(|value| !definitions.iter().any(|it| allows(it, value)))
+    {
+        return Ok(Some(Fault(
+            at_definition(format!(
+                "the variant `{name}` of {package} cannot be `{value}`"
+            )),
+            Some(value_hint(definitions, value)),
+        )));
+    }
+    let mut complaint = None;
+    for definition in definitions.iter().filter(|_| !values.is_empty()) {
+        let is_checked =
+            definition.validator == Validator::Function || definition.has_group_validator;
+        complaint = if is_checked {
+            problem.recipes.check_variant(recipe, definition, values)?
+        } else {
+            None
+        };
+        if complaint.is_none() {
+            break;
+        }
+    }
+    Ok(complaint.map(|why| {
+        Fault(
+            at_definition(format!(
+                "{package} rejects `{}`: {why}",
+                setting.to_string().trim()
+            )),
+            None,
+        )
+    }))
+}
+
+fn value_hint(definitions: &[VariantDefinition], value: &Name) -> String {
+    if definitions.iter().all(|it| it.kind == VariantKind::Bool) {
+        return format!("write `+{0}` or `~{0}`", definitions[0].name);
+    }
+    let mut allowed: Vec<_> = definitions.iter().flat_map(listed).collect();
+    allowed.sort_unstable();
+    allowed.dedup();
+    did_you_mean(near_match(value, &allowed))
+        .unwrap_or_else(|| format!("its values are {}", some_of(allowed)))
+}
