@@ -23,7 +23,8 @@ pub struct NamedView {
 }
 
 impl NamedView {
-    fn plain(name: &str, root: PathBuf) -> Self {
+    /// A view of all groups with the default settings.
+    pub fn plain(name: &str, root: PathBuf) -> Self {
         Self {
             name: name.into(),
             groups: Vec::new(),

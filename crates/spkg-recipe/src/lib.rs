@@ -17,6 +17,7 @@ mod patches;
 mod questions;
 mod recipe;
 mod recipes;
+pub mod relations;
 mod repository;
 pub mod services;
 mod sources;

@@ -7,6 +7,7 @@
 mod arch;
 mod concrete;
 mod deptypes;
+pub mod draw;
 mod flags;
 mod format;
 mod near_match;
@@ -18,9 +19,9 @@ mod version;
 
 pub use arch::{Arch, ArchSpec, InvalidArch, TargetRange};
 pub use concrete::{
-    Annotations, ConcreteSpec, Cover, Dependency, DependencyRecord, External, InstallStatus, Node,
-    NodeJson, NodeRecord, Order, Provides, SPECFILE_VERSION, SpecFileError, Tree, link_nodes,
-    link_nodes_with, traverse,
+    Annotations, ConcreteSpec, Cover, Dependency, DependencyRecord, Difference, External, Fact,
+    InstallStatus, Node, NodeJson, NodeRecord, Order, Provides, SPECFILE_VERSION, SpecFileError,
+    Tree, link_nodes, link_nodes_with, traverse,
 };
 pub use deptypes::{DepTypes, UnknownDepType};
 pub use flags::{Flag, FlagKind, Flags};

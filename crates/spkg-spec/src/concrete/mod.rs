@@ -1,5 +1,6 @@
 //! Fully decided packages, as a graph in which each node's hash covers all below it.
 
+mod diff;
 mod link;
 mod read;
 mod satisfies;
@@ -17,6 +18,7 @@ use crate::variant::PATCHES;
 use crate::{
     Arch, DepTypes, Flags, Name, Spec, Variant, VariantValue, Variants, Version, VersionList,
 };
+pub use diff::{Difference, Fact};
 pub use link::{SpecFileError, link_nodes, link_nodes_with};
 pub use read::{DependencyRecord, NodeRecord};
 pub use satisfies::Provides;

@@ -88,3 +88,46 @@ fn a_shared_node_hangs_from_its_nearest_parent() {
     .unwrap();
     assert_eq!(edges.matches("^zlib").count(), 2);
 }
+
+#[test]
+fn lanes_join_each_node_to_its_dependencies() {
+    let picture = spkg_spec::draw::lanes(&hdf5(), DepTypes::ALL);
+    let rows: Vec<&str> = picture
+        .lines()
+        .map(|row| row.split('@').next().unwrap())
+        .collect();
+    assert_eq!(
+        rows,
+        [
+            "o-+-+-+  hdf5",
+            "  o | |  llvm",
+            "+---o-+  mpich",
+            "o     |  perl",
+            "      o  zlib"
+        ]
+    );
+}
+
+#[test]
+fn dot_shows_edge_types_in_color() {
+    let dot = spkg_spec::draw::Dot::of_specs(&[hdf5()], DepTypes::ALL, true).to_string();
+    assert_eq!(dot.matches(" -> ").count(), 5);
+    assert_eq!(dot.matches("coral").count(), 2);
+    assert!(
+        dot.contains(r#"[color="crimson" xlabel="virtuals=mpi"]"#),
+        "{dot}"
+    );
+}
+
+#[test]
+fn a_difference_can_ignore_a_dependency() {
+    let app = |zlib| crate::node("app@1", &[(&crate::node(zlib, &[]), "link", "zlib-api")]);
+    let (old, new) = (app("zlib@1.2"), app("zlib@1.3"));
+    let changed =
+        |ignored: &[&str]| spkg_spec::Difference::between(&old, &new, ignored).only_second;
+    assert!(changed(&[]).contains(&("version", "zlib 1.3".to_owned())));
+    assert_eq!(
+        changed(&["zlib-api"]),
+        [("hash", format!("app {}", new.dag_hash()))]
+    );
+}

@@ -5,6 +5,7 @@
 //! in the table below.
 
 mod add;
+mod arch;
 mod compiler;
 mod config;
 mod env;
@@ -40,6 +41,7 @@ macro_rules! commands {
 
 commands! {
     Add => add,
+    Arch => arch,
     Compiler => compiler,
     Config => config,
     Env => env,

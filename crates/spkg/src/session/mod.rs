@@ -10,6 +10,7 @@ mod outside;
 mod recipes;
 mod specs;
 mod store;
+mod views;
 
 pub(crate) use specs::SpecArgs;
 

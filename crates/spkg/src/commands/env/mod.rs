@@ -3,6 +3,7 @@
 mod activate;
 mod create;
 mod manage;
+mod view;
 
 use anyhow::Result;
 
@@ -40,6 +41,8 @@ enum Action {
     Track(manage::Track),
     /// Undo `track`
     Untrack(manage::Remove),
+    /// Manage the folders that merge what is installed
+    View(view::Args),
 }
 
 pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
@@ -53,5 +56,6 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         Action::Rename(args) => manage::rename(&args, session),
         Action::Track(args) => manage::track(&args, session),
         Action::Untrack(args) => manage::untrack(&args, session),
+        Action::View(args) => view::run(&args, session),
     }
 }

@@ -1,0 +1,89 @@
+//! `spkg arch`.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use spkg_spec::Target;
+
+use crate::output::{ACCENT, columns, paint};
+use crate::session::Session;
+
+/// Print this machine's platform, operating system and target
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Print only the platform
+    #[arg(short, long, group = "part")]
+    platform: bool,
+
+    /// Print only the operating system
+    #[arg(short, long, group = "part")]
+    operating_system: bool,
+
+    /// Print only the target
+    #[arg(short, long, group = "part")]
+    target: bool,
+
+    /// The same as `--target --generic`
+    #[arg(short, long, group = "part")]
+    generic_target: bool,
+
+    /// Give the target's family, such as `x86_64`
+    #[arg(long, conflicts_with_all = ["generic", "generic_target"])]
+    family: bool,
+
+    /// Give the best generic target, such as `x86_64_v3`
+    #[arg(long)]
+    generic: bool,
+
+    /// List every target that spkg knows
+    #[arg(long, group = "part", conflicts_with_all = ["family", "generic"])]
+    known_targets: bool,
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    if args.known_targets {
+        list_targets();
+        return Ok(());
+    }
+    let mut arch = session.host()?.clone();
+    if args.family {
+        arch.target = arch.target.family();
+    } else if args.generic || args.generic_target {
+        arch.target = arch.target.generic();
+    }
+    if args.platform {
+        outln!("{}", arch.platform);
+    } else if args.operating_system {
+        outln!("{}", arch.os);
+    } else if args.target || args.generic_target {
+        outln!("{}", arch.target);
+    } else {
+        outln!("{arch}");
+    }
+    Ok(())
+}
+
+/// The generic targets by name, then each vendor's from the oldest.
+fn list_targets() {
+    let (generic, mut specific): (Vec<_>, Vec<_>) =
+        Target::known().into_iter().partition(Target::is_generic);
+    specific.sort_by_key(|target| target.ancestors().len());
+    let mut by_vendor: BTreeMap<String, Vec<Target>> = BTreeMap::new();
+    for target in specific {
+        by_vendor
+            .entry(format!("{} - {}", target.vendor(), target.family()))
+            .or_default()
+            .push(target);
+    }
+    for (title, targets) in [("Generic architectures (families)".to_owned(), generic)]
+        .into_iter()
+        .chain(by_vendor)
+    {
+        outln!("{}", paint(ACCENT, title));
+        columns(
+            &targets.iter().map(Target::to_string).collect::<Vec<_>>(),
+            4,
+        );
+        outln!();
+    }
+}
