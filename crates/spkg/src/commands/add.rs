@@ -21,6 +21,16 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
     let environment = session.require_environment("add")?;
     // Toolchains stay as names, so that the manifest follows later changes to them.
     let specs = Spec::parse_args(&args.specs.specs)?;
+    if args.list_name == spkg_env::ROOTS {
+        let recipes = session.recipes()?;
+        let names = specs
+            .iter()
+            .filter(|spec| spec.hash.is_none())
+            .filter_map(|spec| spec.name.as_ref());
+        for name in names.filter(|name| !recipes.is_virtual(name)) {
+            recipes.get(name)?;
+        }
+    }
     let added = environment.add(&args.list_name, &specs)?;
     let name = environment.name()?;
     for spec in &specs {

@@ -8,6 +8,7 @@ mod add;
 mod arch;
 mod compiler;
 mod config;
+mod develop;
 mod env;
 mod external;
 mod info;
@@ -44,6 +45,7 @@ commands! {
     Arch => arch,
     Compiler => compiler,
     Config => config,
+    Develop => develop,
     Env => env,
     External => external,
     Info => info,

@@ -12,6 +12,7 @@ mod specs;
 mod store;
 mod views;
 
+pub(crate) use fetch::Notices;
 pub(crate) use specs::SpecArgs;
 
 use std::sync::OnceLock;

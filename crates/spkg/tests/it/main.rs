@@ -5,4 +5,7 @@
 mod harness;
 
 mod cli;
+mod config;
+mod environments;
 mod mirror;
+mod shells;

@@ -98,7 +98,8 @@ fn values(arg: &Arg, typed: &str, session: &Session) -> Vec<String> {
     found.unwrap_or_default()
 }
 
-fn packages(typed: &str, _session: &Session) -> anyhow::Result<Vec<String>> {
-    let _sigil = &typed[..typed.len() - typed.trim_start_matches(['^', '%']).len()];
-    Ok(Vec::new())
+fn packages(typed: &str, session: &Session) -> anyhow::Result<Vec<String>> {
+    let sigil = &typed[..typed.len() - typed.trim_start_matches(['^', '%']).len()];
+    let names = session.recipes()?.names();
+    Ok(names.iter().map(|name| format!("{sigil}{name}")).collect())
 }

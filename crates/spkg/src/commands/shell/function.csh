@@ -6,7 +6,9 @@ if ( { $_spkg_program:q shell evaluates -- $argv:q } ) then
     env SPKG_SHELL=csh $_spkg_program:q $argv:q >! $_spkg_code:q && source $_spkg_code:q
     set _spkg_status = $status
     /bin/rm -f $_spkg_code:q
-    /bin/sh -c "exit $_spkg_status"
 else
     $_spkg_program:q $argv:q
+    set _spkg_status = $status
 endif
+# `endif` has cleared the status.
+/bin/sh -c "exit $_spkg_status"
