@@ -137,7 +137,7 @@ fn without_query(url: &str) -> &str {
 }
 
 /// The name under which a download is saved. Recipes rely on it being the one that Spack picks.
-pub(crate) fn download_name(url: &str) -> String {
+pub fn download_name(url: &str) -> String {
     let (path, query) = url.split_at(without_query(url).len());
     let name = format!("{}{query}", path.rsplit('/').next().unwrap_or_default());
     let name = name.replace(|c: char| c.is_control() || c == '/', "_");

@@ -8,7 +8,7 @@ use std::path::Path;
 use crate::Result;
 
 /// Visits `root` and everything below it, each folder before it is listed.
-pub(crate) fn walk(
+pub fn walk(
     root: &Path,
     visit: &mut dyn FnMut(&Path, &Metadata) -> Result<()>,
 ) -> Result<()> {
@@ -40,7 +40,7 @@ pub(crate) fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 /// Removes whatever is at `path`, read-only folders included.
-pub(crate) fn remove_tree(path: &Path) -> Result<()> {
+pub fn remove_tree(path: &Path) -> Result<()> {
     let Some(metadata) = if_found(fs_err::symlink_metadata(path))? else {
         return Ok(());
     };
@@ -61,7 +61,7 @@ pub(crate) fn remove_tree(path: &Path) -> Result<()> {
 
 /// Creates the missing folders of `path` with the mode of the nearest one that exists, so that a
 /// store shared by a group stays writable by it under any umask.
-pub(crate) fn create_like_parent(path: &Path) -> io::Result<()> {
+pub fn create_like_parent(path: &Path) -> io::Result<()> {
     let Some(parent) = path.parent().filter(|_| !path.is_dir()) else {
         return Ok(());
     };

@@ -26,6 +26,7 @@ pub mod view;
 
 pub use claim::{Claim, ClaimOptions, Claimed, Held, Hold};
 pub use error::{Result, StoreError};
+pub use files::{create_like_parent, remove_tree, walk};
 pub use installs::{Install, Installs, State};
 pub use layout::{LONGEST_PADDED_ROOT, Layout, stays_below};
 pub use lock::{Holder, LockFile};

@@ -4,6 +4,7 @@
 mod output;
 
 mod arguments;
+mod building;
 mod cli;
 mod commands;
 mod editor;
@@ -15,10 +16,16 @@ mod shell;
 
 use std::process::ExitCode;
 
+use spkg_build::guard;
+
 use crate::session::Session;
 
 fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
+    if words.first().is_some_and(|name| name == guard::NAME) {
+        let status = guard::run(words.into_iter().skip(1));
+        return status.map_or_else(|error| failure::report(&error.into()), ExitCode::from);
+    }
     let cli = arguments::parse(&words).unwrap_or_else(|error| error.exit());
     output::init(cli.global.color, cli.global.debug > 0);
     let session = Session::new(cli.global);

@@ -76,6 +76,7 @@ def patch(job: dict[str, Any]) -> None:
 
 def _run_patch_method(pkg: Any) -> None:
     if method := applicable(getattr(pkg, "patch", None)):
+        ask("phase", name="patch()")
         with working_dir(pkg.stage.source_path):
             method()
         tty.msg(f"Ran patch() for {pkg.name}")

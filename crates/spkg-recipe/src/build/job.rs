@@ -9,6 +9,9 @@ use crate::Recipes;
 use crate::services::SpecServices;
 use crate::worker::{Services, Worker, WorkerError};
 
+/// The phase that a job reports just before it runs a recipe's `patch` method.
+pub const PATCH_METHOD: &str = "patch()";
+
 /// One package to build.
 #[derive(Clone, Copy)]
 pub struct BuildJob<'a> {
@@ -64,8 +67,12 @@ impl<'a> BuildJob<'a> {
     }
 
     /// Runs only the recipe's `patch` method, if one applies.
-    pub fn run_patch_method(&self, worker: &mut Worker) -> Result<(), WorkerError> {
-        self.run(worker, "patch", &mut |_| ())
+    pub fn run_patch_method(
+        &self,
+        worker: &mut Worker,
+        mut on_phase: impl FnMut(&str),
+    ) -> Result<(), WorkerError> {
+        self.run(worker, "patch", &mut on_phase)
     }
 
     /// The environment that the phases would run in. Dependencies must be installed.

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use spkg_shell::{Changes, Variables};
 use spkg_spec::Name;
 
-pub use job::BuildJob;
+pub use job::{BuildJob, PATCH_METHOD};
 pub use run_environment::{ModuleExtras, RunEnvironment, run_environments};
 
 use crate::Failure;

@@ -6,18 +6,26 @@
 
 mod add;
 mod arch;
+mod build_env;
+mod clean;
 mod compiler;
 mod config;
 mod develop;
 mod env;
 mod external;
+mod fetch;
 mod info;
+mod install;
+mod jobs;
 mod list;
+mod logs;
 mod mirror;
+mod patch;
 mod providers;
 mod remove;
 mod repo;
 mod shell;
+mod stage;
 mod undevelop;
 mod versions;
 
@@ -43,18 +51,26 @@ macro_rules! commands {
 commands! {
     Add => add,
     Arch => arch,
+    BuildEnv => build_env,
+    Clean => clean,
     Compiler => compiler,
     Config => config,
     Develop => develop,
     Env => env,
     External => external,
+    Fetch => fetch,
     Info => info,
+    Install => install,
+    Jobs => jobs,
     List => list,
+    Logs => logs,
     Providers => providers,
     Remove => remove,
     Repo => repo,
     Shell => shell,
     Undevelop => undevelop,
     Mirror => mirror,
+    Patch => patch,
+    Stage => stage,
     Versions => versions,
 }

@@ -1,0 +1,186 @@
+//! One build from source, from an empty stage to a prefix that is ready to commit.
+
+use std::io::Write;
+use std::os::fd::AsFd;
+use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use fs_err as fs;
+use spkg_config::MissingLibraryPolicy;
+use spkg_recipe::build::{BuildJob, Built, PATCH_METHOD};
+use spkg_store::Claim;
+
+use super::source::Tree;
+use super::worker::{Launch, Site};
+use super::{Builder, parallelism};
+use crate::event::Reporter;
+use crate::finish::shebang::Sbang;
+use crate::finish::{self, linking, provenance};
+use crate::jobserver::Jobserver;
+use crate::log::Follower;
+use crate::stage::Stage;
+use crate::{Error, Event, Result, Step};
+
+const FOLLOW_EVERY: Duration = Duration::from_millis(100);
+
+/// What one build has to itself, and the pool from which it can take more.
+#[derive(Clone, Copy)]
+pub(crate) struct Slots<'a> {
+    pub(crate) claim: &'a Claim,
+    pub(crate) stage: &'a Stage,
+    pub(crate) jobserver: &'a Jobserver,
+}
+
+impl Builder<'_> {
+    /// Returns whether every phase ran, so that the prefix may be committed.
+    pub(crate) fn build(&self, step: &Step, slots: Slots, reporter: Reporter) -> Result<bool> {
+        let Slots { claim, stage, .. } = slots;
+        reporter.report(Event::Phase("stage"));
+        spkg_store::remove_tree(&stage.log())?;
+        let mut tree = Tree::prepare(self, stage, self.options.reuse_stage, reporter)?;
+        let patch = tree.apply_patch_files(reporter)?;
+        let mut log = fs::File::create(stage.log())?;
+        for applied in self.sources(&step.spec).patches.iter().filter(|_| patch) {
+            writeln!(log, "==> Applied patch {}", applied.location)?;
+        }
+        let site = Site::new(self, &step.spec, tree.folders.clone(), step.run_tests)?;
+        let job = BuildJob {
+            patch,
+            stop_after: self.options.until.as_deref().filter(|_| step.is_root),
+            ..site.job()
+        };
+        let run = || self.run_phases(step, job, &tree, slots, reporter);
+        let built = if self.options.verbose {
+            following(&stage.log(), reporter, run)
+        } else {
+            run()
+        }?;
+        if !built.is_complete {
+            return Ok(false);
+        }
+
+        reporter.report(Event::Phase("finish"));
+        self.finish_files(claim.prefix(), &built, reporter)?;
+        let metadata = claim.metadata_dir();
+        fs::create_dir_all(&metadata)?;
+        let phases: Vec<_> = built
+            .phases
+            .into_iter()
+            .map(|phase| (phase.name, phase.seconds))
+            .collect();
+        provenance::archive_stage(stage.path(), &metadata)?;
+        provenance::write_facts(&phases, self.host, &metadata)?;
+        let built_before = step
+            .spec
+            .dependencies
+            .iter()
+            .filter(|edge| !edge.spec.is_external());
+        let prefixes = built_before.filter_map(|edge| site.prefixes.get(edge.spec.dag_hash()));
+        provenance::copy_recipes(
+            &step.spec,
+            prefixes.map(|prefix| prefix.as_path()),
+            self.recipes,
+            &metadata,
+        )?;
+        Ok(true)
+    }
+
+    fn run_phases(
+        &self,
+        step: &Step,
+        job: BuildJob,
+        tree: &Tree,
+        slots: Slots,
+        reporter: Reporter,
+    ) -> Result<Built> {
+        let Slots {
+            claim,
+            stage,
+            jobserver,
+        } = slots;
+        let mut variables = self.environment_for(&step.inputs())?;
+        let pipes = match self.jobs {
+            1 => Vec::new(),
+            _ => parallelism::connect(&step.spec, jobserver, stage.path(), &mut variables)?,
+        };
+        let locks = [stage.lock_fd()].into_iter().chain(claim.lock_fd());
+        let launch = Launch {
+            variables,
+            log: Some(stage.log()),
+            inherited: locks.chain(pipes.iter().map(AsFd::as_fd)).collect(),
+            guards: reporter.guards,
+        };
+        let before_first_phase = || -> Result<()> {
+            if job.patch {
+                tree.end_patching()?;
+            }
+            if self.options.install_source {
+                let copy = claim
+                    .prefix()
+                    .join("share")
+                    .join(step.spec.name.as_str())
+                    .join("src");
+                provenance::copy_tree(&tree.folders.source_path, &copy)?;
+            }
+            Ok(())
+        };
+        let (mut before_first_phase, mut prepared) = (Some(before_first_phase), Ok(()));
+        let on_phase = |phase: &str| {
+            let result = match phase {
+                PATCH_METHOD => tree.begin_patching().map_err(Error::from),
+                _ => before_first_phase
+                    .take()
+                    .map_or(Ok(()), |prepare| prepare()),
+            };
+            if result.is_err() {
+                prepared = result;
+            }
+            reporter.report(Event::Phase(phase));
+        };
+        let built = self.in_worker(launch, |worker| job.install(worker, on_phase))?;
+        prepared.map(|()| built)
+    }
+
+    fn finish_files(&self, prefix: &Path, built: &Built, reporter: Reporter) -> Result<()> {
+        Sbang::of(self.store)?.shorten_all(prefix)?;
+        finish::for_each_file(prefix, |file, _| linking::prune_run_path(file))?;
+        let linking = self.settings.shared_linking;
+        if linking.bind {
+            linking::bind_libraries(prefix, &built.non_bindable_shared_objects)?;
+        }
+        let check = || linking::check(prefix, &built.unresolved_libraries);
+        match linking.missing_library_policy {
+            MissingLibraryPolicy::Ignore => {}
+            MissingLibraryPolicy::Error => check()?,
+            MissingLibraryPolicy::Warn => {
+                if let Err(error) = check() {
+                    reporter.report(Event::Warning(&error.to_string()));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Reports the lines that are added to the log while `work` runs.
+fn following<T>(log: &Path, reporter: Reporter, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let mut follower = Follower::new(fs::File::open(log)?);
+    let (working, ended) = mpsc::channel::<()>();
+    let report = move |lines: std::io::Result<String>| match lines {
+        Ok(lines) if !lines.is_empty() => reporter.report(Event::Output(&lines)),
+        // The log itself is not affected.
+        _ => {}
+    };
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            while ended.recv_timeout(FOLLOW_EVERY) == Err(RecvTimeoutError::Timeout) {
+                report(follower.lines());
+            }
+            report(follower.rest());
+        });
+        let _working = working;
+        work()
+    })
+}

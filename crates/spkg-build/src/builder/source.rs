@@ -1,0 +1,216 @@
+//! From downloads to a patched source folder.
+
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use fs_err as fs;
+use spkg_fetch::{Fetched, Resource, Source, Sources};
+use spkg_recipe::build::Stage as Folders;
+use spkg_spec::{ConcreteSpec, Format, FormatContext};
+
+use super::{Builder, WRAPPER_PACKAGE};
+use crate::event::Reporter;
+use crate::stage::Stage;
+use crate::{Error, Event, Result};
+
+const WRAPPER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/cc"));
+/// The name under which the wrapper's recipe looks for it.
+const WRAPPER_FILE: &str = "cc.sh";
+
+/// In a stage whose sources are all in place. It holds the path of the main download.
+const UNPACKED: &str = ".spkg-unpacked";
+/// In a source folder, as Spack marks it.
+const PATCHED: &str = ".spack_patched";
+const PATCH_FAILED: &str = ".spack_patch_failed";
+
+const DEVELOP_LINK: &str = "build-{arch}-{hash:7}";
+
+/// A source folder and its patches.
+pub(super) struct Tree {
+    pub(super) folders: Folders,
+    fetched: Fetched,
+    has_patch_files: bool,
+}
+
+impl Builder<'_> {
+    pub(super) fn sources(&self, spec: &ConcreteSpec) -> Sources {
+        self.sources.get(spec).cloned().unwrap_or_default()
+    }
+
+    /// Fills the source cache.
+    pub(crate) fn fetch_ahead(&self, reporter: Reporter) -> Result<()> {
+        let spec = reporter.spec;
+        let sources = self.sources(spec);
+        if self.fetcher.is_cached(&sources) {
+            return Ok(());
+        }
+        // The spec's own stage is for whichever process comes to build it.
+        let scratch = self.stages.scratch()?;
+        let fetched = self.fetcher.fetch(&sources, scratch.path(), &reporter);
+        reporter.report(Event::Downloaded);
+        scratch.remove()?;
+        Ok(fetched.map(drop)?)
+    }
+
+    /// Whether a download made now would serve the build later.
+    pub(crate) fn can_fetch_ahead(&self, spec: &ConcreteSpec) -> bool {
+        let sources = self.sources(spec);
+        let resources = sources.resources.iter().map(|resource| &resource.source);
+        self.fetcher.settings().cache.is_some()
+            && sources
+                .main
+                .iter()
+                .chain(resources)
+                .all(|source| match source {
+                    Source::Url(file) => source.is_verifiable() && !file.no_cache,
+                    Source::Git(git) => source.is_verifiable() && !git.no_cache,
+                    Source::Vcs(_) => false,
+                })
+    }
+
+    pub(super) fn folders(&self, spec: &ConcreteSpec, stage: &Path) -> Folders {
+        let source_path = Self::source_folder(spec, stage);
+        let resource = |resource: &Resource| {
+            let destination = source_path.join(&resource.destination);
+            let placed = match &resource.placement[..] {
+                [(from, to)] if from.is_empty() => destination.join(to),
+                _ => destination,
+            };
+            let archive_file = match &resource.source {
+                Source::Url(file) if !file.expand => {
+                    Some(placed.join(spkg_fetch::address::download_name(&file.url)))
+                }
+                _ => None,
+            };
+            Folders {
+                name: resource.name.clone(),
+                path: stage.to_owned(),
+                source_path: placed,
+                archive_file,
+                resources: Vec::new(),
+            }
+        };
+        Folders {
+            path: stage.to_owned(),
+            resources: self.sources(spec).resources.iter().map(resource).collect(),
+            source_path,
+            ..Folders::default()
+        }
+    }
+
+    /// Links a developer's folder to the stage in which it is built.
+    fn link_to_stage(&self, spec: &ConcreteSpec, source: &Path, stage: &Path) -> Result<()> {
+        let format = self
+            .settings
+            .develop_stage_link
+            .as_deref()
+            .unwrap_or(DEVELOP_LINK);
+        if format == "None" {
+            return Ok(());
+        }
+        let link =
+            source.join(Format::parse(format)?.render_path(spec, &FormatContext::default())?);
+        if link.is_symlink() && fs::read_link(&link)? != stage {
+            fs::remove_file(&link)?;
+        }
+        // It is only a convenience, and the folder may be read-only.
+        let _ = std::os::unix::fs::symlink(stage, link);
+        Ok(())
+    }
+}
+
+impl Tree {
+    /// Puts the sources in place. With `reuse`, those that are there already stay as they are.
+    pub(super) fn prepare(
+        builder: &Builder,
+        stage: &Stage,
+        reuse: bool,
+        reporter: Reporter,
+    ) -> Result<Self> {
+        let spec = reporter.spec;
+        let mut folders = builder.folders(spec, stage.path());
+        let (source, marker) = (&folders.source_path, stage.path().join(UNPACKED));
+        let is_develop = spec.dev_path().is_some();
+        let is_kept =
+            reuse && !is_develop && marker.exists() && !source.join(PATCH_FAILED).exists();
+        let mut sources = builder.sources(spec);
+        if is_kept {
+            (sources.main, sources.resources) = (None, Vec::new());
+        } else if !is_develop {
+            stage.empty()?;
+        } else if !source.is_dir() {
+            return Err(Error::NoDevelopFolder(source.clone()));
+        }
+        let fetched = builder.fetcher.fetch(&sources, stage.path(), &reporter)?;
+        if is_develop {
+            fetched.place_resources(source)?;
+            builder.link_to_stage(spec, source, stage.path())?;
+        } else if !is_kept {
+            fetched.unpack()?;
+            if spec.name == WRAPPER_PACKAGE {
+                fs::write(source.join(WRAPPER_FILE), WRAPPER)?;
+            }
+            fs::write(
+                &marker,
+                fetched
+                    .archive_file()
+                    .unwrap_or_default()
+                    .as_os_str()
+                    .as_bytes(),
+            )?;
+        }
+        let archive = fs::read_to_string(marker)
+            .ok()
+            .filter(|path| !path.is_empty());
+        folders.archive_file = archive.map(PathBuf::from);
+        let has_patch_files = !sources.patches.is_empty();
+        Ok(Self {
+            folders,
+            fetched,
+            has_patch_files,
+        })
+    }
+
+    /// Returns whether the recipe's `patch` method is still to run. If so, call
+    /// [`Self::end_patching`] after it.
+    pub(super) fn apply_patch_files(&mut self, reporter: Reporter) -> Result<bool> {
+        let source = &self.folders.source_path;
+        if source.join(PATCHED).exists() {
+            return Ok(false);
+        }
+        // Only a developer's folder is used again after a failure.
+        if source.join(PATCH_FAILED).exists() {
+            let text = format!(
+                "not patching {}, since that failed before; delete its {PATCH_FAILED} to try again",
+                source.display()
+            );
+            reporter.report(Event::Warning(&text));
+            return Ok(false);
+        }
+        if self.has_patch_files {
+            self.begin_patching()?;
+        }
+        match self.fetched.apply_patches(source, &reporter) {
+            // The developer may have made the same change already.
+            Err(error) if reporter.spec.dev_path().is_some() => {
+                reporter.report(Event::Warning(&error.to_string()));
+                Ok(false)
+            }
+            applied => Ok(applied.map(|()| true)?),
+        }
+    }
+
+    /// Marks the folder as spoiled until [`Self::end_patching`].
+    pub(super) fn begin_patching(&self) -> io::Result<()> {
+        fs::write(self.folders.source_path.join(PATCH_FAILED), "")
+    }
+
+    pub(super) fn end_patching(&self) -> io::Result<()> {
+        let source = &self.folders.source_path;
+        if source.join(PATCH_FAILED).exists() {
+            fs::rename(source.join(PATCH_FAILED), source.join(PATCHED))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,279 @@
+//! Slurm's own commands, and what they print.
+
+use std::fmt;
+use std::io;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use rustc_hash::FxHashMap;
+use spkg_config::Resources;
+
+/// States in which a job will never run again. Any other may be left for one of these.
+const FINAL_STATES: [&str; 10] = [
+    "BOOT_FAIL",
+    "CANCELLED",
+    "COMPLETED",
+    "DEADLINE",
+    "FAILED",
+    "NODE_FAIL",
+    "OUT_OF_MEMORY",
+    "PREEMPTED",
+    "REVOKED",
+    "TIMEOUT",
+];
+
+/// How sbatch names the limits on submitted jobs, and a controller whose queue is full.
+const SIGNS_OF_A_FULL_QUEUE: [&str; 4] = [
+    "MaxSubmitJob",
+    "GrpSubmitJob",
+    "job submit limit",
+    "Resource temporarily unavailable",
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum SlurmError {
+    #[error("cannot run `{program}`\nhint: `--slurm` needs Slurm's commands on PATH")]
+    Missing {
+        program: &'static str,
+        source: io::Error,
+    },
+    #[error("`{program}` failed: {message}")]
+    Refused {
+        program: &'static str,
+        message: String,
+    },
+}
+
+impl SlurmError {
+    /// Whether the same job may be accepted once others have ended.
+    pub(super) fn is_full_queue(&self) -> bool {
+        let text = self.to_string();
+        SIGNS_OF_A_FULL_QUEUE.iter().any(|sign| text.contains(sign))
+    }
+}
+
+/// What Slurm says of a job.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Status {
+    /// Slurm's word, such as `RUNNING`.
+    pub state: String,
+    pub nodes: String,
+    /// Why it is pending.
+    pub reason: String,
+    pub(super) name: String,
+}
+
+impl Status {
+    pub fn is_final(&self) -> bool {
+        FINAL_STATES.contains(&self.state.as_str())
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.state == "PENDING"
+    }
+
+    pub fn is_success(&self) -> bool {
+        self.state == "COMPLETED"
+    }
+}
+
+/// For example `running on node7` or `pending (Resources)`.
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.state.as_str() {
+            "TIMEOUT" => f.write_str("timed out")?,
+            "OUT_OF_MEMORY" => f.write_str("ran out of memory")?,
+            "NODE_FAIL" | "BOOT_FAIL" => f.write_str("lost its node")?,
+            state => f.write_str(&state.to_lowercase().replace('_', " "))?,
+        }
+        match (self.nodes.as_str(), self.reason.as_str()) {
+            ("" | "None assigned", "" | "None") => Ok(()),
+            ("" | "None assigned", reason) => write!(f, " ({reason})"),
+            (nodes, _) => write!(f, " on {nodes}"),
+        }
+    }
+}
+
+/// One job to submit.
+pub(super) struct Batch<'a> {
+    pub(super) name: &'a str,
+    pub(super) script: &'a Path,
+    pub(super) log: &'a Path,
+    pub(super) resources: &'a Resources,
+    /// The jobs that must succeed first.
+    pub(super) after: &'a [u64],
+}
+
+/// The cluster that Slurm's commands on `PATH` talk to, as one user sees it.
+#[derive(Debug)]
+pub struct Slurm {
+    pub(super) user_id: u32,
+}
+
+impl Slurm {
+    pub fn for_this_user() -> Self {
+        let user_id = nix::unistd::getuid().as_raw();
+        Self { user_id }
+    }
+
+    /// Returns the job's id.
+    pub(super) fn submit(&self, batch: &Batch) -> Result<u64, SlurmError> {
+        let answer = run("sbatch", &batch.arguments())?;
+        // A site's submit filter may print lines of its own. The id can have a `;cluster` after it.
+        let id = answer
+            .lines()
+            .rev()
+            .find_map(|line| line.split(';').next()?.trim().parse().ok());
+        id.ok_or_else(|| SlurmError::Refused {
+            program: "sbatch",
+            message: format!("it gave no job id, but `{}`", answer.trim()),
+        })
+    }
+
+    /// The user's jobs that the controller remembers, which includes those that ended minutes ago.
+    pub fn queue(&self) -> Result<FxHashMap<u64, Status>, SlurmError> {
+        let user = format!("--user={}", self.user_id);
+        let options = [
+            "--noheader",
+            "--all",
+            "--states=all",
+            "--format=%i|%T|%N|%r|%j",
+            &user,
+        ];
+        Ok(run("squeue", &options)?
+            .lines()
+            .filter_map(parse_status)
+            .collect())
+    }
+
+    /// What the site's accounting, if it has any, remembers of a job.
+    pub(super) fn history(&self, id: u64) -> Option<Status> {
+        let (job, format) = (
+            format!("--jobs={id}"),
+            "--format=JobID,State,NodeList,Reason,JobName",
+        );
+        let lines = run(
+            "sacct",
+            &["--noheader", "--parsable2", "--allocations", format, &job],
+        );
+        Some(lines.ok()?.lines().filter_map(parse_status).next_back()?.1)
+    }
+
+    pub fn cancel(&self, ids: &[u64]) -> Result<(), SlurmError> {
+        if ids.is_empty() {
+            return Ok(());
+        }
+        // Quiet about jobs that have just ended.
+        let mut arguments = vec!["--quiet".to_owned()];
+        arguments.extend(ids.iter().map(u64::to_string));
+        run("scancel", &arguments).map(drop)
+    }
+}
+
+impl Batch<'_> {
+    fn arguments(&self) -> Vec<String> {
+        let resources = self.resources;
+        let after: Vec<String> = self.after.iter().map(u64::to_string).collect();
+        let dependency = (!after.is_empty()).then(|| format!("afterok:{}", after.join(":")));
+        let optional = [
+            ("partition", &resources.partition),
+            ("account", &resources.account),
+            ("qos", &resources.qos),
+            ("time", &resources.time),
+            (
+                "cpus-per-task",
+                &resources.cpus.map(|cpus| cpus.to_string()),
+            ),
+            ("mem", &resources.memory),
+            ("dependency", &dependency),
+        ];
+        // The site's options go first, since of two that clash the later one counts.
+        let mut arguments = resources.options.clone();
+        arguments.extend(
+            optional
+                .iter()
+                .filter_map(|(option, value)| Some(format!("--{option}={}", value.as_ref()?))),
+        );
+        let fixed = [
+            "--parsable",
+            "--nodes=1",
+            "--ntasks=1",
+            "--kill-on-invalid-dep=yes",
+            "--export=ALL",
+        ];
+        arguments.extend(fixed.map(String::from));
+        arguments.extend([
+            format!("--job-name={}", self.name),
+            format!("--output={}", self.log.to_string_lossy().replace('%', "%%")),
+            self.script.to_string_lossy().into_owned(),
+        ]);
+        arguments
+    }
+}
+
+fn parse_status(line: &str) -> Option<(u64, Status)> {
+    let mut fields = line.trim().splitn(5, '|');
+    let id = fields.next()?.parse().ok()?;
+    let status = Status {
+        // sacct says `CANCELLED by 1000`.
+        state: fields.next()?.split(' ').next()?.to_owned(),
+        nodes: fields.next()?.to_owned(),
+        reason: fields.next()?.to_owned(),
+        name: fields.next()?.to_owned(),
+    };
+    Some((id, status))
+}
+
+fn run(program: &'static str, arguments: &[impl AsRef<str>]) -> Result<String, SlurmError> {
+    let mut command = Command::new(program);
+    command
+        .args(arguments.iter().map(AsRef::as_ref))
+        .stdin(Stdio::null());
+    // A user's filters would hide our jobs, and `--wait` would submit them one by one.
+    for variable in [
+        "SQUEUE_ACCOUNT",
+        "SQUEUE_NAMES",
+        "SQUEUE_PARTITION",
+        "SQUEUE_QOS",
+        "SBATCH_WAIT",
+    ] {
+        command.env_remove(variable);
+    }
+    let output = command
+        .output()
+        .map_err(|source| SlurmError::Missing { program, source })?;
+    if !output.status.success() {
+        let message = String::from_utf8_lossy(&output.stderr);
+        let message = message
+            .replace(&format!("{program}: error: "), "")
+            .trim()
+            .replace('\n', "; ");
+        return Err(SlurmError::Refused { program, message });
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_of_squeue_and_sacct_are_read() {
+        let shown = |line| {
+            parse_status(line).map(|(id, status)| (id, status.to_string(), status.is_final()))
+        };
+        assert_eq!(
+            shown("7|PENDING||Resources|a|b"),
+            Some((7, "pending (Resources)".into(), false))
+        );
+        assert_eq!(
+            shown("8|TIMEOUT|n1|TimeLimit|a"),
+            Some((8, "timed out on n1".into(), true))
+        );
+        assert_eq!(
+            shown("9|CANCELLED by 0|None assigned|None|a"),
+            Some((9, "cancelled".into(), true))
+        );
+        assert_eq!(shown("10_[1-5]|PENDING||None|someone's array"), None);
+    }
+}

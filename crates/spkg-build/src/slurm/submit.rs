@@ -1,0 +1,304 @@
+//! Submits the steps of a plan, and follows their jobs.
+
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+use spkg_config::SlurmSettings;
+
+use super::client::Batch;
+use super::{Job, Jobs, Slurm, Status};
+use crate::schedule::Schedule;
+use crate::{Builder, Error, Event, Observer, Outcome, Plan, Result, Step};
+
+/// The queue is read again after a tenth of the time since it last changed, within these bounds:
+/// a controller serves the whole cluster.
+const POLL: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(30));
+const TICK: Duration = Duration::from_millis(50);
+/// A busy controller drops a request now and then.
+const MOST_FAILED_POLLS: usize = 5;
+
+/// An install through Slurm.
+pub struct Submission<'a> {
+    pub slurm: &'a Slurm,
+    /// Of the submitting host, which fetches the sources.
+    pub builder: &'a Builder<'a>,
+    pub settings: &'a SlurmSettings,
+    /// What a job runs, followed by the path of a [`Task`](super::Task) and `--jobs N`.
+    pub command: Vec<Vec<u8>>,
+    pub fail_fast: bool,
+    /// Return as soon as every step has a job.
+    pub detach: bool,
+}
+
+impl Submission<'_> {
+    /// Returns how each step ended. Jobs that an earlier command left in the queue are taken over.
+    pub fn run(&self, plan: &Plan, observer: &dyn Observer) -> Result<Vec<Outcome>> {
+        let mut run = Run {
+            submission: self,
+            steps: &plan.steps,
+            observer,
+            files: Jobs::of(self.builder.store, self.slurm),
+            schedule: plan.schedule(),
+            progress: plan.steps.iter().map(|_| Progress::default()).collect(),
+            changed: Instant::now(),
+            is_limited: false,
+        };
+        let result = run.follow();
+        if observer.interrupted() || self.fail_fast && run.has_failed() {
+            run.cancel_all()?;
+        } else {
+            result?;
+        }
+        let outcome = |progress: Progress| match (progress.outcome, progress.job) {
+            (Some(outcome), _) => outcome,
+            (None, Some(job)) => Outcome::Submitted { job: job.id },
+            (None, None) => Outcome::Cancelled,
+        };
+        Ok(run.progress.into_iter().map(outcome).collect())
+    }
+}
+
+#[derive(Default)]
+struct Progress {
+    /// Until it ends.
+    job: Option<Job>,
+    status: Option<Status>,
+    started: Option<Instant>,
+    outcome: Option<Outcome>,
+}
+
+struct Run<'a> {
+    submission: &'a Submission<'a>,
+    steps: &'a [Step],
+    observer: &'a dyn Observer,
+    files: Jobs,
+    schedule: Schedule,
+    progress: Vec<Progress>,
+    changed: Instant,
+    /// Whether Slurm has refused a job for want of room, and none has ended since.
+    is_limited: bool,
+}
+
+impl Run<'_> {
+    fn follow(&mut self) -> Result<()> {
+        self.adopt(&self.submission.slurm.queue()?)?;
+        let mut failed_polls = 0;
+        loop {
+            self.submit_what_fits()?;
+            let has_a_job =
+                |progress: &Progress| progress.job.is_some() || progress.outcome.is_some();
+            let may_leave = self.submission.detach && self.progress.iter().all(has_a_job);
+            if may_leave || self.schedule.is_finished() || !self.pause() {
+                return Ok(());
+            }
+            match self.submission.slurm.queue() {
+                Ok(queue) => {
+                    failed_polls = 0;
+                    self.update(&queue)?;
+                }
+                Err(_) if failed_polls < MOST_FAILED_POLLS => failed_polls += 1,
+                Err(error) => return Err(Error::LostTrack(error)),
+            }
+        }
+    }
+
+    fn must_stop(&self) -> bool {
+        self.observer.interrupted() || self.submission.fail_fast && self.has_failed()
+    }
+
+    fn has_failed(&self) -> bool {
+        let mut outcomes = self.progress.iter().map(|progress| &progress.outcome);
+        outcomes.any(|outcome| matches!(outcome, Some(Outcome::Failed(_))))
+    }
+
+    /// Waits for the next look at the queue. False if there is to be none.
+    fn pause(&self) -> bool {
+        let until = Instant::now() + (self.changed.elapsed() / 10).clamp(POLL.0, POLL.1);
+        while Instant::now() < until && !self.must_stop() {
+            sleep(TICK);
+        }
+        !self.must_stop()
+    }
+
+    fn adopt(&mut self, queue: &FxHashMap<u64, Status>) -> Result<()> {
+        for (index, step) in self.steps.iter().enumerate() {
+            let Some(job) = self.files.last(step.spec.dag_hash())? else {
+                continue;
+            };
+            match job.status(self.submission.slurm, queue) {
+                Some(status) if status.is_final() => {}
+                Some(status)
+                    if step
+                        .needs
+                        .iter()
+                        .all(|&need| self.progress[need].job.is_some()) =>
+                {
+                    self.observer.event(&step.spec, Event::Job(job.id, &status));
+                    self.progress[index].job = Some(job);
+                    self.progress[index].status = Some(status);
+                }
+                // It waits for a job that has failed, and Slurm has not noticed yet.
+                Some(_) => self.submission.slurm.cancel(&[job.id])?,
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn ids(&self, steps: impl IntoIterator<Item = usize>) -> Vec<u64> {
+        let jobs = steps
+            .into_iter()
+            .filter_map(|step| self.progress[step].job.as_ref());
+        jobs.map(|job| job.id).collect()
+    }
+
+    fn submit_what_fits(&mut self) -> Result<()> {
+        for index in self.schedule.order().to_vec() {
+            if self.schedule.is_over(index) || self.progress[index].job.is_some() {
+                continue;
+            }
+            let queued = self.ids(0..self.steps.len()).len();
+            let most = self.submission.settings.max_jobs.unwrap_or(usize::MAX);
+            if queued >= most || self.is_limited || self.must_stop() {
+                break;
+            }
+            let spec = &self.steps[index].spec;
+            match self.submit(&self.steps[index]) {
+                Ok(job) => {
+                    self.observer.event(spec, Event::Submitted(job.id));
+                    self.progress[index].job = Some(job);
+                }
+                Err(error) if self.observer.interrupted() => return Err(error),
+                // With none of ours in the queue, we could not tell when there is room.
+                Err(Error::Slurm(error)) if error.is_full_queue() && queued > 0 => {
+                    self.observer
+                        .event(spec, Event::Waiting("room in the queue"));
+                    self.is_limited = true;
+                }
+                Err(Error::Slurm(error)) => {
+                    self.end(index, Outcome::failed(Error::JobRefused(error), None))?
+                }
+                Err(error) => self.end(index, Outcome::failed(error, None))?,
+            }
+        }
+        Ok(())
+    }
+
+    fn submit(&self, step: &Step) -> Result<Job> {
+        let submission = self.submission;
+        let script = self
+            .files
+            .prepare(step, submission.builder.options, &submission.command)?;
+        submission
+            .builder
+            .mirror(&step.spec, &self.files.mirror(&step.spec), self.observer)?;
+        let id = submission.slurm.submit(&Batch {
+            name: &Jobs::name(&step.spec),
+            script: &script,
+            log: &self.files.log(&step.spec),
+            resources: &submission.settings.resources(&step.spec),
+            after: &self.ids(step.needs.iter().copied()),
+        })?;
+        self.files.record(&step.spec, id)
+    }
+
+    fn update(&mut self, queue: &FxHashMap<u64, Status>) -> Result<()> {
+        for (index, step) in self.steps.iter().enumerate() {
+            let Some(job) = self.progress[index].job.clone() else {
+                continue;
+            };
+            match job.status(self.submission.slurm, queue) {
+                Some(status) if !status.is_final() => self.note(index, job.id, status),
+                // If it was cancelled for a job that is still winding up, that one is the cause.
+                _ if !step.needs.iter().all(|&need| self.schedule.is_over(need)) => {}
+                status => {
+                    let outcome = self.outcome(index, job, status)?;
+                    self.end(index, outcome)?;
+                    self.is_limited = false;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, index: usize, id: u64, status: Status) {
+        let progress = &mut self.progress[index];
+        if progress.status.as_ref() != Some(&status) {
+            self.observer
+                .event(&self.steps[index].spec, Event::Job(id, &status));
+            if !status.is_pending() {
+                progress.started.get_or_insert_with(Instant::now);
+            }
+            progress.status = Some(status);
+            self.changed = Instant::now();
+        }
+    }
+
+    fn outcome(&self, index: usize, job: Job, status: Option<Status>) -> Result<Outcome> {
+        let (spec, installs) = (
+            &self.steps[index].spec,
+            self.submission.builder.store.installs()?,
+        );
+        // The job's word comes first, since this host may not see the store's changes for a while.
+        if status
+            .as_ref()
+            .map_or(installs.is_installed(&job.hash), Status::is_success)
+        {
+            self.files.forget(&job)?;
+            let time = self.progress[index]
+                .started
+                .unwrap_or(self.changed)
+                .elapsed();
+            let prefix = installs.prefix(spec)?;
+            return Ok(Outcome::Installed { prefix, time });
+        }
+        let log = job.log.exists().then_some(job.log);
+        Ok(Outcome::failed(
+            Error::JobFailed { id: job.id, status },
+            log,
+        ))
+    }
+
+    fn end(&mut self, step: usize, outcome: Outcome) -> Result<()> {
+        if outcome.is_installed() {
+            self.schedule.succeed(step);
+            self.record(step, outcome);
+            return Ok(());
+        }
+        let dependents = self.schedule.fail(step);
+        let doomed = self.ids(dependents.iter().copied());
+        self.record(step, outcome);
+        for dependent in dependents {
+            self.record(dependent, Outcome::Skipped(self.steps[step].spec.clone()));
+        }
+        Ok(self.submission.slurm.cancel(&doomed)?)
+    }
+
+    fn record(&mut self, step: usize, outcome: Outcome) {
+        self.observer
+            .event(&self.steps[step].spec, Event::Ended(&outcome));
+        self.progress[step] = Progress {
+            outcome: Some(outcome),
+            ..Progress::default()
+        };
+        self.changed = Instant::now();
+    }
+
+    fn cancel_all(&mut self) -> Result<()> {
+        let slurm = self.submission.slurm;
+        slurm.cancel(&self.ids(0..self.steps.len()))?;
+        // Ctrl-C may have ended sbatch between submitting a job and saying so.
+        let unsubmitted =
+            |&&step: &&usize| !self.schedule.is_over(step) && self.progress[step].job.is_none();
+        if let Some(&next) = self.schedule.order().iter().find(unsubmitted) {
+            let mut queue = slurm.queue()?;
+            queue.retain(|_, status| status.name == Jobs::name(&self.steps[next].spec));
+            slurm.cancel(&queue.into_keys().collect::<Vec<_>>())?;
+        }
+        self.progress
+            .iter_mut()
+            .for_each(|progress| progress.job = None);
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! What the commands that fetch, stage and build have in common.
+
+mod interrupt;
+mod progress;
+mod targets;
+
+pub(crate) use interrupt::Interrupt;
+pub(crate) use progress::Progress;
+pub(crate) use targets::{SolveArgs, concretize, lock_environment, one_target, targets};
+
+use std::io::{self, IsTerminal};
+
+use anyhow::{Result, bail};
+use nix::unistd::{Uid, User};
+use spkg_build::{BuildOptions, Builder, SourcesBySpec, Stages, sources_of};
+use spkg_recipe::Generation;
+use spkg_spec::ConcreteSpec;
+
+use crate::output;
+use crate::session::Session;
+
+/// This very program, even if its file has been replaced since it started.
+const THIS_PROGRAM: &str = "/proc/self/exe";
+
+/// Whether to take sources that cannot be verified; use it with `#[command(flatten)]`.
+#[derive(Debug, Clone, Copy, clap::Args)]
+pub(crate) struct ChecksumArgs {
+    /// Accept sources that have no checksum or commit
+    #[arg(short = 'n', long)]
+    pub(crate) no_checksum: bool,
+}
+
+/// What a build keeps of the user's environment; use it with `#[command(flatten)]`.
+#[derive(Debug, Clone, Copy, clap::Args)]
+pub(crate) struct DirtyArgs {
+    /// Unset variables that would change the build, whatever `config:dirty` says
+    #[arg(long, conflicts_with = "dirty")]
+    clean: bool,
+
+    /// Keep all of your environment variables in the build
+    #[arg(long)]
+    dirty: bool,
+}
+
+impl DirtyArgs {
+    pub(crate) fn is_dirty(self, session: &Session) -> Result<bool> {
+        Ok(self.dirty || !self.clean && session.config()?.settings()?.dirty)
+    }
+}
+
+impl Session {
+    /// The folder of this user's stages.
+    pub(crate) fn stages(&self) -> Result<Stages> {
+        let id = Uid::effective();
+        let user = User::from_uid(id).ok().flatten().map(|user| user.name);
+        let user = user.unwrap_or_else(|| id.to_string());
+        Ok(Stages::open(self.config()?.settings()?, &user)?)
+    }
+
+    /// How many jobs run at once unless the command line says.
+    pub(crate) fn default_jobs(&self) -> Result<usize> {
+        let processors = std::thread::available_parallelism().map_or(1, usize::from);
+        Ok(self.config()?.settings()?.build_jobs.min(processors))
+    }
+
+    /// A builder for the specs that `sources` has.
+    pub(crate) fn builder<'a>(
+        &'a self,
+        options: &'a BuildOptions,
+        sources: SourcesBySpec,
+        jobs: usize,
+    ) -> Result<Builder<'a>> {
+        Ok(Builder {
+            recipes: self.recipes()?,
+            store: self.store()?,
+            settings: self.config()?.settings()?,
+            host: self.host()?,
+            variables: self.variables()?,
+            options,
+            stages: self.stages()?,
+            fetcher: self.fetcher(options.allow_unverified)?,
+            sources,
+            jobs,
+            guard: THIS_PROGRAM.into(),
+        })
+    }
+}
+
+/// Does something with the sources of each spec that has any, once the user has agreed to them.
+pub(crate) fn with_sources(
+    session: &Session,
+    specs: &[ConcreteSpec],
+    checksum: ChecksumArgs,
+    act: impl Fn(&Builder, &ConcreteSpec, &Progress) -> Result<String>,
+) -> Result<()> {
+    let sources = sources_of(session.recipes()?, specs)?;
+    let options = BuildOptions {
+        allow_unverified: consent_to_unverified(session, &sources, checksum.no_checksum)?,
+        ..BuildOptions::default()
+    };
+    let builder = session.builder(&options, sources, session.default_jobs()?)?;
+    let progress = Progress::new(Interrupt::catch_briefly()?);
+    for spec in specs.iter().filter(|spec| !spec.is_external()) {
+        let done = act(&builder, spec, &progress);
+        progress.forget(spec);
+        progress.interrupt.check()?;
+        status!("{}", done?);
+    }
+    Ok(())
+}
+
+/// Fails unless every source can be verified or the user accepts those that cannot.
+/// Returns whether the user does.
+pub(crate) fn consent_to_unverified(
+    session: &Session,
+    sources: &SourcesBySpec,
+    given: bool,
+) -> Result<bool> {
+    if given || !session.config()?.settings()?.checksum {
+        return Ok(true);
+    }
+    let mut lines = Vec::new();
+    for (spec, sources) in sources {
+        lines.extend(
+            sources
+                .unverifiable()
+                .map(|source| format!("{}@{}: {source}", spec.name, spec.version)),
+        );
+    }
+    lines.sort();
+    let problem = "no checksum or commit vouches for these sources";
+    consent(
+        problem,
+        &lines,
+        "add one to the recipe, or accept them with `--no-checksum`",
+    )?;
+    Ok(!lines.is_empty())
+}
+
+/// Fails if a spec's version is deprecated and the user does not accept that.
+pub(crate) fn consent_to_deprecated<'a>(
+    session: &Session,
+    specs: impl Iterator<Item = &'a ConcreteSpec>,
+) -> Result<()> {
+    let mut lines = Vec::new();
+    for spec in specs {
+        let recipe = session.recipes()?.of_node(spec)?;
+        let is_deprecated = recipe
+            .version(&spec.version)
+            .is_some_and(|version| version.deprecated);
+        if is_deprecated && recipe.generation == Generation::Current && spec.dev_path().is_none() {
+            lines.push(format!("{}@{}", spec.name, spec.version));
+        }
+    }
+    consent(
+        "these versions are deprecated",
+        &lines,
+        "concretize again, or accept them with `--deprecated`",
+    )
+}
+
+/// Only a person can agree here: a script's `-y` or `yes |` is meant for other questions.
+fn consent(problem: &str, items: &[String], hint: &str) -> Result<()> {
+    if items.is_empty() {
+        return Ok(());
+    }
+    let problem = format!("{problem}:\n  {}", items.join("\n  "));
+    if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
+        bail!("{problem}\nhint: {hint}");
+    }
+    warning!("{problem}");
+    output::confirm("Go on anyway?", false)
+}

@@ -1,0 +1,100 @@
+//! `spkg clean`.
+
+use std::path::Path;
+
+use anyhow::Result;
+use spkg_build::slurm::{Jobs, Slurm};
+use spkg_store::remove_tree;
+
+use crate::building::SolveArgs;
+use crate::building::targets;
+use crate::session::{Session, SpecArgs};
+
+/// Remove stages, downloads and caches; with specs, their stages
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Remove all stages that no build is using (the default)
+    #[arg(short, long)]
+    stage: bool,
+
+    /// Remove the source cache
+    #[arg(short, long)]
+    downloads: bool,
+
+    /// Remove the records and logs of Slurm jobs that have ended
+    #[arg(short, long)]
+    failures: bool,
+
+    /// Remove the index of recipes, and other data that spkg can work out again
+    #[arg(short, long)]
+    misc_cache: bool,
+
+    /// All of the above
+    #[arg(short, long)]
+    all: bool,
+
+    #[command(flatten)]
+    specs: SpecArgs,
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    let settings = session.config()?.settings()?;
+    if !args.specs.is_empty() {
+        for spec in targets(session, &args.specs, &SolveArgs::default())? {
+            match session.stages()?.remove(&spec)? {
+                true => status!("Removed the stage of {}", spec.label()),
+                false => warning!("kept the stage of {}, which a build is using", spec.label()),
+            }
+        }
+    }
+    let is_bare = args.specs.is_empty() && !(args.downloads || args.failures || args.misc_cache);
+    if args.all || args.stage || is_bare {
+        let stages = session.stages()?;
+        status!("Removing the stages in {}", stages.root().display());
+        for busy in stages.remove_all()? {
+            warning!("kept {}, which a build is using", busy.display());
+        }
+    }
+    if args.all || args.downloads {
+        status!(
+            "Removing the downloads in {}",
+            settings.source_cache.display()
+        );
+        remove_within(&settings.source_cache, &["_source-cache"])?;
+    }
+    if args.all || args.failures {
+        forget_ended_jobs(session)?;
+    }
+    if args.all || args.misc_cache {
+        status!("Removing the caches in {}", settings.misc_cache.display());
+        remove_within(&settings.misc_cache, &[])?;
+    }
+    Ok(())
+}
+
+/// Removes only what spkg makes, since a cache can be configured to be any folder.
+fn remove_within(folder: &Path, names: &[&str]) -> Result<()> {
+    Ok(names
+        .iter()
+        .try_for_each(|name| remove_tree(&folder.join(name)))?)
+}
+
+fn forget_ended_jobs(session: &Session) -> Result<()> {
+    let slurm = Slurm::for_this_user();
+    let files = Jobs::of(session.store()?, &slurm);
+    let jobs = files.all()?;
+    if jobs.is_empty() {
+        return Ok(());
+    }
+    status!("Removing the records of Slurm jobs that have ended");
+    let queue = slurm.queue()?;
+    for job in jobs {
+        if job
+            .status(&slurm, &queue)
+            .is_none_or(|status| status.is_final())
+        {
+            files.forget(&job)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,47 @@
+//! `spkg fetch`.
+
+use anyhow::Result;
+use spkg_spec::{DepTypes, Order, traverse};
+
+use crate::building::SolveArgs;
+use crate::building::{ChecksumArgs, targets, with_sources};
+use crate::session::{Session, SpecArgs};
+
+/// Download sources into the source cache; without specs, those of the whole environment
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Also fetch all dependencies
+    #[arg(short = 'D', long)]
+    dependencies: bool,
+
+    /// Fetch the specs and their dependencies, but only those that are not installed
+    #[arg(short, long)]
+    missing: bool,
+
+    #[command(flatten)]
+    checksum: ChecksumArgs,
+
+    #[command(flatten)]
+    solve: SolveArgs,
+
+    #[command(flatten)]
+    specs: SpecArgs,
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    let mut specs = targets(session, &args.specs, &args.solve)?;
+    if args.dependencies || args.missing {
+        specs = traverse(&specs, Order::Post, DepTypes::ALL)
+            .into_iter()
+            .cloned()
+            .collect();
+    }
+    if args.missing {
+        let installs = session.store()?.installs()?;
+        specs.retain(|spec| !installs.is_installed(spec.dag_hash()));
+    }
+    with_sources(session, &specs, args.checksum, |builder, spec, progress| {
+        builder.fetch(spec, progress)?;
+        Ok(format!("Fetched {}@{}", spec.name, spec.version))
+    })
+}

@@ -1,0 +1,96 @@
+//! What went wrong, once everything has ended.
+
+use std::io::BufReader;
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+use spkg_build::log::Excerpt;
+use spkg_build::{Failure, Outcome};
+use spkg_spec::ConcreteSpec;
+
+use super::Ends;
+use crate::failure::{self, Exit};
+
+/// Explains each failure, and fails if there is one.
+pub(super) fn print(ends: &Ends, whole_logs: bool) -> Result<()> {
+    for (spec, failure) in failures(ends) {
+        errln!("");
+        print_error(spec, failure);
+        if let Some(log) = &failure.log {
+            match read(log, whole_logs) {
+                Ok(text) => errln!("{text}  The whole log is {}", log.display()),
+                Err(error) => warning!("{error}"),
+            }
+        }
+    }
+    let is_stopped = |spec: &ConcreteSpec| {
+        ends.iter()
+            .any(|end| end.0 == *spec && matches!(end.1, Outcome::Stopped { .. }))
+    };
+    for (spec, outcome) in ends {
+        match outcome {
+            Outcome::Skipped(cause) if is_stopped(cause) => {
+                status!("Skipped {}, since {} was stopped", spec.label(), cause.name)
+            }
+            Outcome::Skipped(cause) => {
+                status!("Skipped {}, since {} failed", spec.label(), cause.name)
+            }
+            _ => {}
+        }
+    }
+    let failed: Vec<&str> = failures(ends).map(|(spec, _)| spec.name.as_str()).collect();
+    if failed.is_empty() {
+        return Ok(());
+    }
+    let cancelled = ends
+        .iter()
+        .filter(|(_, outcome)| matches!(outcome, Outcome::Cancelled));
+    let cancelled: Vec<&str> = cancelled.map(|(spec, _)| spec.name.as_str()).collect();
+    if !cancelled.is_empty() {
+        status!("Cancelled {}", cancelled.join(", "));
+    }
+    let installed = ends
+        .iter()
+        .filter(|(_, outcome)| outcome.is_installed())
+        .count();
+    status!(
+        "Installed {installed} of {}; failed: {}",
+        ends.len(),
+        failed.join(", ")
+    );
+    Err(Exit(1).into())
+}
+
+/// The same without the logs, for output that holds them already.
+pub(super) fn print_briefly(ends: &Ends) -> Result<()> {
+    failures(ends).for_each(|(spec, failure)| print_error(spec, failure));
+    failures(ends)
+        .next()
+        .map_or(Ok(()), |_| Err(Exit(1).into()))
+}
+
+fn failures(ends: &Ends) -> impl Iterator<Item = (&ConcreteSpec, &Failure)> {
+    ends.iter().filter_map(|(spec, outcome)| match outcome {
+        Outcome::Failed(failure) => Some((spec, &**failure)),
+        _ => None,
+    })
+}
+
+fn print_error(spec: &ConcreteSpec, failure: &Failure) {
+    let causes: Vec<String> = anyhow::Chain::new(&failure.error)
+        .map(ToString::to_string)
+        .collect();
+    let mut contexts = causes
+        .into_iter()
+        .rev()
+        .chain([format!("cannot install {}", spec.label())]);
+    let innermost = anyhow!(contexts.next().unwrap_or_default());
+    failure::print(&contexts.fold(innermost, anyhow::Error::context));
+}
+
+pub(super) fn read(log: &Path, whole: bool) -> std::io::Result<String> {
+    if whole {
+        return Ok(String::from_utf8_lossy(&fs_err::read(log)?).into_owned());
+    }
+    Ok(Excerpt::of(BufReader::new(fs_err::File::open(log)?))?.to_string())
+}

@@ -1,0 +1,114 @@
+//! Which concrete specs the command line and the environment ask for.
+
+use anyhow::{Result, bail};
+use spkg_build::Request;
+use spkg_env::Environment;
+use spkg_spec::{ConcreteSpec, Spec};
+
+use super::Args;
+use crate::building::{concretize, lock_environment};
+use crate::failure::Usage;
+use crate::session::Session;
+
+pub(super) fn request(args: &Args, session: &Session) -> Result<Request> {
+    if session.environment()?.is_some() {
+        return in_environment(args, session);
+    }
+    let needs_environment = [
+        (args.add, "--add"),
+        (args.locked, "--locked"),
+        (args.only_concrete, "--only-concrete"),
+    ];
+    if let Some((_, option)) = needs_environment.iter().find(|(given, _)| *given) {
+        session.require_environment(&format!("install {option}"))?;
+    }
+    if args.specs.is_empty() {
+        let hint = if session
+            .context()?
+            .current_dir
+            .join(spkg_config::MANIFEST)
+            .exists()
+        {
+            "to install this folder's environment, run `spkg -e . install`"
+        } else {
+            "name a package, as in `spkg install zlib`"
+        };
+        return Err(Usage(format!(
+            "there is no spec to install, and no active environment\nhint: {hint}"
+        ))
+        .into());
+    }
+    let roots = concretize(
+        session,
+        &args.specs.parse(session)?,
+        &args.solve,
+        args.tests(),
+    )?;
+    Ok(args.request(roots.clone(), roots))
+}
+
+fn in_environment(args: &Args, session: &Session) -> Result<Request> {
+    let environment = || session.require_environment("install");
+    if args.add {
+        environment()?.add(spkg_env::ROOTS, &Spec::parse_args(&args.specs.specs)?)?;
+        session.reload()?;
+    }
+    let differences = environment()?.differences()?;
+    if args.locked && !differences.is_empty() {
+        bail!(
+            "the lockfile does not match the manifest:\n  {}\nhint: run `spkg concretize`",
+            differences.join("\n  ")
+        );
+    }
+    let lockfile = if differences.is_empty() || args.only_concrete {
+        environment()?.lockfile()?.clone()
+    } else {
+        lock_environment(session, &args.solve, args.tests(), !args.dry_run)?
+    };
+    let explicit = explicit_roots(environment()?, &lockfile)?;
+    if args.add || args.specs.is_empty() {
+        let roots: Vec<_> = lockfile
+            .all_roots()
+            .iter()
+            .map(|root| root.concrete.clone())
+            .collect();
+        if roots.is_empty() {
+            status!("{} has no specs to install", environment()?.name()?);
+        }
+        return Ok(args.request(roots, explicit));
+    }
+    let mut roots = Vec::new();
+    for wanted in args.specs.parse(session)? {
+        let before = roots.len();
+        roots.extend(
+            lockfile
+                .specs()
+                .into_iter()
+                .filter(|spec| spec.satisfies(&wanted))
+                .cloned(),
+        );
+        if roots.len() == before {
+            bail!(
+                "no spec in the environment matches `{wanted}`\nhint: add it with `spkg install --add`"
+            );
+        }
+    }
+    Ok(args.request(roots, explicit))
+}
+
+fn explicit_roots(
+    environment: &Environment,
+    lockfile: &spkg_env::Lockfile,
+) -> Result<Vec<ConcreteSpec>> {
+    let groups = environment.groups()?;
+    let is_implicit = |name: &str| {
+        groups
+            .iter()
+            .any(|group| group.name == name && !group.explicit)
+    };
+    let roots = lockfile
+        .all_roots()
+        .into_iter()
+        .filter(|root| !is_implicit(&root.group));
+    Ok(roots.map(|root| root.concrete.clone()).collect())
+}

@@ -1,0 +1,28 @@
+//! `spkg patch`.
+
+use anyhow::Result;
+
+use crate::building::SolveArgs;
+use crate::building::{ChecksumArgs, targets, with_sources};
+use crate::session::{Session, SpecArgs};
+
+/// Download, unpack and patch sources; without specs, those of the whole environment
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    checksum: ChecksumArgs,
+
+    #[command(flatten)]
+    solve: SolveArgs,
+
+    #[command(flatten)]
+    specs: SpecArgs,
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    let specs = targets(session, &args.specs, &args.solve)?;
+    with_sources(session, &specs, args.checksum, |builder, spec, progress| {
+        let stage = builder.patch(spec, progress)?;
+        Ok(format!("Patched {} in {}", spec.name, stage.display()))
+    })
+}

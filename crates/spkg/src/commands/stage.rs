@@ -1,0 +1,53 @@
+//! `spkg stage`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::building::SolveArgs;
+use crate::building::{ChecksumArgs, targets, with_sources};
+use crate::failure::Usage;
+use crate::session::{Session, SpecArgs};
+
+/// Download and unpack sources; without specs, those of the whole environment
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Unpack into this new folder, and not into the spec's stage
+    #[arg(short, long, value_name = "DIR")]
+    path: Option<PathBuf>,
+
+    /// Leave out the packages that satisfy this spec
+    #[arg(short, long, value_name = "SPEC")]
+    exclude: Vec<String>,
+
+    /// Leave out the packages that are installed
+    #[arg(short, long)]
+    skip_installed: bool,
+
+    #[command(flatten)]
+    checksum: ChecksumArgs,
+
+    #[command(flatten)]
+    solve: SolveArgs,
+
+    #[command(flatten)]
+    specs: SpecArgs,
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    let mut specs = targets(session, &args.specs, &args.solve)?;
+    let excluded = session.parse_specs(&args.exclude)?;
+    specs.retain(|spec| !excluded.iter().any(|excluded| spec.satisfies(excluded)));
+    if args.skip_installed {
+        let installs = session.store()?.installs()?;
+        specs.retain(|spec| !installs.is_installed(spec.dag_hash()));
+    }
+    if args.path.is_some() && specs.len() > 1 {
+        return Err(Usage("`--path` takes the sources of one spec".into()).into());
+    }
+    let folder = args.path.map(std::path::absolute).transpose()?;
+    with_sources(session, &specs, args.checksum, |builder, spec, progress| {
+        let stage = builder.stage(spec, folder.as_deref(), progress)?;
+        Ok(format!("Staged {} in {}", spec.name, stage.display()))
+    })
+}
