@@ -32,3 +32,13 @@ test *args:
 # The second suite: needs the packages in .ci/debian-packages.txt
 test-slow *args:
     cargo test --workspace {{ args }} -- --ignored
+
+# Load the Spack configuration files in checkouts of sites' repositories
+site-files *folders:
+    cargo build --release -p spkg
+    cargo run --release -p solver-tests -- site-files target/release/spkg {{ folders }}
+
+# Time `env activate` and `find` for 200 and 10,000 specs
+bench-environments *args:
+    cargo build --release -p spkg
+    cargo run --release -p solver-tests -- bench-environments target/release/spkg {{ args }}

@@ -3,10 +3,11 @@
 //! A module has a `clap::Args` struct named `Args`, whose doc comment is its help, and
 //! `fn run(args: Args) -> anyhow::Result<()>`. It needs a `mod` line and a line in the table below.
 
+mod bench_environments;
 mod checker;
-mod site_files;
 mod package_hashes;
 mod recipes;
+mod site_files;
 mod specs;
 
 macro_rules! commands {
@@ -27,6 +28,7 @@ macro_rules! commands {
 }
 
 commands! {
+    BenchEnvironments => bench_environments,
     Checker => checker,
     SiteFiles => site_files,
     PackageHashes => package_hashes,

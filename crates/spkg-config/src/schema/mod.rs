@@ -1,6 +1,8 @@
 //! What each section may hold, and the check of a file against that.
 
 mod check;
+mod modules;
+mod packages;
 mod sections;
 
 pub(crate) use check::check;

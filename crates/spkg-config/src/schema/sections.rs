@@ -3,6 +3,8 @@
 use super::Shape::{
     self, Any, Bool, Count, Either, Fields, Ignored, List, Loose, Open, Required, Text, Word,
 };
+use super::modules::MODULES;
+use super::packages::{COMPILERS, PACKAGES};
 use crate::Section;
 
 pub(crate) fn of(section: Section) -> &'static Shape {
@@ -30,11 +32,11 @@ pub(crate) fn of(section: Section) -> &'static Shape {
 }
 
 pub(crate) const TEXTS: Shape = List(&Text);
-const TEXT_BY_NAME: Shape = Open(&[], &Text);
-const TEXTS_BY_NAME: Shape = Open(&[], &TEXTS);
-const PATH_BY_MODULE_KIND: Shape = Loose(&[("tcl", Text), ("lmod", Text)]);
+pub(super) const TEXT_BY_NAME: Shape = Open(&[], &Text);
+pub(super) const TEXTS_BY_NAME: Shape = Open(&[], &TEXTS);
+pub(super) const PATH_BY_MODULE_KIND: Shape = Loose(&[("tcl", Text), ("lmod", Text)]);
 
-const ENVIRONMENT: Shape = Fields(&[
+pub(super) const ENVIRONMENT: Shape = Fields(&[
     ("set", TEXT_BY_NAME),
     ("unset", TEXTS),
     ("prepend_path", TEXT_BY_NAME),
@@ -197,133 +199,6 @@ const CONCRETIZER: Shape = Fields(&[
     ),
 ]);
 
-const REQUIRE: Shape = Either(&[
-    List(&Either(&[
-        Text,
-        Fields(&[
-            ("spec", Text),
-            ("one_of", TEXTS),
-            ("any_of", TEXTS),
-            ("when", Text),
-            ("message", Text),
-        ]),
-    ])),
-    Text,
-]);
-
-const PREFER: Shape = List(&Either(&[
-    Text,
-    Fields(&[("spec", Required(&Text)), ("when", Text), ("message", Text)]),
-]));
-
-const PERMISSIONS: Shape = Fields(&[
-    ("read", Word(&["user", "group", "world"])),
-    ("write", Word(&["user", "group", "world"])),
-    ("group", Text),
-]);
-
-const FLAGS: Shape = Fields(&[
-    ("cflags", Text),
-    ("cxxflags", Text),
-    ("fflags", Text),
-    ("cppflags", Text),
-    ("ldflags", Text),
-    ("ldlibs", Text),
-]);
-
-const EXTERNAL: Shape = Fields(&[
-    ("spec", Required(&Text)),
-    ("prefix", Text),
-    ("modules", TEXTS),
-    ("id", Text),
-    (
-        "extra_attributes",
-        Open(
-            &[
-                ("compilers", TEXT_BY_NAME),
-                ("environment", ENVIRONMENT),
-                ("extra_rpaths", TEXTS),
-                ("implicit_rpaths", Either(&[TEXTS, Bool])),
-                ("flags", FLAGS),
-            ],
-            &Any,
-        ),
-    ),
-    (
-        "dependencies",
-        List(&Loose(&[
-            ("id", Text),
-            ("spec", Text),
-            ("deptypes", Either(&[TEXTS, Text])),
-            ("virtuals", Text),
-        ])),
-    ),
-]);
-
-const PACKAGES: Shape = Open(
-    &[(
-        "all",
-        Fields(&[
-            ("require", REQUIRE),
-            ("prefer", PREFER),
-            ("conflict", PREFER),
-            ("variants", Either(&[Text, TEXTS])),
-            ("buildable", Bool),
-            ("permissions", PERMISSIONS),
-            ("package_attributes", Open(&[], &Any)),
-            ("providers", TEXTS_BY_NAME),
-            ("target", TEXTS),
-            ("compiler", TEXTS),
-            (
-                "version",
-                Ignored(&[], "versions are preferred package by package"),
-            ),
-        ]),
-    )],
-    &Fields(&[
-        ("require", REQUIRE),
-        ("prefer", PREFER),
-        ("conflict", PREFER),
-        ("variants", Either(&[Text, TEXTS])),
-        ("buildable", Bool),
-        ("permissions", PERMISSIONS),
-        ("package_attributes", Open(&[], &Any)),
-        ("version", TEXTS),
-        ("externals", List(&EXTERNAL)),
-        (
-            "providers",
-            Ignored(
-                &[],
-                "providers are preferred under `all`, or with `require`",
-            ),
-        ),
-    ]),
-);
-
-const COMPILERS: Shape = List(&Fields(&[(
-    "compiler",
-    Required(&Fields(&[
-        ("spec", Required(&Text)),
-        (
-            "paths",
-            Required(&Fields(&[
-                ("cc", Text),
-                ("cxx", Text),
-                ("f77", Text),
-                ("fc", Text),
-            ])),
-        ),
-        ("operating_system", Text),
-        ("target", Text),
-        ("modules", TEXTS),
-        ("flags", FLAGS),
-        ("environment", ENVIRONMENT),
-        ("extra_rpaths", TEXTS),
-        ("implicit_rpaths", Either(&[TEXTS, Bool])),
-        ("alias", Ignored(&[], "compilers are named by their spec")),
-    ])),
-)]));
-
 const TOOLCHAINS: Shape = Open(
     &[],
     &Either(&[
@@ -415,70 +290,6 @@ const SLURM: Shape = Fields(&[
 const UPSTREAMS: Shape = Open(
     &[],
     &Fields(&[("install_tree", Text), ("modules", PATH_BY_MODULE_KIND)]),
-);
-
-const DEPENDENCY_CHOICE: Shape = Word(&["none", "run", "direct", "all"]);
-
-const MODULE_RULE: Shape = Fields(&[
-    ("autoload", DEPENDENCY_CHOICE),
-    ("prerequisites", DEPENDENCY_CHOICE),
-    ("conflict", TEXTS),
-    ("load", TEXTS),
-    ("environment", ENVIRONMENT),
-    ("filter", Fields(&[("exclude_env_vars", TEXTS)])),
-    ("suffixes", TEXT_BY_NAME),
-    ("template", Text),
-]);
-
-const ONLY_LMOD: Shape = Ignored(&[], "only Lmod has a hierarchy");
-
-const TCL: Shape = Open(
-    &[
-        ("verbose", Bool),
-        ("hash_length", Count(0)),
-        ("include", TEXTS),
-        ("exclude", TEXTS),
-        ("exclude_implicits", Bool),
-        ("hide_implicits", Bool),
-        ("defaults", TEXTS),
-        ("projections", TEXT_BY_NAME),
-        ("core_compilers", ONLY_LMOD),
-        ("core_specs", ONLY_LMOD),
-        ("hierarchy", ONLY_LMOD),
-        ("filter_hierarchy_specs", ONLY_LMOD),
-    ],
-    &MODULE_RULE,
-);
-
-const LMOD: Shape = Open(
-    &[
-        ("verbose", Bool),
-        ("hash_length", Count(0)),
-        ("include", TEXTS),
-        ("exclude", TEXTS),
-        ("exclude_implicits", Bool),
-        ("hide_implicits", Bool),
-        ("defaults", TEXTS),
-        ("projections", TEXT_BY_NAME),
-        ("core_compilers", TEXTS),
-        ("core_specs", TEXTS),
-        ("hierarchy", TEXTS),
-        ("filter_hierarchy_specs", TEXTS_BY_NAME),
-    ],
-    &MODULE_RULE,
-);
-
-const MODULES: Shape = Open(
-    &[("prefix_inspections", TEXTS_BY_NAME)],
-    &Fields(&[
-        ("enable", List(&Word(&["tcl", "lmod"]))),
-        ("roots", PATH_BY_MODULE_KIND),
-        ("arch_folder", Bool),
-        ("use_view", Either(&[Bool, Text])),
-        ("prefix_inspections", TEXTS_BY_NAME),
-        ("tcl", TCL),
-        ("lmod", LMOD),
-    ]),
 );
 
 const INCLUDE: Shape = List(&Either(&[
