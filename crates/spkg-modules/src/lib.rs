@@ -1,1 +1,27 @@
-//! Lmod and Tcl module trees.
+//! Delivering installed software to users: run environments, and Lmod and Tcl module trees.
+//!
+//! [`run`] is the one model of what a spec does to the environment, shared by `load`, environment
+//! activation and module files. For module files, a [`ModuleSet`] holds the configuration,
+//! [`Modules`] names and places each spec, and a [`Plan`] is every edit that a command would make
+//! to the tree, checked before anything is written.
+
+mod autoload;
+mod clash;
+mod environment;
+mod error;
+mod hierarchy;
+mod naming;
+mod plan;
+mod render;
+pub mod run;
+mod settings;
+mod site;
+mod tree;
+
+pub use clash::{Clash, differences};
+pub use error::{Error, Result, Warning};
+pub use naming::{Module, Modules};
+pub use plan::{Plan, Request};
+pub use settings::{Kind, ModuleSet};
+pub use site::{About, Recipes, Site, View};
+pub use tree::{Content, Edit};

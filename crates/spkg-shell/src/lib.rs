@@ -12,7 +12,7 @@ mod shell;
 pub use change::{Change, Op};
 pub use changes::Changes;
 pub use paths::{is_system_path, normalize_path};
-pub use shell::{Shell, ShellError};
+pub use shell::{Shell, ShellError, is_variable_name};
 
 /// The variables of an environment, by name.
 pub type Variables = std::collections::BTreeMap<String, String>;

@@ -71,10 +71,14 @@ impl Shell {
     }
 }
 
+/// Whether every shell takes `name` as the name of a variable.
+pub fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
 fn check_name(name: &str) -> Result<(), ShellError> {
-    let valid = name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if valid {
+    if is_variable_name(name) {
         Ok(())
     } else {
         Err(ShellError::InvalidName(name.to_owned()))

@@ -8,10 +8,7 @@ use std::path::Path;
 use crate::Result;
 
 /// Visits `root` and everything below it, each folder before it is listed.
-pub fn walk(
-    root: &Path,
-    visit: &mut dyn FnMut(&Path, &Metadata) -> Result<()>,
-) -> Result<()> {
+pub fn walk(root: &Path, visit: &mut dyn FnMut(&Path, &Metadata) -> Result<()>) -> Result<()> {
     let mut waiting = vec![root.to_owned()];
     while let Some(path) = waiting.pop() {
         let metadata = fs_err::symlink_metadata(&path)?;
@@ -77,7 +74,7 @@ pub fn create_like_parent(path: &Path) -> io::Result<()> {
 }
 
 /// Removes the folders between `root` and `path` that are empty.
-pub(crate) fn remove_empty_parents(path: &Path, root: &Path) {
+pub fn remove_empty_parents(path: &Path, root: &Path) {
     let parents = path.ancestors().skip(1);
     for folder in parents.take_while(|folder| *folder != root && folder.starts_with(root)) {
         if std::fs::remove_dir(folder).is_err() {

@@ -42,7 +42,7 @@ pub struct Install {
 }
 
 /// A snapshot of a store and its upstreams. Specs are decoded when they are first asked for.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Installs {
     store: Store,
     /// The store's own records, then those of each upstream.
@@ -64,6 +64,12 @@ impl Installs {
     pub fn is_installed(&self, hash: &str) -> bool {
         self.record(hash)
             .is_some_and(|(_, record)| self.state(record) == State::Installed)
+    }
+
+    /// Whether one store has a record of the hash: an upstream by its position, or with `None` ours.
+    pub fn records(&self, upstream: Option<usize>, hash: &str) -> bool {
+        let tree = self.trees.get(upstream.map_or(0, |position| position + 1));
+        tree.is_some_and(|tree| tree.records.contains_key(hash))
     }
 
     /// The record of a hash, in any state: the first that is installed, or else the first.

@@ -149,6 +149,16 @@ impl Store {
         transaction.commit()
     }
 
+    /// Takes a lock of spkg's own, called `name`, that all writers of this store share. Somebody
+    /// who cannot write to the store gets none.
+    pub fn lock(&self, name: &str) -> Result<Option<LockFile>> {
+        let path = self.folder().join(format!("spkg-{name}.lock"));
+        match self.writing(|| LockFile::acquire(&path, self.settings().locks, None)) {
+            Err(StoreError::ReadOnly { .. }) => Ok(None),
+            lock => lock.map(Some),
+        }
+    }
+
     pub(crate) fn folder(&self) -> &Path {
         &self.0.folder
     }

@@ -245,7 +245,7 @@ pub(crate) fn columns(words: &[String], indent: usize) {
 }
 
 /// The number of characters, leaving out those that set colours.
-fn visible_width(text: &str) -> usize {
+pub(crate) fn visible_width(text: &str) -> usize {
     let mut parts = text.split('\x1b');
     let first = parts.next().unwrap_or_default();
     let rest = parts.map(|part| part.split_once('m').map_or(part, |(_, shown)| shown));

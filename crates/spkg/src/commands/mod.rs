@@ -14,6 +14,8 @@ mod develop;
 mod env;
 mod external;
 mod fetch;
+mod find;
+mod gc;
 mod info;
 mod install;
 mod jobs;
@@ -21,12 +23,20 @@ mod list;
 mod logs;
 mod mirror;
 mod patch;
+mod load;
+mod location;
+mod mark;
+mod module;
 mod providers;
+mod reindex;
 mod remove;
 mod repo;
 mod shell;
 mod stage;
 mod undevelop;
+mod uninstall;
+mod unload;
+mod verify;
 mod versions;
 
 use crate::session::Session;
@@ -59,18 +69,28 @@ commands! {
     Env => env,
     External => external,
     Fetch => fetch,
+    Find => find,
+    Gc => gc,
     Info => info,
     Install => install,
     Jobs => jobs,
     List => list,
     Logs => logs,
+    Load => load,
+    Location => location,
+    Mark => mark,
+    Mirror => mirror,
+    Module => module,
     Providers => providers,
+    Reindex => reindex,
     Remove => remove,
     Repo => repo,
     Shell => shell,
     Undevelop => undevelop,
-    Mirror => mirror,
     Patch => patch,
     Stage => stage,
+    Uninstall => uninstall,
+    Unload => unload,
+    Verify => verify,
     Versions => versions,
 }

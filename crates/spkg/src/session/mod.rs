@@ -7,14 +7,18 @@ mod environment;
 mod fetch;
 mod host;
 mod includes;
+mod modules;
 mod outside;
 mod recipes;
+mod run_environment;
 mod specs;
 mod store;
 mod views;
 
 pub(crate) use fetch::Notices;
+pub(crate) use run_environment::Freshness;
 pub(crate) use specs::SpecArgs;
+pub(crate) use store::store_settings;
 
 use std::sync::OnceLock;
 

@@ -1,0 +1,119 @@
+//! What can stop a module tree from being written, and what is only worth telling.
+
+use std::path::PathBuf;
+
+use crate::Clash;
+
+/// The result of working with modules.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why nothing was changed.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message describes its case")]
+pub enum Error {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+
+    #[error(transparent)]
+    Store(#[from] spkg_store::StoreError),
+
+    #[error(transparent)]
+    Config(#[from] spkg_config::Error),
+
+    #[error(transparent)]
+    Shell(#[from] spkg_shell::ShellError),
+
+    /// Asking the recipes failed.
+    #[error(transparent)]
+    Recipes(Box<dyn std::error::Error + Send + Sync>),
+
+    #[error("there is no module set `{name}`\nhint: use one of {known}")]
+    UnknownSet { name: String, known: String },
+
+    #[error("{origin}: for {spec}, {source}")]
+    Format {
+        origin: spkg_config::Origin,
+        spec: String,
+        source: spkg_spec::FormatError,
+    },
+
+    #[error(
+        "{spec} would get the module name {name:?}, which cannot be loaded\n\
+         hint: check `projections` and `suffixes` in modules.yaml"
+    )]
+    BadName { spec: String, name: String },
+
+    #[error("{}", .0.iter().map(Clash::to_string).collect::<Vec<_>>().join("\n"))]
+    Clashes(Vec<Clash>),
+
+    #[error(
+        "`{0}` is in the way, and neither spkg nor Spack wrote it\n\
+         hint: move it, or `exclude` the package in modules.yaml"
+    )]
+    Foreign(PathBuf),
+
+    #[error(
+        "`{path}` belongs to the module set `{set}` of the store `{store}`\n\
+         hint: give each its own root, or replace the tree with `--delete-tree`"
+    )]
+    OtherOwner {
+        path: PathBuf,
+        set: String,
+        store: PathBuf,
+    },
+
+    #[error(
+        "`{0}` would have to be both a module and a folder of modules\n\
+         hint: check `projections` in modules.yaml"
+    )]
+    FileAndFolder(PathBuf),
+
+    #[error("cannot render the module of {spec}: {reason}")]
+    Template { spec: String, reason: String },
+
+    #[error("{spec} has no module at `{path}`\nhint: run `spkg module {kind} refresh`")]
+    NoModule {
+        spec: String,
+        path: PathBuf,
+        kind: crate::Kind,
+    },
+}
+
+/// Something that a site should know about its tree.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+#[allow(missing_docs, reason = "each message describes its case")]
+pub enum Warning {
+    #[error(
+        "`{module}` needs `{dependency}`, which its place in the hierarchy cannot see; \
+         it sets that package's variables itself"
+    )]
+    Invisible {
+        module: PathBuf,
+        dependency: PathBuf,
+    },
+
+    #[error(
+        "`{module}` needs `{dependency}`, which its place in the hierarchy cannot see; \
+         it loads `{provider}` first"
+    )]
+    SeenThrough {
+        module: PathBuf,
+        dependency: PathBuf,
+        provider: String,
+    },
+
+    #[error("no module puts the folder of `{module}` on MODULEPATH: {reason}")]
+    Unreachable { module: PathBuf, reason: String },
+
+    #[error("`{module}` needs {dependency}, which is not installed")]
+    Uninstalled { module: PathBuf, dependency: String },
+
+    #[error("`{module}` does not set {variable:?}, which no shell takes as a name")]
+    BadVariable { module: PathBuf, variable: String },
+
+    #[error("{count} files in `{root}` were not written by spkg, and were left")]
+    ForeignKept { root: PathBuf, count: usize },
+
+    #[error("{0}")]
+    Skipped(String),
+}

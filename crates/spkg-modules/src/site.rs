@@ -1,0 +1,51 @@
+//! What module files depend on besides their configuration.
+
+use std::path::PathBuf;
+
+use spkg_spec::{ConcreteSpec, Node, Spec};
+use spkg_store::{Installs, Store};
+
+use crate::Result;
+use crate::run::RecipeEnvironments;
+
+/// Gives the folder of a spec in a view, or `None` if the view leaves it out.
+pub type View<'a> = &'a dyn Fn(&ConcreteSpec) -> Option<PathBuf>;
+
+/// What a recipe says about its package in words.
+#[derive(Clone, Debug, Default)]
+pub struct About {
+    /// The docstring.
+    pub description: String,
+    /// The project's page.
+    pub homepage: Option<String>,
+    /// The recipe's tags.
+    pub tags: Vec<String>,
+}
+
+/// The questions that only recipes can answer. A package without one has no to all of them.
+pub trait Recipes {
+    /// Whether `node` provides a virtual such as `mpi@3:`.
+    fn provides(&self, node: &Node, wanted: &Spec) -> bool;
+
+    /// Whether the package is a compiler.
+    fn is_compiler(&self, name: &str) -> bool;
+
+    /// The description of a package.
+    fn about(&self, node: &Node) -> About;
+
+    /// What recipe code does to the environment of each spec.
+    fn environments(&self, specs: &[ConcreteSpec]) -> Result<RecipeEnvironments>;
+}
+
+/// The software that modules are made for.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    /// The store.
+    pub store: &'a Store,
+    /// What it holds.
+    pub installs: &'a Installs,
+    /// The recipes.
+    pub recipes: &'a dyn Recipes,
+    /// The view that paths point into, for a set with `use_view`.
+    pub view: Option<View<'a>>,
+}

@@ -1,0 +1,262 @@
+//! `spkg find`.
+
+mod filter;
+mod requests;
+
+use std::io::IsTerminal;
+
+use anyhow::Result;
+use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
+
+use crate::installed;
+use crate::listing::{Listing, counted};
+use crate::session::{Session, SpecArgs};
+
+/// List and search installed packages
+#[derive(Debug, clap::Args)]
+#[command(group(clap::ArgGroup::new("output").args(["format", "hashes", "json"])))]
+pub(crate) struct Args {
+    /// Print each spec by a format string, such as `{name}-{version}-{hash:7}`
+    #[arg(long, allow_hyphen_values = true)]
+    format: Option<String>,
+
+    /// Print only `/hash`, for use with `xargs` or `$(...)`
+    #[arg(short = 'H', long)]
+    hashes: bool,
+
+    /// Print the specs as JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Mark each spec as installed, upstream, external or absent
+    #[arg(short = 'I', long)]
+    install_status: bool,
+
+    /// Show the version of the format that each spec was written in
+    #[arg(long)]
+    specfile_format: bool,
+
+    /// Show dependencies
+    #[arg(short, long)]
+    deps: bool,
+
+    /// Show prefixes
+    #[arg(short, long)]
+    paths: bool,
+
+    /// Group by architecture and compilers (the default without `--format`)
+    #[arg(long, overrides_with = "no_groups")]
+    groups: bool,
+
+    /// Do not group
+    #[arg(long)]
+    no_groups: bool,
+
+    /// Show the start of each hash
+    #[arg(short, long)]
+    long: bool,
+
+    /// Show whole hashes
+    #[arg(short = 'L', long)]
+    very_long: bool,
+
+    /// Show the namespace of each package
+    #[arg(short = 'N', long)]
+    namespaces: bool,
+
+    /// Show compiler flags
+    #[arg(short = 'f', long)]
+    show_flags: bool,
+
+    /// Show variants
+    #[arg(short, long)]
+    variants: bool,
+
+    /// In an environment, show only its roots
+    #[arg(short = 'r', long)]
+    only_roots: bool,
+
+    /// In an environment, also show what is concretized but not installed
+    #[arg(short = 'c', long)]
+    show_concretized: bool,
+
+    /// Show the externals of `packages.yaml` instead
+    #[arg(long, conflicts_with_all = ["show_concretized", "json", "hashes", "Filter"])]
+    show_configured_externals: bool,
+
+    #[command(flatten)]
+    filter: filter::Filter,
+
+    #[command(flatten)]
+    specs: SpecArgs,
+}
+
+impl Args {
+    fn custom_format(&self) -> Option<&str> {
+        self.format.as_deref().or(self.hashes.then_some("{/hash}"))
+    }
+
+    fn hash_length(&self) -> Option<usize> {
+        self.very_long.then_some(32).or(self.long.then_some(7))
+    }
+
+    fn line_format(&self) -> String {
+        let when = |wanted: bool, text| if wanted { text } else { "" };
+        let usual = [
+            if self.namespaces {
+                "{fullname}{@version}"
+            } else {
+                "{name}{@version}"
+            },
+            when(self.variants, "{variants}"),
+            when(self.show_flags, " {compiler_flags}"),
+        ];
+        let format = self
+            .custom_format()
+            .map_or_else(|| usual.concat(), str::to_owned);
+        when(self.specfile_format, "[{specfile_version}] ").to_owned() + &format
+    }
+
+    fn is_grouped(&self) -> bool {
+        self.groups || (!self.no_groups && self.custom_format().is_none())
+    }
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    if session.environment()?.is_none() && (args.only_roots || args.show_concretized) {
+        let flag = if args.only_roots {
+            "--only-roots"
+        } else {
+            "--show-concretized"
+        };
+        return Err(crate::failure::Usage(format!("`{flag}` needs an environment")).into());
+    }
+    let queries = args.specs.parse(session)?;
+    if args.show_configured_externals {
+        return requests::print_externals(&args, &queries, session);
+    }
+    let pending = match args.show_concretized || std::io::stdout().is_terminal() {
+        true => args.filter.tagged(pending(&queries, session)?, session)?,
+        false => Vec::new(),
+    };
+    let shows_pending = args.show_concretized && !pending.is_empty();
+    let found = args.filter.select(&queries, shows_pending, session)?;
+    let counts = (found.len(), pending.len());
+    let mut shown = found;
+    if shows_pending {
+        shown.extend(pending);
+        shown.sort();
+        shown.dedup();
+    }
+    if args.json {
+        return print_json(&shown, args.deps);
+    }
+    print_list(&args, &shown, session)?;
+    if std::io::stdout().is_terminal() && args.is_grouped() {
+        print_counts(&args, counts, session.environment()?.is_some());
+    }
+    Ok(())
+}
+
+/// The specs of the active environment that match and are not installed.
+fn pending(queries: &[Spec], session: &Session) -> Result<Vec<ConcreteSpec>> {
+    let Some(environment) = session.environment()? else {
+        return Ok(Vec::new());
+    };
+    let (installs, provides) = (session.store()?.installs()?, installed::provides(session));
+    let matches = |spec: &ConcreteSpec| {
+        queries.is_empty()
+            || queries
+                .iter()
+                .any(|query| spec.satisfies_with(query, &provides))
+    };
+    let locked = environment.lockfile()?.specs().into_iter();
+    Ok(locked
+        .filter(|spec| !installs.is_installed(spec.dag_hash()) && matches(spec))
+        .cloned()
+        .collect())
+}
+
+fn print_json(specs: &[ConcreteSpec], dependencies: bool) -> Result<()> {
+    let types = if dependencies {
+        DepTypes::ALL
+    } else {
+        DepTypes::empty()
+    };
+    let nodes: Vec<_> = traverse(specs, Order::Pre, types)
+        .into_iter()
+        .map(|s| s.node_json())
+        .collect();
+    outln!("{}", serde_json::to_string(&nodes)?);
+    Ok(())
+}
+
+fn print_list(args: &Args, specs: &[ConcreteSpec], session: &Session) -> Result<()> {
+    let installs = session.store()?.installs()?;
+    let mut roots = Vec::new();
+    if let Some(environment) = session
+        .environment()?
+        .filter(|_| args.custom_format().is_none())
+    {
+        requests::print_roots(args, environment, &installs)?;
+        roots.extend(
+            environment
+                .lockfile()?
+                .all_roots()
+                .iter()
+                .map(|root| root.concrete.clone()),
+        );
+    } else if let Some(environment) = session.environment()?.filter(|_| args.only_roots) {
+        roots.extend(
+            environment
+                .lockfile()?
+                .all_roots()
+                .iter()
+                .map(|root| root.concrete.clone()),
+        );
+    }
+    let status = |spec: &ConcreteSpec| installed::status(&installs, spec);
+    let listing = Listing {
+        format: &args.line_format(),
+        hash_length: args.hash_length(),
+        paths: args.paths,
+        dependencies: args.deps,
+        groups: args.is_grouped(),
+        status: (args.install_status || args.show_concretized).then_some(&status),
+        roots: &roots,
+    };
+    match (args.only_roots, args.custom_format()) {
+        (false, _) => listing.print(specs, session.store()?),
+        (true, None) => Ok(()),
+        (true, Some(_)) => {
+            let specs: Vec<_> = specs
+                .iter()
+                .filter(|spec| roots.contains(spec))
+                .cloned()
+                .collect();
+            listing.print(&specs, session.store()?)
+        }
+    }
+}
+
+fn print_counts(args: &Args, (found, pending): (usize, usize), in_environment: bool) {
+    let kind = if args.filter.loaded {
+        "loaded package"
+    } else {
+        "installed package"
+    };
+    let hidden = if args.only_roots { " (not shown)" } else { "" };
+    status!("{}{hidden}", counted(found, kind));
+    if in_environment {
+        let is_shown = args.only_roots || args.show_concretized;
+        let how = if is_shown {
+            hidden
+        } else {
+            " (show with `spkg find -c`)"
+        };
+        status!(
+            "{} to be installed{how}",
+            counted(pending, "concretized package")
+        );
+    }
+}

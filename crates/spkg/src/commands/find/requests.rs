@@ -1,0 +1,117 @@
+//! The parts of `find` that list what was asked for or declared, and not what is installed.
+
+use anyhow::{Result, bail};
+use spkg_env::Environment;
+use spkg_spec::{ConcreteSpec, Format, FormatContext, InstallStatus, Spec};
+use spkg_store::Installs;
+
+use super::Args;
+use crate::installed;
+use crate::listing::{counted, heading};
+use crate::output::{self, DIM, paint};
+use crate::session::Session;
+
+/// Prints the roots of each group, and then those of included environments.
+pub(super) fn print_roots(
+    args: &Args,
+    environment: &Environment,
+    installs: &Installs,
+) -> Result<()> {
+    let (groups, lockfile) = (environment.groups()?, environment.lockfile()?);
+    let total = match groups.iter().map(|group| group.roots.len()).sum() {
+        0 => "no root specs".to_owned(),
+        count => counted(count, "root spec"),
+    };
+    status!("In environment {} ({total})", environment.name()?);
+    let format = Format::parse("{fullname}{@version}{variants} {compiler_flags}{/abstract_hash}")?;
+    let context = FormatContext {
+        color: output::color(),
+        ..FormatContext::default()
+    };
+    let print = |mut roots: Vec<(&Spec, Option<&ConcreteSpec>)>| -> Result<()> {
+        roots.sort_by_cached_key(|(spec, _)| (spec.name.clone(), spec.to_string()));
+        let mut lines = Vec::new();
+        for (spec, concrete) in roots {
+            let status = concrete.map_or(InstallStatus::Absent, |spec| {
+                installed::status(installs, spec)
+            });
+            let hash = args.hash_length().map(|length| {
+                let hash = concrete.map_or("-".repeat(length), |spec| {
+                    spec.hash_prefix(length).to_owned()
+                });
+                format!("{} ", paint(DIM, hash))
+            });
+            let text = format.render_request(spec, &context)?;
+            lines.push(format!(
+                "{} {}{text}",
+                status.mark(context.color),
+                hash.unwrap_or_default()
+            ));
+        }
+        output::columns(&lines, 0);
+        outln!();
+        Ok(())
+    };
+    for group in groups.iter().filter(|group| !group.roots.is_empty()) {
+        if groups.len() > 1 {
+            heading("root specs", &group.name);
+        }
+        let own = lockfile
+            .roots
+            .iter()
+            .filter(|root| root.group == group.name);
+        let locked: std::collections::HashMap<_, _> = own
+            .map(|root| (root.spec.to_string(), &root.concrete))
+            .collect();
+        print(
+            group
+                .roots
+                .iter()
+                .map(|root| (&root.value, locked.get(&root.to_string()).copied()))
+                .collect(),
+        )?;
+    }
+    if !lockfile.included.is_empty() {
+        status!("Included specs");
+        let included = lockfile
+            .included
+            .iter()
+            .flat_map(|other| other.lockfile.all_roots());
+        print(
+            included
+                .map(|root| (&root.spec, Some(&root.concrete)))
+                .collect(),
+        )?;
+    }
+    Ok(())
+}
+
+/// Prints the externals of the configuration as they are written there.
+pub(super) fn print_externals(args: &Args, queries: &[Spec], session: &Session) -> Result<()> {
+    let format = Format::parse(&args.line_format())?;
+    let context = FormatContext {
+        color: output::color(),
+        ..FormatContext::default()
+    };
+    let mut externals: Vec<_> = session.config()?.packages()?.externals().collect();
+    externals.retain(|found| {
+        queries.is_empty() || queries.iter().any(|query| found.spec.satisfies(query))
+    });
+    if externals.is_empty() && !queries.is_empty() {
+        bail!(
+            "no configured external matches `{}`",
+            args.specs.specs.join(" ")
+        );
+    }
+    externals.sort_by_cached_key(|external| external.spec.to_string());
+    let mut lines = Vec::new();
+    for external in externals {
+        let mut line = format.render_request(&external.spec, &context)?;
+        if let Some(prefix) = external.prefix.as_ref().filter(|_| args.paths) {
+            line += &format!("  {}", prefix.display());
+        }
+        lines.push(line);
+    }
+    output::columns(&lines, 0);
+    Ok(())
+}

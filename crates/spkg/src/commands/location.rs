@@ -1,0 +1,142 @@
+//! `spkg location`.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use spkg_spec::Spec;
+
+use crate::failure::Usage;
+use crate::installed::Selector;
+use crate::output;
+use crate::session::{Session, SpecArgs};
+
+/// Print where a package, a repository or an environment is
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    place: Place,
+
+    /// Take the first match if a spec matches several installed packages
+    #[arg(long)]
+    first: bool,
+
+    #[command(flatten)]
+    specs: SpecArgs,
+}
+
+#[derive(Debug, clap::Args)]
+#[group(multiple = false)]
+struct Place {
+    /// The prefix of an installed spec
+    #[arg(short, long)]
+    install_dir: bool,
+
+    /// The folder of a package's recipe
+    #[arg(short, long)]
+    package_dir: bool,
+
+    /// A repository, or the first one
+    #[arg(short = 'P', long, alias = "packages", value_name = "NAMESPACE")]
+    repo: Option<Option<String>>,
+
+    /// A named environment, or the active one
+    #[arg(short = 'e', long = "env", id = "location_env", value_name = "NAME")]
+    environment: Option<Option<String>>,
+
+    /// A view of the active environment, or the active view
+    #[arg(short, long, value_name = "NAME")]
+    view: Option<Option<String>>,
+
+    /// The folder that `$spack` stands for in configuration
+    #[arg(short = 'r', long)]
+    spack_root: bool,
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    output::write_bytes(locate(args, session)?.as_os_str().as_bytes());
+    outln!();
+    Ok(())
+}
+
+pub(super) fn locate(args: Args, session: &Session) -> Result<PathBuf> {
+    let place = &args.place;
+    if place.spack_root {
+        return Ok(session.context()?.spack_root());
+    }
+    match (&place.environment, &place.view, &place.repo) {
+        (Some(Some(name)), ..) => return session.find_environment(name),
+        (Some(None), ..) => return Ok(session.require_environment("location -e")?.folder().into()),
+        (_, Some(name), _) => return view(name.as_deref(), session),
+        (.., Some(namespace)) => return repository(namespace.as_deref(), session),
+        _ => {}
+    }
+    let [spec] = &args.specs.parse(session)?[..] else {
+        return Err(Usage("name exactly one spec".to_owned()).into());
+    };
+    if place.package_dir {
+        return recipe_folder(spec, session);
+    }
+    let found = Selector::new(session)?.one_or_first(spec, args.first)?;
+    Ok(session.store()?.installs()?.prefix(&found.spec)?)
+}
+
+fn view(name: Option<&str>, session: &Session) -> Result<PathBuf> {
+    let environment = session.require_environment("location -v")?;
+    let name = name
+        .or(session.context()?.variable("SPACK_ENV_VIEW"))
+        .unwrap_or("default");
+    let found = environment.view(name)?;
+    Ok(found
+        .with_context(|| format!("the environment has no view `{name}`"))?
+        .view
+        .root)
+}
+
+fn repository(namespace: Option<&str>, session: &Session) -> Result<PathBuf> {
+    let mut repositories = session.recipes()?.repositories().iter();
+    let found = repositories.find(|found| namespace.is_none_or(|wanted| found.namespace == wanted));
+    let missing = || {
+        format!(
+            "there is no repository `{}`\nhint: `spkg repo list` shows them",
+            namespace.unwrap_or_default()
+        )
+    };
+    Ok(found.with_context(missing)?.root.clone())
+}
+
+fn recipe_folder(spec: &Spec, session: &Session) -> Result<PathBuf> {
+    let recipes = session.recipes()?;
+    let name = spec
+        .name
+        .as_ref()
+        .ok_or_else(|| Usage(format!("`{spec}` names no package")))?;
+    let mut repositories = recipes.repositories().iter();
+    let holder = match &spec.namespace {
+        Some(namespace) => repositories.find(|found| found.namespace == *namespace),
+        None => recipes.repository_of(name),
+    };
+    // A broken recipe still has a folder; only for a missing one does the index have the words.
+    let mut file = match holder
+        .map(|found| found.recipe_file(name))
+        .filter(|file| file.is_file())
+    {
+        Some(file) => file,
+        None => {
+            recipes
+                .get(
+                    &spec
+                        .namespace
+                        .iter()
+                        .chain([name])
+                        .cloned()
+                        .collect::<Vec<_>>()
+                        .join("."),
+                )?
+                .place(Default::default())
+                .file
+        }
+    };
+    file.pop();
+    Ok(file)
+}

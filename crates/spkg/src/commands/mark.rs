@@ -1,0 +1,53 @@
+//! `spkg mark`.
+
+use anyhow::Result;
+use spkg_store::State;
+
+use crate::installed::{Selector, specs_of};
+use crate::listing::{brief, counted};
+use crate::session::{Session, SpecArgs};
+
+/// Mark packages as asked for, which keeps them from `gc`, or as mere dependencies
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("specs", |arg| arg.required_unless_present("all")))]
+#[command(group(clap::ArgGroup::new("as").required(true).args(["explicit", "implicit"])))]
+pub(crate) struct Args {
+    /// Mark every match of each spec; with no spec, everything
+    #[arg(short, long)]
+    all: bool,
+
+    /// Mark them as asked for
+    #[arg(short, long)]
+    explicit: bool,
+
+    /// Mark them as installed only as dependencies
+    #[arg(short, long)]
+    implicit: bool,
+
+    #[command(flatten)]
+    specs: SpecArgs,
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    let selector = Selector::everywhere(session)
+        .accepting(|install| install.upstream.is_none() && install.state == State::Installed);
+    let mut found = selector.each(&args.specs.parse(session)?, args.all)?;
+    found.retain(|install| install.explicit != args.explicit);
+    let specs = specs_of(found);
+    let word = if args.explicit {
+        "explicit"
+    } else {
+        "implicit"
+    };
+    if specs.is_empty() {
+        status!("Everything that matches is already {word}");
+        return Ok(());
+    }
+    status!(
+        "Marking {} as {word}:\n{}",
+        counted(specs.len(), "package"),
+        brief(&specs)
+    );
+    session.store()?.mark(&specs, args.explicit)?;
+    session.update_enabled_modules(&specs)
+}

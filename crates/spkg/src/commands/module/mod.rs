@@ -1,0 +1,75 @@
+//! `spkg module`.
+
+mod names;
+mod refresh;
+
+use anyhow::Result;
+use spkg_modules::{Kind, ModuleSet};
+
+use crate::session::{Session, SpecArgs};
+
+/// Write, find and remove module files
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    kind: Tree,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Tree {
+    /// A hierarchy of Lua files, for Lmod
+    Lmod(TreeArgs),
+    /// A flat tree of Tcl files, for Environment Modules or Lmod
+    Tcl(TreeArgs),
+}
+
+#[derive(Debug, clap::Args)]
+struct TreeArgs {
+    /// The module set of `modules.yaml`
+    #[arg(
+        short,
+        long,
+        global = true,
+        default_value = "default",
+        value_name = "SET"
+    )]
+    name: String,
+
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Action {
+    Refresh(refresh::Refresh),
+    Find(names::Find),
+    Loads(names::Loads),
+    Rm(refresh::Remove),
+    /// Make a package's module the default of its folder
+    Setdefault(SpecArgs),
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    let (kind, args) = match args.kind {
+        Tree::Lmod(args) => (Kind::Lmod, args),
+        Tree::Tcl(args) => (Kind::Tcl, args),
+    };
+    let set = ModuleSet::read(session.config()?, &args.name, kind)?;
+    match args.action {
+        Action::Refresh(args) => refresh::refresh(&args, &set, session),
+        Action::Find(args) => names::find(&args, &set, session),
+        Action::Loads(args) => names::loads(&args, &set, session),
+        Action::Rm(args) => refresh::remove(&args, &set, session),
+        Action::Setdefault(specs) => refresh::set_default(&specs, &set, session),
+    }
+}
+
+/// The one installed spec that the command line names.
+fn one_spec(specs: &SpecArgs, session: &Session) -> Result<spkg_spec::ConcreteSpec> {
+    let [query] = &specs.parse(session)?[..] else {
+        return Err(crate::failure::Usage("name exactly one spec".to_owned()).into());
+    };
+    Ok(crate::installed::Selector::new(session)?
+        .one(query, None)?
+        .spec)
+}

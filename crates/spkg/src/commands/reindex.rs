@@ -1,0 +1,45 @@
+//! `spkg reindex`.
+
+use anyhow::Result;
+use spkg_store::Unrecovered;
+
+use crate::listing::counted;
+use crate::session::Session;
+
+/// Rebuild the store's database from the installed prefixes
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Also record prefixes that lack an install manifest, whose builds may not have finished
+    #[arg(long)]
+    trust_unfinished: bool,
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    let report = session.store()?.reindex(args.trust_unfinished)?;
+    if let Some(damage) = &report.damage {
+        warning!(
+            "the old database was damaged ({damage}), so every package now counts as explicit"
+        );
+    }
+    for problem in &report.unrecovered {
+        warning!("{problem}");
+    }
+    if report
+        .unrecovered
+        .iter()
+        .any(|problem| matches!(problem, Unrecovered::NoManifest(_)))
+    {
+        warning!(
+            "if those without a manifest are whole, `spkg reindex --trust-unfinished` records them"
+        );
+    }
+    if let Some(backup) = &report.backup {
+        status!("Kept the old database as {}", backup.display());
+    }
+    status!(
+        "Recorded {} in {}",
+        counted(report.prefixes, "package"),
+        report.index.display()
+    );
+    Ok(())
+}

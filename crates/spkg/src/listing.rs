@@ -1,0 +1,213 @@
+//! Lists of concrete specs, as `spack find` prints them.
+
+use std::collections::BTreeMap;
+
+use anstyle::AnsiColor;
+use anyhow::Result;
+use spkg_spec::{ConcreteSpec, Format, FormatContext, InstallStatus, Tree};
+use spkg_store::Store;
+
+use crate::output::{self, BOLD, DIM, paint, paint_err};
+
+const HEADING_WIDTH: usize = 64;
+
+/// How to print a list. The default is names and versions, grouped.
+#[derive(Clone, Copy)]
+pub(crate) struct Listing<'a> {
+    pub(crate) format: &'a str,
+    /// How much of each hash to put first.
+    pub(crate) hash_length: Option<usize>,
+    pub(crate) paths: bool,
+    pub(crate) dependencies: bool,
+    /// Whether to group by architecture and compilers.
+    pub(crate) groups: bool,
+    pub(crate) status: Option<&'a dyn Fn(&ConcreteSpec) -> InstallStatus>,
+    /// Shown in bold.
+    pub(crate) roots: &'a [ConcreteSpec],
+}
+
+impl Default for Listing<'_> {
+    fn default() -> Self {
+        Self {
+            format: "{name}{@version}",
+            hash_length: None,
+            paths: false,
+            dependencies: false,
+            groups: true,
+            status: None,
+            roots: &[],
+        }
+    }
+}
+
+impl Listing<'_> {
+    /// Prints `specs`, which are in order, to standard output.
+    pub(crate) fn print(&self, specs: &[ConcreteSpec], store: &Store) -> Result<()> {
+        let installs = store.installs()?;
+        let prefix = |spec: &ConcreteSpec| installs.prefix(spec).unwrap_or_default();
+        let context = FormatContext {
+            prefix: Some(&prefix),
+            install_root: Some(store.root()),
+            color: output::color(),
+            ..FormatContext::default()
+        };
+        let format = Format::parse(self.format)?;
+        if !self.groups {
+            return self.print_group(&specs.iter().collect::<Vec<_>>(), &format, &context);
+        }
+        for (position, ((arch, compilers), specs)) in grouped(specs)?.iter().enumerate() {
+            if position > 0 {
+                outln!();
+            }
+            heading(
+                arch,
+                if compilers.is_empty() {
+                    "no compilers"
+                } else {
+                    compilers
+                },
+            );
+            self.print_group(specs, &format, &context)?;
+        }
+        Ok(())
+    }
+
+    fn print_group(
+        &self,
+        specs: &[&ConcreteSpec],
+        format: &Format,
+        context: &FormatContext,
+    ) -> Result<()> {
+        let mut lines = Vec::new();
+        for &spec in specs {
+            if self.dependencies {
+                for (depth, node, _) in Tree::default().rows(&[spec]) {
+                    lines.push((self.line(node, depth, format, context)?, Some(node)));
+                }
+                lines.push((String::new(), None));
+            } else {
+                lines.push((self.line(spec, 0, format, context)?, Some(spec)));
+            }
+        }
+        if !self.dependencies && !self.paths {
+            output::columns(
+                &lines.into_iter().map(|(line, _)| line).collect::<Vec<_>>(),
+                0,
+            );
+            return Ok(());
+        }
+        let widest = lines
+            .iter()
+            .map(|(line, _)| output::visible_width(line))
+            .max()
+            .unwrap_or(0);
+        for (line, spec) in lines {
+            match spec.zip(context.prefix).filter(|_| self.paths) {
+                Some((spec, prefix)) => {
+                    let gap = " ".repeat(widest + 2 - output::visible_width(&line));
+                    outln!("{line}{gap}{}", prefix(spec).display());
+                }
+                None => outln!("{line}"),
+            }
+        }
+        Ok(())
+    }
+
+    fn line(
+        &self,
+        spec: &ConcreteSpec,
+        depth: usize,
+        format: &Format,
+        context: &FormatContext,
+    ) -> Result<String> {
+        let mut line = String::new();
+        if let Some(status) = self.status {
+            line += &(status(spec).mark(context.color) + "  ");
+        }
+        if let Some(length) = self.hash_length {
+            line += &format!("{} ", paint(DIM, spec.hash_prefix(length)));
+        }
+        line += &"    ".repeat(depth);
+        let text = format.render(spec, context)?;
+        let is_bold = context.color && self.roots.contains(spec);
+        Ok(line
+            + &if is_bold {
+                paint(BOLD, text).to_string()
+            } else {
+                text
+            })
+    }
+}
+
+fn grouped(specs: &[ConcreteSpec]) -> Result<BTreeMap<(String, String), Vec<&ConcreteSpec>>> {
+    let compilers = Format::parse("{compilers}")?;
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for spec in specs {
+        let spkg_spec::Arch {
+            platform,
+            os,
+            target,
+        } = &spec.arch;
+        let key = (
+            format!("{platform}-{os}-{target}"),
+            compilers.render(spec, &FormatContext::default())?,
+        );
+        groups.entry(key).or_default().push(spec);
+    }
+    Ok(groups)
+}
+
+/// Prints `-- first / second ----`.
+pub(crate) fn heading(first: &str, second: &str) {
+    let rule =
+        "-".repeat(HEADING_WIDTH.saturating_sub(first.len() + second.len() + "--  / ".len()));
+    let (magenta, green) = (
+        AnsiColor::Magenta.on_default(),
+        AnsiColor::Green.on_default(),
+    );
+    outln!(
+        "-- {} / {} {rule}",
+        paint(magenta, first),
+        paint(green, second)
+    );
+}
+
+/// Indented lines of hash, name and version, for a message.
+pub(crate) fn brief<'a>(specs: impl IntoIterator<Item = &'a ConcreteSpec>) -> String {
+    let line = |spec: &ConcreteSpec| {
+        let external = if spec.is_external() {
+            " (external)"
+        } else {
+            ""
+        };
+        format!(
+            "    {} {}@{}{external}",
+            paint_err(DIM, spec.short_hash()),
+            spec.name,
+            spec.version
+        )
+    };
+    specs.into_iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// As [`brief`], adding what tells the specs apart.
+pub(crate) fn distinguished<'a>(specs: impl IntoIterator<Item = &'a ConcreteSpec>) -> String {
+    let specs: Vec<_> = specs.into_iter().cloned().collect();
+    let line = |(spec, mut marks): (&ConcreteSpec, Vec<String>)| {
+        marks.retain(|mark| !mark.is_empty() && *mark != spec.name && !mark.starts_with('@'));
+        format!("{} {}", brief([spec]), marks.join(" "))
+            .trim_end()
+            .to_owned()
+    };
+    specs
+        .iter()
+        .zip(spkg_modules::differences(&specs))
+        .map(line)
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// `1 package`, `2 packages`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,107 @@
+//! What `uninstall` and `gc` share: the environments that have a say, and the removal itself.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use spkg_config::MANIFEST;
+use spkg_env::{LOCKFILE, Lockfile};
+use spkg_spec::ConcreteSpec;
+
+use crate::listing::{brief, counted};
+use crate::output;
+use crate::session::Session;
+
+/// An environment, other than the active one, that takes its packages from this store.
+pub(crate) struct User {
+    pub(crate) name: String,
+    pub(crate) lockfile: Lockfile,
+    /// Whether its packages are kept. An environment in a folder of its own is protected from
+    /// other environments, but not from a command that is aimed at the store itself.
+    pub(crate) is_protected: bool,
+}
+
+/// The named environments, and those that have installed here, unless they use another store.
+pub(crate) fn users(session: &Session) -> Result<Vec<User>> {
+    let catalog = session.catalog()?;
+    let names = catalog.names()?;
+    let named: Vec<PathBuf> = names
+        .iter()
+        .filter_map(|name| catalog.folder(name).ok())
+        .collect();
+    let active = session
+        .environment()?
+        .map(|environment| real(environment.folder()));
+    let mut seen: Vec<PathBuf> = active.iter().cloned().collect();
+    let mut users = Vec::new();
+    for folder in named.iter().chain(&session.store()?.environments()) {
+        let is_named = named.contains(folder);
+        let is_locked = folder.join(MANIFEST).is_file() && folder.join(LOCKFILE).is_file();
+        if !is_locked || seen.contains(&real(folder)) || !uses_this_store(session, folder, is_named)
+        {
+            continue;
+        }
+        seen.push(real(folder));
+        let (name, is_protected) = (catalog.name_of(folder), is_named || active.is_some());
+        let lockfile = match Lockfile::read(&folder.join(LOCKFILE)) {
+            Err(_) if !is_protected => None,
+            read => {
+                read.with_context(|| format!("cannot tell what the environment `{name}` needs"))?
+            }
+        };
+        users.push(User {
+            name,
+            lockfile: lockfile.unwrap_or_default(),
+            is_protected,
+        });
+    }
+    Ok(users)
+}
+
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// If the environment's configuration cannot be read, it is taken to use the store.
+fn uses_this_store(session: &Session, folder: &Path, is_named: bool) -> bool {
+    let roots = |folder: Option<&Path>| -> Result<Vec<PathBuf>> {
+        let settings =
+            crate::session::store_settings(&session.config_in(folder.map(Path::to_owned))?)?;
+        Ok([settings.layout.root().to_owned()]
+            .iter()
+            .chain(&settings.upstreams)
+            .map(|root| real(root))
+            .collect())
+    };
+    let answer = || -> Result<bool> {
+        let own = roots(Some(folder))?;
+        // One that has installed here and names no store got this one from its command line.
+        let chose_none = !is_named && own.first() == roots(None)?.first();
+        Ok(chose_none || own.contains(&real(session.store()?.root())))
+    };
+    answer().unwrap_or(true)
+}
+
+/// Shows the plan, asks unless `yes`, and uninstalls.
+pub(crate) fn carry_out(
+    session: &Session,
+    specs: &[ConcreteSpec],
+    force: bool,
+    yes: bool,
+) -> Result<()> {
+    status!(
+        "{} will be uninstalled:\n{}",
+        counted(specs.len(), "package"),
+        brief(specs)
+    );
+    if specs.iter().any(|spec| spec.is_external()) {
+        status!("Of an external, only the record is removed");
+    }
+    output::confirm("Do you want to proceed?", yes)?;
+    let mut removed = Vec::new();
+    let outcome = session.store()?.uninstall(specs, force, |spec| {
+        status!("Uninstalled {}", spec.label());
+        removed.push(spec.clone());
+    });
+    session.after_uninstall(&removed)?;
+    Ok(outcome?)
+}
