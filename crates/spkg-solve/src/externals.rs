@@ -336,6 +336,7 @@ pub fn libc_entry(name: &str, version: spkg_spec::Version, prefix: std::path::Pa
         prefix: Some(prefix),
         modules: Vec::new(),
         extra_attributes: Default::default(),
+        environment: Default::default(),
         id: None,
         dependencies: Vec::new(),
         origin: Origin::new("the compiler's C library"),

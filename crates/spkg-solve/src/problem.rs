@@ -124,6 +124,8 @@ pub struct Problem<'a> {
     pub develop: &'a [Spec],
     /// Named specs that hold for their package wherever it is in the graph.
     pub pins: &'a [Spec],
+    /// Preferences beside those of the configuration, each for the package or virtual named.
+    pub preferences: &'a [(Name, Spec)],
     pub tests: &'a Tests,
     pub allow_deprecated: bool,
     /// Asked often. Once it says yes, the solve ends with [`Error::Interrupted`](crate::Error).
@@ -149,6 +151,7 @@ impl<'a> Problem<'a> {
             reusable: &NOTHING,
             develop: &[],
             pins: &[],
+            preferences: &[],
             tests: &Tests::None,
             allow_deprecated: false,
             stop: &|| false,

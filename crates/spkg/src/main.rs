@@ -7,6 +7,7 @@ mod arguments;
 mod building;
 mod cli;
 mod commands;
+mod concretize;
 mod editor;
 mod externals;
 mod failure;

@@ -18,6 +18,8 @@ pub struct External {
     pub modules: Vec<String>,
     /// Compiler paths, flags and whatever else its recipe reads. They are part of the hash.
     pub extra_attributes: serde_json::Map<String, serde_json::Value>,
+    /// `extra_attributes:environment`: what a compiler needs set in order to run.
+    pub environment: spkg_shell::Changes,
     /// The name by which other externals refer to it.
     pub id: Option<String>,
     /// The other externals that it depends on, besides those in its spec.
@@ -57,6 +59,10 @@ impl External {
             extra_attributes: attributes
                 .map(|(k, v)| (k.to_owned(), v.to_json()))
                 .collect(),
+            environment: node
+                .at(&["extra_attributes", "environment"])
+                .map(|changes| super::environment_changes(changes, str::to_owned))
+                .unwrap_or_default(),
             id: owned(node, "id"),
             dependencies: dependencies
                 .map(ExternalDependency::read)

@@ -50,6 +50,7 @@ impl<'a> Encoder<'a> {
     }
 
     fn may_reuse(&self, spec: &ConcreteSpec, externals: &[ConcreteSpec]) -> bool {
+        let reuse = &self.problem.concretizer.reuse;
         let still_configured = |external: &ConcreteSpec| {
             let (Some(now), Some(then)) = (&external.external, &spec.external) else {
                 return false;
@@ -71,7 +72,7 @@ impl<'a> Encoder<'a> {
         sound
             && spec.dev_path().is_none()
             && spec.name != WRAPPER
-            && (self.problem.concretizer.reuse.roots || !holds_a_root())
+            && (reuse.roots || !reuse.enabled || !holds_a_root())
     }
 
     /// Whether a concrete spec can run where this solve's packages will.

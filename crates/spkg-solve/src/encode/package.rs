@@ -2,19 +2,16 @@
 
 use std::cmp::Reverse;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use smallvec::SmallVec;
 use spkg_config::{Duplicates, Origin};
-use spkg_recipe::{Dependency, Generation, Recipe};
-use spkg_spec::{ConcreteSpec, DepTypes, Spec, Version, VersionItem, VersionList};
+use spkg_recipe::{Generation, Recipe};
+use spkg_spec::{ConcreteSpec, Spec, Version, VersionItem, VersionList};
 
-use super::compilers::{Language, WRAPPED_LANGUAGES};
 use super::copies::Demand;
 use super::node::NodeId;
 use super::virtuals::VirtualId;
 use super::{Encoder, Rule, Stop};
-use crate::Compiler;
 use crate::sat::Values;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -129,10 +126,7 @@ impl<'a> Encoder<'a> {
                 .filter(|_| it.name_or_empty() == name)
         });
         let id = match self.problem.recipes.recipe(name, namespace) {
-            Ok(recipe) => recipe.map(|recipe| {
-                let recipe = self.with_implied_languages(recipe);
-                self.add_package(self.storage.recipes.alloc(recipe))
-            }),
+            Ok(recipe) => recipe.map(|recipe| self.add_package(self.storage.recipes.alloc(recipe))),
             Err(error) => {
                 self.fail(Stop::Catalog(error));
                 None
@@ -140,36 +134,6 @@ impl<'a> Encoder<'a> {
         };
         self.package_ids.insert(name, id);
         id
-    }
-
-    /// A recipe from before compilers were dependencies gets every language that there is a
-    /// compiler for.
-    fn with_implied_languages(&self, mut recipe: Arc<Recipe>) -> Arc<Recipe> {
-        if !recipe.implies_languages {
-            return recipe;
-        }
-        let compiles = |compiler: &Compiler, language: &str| {
-            let recipe = self
-                .problem
-                .recipes
-                .recipe(&compiler.spec.name, None)
-                .ok()
-                .flatten();
-            let mut provided = recipe.iter().flat_map(|recipe| &recipe.provided);
-            provided
-                .any(|it| it.spec.name_or_empty() == language && compiler.spec.satisfies(&it.when))
-        };
-        for name in WRAPPED_LANGUAGES.map(Language::name) {
-            if self.problem.compilers.iter().any(|it| compiles(it, name)) {
-                let implied = Dependency {
-                    spec: Spec::named(name),
-                    types: DepTypes::BUILD,
-                    ..Dependency::default()
-                };
-                Arc::make_mut(&mut recipe).dependencies.push(implied);
-            }
-        }
-        recipe
     }
 
     fn add_package(&mut self, recipe: &'a Recipe) -> PackageId {

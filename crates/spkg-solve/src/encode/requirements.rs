@@ -130,7 +130,18 @@ impl<'a> Encoder<'a> {
             .flat_map(sections);
         let rules = sections
             .flat_map(|(kind, entries)| entries.iter().map(move |it| Rule::configured(kind, it)));
-        self.storage.rules.alloc_extend(rules)
+        self.storage
+            .rules
+            .alloc_extend(rules.chain(self.extra_preferences(name)))
+    }
+
+    fn extra_preferences(&self, name: &str) -> impl Iterator<Item = Rule> {
+        let own = self
+            .problem
+            .preferences
+            .iter()
+            .filter(move |(subject, _)| subject == name);
+        own.map(|(_, spec)| Rule::new(RuleKind::Prefer, spec.clone()))
     }
 
     pub(super) fn package_rules(&mut self, id: PackageId) -> &'a [Rule] {
@@ -170,6 +181,7 @@ impl<'a> Encoder<'a> {
                     .map(|it| Rule::new(kind, it.clone())),
             );
         }
+        rules.extend(self.extra_preferences(&recipe.name));
         let rules = self.storage.rules.alloc_extend(rules);
         self.packages[id.0].rules.insert(rules)
     }

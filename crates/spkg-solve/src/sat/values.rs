@@ -134,10 +134,6 @@ impl Values {
         self.combines_to_nothing(other, |a, b| a & b)
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.first == 0 && self.rest.is_none()
-    }
-
     /// Whether a finite set has exactly one value.
     pub(crate) fn is_single(&self) -> bool {
         (0..self.words())
@@ -261,7 +257,7 @@ mod tests {
                 assert_eq!(below.others().has(value), value >= end);
                 assert_eq!(one.within(&below), value < end);
                 assert_eq!(one.avoids(&below), value >= end);
-                assert_eq!(one.without(&below).is_empty(), value < end);
+                assert_eq!(one.without(&below) == Values::NONE, value < end);
             }
         }
     }

@@ -9,6 +9,7 @@ mod arch;
 mod build_env;
 mod clean;
 mod compiler;
+mod concretize;
 mod config;
 mod develop;
 mod env;
@@ -33,6 +34,8 @@ mod remove;
 mod repo;
 mod shell;
 mod stage;
+mod solve;
+mod spec;
 mod undevelop;
 mod uninstall;
 mod unload;
@@ -64,6 +67,7 @@ commands! {
     BuildEnv => build_env,
     Clean => clean,
     Compiler => compiler,
+    Concretize => concretize,
     Config => config,
     Develop => develop,
     Env => env,
@@ -86,6 +90,8 @@ commands! {
     Remove => remove,
     Repo => repo,
     Shell => shell,
+    Solve => solve,
+    Spec => spec,
     Undevelop => undevelop,
     Patch => patch,
     Stage => stage,

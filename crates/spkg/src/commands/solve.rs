@@ -1,0 +1,89 @@
+//! `spkg solve`.
+
+use anyhow::Result;
+use spkg_solve::{Criterion, Effort, Scope, Solution};
+
+use crate::concretize::{DisplayArgs, Locking, SolveArgs, preview};
+use crate::session::{Session, SpecArgs};
+
+/// Like `spec`, and show how the answer scores on each criterion
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    display: DisplayArgs,
+
+    /// What to print
+    #[arg(
+        long,
+        value_enum,
+        value_delimiter = ',',
+        default_value = "opt,solutions"
+    )]
+    show: Vec<Part>,
+
+    /// Show how much work the search took
+    #[arg(long)]
+    stats: bool,
+
+    #[command(flatten)]
+    specs: SpecArgs,
+
+    #[command(flatten)]
+    solve: SolveArgs,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Part {
+    /// The criteria
+    Opt,
+    /// The concrete specs
+    Solutions,
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    let locking = Locking {
+        force: true,
+        ..Locking::default()
+    };
+    let solved = preview(session, &args.specs, &args.solve, &locking)?;
+    for solution in &solved.solutions {
+        if args.show.contains(&Part::Opt) && !args.display.is_data() {
+            print_criteria(solution);
+        }
+        if args.stats {
+            let Effort {
+                models,
+                cores,
+                conflicts,
+                restarts,
+                variables,
+                clauses,
+            } = solution.effort;
+            status!(
+                "{variables} variables, {clauses} clauses, {models} models, {cores} cores, {conflicts} conflicts, {restarts} restarts"
+            );
+        }
+    }
+    if args.show.contains(&Part::Solutions) {
+        args.display.print(session, &solved.roots)?;
+    }
+    Ok(())
+}
+
+fn print_criteria(solution: &Solution) {
+    outln!("  Priority  Value  Nodes   Criterion");
+    // The first criterion can be other than 0 only under `unify: when_possible`.
+    let costs = solution
+        .costs
+        .iter()
+        .filter(|&(criterion, _, value)| criterion != Criterion::UnsolvedRoots || value > 0);
+    for (priority, (criterion, scope, value)) in (1..).zip(costs) {
+        let nodes = match scope {
+            Scope::Built => "built",
+            Scope::Reused => "reused",
+            Scope::Graph => "all",
+        };
+        outln!("  {priority:>8}  {value:>5}  {nodes:<6}  {criterion}");
+    }
+    outln!("");
+}

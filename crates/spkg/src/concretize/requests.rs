@@ -1,0 +1,111 @@
+//! Fills in what a request leaves to be looked up: the spec behind a `/hash`, the place of a git
+//! reference among the versions, and the host behind `default_target`.
+
+use anyhow::{Context, Result, bail};
+use spkg_fetch::Git;
+use spkg_spec::{ConcreteSpec, Spec, Version, VersionList};
+
+use crate::session::Session;
+
+/// The spec that a request names by its hash, if it does.
+pub(super) fn already_concrete(session: &Session, spec: &Spec) -> Result<Option<ConcreteSpec>> {
+    let Some(start) = &spec.hash else {
+        return Ok(None);
+    };
+    let has_hash = |it: &ConcreteSpec| it.dag_hash().starts_with(start.as_str());
+    let mut found: Vec<_> = session.spec_from_file(start).into_iter().collect();
+    if let Some(environment) = session.environment()?.filter(|_| found.is_empty()) {
+        // A lockfile that cannot be read is no reason to refuse a hash that the store knows.
+        let locked = environment
+            .lockfile()
+            .map(|it| it.specs())
+            .unwrap_or_default();
+        found.extend(locked.into_iter().filter(|it| has_hash(it)).cloned());
+    }
+    if found.is_empty() {
+        let by_hash = Spec {
+            hash: spec.hash.clone(),
+            ..Spec::default()
+        };
+        let installs = session
+            .store()?
+            .installs()?
+            .matching(&by_hash, &|_, _| false)?;
+        found.extend(installs.into_iter().map(|install| install.spec));
+    }
+    found.retain(|it| spec.name.as_ref().is_none_or(|name| it.name == *name));
+    found.dedup();
+    let recipes =
+        |node: &_, wanted: &_| session.recipes().is_ok_and(|it| it.provides(node, wanted));
+    match found.as_slice() {
+        [] => bail!(
+            "no installed, locked or cached spec matches `{spec}`\nhint: `spkg find -l` lists hashes"
+        ),
+        [only] if only.satisfies_with(spec, &recipes) => Ok(Some(only.clone())),
+        [only] => bail!(
+            "{} has that hash, but does not satisfy `{spec}`",
+            only.label()
+        ),
+        several => {
+            let specs: Vec<_> = several.iter().map(ConcreteSpec::to_string).collect();
+            bail!(
+                "`{spec}` matches {}\nhint: give more of the hash",
+                specs.join(", ")
+            )
+        }
+    }
+}
+
+/// `spec`, ready for the solver. Each spec that it names by hash is added to `named`.
+pub(super) fn complete(
+    session: &Session,
+    spec: &Spec,
+    named: &mut Vec<ConcreteSpec>,
+) -> Result<Spec> {
+    if let Some(concrete) = already_concrete(session, spec)? {
+        named.push(concrete.clone());
+        return Ok(concrete.to_hash_spec());
+    }
+    let mut spec = spec.clone();
+    spec.resolve_host_aliases(session.host()?);
+    if let Some(version) = spec
+        .versions
+        .exact()
+        .filter(|it| it.is_git() && it.ref_version().is_none())
+    {
+        let place = place_among_versions(session, spec.name_or_empty(), version);
+        let context = || {
+            format!(
+                "cannot place `{spec}` among the versions\nhint: say which it is, as in `@{version}=1.2`"
+            )
+        };
+        spec.versions =
+            VersionList::exactly(version.with_ref_version(&place.with_context(context)?));
+    }
+    for edge in &mut spec.dependencies {
+        edge.spec = complete(session, &edge.spec, named)?;
+    }
+    Ok(spec)
+}
+
+/// The nearest tagged version, and how many commits past it the reference is.
+fn place_among_versions(session: &Session, package: &str, version: &Version) -> Result<Version> {
+    let recipes = session.recipes()?;
+    let url = recipes
+        .git_url(package, version)?
+        .context("its recipe has no `git` attribute")?;
+    let known: Vec<_> = recipes
+        .get(package)?
+        .versions
+        .iter()
+        .map(|it| it.version.to_string())
+        .collect();
+    let reference = version.git_ref().unwrap_or_default();
+    let clones = session.dirs()?.cache.join("git");
+    let ancestry = Git::new(&session.network()?).locate(&url, reference, &known, &clones)?;
+    let tagged = ancestry.version.unwrap_or_else(|| "0".to_owned());
+    Ok(Version::parse(&match ancestry.distance {
+        0 => tagged,
+        distance => format!("{tagged}-git.{distance}"),
+    })?)
+}

@@ -1,0 +1,181 @@
+//! The concrete specs that `concretizer:reuse` lets a solve choose from.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use spkg_config::{Reuse, ReuseKind, ReuseSource};
+use spkg_env::Lockfile;
+use spkg_recipe::Recipes;
+use spkg_solve::{CatalogError, Reusable};
+use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, traverse};
+use spkg_store::Installs;
+
+use crate::session::Session;
+
+type ByName = HashMap<Name, Vec<ConcreteSpec>>;
+
+enum Pool {
+    Store,
+    Caches,
+    Listed(ByName),
+}
+
+pub(super) struct Candidates<'a> {
+    session: &'a Session,
+    recipes: &'a Recipes,
+    reuse: &'a Reuse,
+    installs: Arc<Installs>,
+    /// Each with the filters that apply to it.
+    pools: Vec<(Pool, Option<&'a ReuseSource>)>,
+    renewed: &'a [Name],
+}
+
+fn listed<'s>(roots: impl IntoIterator<Item = &'s ConcreteSpec>) -> Pool {
+    let mut by_name = ByName::new();
+    for spec in traverse(roots, Order::Pre, DepTypes::ALL) {
+        by_name
+            .entry(spec.name.clone())
+            .or_default()
+            .push(spec.clone());
+    }
+    Pool::Listed(by_name)
+}
+
+impl<'a> Candidates<'a> {
+    /// `locked` are the active environment's roots; `offered` may be reused in any case.
+    pub(super) fn new(
+        session: &'a Session,
+        reuse: &'a Reuse,
+        locked: &[ConcreteSpec],
+        offered: &[ConcreteSpec],
+        renewed: &'a [Name],
+    ) -> Result<Self> {
+        let mut pools = vec![(listed(offered), None)];
+        for source in reuse.sources.iter().filter(|_| reuse.enabled) {
+            let pool = match &source.kind {
+                ReuseKind::External => continue,
+                ReuseKind::Local => Pool::Store,
+                ReuseKind::BuildCache => Pool::Caches,
+                ReuseKind::Environment(None) => {
+                    let included = session
+                        .environment()?
+                        .map(|it| it.read_included())
+                        .transpose()?
+                        .unwrap_or_default();
+                    let included = included
+                        .iter()
+                        .flat_map(|it| it.lockfile.all_roots())
+                        .map(|root| &root.concrete);
+                    listed(locked.iter().chain(included))
+                }
+                ReuseKind::Environment(Some(name)) => {
+                    let folder = session
+                        .find_environment(name)
+                        .context("cannot reuse the specs of an environment")?;
+                    listed(
+                        Lockfile::read(&folder.join(spkg_env::LOCKFILE))?
+                            .unwrap_or_default()
+                            .specs(),
+                    )
+                }
+            };
+            pools.push((pool, Some(source)));
+        }
+        Ok(Self {
+            session,
+            recipes: session.recipes()?,
+            reuse,
+            installs: session.store()?.installs()?,
+            pools,
+            renewed,
+        })
+    }
+
+    fn find(&self, name: &str) -> Result<Vec<ConcreteSpec>> {
+        let mut found = Vec::new();
+        for (pool, filters) in &self.pools {
+            let specs = match pool {
+                Pool::Store => self.installs.named(name)?,
+                Pool::Caches => self.cached(name)?,
+                Pool::Listed(by_name) => by_name.get(name).cloned().unwrap_or_default(),
+            };
+            let passes =
+                |spec: &ConcreteSpec| filters.is_none_or(|source| self.passes(source, spec));
+            found.extend(
+                specs
+                    .into_iter()
+                    .filter(|spec| passes(spec) && !self.is_renewed(spec)),
+            );
+        }
+        Ok(found)
+    }
+
+    fn passes(&self, source: &ReuseSource, spec: &ConcreteSpec) -> bool {
+        let matches =
+            |wanted| spec.satisfies_with(wanted, &|node, it| self.recipes.provides(node, it));
+        (source.include.is_empty() || source.include.iter().any(matches))
+            && !source.exclude.iter().any(matches)
+    }
+
+    /// Whether `reuse:from` lets an external through.
+    pub(super) fn admits(&self, external: &ConcreteSpec) -> bool {
+        let mut sources = self
+            .reuse
+            .sources
+            .iter()
+            .filter(|it| it.kind == ReuseKind::External);
+        sources.any(|source| self.passes(source, external))
+    }
+
+    /// The externals that it [admits](Self::admits).
+    pub(super) fn among<'e>(&'e self, externals: &'e dyn Reusable) -> impl Reusable + 'e {
+        Admitted {
+            candidates: self,
+            externals,
+        }
+    }
+
+    fn cached(&self, _name: &str) -> Result<Vec<ConcreteSpec>> {
+        Ok(Vec::new())
+    }
+
+    fn is_renewed(&self, spec: &ConcreteSpec) -> bool {
+        let is_named =
+            |node: &&ConcreteSpec| self.renewed.contains(&node.name) && !node.is_external();
+        !self.renewed.is_empty()
+            && spec
+                .traverse(Order::Pre, DepTypes::ALL)
+                .iter()
+                .any(is_named)
+    }
+
+    /// The builds of a compiler's package. Installed ones count even when nothing is reused.
+    pub(super) fn compilers_named(&self, name: &str) -> Result<Vec<ConcreteSpec>> {
+        let mut found = self.installs.named(name)?;
+        found.retain(|spec| !self.is_renewed(spec));
+        found.extend(self.find(name)?);
+        found.retain(|spec| !spec.is_external());
+        found.sort_unstable();
+        Ok(found)
+    }
+}
+
+impl Reusable for Candidates<'_> {
+    fn named(&self, name: &str) -> Result<Vec<ConcreteSpec>, CatalogError> {
+        Ok(self.find(name)?)
+    }
+}
+
+struct Admitted<'a> {
+    candidates: &'a Candidates<'a>,
+    externals: &'a dyn Reusable,
+}
+
+impl Reusable for Admitted<'_> {
+    fn named(&self, name: &str) -> Result<Vec<ConcreteSpec>, CatalogError> {
+        let mut specs = self.externals.named(name)?;
+        specs.retain(|spec| self.candidates.admits(spec));
+        Ok(specs)
+    }
+}
