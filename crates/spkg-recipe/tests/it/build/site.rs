@@ -30,9 +30,6 @@ impl Site {
             fs_err::write(package.join("package.py"), source).unwrap();
         }
         let cache = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("build-jobs");
-            "PATH".to_owned(),
-            format!("/usr/bin:{}", env!("PATH")),
-        )]);
         let settings = Settings::new(vec![root], cache, &HOST.parse().unwrap());
         Self {
             recipes: Recipes::open(settings, &|_| ()).unwrap(),
