@@ -30,7 +30,8 @@ impl Site {
             fs_err::write(package.join("package.py"), source).unwrap();
         }
         let cache = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("build-jobs");
-        let settings = Settings::new(vec![root], cache, &HOST.parse().unwrap());
+        let variables = [("PATH".to_owned(), format!("/usr/bin:{}", env!("PATH")))].into();
+        let settings = Settings::new(vec![root], cache, &HOST.parse().unwrap(), &variables);
         Self {
             recipes: Recipes::open(settings, &|_| ()).unwrap(),
             settings: BuildSettings {
