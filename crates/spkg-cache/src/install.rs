@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use spkg_fetch::{DownloadError, Downloader, Event, Observer};
+use spkg_fetch::address::local_path;
+use spkg_fetch::{Downloader, Event, Observer};
+use spkg_host::parallel::map_in_order;
 use spkg_spec::{ConcreteSpec, DepTypes, Order};
 use spkg_store::Store;
 use tempfile::{NamedTempFile, TempDir};
@@ -16,6 +18,8 @@ use crate::layout::{self, Manifest, Media};
 use crate::mirror::Reader;
 use crate::relocate::{PrefixMap, relocate};
 use crate::{Error, Key, Keyring, Mirror, Problem, Result, is_cacheable};
+
+const CONCURRENT_REQUESTS: usize = 8;
 
 /// Finds, verifies and unpacks binaries. It can be shared by threads.
 ///
@@ -75,7 +79,45 @@ impl Installer {
 
     /// Whether a mirror claims to have the spec. One that cannot be reached gives a notice, once.
     pub fn has(&self, spec: &ConcreteSpec, observer: &dyn Observer) -> bool {
-        self.offers(as_built(spec), observer).next().is_some()
+        let found = self.offers(as_built(spec), observer).next().is_some();
+        self.look_ahead(
+            spec,
+            if found {
+                DepTypes::LINK | DepTypes::RUN
+            } else {
+                DepTypes::all()
+            },
+        );
+        found
+    }
+
+    /// The dependencies will be asked about next, so servers are asked about many at once.
+    fn look_ahead(&self, spec: &ConcreteSpec, needed: DepTypes) {
+        let is_server = |source: &&Source| local_path(&source.mirror.url).is_none();
+        for source in self.sources.iter().filter(is_server) {
+            let Ok(installs) = self.store.installs() else {
+                return;
+            };
+            let mut unknown = spec.traverse(Order::Breadth, needed);
+            unknown.retain(|node| {
+                is_cacheable(node)
+                    && source.mirror.admits(node)
+                    && !installs.is_installed(node.dag_hash())
+            });
+            unknown.retain(|node| !lock(&source.manifests).contains_key(node.dag_hash()));
+            // A failure is left for the question itself to meet and report.
+            let has_failed = AtomicBool::new(source.is_unreachable.load(Ordering::Relaxed));
+            map_in_order(
+                &unknown,
+                CONCURRENT_REQUESTS,
+                || (),
+                |(), node| {
+                    if !has_failed.load(Ordering::Relaxed) && self.ask(source, node, &()).is_err() {
+                        has_failed.store(true, Ordering::Relaxed);
+                    }
+                },
+            );
+        }
     }
 
     /// Downloads the spec's archive from the first mirror whose copy passes every check.
@@ -159,30 +201,34 @@ impl Installer {
         if source.is_unreachable.load(Ordering::Relaxed) {
             return None;
         }
+        self.ask(source, spec, observer).unwrap_or_else(|error| {
+            if !source.is_unreachable.swap(true, Ordering::Relaxed) {
+                observer.event(Event::Notice(format!(
+                    "cannot look for binaries in {error}"
+                )));
+            }
+            None
+        })
+    }
+
+    /// Requests a manifest and remembers the answer.
+    fn ask(
+        &self,
+        source: &Source,
+        spec: &ConcreteSpec,
+        observer: &dyn Observer,
+    ) -> Result<Option<String>> {
         let reader = Reader {
             mirror: &source.mirror,
             downloader: &self.downloader,
             observer,
         };
-        let text = reader.manifest_text(&layout::spec_manifest(spec));
-        if let Some(error) = text.as_ref().err().filter(|error| !error.is_absence()) {
-            let is_lasting = !matches!(
-                error.as_download(),
-                Some(DownloadError::TooLarge(_) | DownloadError::Cancelled)
-            );
-            if !source
-                .is_unreachable
-                .fetch_or(is_lasting, Ordering::Relaxed)
-            {
-                observer.event(Event::Notice(format!(
-                    "cannot look for binaries in {error}"
-                )));
-            }
-        }
-        lock(&source.manifests)
-            .entry(spec.dag_hash().to_owned())
-            .or_insert(text.ok())
-            .clone()
+        let text = match reader.manifest_text(&layout::spec_manifest(spec)) {
+            Err(error) if error.is_absence() => None,
+            text => Some(text?),
+        };
+        lock(&source.manifests).insert(spec.dag_hash().to_owned(), text.clone());
+        Ok(text)
     }
 
     fn download_from(&self, reader: Reader, spec: &ConcreteSpec, text: &str) -> Result<Archive> {

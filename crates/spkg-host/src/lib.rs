@@ -4,6 +4,7 @@ mod atomic;
 mod detect;
 mod dirs;
 mod identity;
+pub mod parallel;
 mod probe;
 
 pub use atomic::{AtomicFile, write_atomic, write_cache};

@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::json;
 use spkg_spec::{Name, Spec};
 
-use crate::parallel::map_in_order;
 use crate::questions::Question;
 use crate::{Error, Failure, Recipes};
+use spkg_host::parallel::map_in_order;
 
 /// The tag of every recipe that has detection methods.
 pub const DETECTABLE_TAG: &str = "detectable";

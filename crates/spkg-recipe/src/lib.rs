@@ -12,7 +12,6 @@ mod embedded;
 mod error;
 mod index;
 mod package_hash;
-mod parallel;
 mod patches;
 mod questions;
 mod recipe;

@@ -26,9 +26,9 @@ use format::{IndexFile, Part, Row};
 use stamp::Stamp;
 pub(crate) use stored::{Condition, HashSource, Piece};
 
-use crate::parallel::map_in_order;
 use crate::worker::LazyLauncher;
 use crate::{Details, Error, Failure, Progress, Recipe, Repository, Settings};
+use spkg_host::parallel::map_in_order;
 
 /// How many recipes a thread checks for edits at a time.
 const SCAN_BATCH: usize = 512;

@@ -8,6 +8,7 @@ mod add;
 mod arch;
 mod build_env;
 mod clean;
+mod buildcache;
 mod compiler;
 mod concretize;
 mod config;
@@ -17,6 +18,7 @@ mod external;
 mod fetch;
 mod find;
 mod gc;
+mod gpg;
 mod info;
 mod install;
 mod jobs;
@@ -66,6 +68,7 @@ commands! {
     Arch => arch,
     BuildEnv => build_env,
     Clean => clean,
+    Buildcache => buildcache,
     Compiler => compiler,
     Concretize => concretize,
     Config => config,
@@ -75,6 +78,7 @@ commands! {
     Fetch => fetch,
     Find => find,
     Gc => gc,
+    Gpg => gpg,
     Info => info,
     Install => install,
     Jobs => jobs,

@@ -2,6 +2,7 @@
 //! that a command pays only for what it needs.
 
 mod binaries;
+mod caches;
 mod config;
 mod environment;
 mod fetch;
@@ -15,8 +16,9 @@ mod specs;
 mod store;
 mod views;
 
-pub(crate) use fetch::Notices;
 pub(crate) use run_environment::Freshness;
+pub(crate) use caches::Direction;
+pub(crate) use fetch::Notices;
 pub(crate) use specs::SpecArgs;
 pub(crate) use store::store_settings;
 
@@ -30,6 +32,7 @@ use crate::cli::GlobalArgs;
 #[derive(Default)]
 pub(crate) struct Session {
     pub(crate) global: GlobalArgs,
+    cached_specs: Lazy<spkg_cache::Catalog>,
     context: Lazy<std::sync::Arc<spkg_config::Context>>,
     dirs: Lazy<spkg_host::Dirs>,
     host: Lazy<spkg_spec::Arch>,

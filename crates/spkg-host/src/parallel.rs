@@ -5,7 +5,7 @@ use std::{panic, thread};
 
 /// Applies `work` to each item on up to `threads` threads, this one included, and gives the results
 /// in the items' order. Each thread has a state of its own, made by `start`.
-pub(crate) fn map_in_order<Item: Sync, State, Output: Send>(
+pub fn map_in_order<Item: Sync, State, Output: Send>(
     items: &[Item],
     threads: usize,
     start: impl Fn() -> State + Sync,

@@ -1,0 +1,51 @@
+//! `spkg buildcache keys`
+
+use anyhow::Result;
+use spkg_fetch::Downloader;
+
+use crate::commands::gpg;
+use crate::session::{Direction, Session};
+
+/// List the public keys that caches offer, or trust them
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// Mirrors, URLs or folders; by default all binary mirrors
+    mirrors: Vec<String>,
+    /// Add the keys to the keyring, which holds only trusted ones
+    #[arg(short, long, requires = "trust")]
+    install: bool,
+    /// Trust the keys
+    #[arg(short, long)]
+    trust: bool,
+    /// Replace copies that the keyring has, as spkg always does
+    #[arg(short, long)]
+    force: bool,
+    /// Do not ask about each key
+    #[arg(short, long)]
+    yes_to_all: bool,
+}
+
+pub(super) fn run(args: Args, session: &Session) -> Result<()> {
+    let named = args
+        .mirrors
+        .iter()
+        .map(|name| session.named_cache(name, Direction::Fetch));
+    let mirrors = if args.mirrors.is_empty() {
+        session.binary_mirrors()?
+    } else {
+        named.collect::<Result<_>>()?
+    };
+    let (downloader, mut keys) = (Downloader::new(session.network()?), Vec::new());
+    for mirror in mirrors {
+        for key in mirror.keys(&downloader)? {
+            outln!("{}: {key}", mirror.name);
+            keys.push(key);
+        }
+    }
+    if keys.is_empty() {
+        status!("No cache offers a key.");
+    } else if args.trust {
+        gpg::trust(&keys, args.yes_to_all, &session.keyring()?)?;
+    }
+    Ok(())
+}

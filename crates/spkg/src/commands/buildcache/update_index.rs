@@ -1,0 +1,76 @@
+//! `spkg buildcache update-index`
+
+use std::collections::HashSet;
+
+use anyhow::{Result, ensure};
+use spkg_cache::{Indexed, Mirror, Publisher};
+use spkg_spec::ConcreteSpec;
+
+use crate::session::{Direction, Session};
+
+/// List a cache's specs in its index, so that solves can reuse them
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// A mirror, URL or folder
+    mirror: String,
+    /// The environments whose specs the view lists; by default the active one
+    #[arg(requires = "name")]
+    sources: Vec<String>,
+    /// Write a view: an index, under this name, of only some environments' specs
+    #[arg(short, long, value_name = "VIEW")]
+    name: Option<String>,
+    /// Also update the list of keys
+    #[arg(short, long)]
+    keys: bool,
+}
+
+pub(super) fn run(args: Args, session: &Session) -> Result<()> {
+    let listed = args
+        .name
+        .is_some()
+        .then(|| locked_specs(&args.sources, session))
+        .transpose()?;
+    ensure!(
+        args.name
+            .as_ref()
+            .is_none_or(|name| spkg_store::stays_below(name.as_ref())),
+        "a view's name cannot leave the cache"
+    );
+    let mirror = Mirror {
+        view: args.name,
+        ..session.named_cache(&args.mirror, Direction::Push)?
+    };
+    let publisher = Publisher::new(mirror, None)?;
+    report(
+        publisher
+            .update_index(&|spec| listed.as_ref().is_none_or(|listed| listed.contains(spec)))?,
+    );
+    if args.keys {
+        publisher.update_key_index()?;
+    }
+    Ok(())
+}
+
+pub(super) fn report(indexed: Indexed) {
+    for error in indexed.skipped {
+        warning!("left out of the index: {error}");
+    }
+    status!(
+        "The index lists {} spec{}",
+        indexed.specs,
+        if indexed.specs == 1 { "" } else { "s" }
+    );
+}
+
+fn locked_specs(environments: &[String], session: &Session) -> Result<HashSet<ConcreteSpec>> {
+    let mut specs = HashSet::new();
+    if environments.is_empty() {
+        let active = session.require_environment("buildcache update-index --name")?;
+        specs.extend(active.lockfile()?.specs().into_iter().cloned());
+    }
+    for name in environments {
+        let environment = session.open_environment(session.find_environment(name)?)?;
+        specs.extend(environment.lockfile()?.specs().into_iter().cloned());
+    }
+    Ok(specs)
+}

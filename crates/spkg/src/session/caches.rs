@@ -1,0 +1,112 @@
+//! Binary caches and the keys for them.
+
+use anyhow::{Context, Result, bail};
+use spkg_cache::{Catalog, Keyring, Mirror};
+use spkg_config::MirrorAccess;
+use spkg_fetch::Downloader;
+use spkg_fetch::address::{file_url, redact};
+use spkg_spec::Spec;
+
+use super::{Notices, Session};
+
+/// Which of a mirror's two addresses is meant.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Direction {
+    Fetch,
+    Push,
+}
+
+impl Session {
+    /// The keys that the user trusts or signs with.
+    pub(crate) fn keyring(&self) -> Result<Keyring> {
+        Ok(Keyring::new(&self.dirs()?.data.join("keys")))
+    }
+
+    /// The mirrors from which binaries are installed, in order.
+    pub(crate) fn binary_mirrors(&self) -> Result<Vec<Mirror>> {
+        let mirrors = self.config()?.mirrors()?;
+        let binary = mirrors.iter().filter(|mirror| mirror.binary);
+        binary
+            .map(|mirror| cache_of(mirror, Direction::Fetch))
+            .collect()
+    }
+
+    /// The cache that a command line names: a configured mirror, a URL or a folder.
+    pub(crate) fn named_cache(&self, given: &str, direction: Direction) -> Result<Mirror> {
+        if let Some(mirror) = self
+            .config()?
+            .mirrors()?
+            .iter()
+            .find(|mirror| mirror.name == given)
+        {
+            return cache_of(mirror, direction);
+        }
+        let url = match given {
+            _ if given.contains("://") => given.to_owned(),
+            _ if given.contains('/') || given.starts_with('.') => {
+                file_url(&std::path::absolute(given)?)
+            }
+            _ => bail!(
+                "there is no mirror `{given}`\nhint: see `spkg mirror list`, or write `./{given}` for a folder"
+            ),
+        };
+        Ok(Mirror {
+            name: redact(given),
+            url,
+            signed: true,
+            ..Mirror::default()
+        })
+    }
+
+    /// The specs that the indexes of the binary mirrors list. A changed index is downloaded.
+    pub(crate) fn cached_specs(&self) -> Result<&Catalog> {
+        self.cached_specs.get(|| {
+            let settings = self.config()?.settings()?;
+            let (folder, pause) = (
+                settings.misc_cache.join("binary-indexes"),
+                settings.binary_index_ttl,
+            );
+            let downloader = Downloader::new(self.network()?);
+            Ok(Catalog::open(
+                self.binary_mirrors()?,
+                &folder,
+                pause,
+                &downloader,
+                &Notices,
+            )?)
+        })
+    }
+}
+
+pub(super) fn cache_of(mirror: &spkg_config::Mirror, direction: Direction) -> Result<Mirror> {
+    let MirrorAccess {
+        url,
+        view,
+        include_binary,
+        exclude_binary,
+        ..
+    } = match direction {
+        Direction::Fetch => &mirror.fetch,
+        Direction::Push => &mirror.push,
+    };
+    let parse = |texts: &[String]| {
+        let specs = texts
+            .iter()
+            .map(|text| text.parse::<Spec>())
+            .collect::<Result<Vec<_>, _>>();
+        specs.with_context(|| {
+            format!(
+                "{}: bad filter in the mirror `{}`",
+                mirror.origin, mirror.name
+            )
+        })
+    };
+    Ok(Mirror {
+        name: mirror.name.clone(),
+        url: url.clone(),
+        view: view.clone(),
+        signed: mirror.signed,
+        include: parse(include_binary)?,
+        exclude: parse(exclude_binary)?,
+    })
+}
