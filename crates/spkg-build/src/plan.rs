@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 use spkg_store::{Installs, METADATA};
 
+use crate::builder::WRAPPER_PACKAGE;
 use crate::schedule::Schedule;
 use crate::{Binaries, Error, Result};
 
@@ -258,6 +259,8 @@ impl<'a> Planner<'a> {
         let is_cached = || self.binaries.has(spec).map_err(Error::Binaries);
         let action = match cache {
             _ if request.fake => Action::Fake,
+            // No cache holds it, and spkg carries all that it is made of.
+            _ if spec.name == WRAPPER_PACKAGE => Action::Build,
             CacheUse::Only if is_cached()? => Action::Unpack,
             CacheUse::Only => return Err(Error::NotCached(spec.label())),
             CacheUse::Auto if !needs_building && is_cached()? => Action::Unpack,

@@ -30,7 +30,6 @@ pub struct Installer {
     keyring: Keyring,
     trusted: OnceLock<Vec<Key>>,
     store: Store,
-    stage_root: PathBuf,
     scratch: OnceLock<TempDir>,
     /// By hash.
     archives: Mutex<HashMap<String, Archive>>,
@@ -52,13 +51,11 @@ struct Archive {
 }
 
 impl Installer {
-    /// Downloads wait in a private folder below `stage_root`.
     pub fn new(
         mirrors: Vec<Mirror>,
         downloader: Downloader,
         keyring: Keyring,
         store: Store,
-        stage_root: PathBuf,
     ) -> Self {
         let sources = mirrors.into_iter().map(|mirror| Source {
             mirror,
@@ -71,7 +68,6 @@ impl Installer {
             keyring,
             trusted: OnceLock::new(),
             store,
-            stage_root,
             scratch: OnceLock::new(),
             archives: Mutex::default(),
         }
@@ -120,8 +116,14 @@ impl Installer {
         }
     }
 
-    /// Downloads the spec's archive from the first mirror whose copy passes every check.
-    pub fn download(&self, spec: &ConcreteSpec, observer: &dyn Observer) -> Result<()> {
+    /// Downloads the spec's archive from the first mirror whose copy passes every check. It
+    /// waits in a private folder below `stage_root`.
+    pub fn download(
+        &self,
+        spec: &ConcreteSpec,
+        stage_root: &Path,
+        observer: &dyn Observer,
+    ) -> Result<()> {
         if lock(&self.archives).contains_key(spec.dag_hash()) {
             return Ok(());
         }
@@ -132,7 +134,7 @@ impl Installer {
                 downloader: &self.downloader,
                 observer,
             };
-            match self.download_from(reader, as_built(spec), &manifest) {
+            match self.download_from(reader, as_built(spec), &manifest, self.scratch(stage_root)?) {
                 Ok(archive) => {
                     failures.iter().for_each(|failure| {
                         observer.event(Event::Notice(format!("skipped {failure}")))
@@ -149,14 +151,13 @@ impl Installer {
             .unwrap_or_else(|| Error::NotCached(spec.label())))
     }
 
-    /// Unpacks the spec into `prefix` and relocates it, downloading it first if need be.
+    /// Unpacks the archive that [`Self::download`] got into `prefix`, and relocates it.
     pub fn unpack(
         &self,
         spec: &ConcreteSpec,
         prefix: &Path,
         observer: &dyn Observer,
     ) -> Result<()> {
-        self.download(spec, observer)?;
         let archive = lock(&self.archives).remove(spec.dag_hash());
         let Archive { file, mirror, path } =
             archive.ok_or_else(|| Error::NotCached(spec.label()))?;
@@ -231,7 +232,13 @@ impl Installer {
         Ok(text)
     }
 
-    fn download_from(&self, reader: Reader, spec: &ConcreteSpec, text: &str) -> Result<Archive> {
+    fn download_from(
+        &self,
+        reader: Reader,
+        spec: &ConcreteSpec,
+        text: &str,
+        folder: &Path,
+    ) -> Result<Archive> {
         let blame = |problem: Problem| reader.mirror.blame(&layout::spec_manifest(spec), problem);
         let text = if reader.mirror.signed {
             verified_text(text, self.trusted()?)
@@ -247,7 +254,7 @@ impl Installer {
             return Err(blame(Problem::OtherSpec(signed.label())));
         }
         let blob = manifest.blob(Media::Archive).map_err(blame)?;
-        let mut file = NamedTempFile::new_in(self.scratch()?)?;
+        let mut file = NamedTempFile::new_in(folder)?;
         reader.download(&blob, file.as_file_mut())?;
         Ok(Archive {
             file: file.into_temp_path(),
@@ -264,14 +271,14 @@ impl Installer {
         Ok(self.trusted.get_or_init(|| keys))
     }
 
-    fn scratch(&self) -> Result<&Path> {
+    fn scratch(&self, stage_root: &Path) -> Result<&Path> {
         if let Some(folder) = self.scratch.get() {
             return Ok(folder.path());
         }
-        fs_err::create_dir_all(&self.stage_root)?;
+        fs_err::create_dir_all(stage_root)?;
         let folder = tempfile::Builder::new()
             .prefix("spack-stage-binaries-")
-            .tempdir_in(&self.stage_root)?;
+            .tempdir_in(stage_root)?;
         Ok(self.scratch.get_or_init(|| folder).path())
     }
 

@@ -14,7 +14,7 @@ mod publish;
 pub mod relocate;
 
 pub use error::{Error, Problem, Result};
-pub use index::Catalog;
+pub use index::{Catalog, Patience};
 pub use install::Installer;
 pub use keys::{Key, KeyError, Keyring, SignatureError, Signer};
 pub use mirror::Mirror;

@@ -27,7 +27,7 @@ use crate::stage::Stage;
 use crate::{Error, Event, Observer, Result, Stages, Step};
 
 /// The package that stands for the compiler wrapper. spkg supplies its only source file.
-const WRAPPER_PACKAGE: &str = "compiler-wrapper";
+pub(crate) const WRAPPER_PACKAGE: &str = "compiler-wrapper";
 
 /// How to build from source.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

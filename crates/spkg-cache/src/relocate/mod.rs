@@ -147,7 +147,7 @@ pub(crate) fn with_content<T>(path: &Path, read: impl FnOnce(&[u8]) -> T) -> io:
         io::Read::read_to_end(&mut &file, &mut content)?;
         return Ok(read(&content));
     }
-    // SAFETY: the file is in a prefix whose lock we hold, so nothing changes it meanwhile.
+    // SAFETY: the file is in a prefix, where files are removed or replaced but never cut short.
     let content = unsafe { memmap2::Mmap::map(file.file())? };
     Ok(read(&content))
 }

@@ -1,7 +1,7 @@
 use std::fs;
 use std::time::Duration;
 
-use spkg_cache::{Catalog, Mirror};
+use spkg_cache::{Catalog, Mirror, Patience};
 use spkg_spec::{ConcreteSpec, DepTypes, Dependency, Node, Variant, VariantValue};
 
 use crate::server::response;
@@ -11,8 +11,8 @@ fn open(site: &Site, mirror: &Mirror) -> Catalog {
     Catalog::open(
         vec![mirror.clone()],
         &site.path("indexes"),
-        Duration::ZERO,
-        &downloader(),
+        Patience::Full,
+        downloader(),
         site,
     )
     .unwrap()
@@ -116,4 +116,24 @@ fn the_last_good_index_serves_while_a_mirror_is_broken() {
     assert!(
         matches!(&site.notices.borrow()[..], [notice] if notice.contains("index.manifest.json"))
     );
+}
+
+#[test]
+fn a_silent_server_is_given_up_and_then_left_alone() {
+    let site = Site::new();
+    // Connections wait in its queue, and none is ever answered.
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let mirror = Mirror {
+        url: format!("http://{}", silent.local_addr().unwrap()),
+        ..site.mirror.clone()
+    };
+    let pause = Duration::from_hours(1);
+    for deadline in [Duration::from_millis(20), pause] {
+        let patience = Patience::Limited { deadline, pause };
+        let (mirrors, folder) = (vec![mirror.clone()], site.path("indexes"));
+        let catalog = Catalog::open(mirrors, &folder, patience, downloader(), &site);
+        assert!(catalog.unwrap().is_empty());
+        let notices = site.notices.take();
+        assert!(matches!(&notices[..], [notice] if notice.contains("did not answer in time")));
+    }
 }

@@ -74,13 +74,7 @@ impl Site {
 
     pub(crate) fn installer(&self, mirrors: &[&Mirror], store: &Store) -> Installer {
         let mirrors = mirrors.iter().copied().cloned().collect();
-        Installer::new(
-            mirrors,
-            downloader(),
-            self.keyring.clone(),
-            store.clone(),
-            self.path("stage"),
-        )
+        Installer::new(mirrors, downloader(), self.keyring.clone(), store.clone())
     }
 
     pub(crate) fn install(&self, spec: &ConcreteSpec, store: &Store) -> Result<PathBuf, String> {
@@ -96,7 +90,8 @@ impl Site {
         let installer = self.installer(mirrors, store);
         install_with(spec, store, |prefix| {
             installer
-                .unpack(spec, prefix, self)
+                .download(spec, &self.path("stage"), self)
+                .and_then(|()| installer.unpack(spec, prefix, self))
                 .map_err(|error| error.to_string())
         })
     }

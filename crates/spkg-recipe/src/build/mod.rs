@@ -4,6 +4,7 @@
 //! Sources are unpacked and patch files applied before a job runs.
 
 mod job;
+mod relocated;
 mod run_environment;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use spkg_shell::{Changes, Variables};
 use spkg_spec::Name;
 
 pub use job::{BuildJob, PATCH_METHOD};
+pub use relocated::after_relocation;
 pub use run_environment::{ModuleExtras, RunEnvironment, run_environments};
 
 use crate::Failure;

@@ -6,7 +6,6 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use spkg_cache::{Key, KeyError, Keyring, Publisher};
 
-use crate::output;
 use crate::session::{Direction, Session};
 
 /// Manage the OpenPGP keys that sign and verify binaries
@@ -29,6 +28,12 @@ enum Action {
         #[arg(long)]
         secret: bool,
     },
+    /// Trust the keys in a folder; the keyring itself needs no setting up
+    Init {
+        /// The folder, in which the files named `*.key` count
+        #[arg(long, value_name = "FOLDER")]
+        from: Option<PathBuf>,
+    },
     /// List the keys
     List {
         /// List the trusted keys (the default)
@@ -42,7 +47,7 @@ enum Action {
     /// Trust the keys in a file; a secret key can then also sign
     Trust {
         keyfile: PathBuf,
-        /// Do not ask
+        /// Do not ask, as spkg never does about a file that you name
         #[arg(short, long)]
         yes_to_all: bool,
     },
@@ -104,17 +109,10 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         } => export(&location, &chosen(&keys, secret, &keyring)?, secret),
         Action::List { trusted, signing } => list(trusted || !signing, signing, &keyring),
         Action::Publish(publish) => publish.run(session),
-        Action::Trust {
-            keyfile,
-            yes_to_all,
-        } => {
-            let keys = Key::parse_all(&fs_err::read(&keyfile)?);
-            trust(
-                &keys.with_context(|| format!("cannot read {}", keyfile.display()))?,
-                yes_to_all,
-                &keyring,
-            )
-        }
+        Action::Init { from } => from
+            .iter()
+            .try_for_each(|folder| trust_folder(folder, &keyring)),
+        Action::Trust { keyfile, .. } => trust_file(&keyfile, &keyring),
         Action::Untrust { keys, signing } => {
             for key in chosen(&keys, false, &keyring)? {
                 keyring.remove(&key, signing)?;
@@ -165,14 +163,25 @@ impl Publish {
     }
 }
 
-/// Shows the keys, asks, and trusts them.
-pub(super) fn trust(keys: &[Key], yes_to_all: bool, keyring: &Keyring) -> Result<()> {
-    for key in keys {
-        output::confirm(
-            &format!("Trust {key}, and so install what it has signed?"),
-            yes_to_all,
-        )?;
+fn trust_file(file: &Path, keyring: &Keyring) -> Result<()> {
+    let keys = Key::parse_all(&fs_err::read(file)?);
+    trust(
+        &keys.with_context(|| format!("cannot read {}", file.display()))?,
+        keyring,
+    )
+}
+
+fn trust_folder(folder: &Path, keyring: &Keyring) -> Result<()> {
+    for entry in fs_err::read_dir(folder)? {
+        let file = entry?.path();
+        if file.extension().is_some_and(|extension| extension == "key") {
+            trust_file(&file, keyring)?;
+        }
     }
+    Ok(())
+}
+
+pub(super) fn trust(keys: &[Key], keyring: &Keyring) -> Result<()> {
     for key in keys {
         keyring.add(key)?;
         match key.defect() {

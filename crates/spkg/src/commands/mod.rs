@@ -7,8 +7,8 @@
 mod add;
 mod arch;
 mod build_env;
-mod clean;
 mod buildcache;
+mod clean;
 mod compiler;
 mod concretize;
 mod config;

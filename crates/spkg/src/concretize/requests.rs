@@ -33,6 +33,9 @@ pub(super) fn already_concrete(session: &Session, spec: &Spec) -> Result<Option<
             .matching(&by_hash, &|_, _| false)?;
         found.extend(installs.into_iter().map(|install| install.spec));
     }
+    if found.is_empty() {
+        found = session.cached_specs()?.with_hash_prefix(start)?;
+    }
     found.retain(|it| spec.name.as_ref().is_none_or(|name| it.name == *name));
     found.dedup();
     let recipes =

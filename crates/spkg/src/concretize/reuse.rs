@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use spkg_config::{Reuse, ReuseKind, ReuseSource};
+use spkg_config::{Concretizer, Reuse, ReuseKind, ReuseSource};
 use spkg_env::Lockfile;
 use spkg_recipe::Recipes;
 use spkg_solve::{CatalogError, Reusable};
-use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, traverse};
+use spkg_spec::{Arch, ConcreteSpec, DepTypes, Name, Order, traverse};
 use spkg_store::Installs;
 
 use crate::session::Session;
@@ -25,6 +25,7 @@ pub(super) struct Candidates<'a> {
     session: &'a Session,
     recipes: &'a Recipes,
     reuse: &'a Reuse,
+    host_compatible: bool,
     installs: Arc<Installs>,
     /// Each with the filters that apply to it.
     pools: Vec<(Pool, Option<&'a ReuseSource>)>,
@@ -46,17 +47,19 @@ impl<'a> Candidates<'a> {
     /// `locked` are the active environment's roots; `offered` may be reused in any case.
     pub(super) fn new(
         session: &'a Session,
-        reuse: &'a Reuse,
+        concretizer: &'a Concretizer,
         locked: &[ConcreteSpec],
         offered: &[ConcreteSpec],
         renewed: &'a [Name],
     ) -> Result<Self> {
+        let reuse = &concretizer.reuse;
         let mut pools = vec![(listed(offered), None)];
         for source in reuse.sources.iter().filter(|_| reuse.enabled) {
             let pool = match &source.kind {
                 ReuseKind::External => continue,
                 ReuseKind::Local => Pool::Store,
-                ReuseKind::BuildCache => Pool::Caches,
+                // Solves run on several threads, which must not each ask the mirrors.
+                ReuseKind::BuildCache => session.cached_specs().map(|_| Pool::Caches)?,
                 ReuseKind::Environment(None) => {
                     let included = session
                         .environment()?
@@ -86,6 +89,7 @@ impl<'a> Candidates<'a> {
             session,
             recipes: session.recipes()?,
             reuse,
+            host_compatible: concretizer.host_compatible,
             installs: session.store()?.installs()?,
             pools,
             renewed,
@@ -136,8 +140,14 @@ impl<'a> Candidates<'a> {
         }
     }
 
-    fn cached(&self, _name: &str) -> Result<Vec<ConcreteSpec>> {
-        Ok(Vec::new())
+    /// Most of a public cache is for other machines, and is not even decoded.
+    fn cached(&self, name: &str) -> Result<Vec<ConcreteSpec>> {
+        let host = self.session.host()?;
+        let is_usable = |arch: &Arch| {
+            arch.platform == host.platform
+                && (!self.host_compatible || host.target.can_run(&arch.target))
+        };
+        Ok(self.session.cached_specs()?.named(name, &is_usable)?)
     }
 
     fn is_renewed(&self, spec: &ConcreteSpec) -> bool {

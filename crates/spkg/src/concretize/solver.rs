@@ -153,7 +153,7 @@ impl<'a> Solver<'a> {
         }
         let reusable = Candidates::new(
             session,
-            &concretizer.reuse,
+            &concretizer,
             &self.kept,
             &self.offered,
             self.renewed,

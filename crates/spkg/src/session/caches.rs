@@ -1,13 +1,18 @@
 //! Binary caches and the keys for them.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, bail};
-use spkg_cache::{Catalog, Keyring, Mirror};
+use spkg_cache::{Catalog, Keyring, Mirror, Patience};
 use spkg_config::MirrorAccess;
 use spkg_fetch::Downloader;
 use spkg_fetch::address::{file_url, redact};
 use spkg_spec::Spec;
 
 use super::{Notices, Session};
+
+/// How long a solve waits for a server to say whether its index has changed.
+const INDEX_DEADLINE: Duration = Duration::from_secs(2);
 
 /// Which of a mirror's two addresses is meant.
 #[derive(Debug, Clone, Copy)]
@@ -43,7 +48,10 @@ impl Session {
         }
         let url = match given {
             _ if given.contains("://") => given.to_owned(),
-            _ if given.contains('/') || given.starts_with('.') => {
+            _ if given.contains('/')
+                || given.starts_with('.')
+                || std::path::Path::new(given).is_dir() =>
+            {
                 file_url(&std::path::absolute(given)?)
             }
             _ => bail!(
@@ -61,20 +69,20 @@ impl Session {
     /// The specs that the indexes of the binary mirrors list. A changed index is downloaded.
     pub(crate) fn cached_specs(&self) -> Result<&Catalog> {
         self.cached_specs.get(|| {
-            let settings = self.config()?.settings()?;
-            let (folder, pause) = (
-                settings.misc_cache.join("binary-indexes"),
-                settings.binary_index_ttl,
-            );
-            let downloader = Downloader::new(self.network()?);
-            Ok(Catalog::open(
-                self.binary_mirrors()?,
-                &folder,
-                pause,
-                &downloader,
-                &Notices,
-            )?)
+            self.open_cached_specs(Patience::Limited {
+                deadline: INDEX_DEADLINE,
+                pause: self.config()?.settings()?.binary_index_ttl,
+            })
         })
+    }
+
+    /// As [`Self::cached_specs`], asking the mirrors anew.
+    pub(crate) fn open_cached_specs(&self, patience: Patience) -> Result<Catalog> {
+        let folder = self.config()?.settings()?.misc_cache.join("binary-indexes");
+        let (mirrors, downloader) = (self.binary_mirrors()?, Downloader::new(self.network()?));
+        Ok(Catalog::open(
+            mirrors, &folder, patience, downloader, &Notices,
+        )?)
     }
 }
 

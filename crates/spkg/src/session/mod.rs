@@ -16,9 +16,9 @@ mod specs;
 mod store;
 mod views;
 
-pub(crate) use run_environment::Freshness;
 pub(crate) use caches::Direction;
 pub(crate) use fetch::Notices;
+pub(crate) use run_environment::Freshness;
 pub(crate) use specs::SpecArgs;
 pub(crate) use store::store_settings;
 

@@ -74,20 +74,15 @@ impl Session {
             false
         });
         if !wanted.is_empty() {
-            self.ask_recipes(&wanted, installs, &records, &mut answers)?;
+            self.ask_recipes(&wanted, &records, &mut answers)?;
         }
         Ok(answers)
     }
 
-    fn ask_recipes(
-        &self,
-        specs: &[ConcreteSpec],
-        installs: &Installs,
-        records: &Records,
-        answers: &mut RecipeEnvironments,
-    ) -> Result<()> {
-        let (recipes, store) = (self.recipes()?, self.store()?);
-        let mut prefixes = Prefixes::new();
+    /// What the recipes of installed specs may know of where they are.
+    pub(super) fn surroundings(&self, specs: &[ConcreteSpec]) -> Result<(Prefixes, BuildSettings)> {
+        let store = self.store()?;
+        let (installs, mut prefixes) = (store.installs()?, Prefixes::new());
         for spec in traverse(specs, Order::Pre, DepTypes::ALL) {
             prefixes.insert(spec.dag_hash().into(), installs.prefix(spec)?);
         }
@@ -100,6 +95,17 @@ impl Session {
             license_dir,
             ..Default::default()
         };
+        Ok((prefixes, settings))
+    }
+
+    fn ask_recipes(
+        &self,
+        specs: &[ConcreteSpec],
+        records: &Records,
+        answers: &mut RecipeEnvironments,
+    ) -> Result<()> {
+        let recipes = self.recipes()?;
+        let (prefixes, settings) = self.surroundings(specs)?;
         let mut worker = recipes.launcher()?.spawn_quiet()?;
         let replies = run_environments(recipes, &mut worker, specs, &prefixes, &settings)?;
         let stamp = stamps(recipes);

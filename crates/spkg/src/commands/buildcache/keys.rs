@@ -1,9 +1,12 @@
 //! `spkg buildcache keys`
 
+use std::io::IsTerminal;
+
 use anyhow::Result;
 use spkg_fetch::Downloader;
 
 use crate::commands::gpg;
+use crate::output;
 use crate::session::{Direction, Session};
 
 /// List the public keys that caches offer, or trust them
@@ -45,7 +48,15 @@ pub(super) fn run(args: Args, session: &Session) -> Result<()> {
     if keys.is_empty() {
         status!("No cache offers a key.");
     } else if args.trust {
-        gpg::trust(&keys, args.yes_to_all, &session.keyring()?)?;
+        // In a script, `--trust` is the only answer there can be.
+        let yes = args.yes_to_all || !std::io::stdin().is_terminal();
+        for key in &keys {
+            output::confirm(
+                &format!("Trust {key}, and so install what it has signed?"),
+                yes,
+            )?;
+        }
+        gpg::trust(&keys, &session.keyring()?)?;
     }
     Ok(())
 }

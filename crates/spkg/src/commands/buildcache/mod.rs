@@ -1,6 +1,8 @@
 //! `spkg buildcache`
 
 mod keys;
+mod list;
+mod push;
 mod update_index;
 
 use anyhow::Result;
@@ -17,6 +19,9 @@ pub(crate) struct Args {
 #[derive(Debug, clap::Subcommand)]
 enum Action {
     Keys(keys::Args),
+    List(list::Args),
+    #[command(alias = "create")]
+    Push(push::Args),
     #[command(alias = "rebuild-index")]
     UpdateIndex(update_index::Args),
 }
@@ -24,6 +29,8 @@ enum Action {
 pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
     match args.action {
         Action::Keys(args) => keys::run(args, session),
+        Action::List(args) => list::run(args, session),
+        Action::Push(args) => push::run(args, session),
         Action::UpdateIndex(args) => update_index::run(args, session),
     }
 }

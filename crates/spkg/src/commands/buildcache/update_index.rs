@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use spkg_cache::{Indexed, Mirror, Publisher};
 use spkg_spec::ConcreteSpec;
 
+use crate::listing::counted;
 use crate::session::{Direction, Session};
 
 /// List a cache's specs in its index, so that solves can reuse them
@@ -22,6 +23,9 @@ pub(super) struct Args {
     /// Also update the list of keys
     #[arg(short, long)]
     keys: bool,
+    /// Replace a view that exists, as spkg always does
+    #[arg(short, long)]
+    force: bool,
 }
 
 pub(super) fn run(args: Args, session: &Session) -> Result<()> {
@@ -55,11 +59,7 @@ pub(super) fn report(indexed: Indexed) {
     for error in indexed.skipped {
         warning!("left out of the index: {error}");
     }
-    status!(
-        "The index lists {} spec{}",
-        indexed.specs,
-        if indexed.specs == 1 { "" } else { "s" }
-    );
+    status!("The index lists {}", counted(indexed.specs, "spec"));
 }
 
 fn locked_specs(environments: &[String], session: &Session) -> Result<HashSet<ConcreteSpec>> {
