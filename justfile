@@ -42,3 +42,13 @@ site-files *folders:
 bench-environments *args:
     cargo build --release -p spkg
     cargo run --release -p solver-tests -- bench-environments target/release/spkg {{ args }}
+
+# Compare the bundled ROCm stacks with the record, or with `--checkout DIR --record NAME` Spack's own
+conformance-rocm conformance *args:
+    cargo build --release -p spkg
+    cargo run --release -p solver-tests -- rocm target/release/spkg {{ conformance }} {{ args }}
+
+# Build clFFT from a real archive and check a transform
+conformance-clfft archive sha256:
+    cargo build --release -p spkg
+    cargo run --release -p solver-tests -- clfft target/release/spkg {{ archive }} {{ sha256 }}

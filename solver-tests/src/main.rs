@@ -2,6 +2,7 @@
 #![allow(clippy::print_stdout, clippy::print_stderr)]
 
 mod commands;
+mod isolated;
 mod recorded;
 mod repository;
 mod tally;

@@ -19,12 +19,17 @@ pub(crate) fn builtin(checkout: &Path) -> Result<PathBuf> {
 
 /// Settings for the recorded host, with the user's own cache.
 pub(crate) fn settings(checkout: &Path) -> Result<Settings> {
+    settings_of(builtin(checkout)?)
+}
+
+/// The same for the repository in `root`.
+pub(crate) fn settings_of(root: PathBuf) -> Result<Settings> {
     let cache = Dirs::from_env()?.cache;
     let as_text = |name: &str| Some((name.to_owned(), std::env::var(name).ok()?));
     let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     let variables = names.filter_map(|name| as_text(&name)).collect();
     Ok(Settings::new(
-        vec![builtin(checkout)?],
+        vec![root],
         cache,
         &solver_tests::settings::host(),
         &variables,

@@ -82,7 +82,7 @@ pub fn check_externals(plan: &Plan, recipes: &Recipes) -> Result<()> {
             });
         }
     }
-    Ok(())
+    crate::rocm::check_releases(plan)
 }
 
 fn fault(spec: &ConcreteSpec, external: &External, recipes: &Recipes) -> Option<(String, String)> {

@@ -17,6 +17,7 @@ mod installer;
 mod jobserver;
 pub mod log;
 mod plan;
+mod rocm;
 mod schedule;
 pub mod slurm;
 mod stage;

@@ -8,6 +8,8 @@ mod checker;
 mod package_hashes;
 mod recipes;
 mod site_files;
+mod clfft;
+mod rocm;
 mod specs;
 
 macro_rules! commands {
@@ -30,8 +32,10 @@ macro_rules! commands {
 commands! {
     BenchEnvironments => bench_environments,
     Checker => checker,
+    Clfft => clfft,
     SiteFiles => site_files,
     PackageHashes => package_hashes,
     Recipes => recipes,
+    Rocm => rocm,
     Specs => specs,
 }

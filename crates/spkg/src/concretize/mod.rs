@@ -4,6 +4,8 @@ mod catalog;
 mod compilers;
 mod display;
 mod environment;
+mod machine_tools;
+mod other_repository;
 mod requests;
 mod reuse;
 mod solver;

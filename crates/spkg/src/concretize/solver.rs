@@ -11,7 +11,7 @@ use super::catalog::Catalog;
 use super::compilers::Probed;
 use super::reuse::Candidates;
 use super::watch::Watch;
-use super::{SolveArgs, Tested, requests};
+use super::{SolveArgs, Tested, machine_tools, other_repository, requests};
 use crate::output;
 use crate::session::Session;
 
@@ -115,6 +115,8 @@ impl<'a> Solver<'a> {
             .config
             .as_deref()
             .map_or_else(|| session.config(), Ok)?;
+        let with_tools = machine_tools::added_to(config, session)?;
+        let config = with_tools.as_ref().unwrap_or(config);
         let (packages, host) = (config.packages()?, session.host()?);
         let concretizer = self.concretizer(config)?;
         let catalog = Catalog::new(session)?;
@@ -183,11 +185,12 @@ impl<'a> Solver<'a> {
             Error::Interrupted => watch.timed_out(),
             Error::Refused(refusal) => {
                 probed.warn_of_broken();
-                if output::debugging() {
+                let refusal = if output::debugging() {
                     anyhow!("{refusal:#}")
                 } else {
                     refusal.into()
-                }
+                };
+                other_repository::advise(refusal, &requests, session)
             }
             other => other.into(),
         })

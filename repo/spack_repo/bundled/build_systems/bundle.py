@@ -2,18 +2,10 @@
 
 from spack.package import Builder, PackageBase, Prefix, Spec, build_system, register_builder
 
-
-class BundlePackage(PackageBase):
-    """A set of dependencies under one name."""
-
-    build_system_class = "BundlePackage"
-    default_buildsystem = "bundle"
-    has_code = False
-
-    build_system("bundle")
+NAME = "bundle"
 
 
-@register_builder("bundle")
+@register_builder(NAME)
 class BundleBuilder(Builder):
     """Leaves the prefix empty."""
 
@@ -21,3 +13,13 @@ class BundleBuilder(Builder):
 
     def install(self, pkg: PackageBase, spec: Spec, prefix: Prefix) -> None:
         """A bundle has no files of its own."""
+
+
+class BundlePackage(PackageBase):
+    """A set of dependencies under one name."""
+
+    has_code = False
+
+    build_system(NAME)
+    default_buildsystem = NAME
+    build_system_class = "BundlePackage"

@@ -4,7 +4,6 @@ import os
 from typing import List
 
 from spack.package import Prefix, Spec, depends_on, install_tree
-
 from spack_repo.bundled.build_systems.makefile import MakefilePackage
 
 

@@ -7,7 +7,7 @@ class Perl(BuildTool, Package):
     """The Perl interpreter, with its core modules."""
 
     homepage = "https://www.perl.org"
-    url = "https://www.cpan.org/src/5.0/perl-5.40.2.tar.gz"
+    url = "http://www.cpan.org/src/5.0/perl-5.40.2.tar.gz"
 
     executables = ["^perl$"]
     version_pattern = r"This is perl.*\(v([\d.]+)\)"

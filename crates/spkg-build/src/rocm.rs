@@ -1,0 +1,123 @@
+//! ROCm's runtime and compiler work only with parts of the same release. Recipes say so to the
+//! solver, but an external has no dependencies through which it could, and may be misdeclared.
+
+use std::path::Path;
+
+use spkg_spec::{ConcreteSpec, Version};
+
+use crate::{Error, Plan, Result};
+
+/// The parts that call each other's private interfaces.
+const MATCHED_PARTS: [&str; 8] = [
+    "comgr",
+    "hip",
+    "hip-rocclr",
+    "hsa-rocr-dev",
+    "hsakmt-roct",
+    "llvm-amdgpu",
+    "rocm-device-libs",
+    "rocminfo",
+];
+
+/// Fails if a build would use an external part of ROCm with a part of another release.
+pub(crate) fn check_releases(plan: &Plan) -> Result<()> {
+    for step in plan.builds() {
+        let mut parts = step.inputs();
+        parts.push(&step.spec);
+        parts.retain(|spec| MATCHED_PARTS.contains(&spec.name.as_str()));
+        let parts: Vec<Part> = parts.into_iter().map(Part::new).collect();
+        let externals = || parts.iter().filter(|part| part.spec.is_external());
+        externals().try_for_each(Part::check_declaration)?;
+        // The one that differs from most others is the one to blame.
+        let strangers = |part: &Part| parts.iter().filter(|other| !other.matches(part)).count();
+        if let Some(odd) = externals().max_by_key(|part| strangers(part))
+            && let Some(other) = parts.iter().find(|other| !other.matches(odd))
+        {
+            return Err(odd.wrong(
+                format!(
+                    "it is from ROCm {}, but {} would also use {} from ROCm {}",
+                    odd.release, step.spec.name, other.spec.name, other.release
+                ),
+                format!(
+                    "declare the {} of ROCm {} in its place",
+                    odd.spec.name, other.release
+                ),
+            ));
+        }
+    }
+    Ok(())
+}
+
+struct Part<'a> {
+    spec: &'a ConcreteSpec,
+    /// What the installation says of itself, or else the spec's version.
+    release: Version,
+}
+
+impl<'a> Part<'a> {
+    fn new(spec: &'a ConcreteSpec) -> Self {
+        let prefix = spec
+            .external
+            .as_ref()
+            .and_then(|external| external.path.as_deref());
+        let release = prefix
+            .and_then(release_of_tree)
+            .unwrap_or_else(|| spec.version.clone());
+        Self { spec, release }
+    }
+
+    /// `6.1` matches `6.1.2`.
+    fn matches(&self, other: &Self) -> bool {
+        numbers(&self.release)
+            .into_iter()
+            .zip(numbers(&other.release))
+            .all(|(a, b)| a == b)
+    }
+
+    /// Sites declare a neighbouring patch release when the recipes lack theirs, so only the first
+    /// two numbers count.
+    fn check_declaration(&self) -> Result<()> {
+        let mut pairs = numbers(&self.release)
+            .into_iter()
+            .zip(numbers(&self.spec.version))
+            .take(2);
+        if pairs.all(|(real, declared)| real == declared) {
+            return Ok(());
+        }
+        Err(self.wrong(
+            format!("its prefix holds ROCm {}", self.release),
+            "correct its version or its `prefix`".to_owned(),
+        ))
+    }
+
+    fn wrong(&self, problem: String, remedy: String) -> Error {
+        let spec = format!("{}@{}", self.spec.name, self.spec.version);
+        Error::WrongExternal {
+            spec,
+            problem,
+            remedy,
+        }
+    }
+}
+
+/// The leading numbers of a version, without a build number after `-`.
+fn numbers(version: &Version) -> Vec<u32> {
+    let text = version.to_string();
+    text.split(['.', '-'])
+        .map_while(|number| number.parse().ok())
+        .take(3)
+        .collect()
+}
+
+/// AMD's installer writes the release, as `5.3.0-63`, at the top of the tree.
+fn release_of_tree(prefix: &Path) -> Option<Version> {
+    let read = |folder: &Path| fs_err::read_to_string(folder.join(".info/version")).ok();
+    prefix
+        .ancestors()
+        .find_map(read)?
+        .trim()
+        .split('-')
+        .next()?
+        .parse()
+        .ok()
+}
