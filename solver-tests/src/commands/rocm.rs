@@ -128,8 +128,10 @@ impl Subject<'_> {
             (Ok(root), Some(nodes)) => {
                 let rocm = || nodes.iter().filter(|(_, facts)| facts.url.is_some());
                 let names: BTreeSet<String> = rocm().map(|(name, _)| name.clone()).collect();
+                let graph = root.traverse(Order::Pre, DepTypes::ALL);
                 let mut compare = |name: &str, theirs: &Facts| {
-                    let ours = self.facts(&root, root.find(name).context("it is missing")?)?;
+                    let node = graph.iter().find(|node| node.name == name);
+                    let ours = self.facts(&root, node.context("it is missing")?)?;
                     if self.is_bundled {
                         covers(&ours, theirs, &root.version.to_string(), &names)
                     } else {
