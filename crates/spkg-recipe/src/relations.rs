@@ -21,13 +21,21 @@ pub struct Reach<'a> {
 }
 
 impl Recipes {
-    /// What `name`, or each of its providers, may depend on; if transitive, those packages too.
-    pub fn possible_dependencies(&self, name: &str, reach: Reach<'_>) -> Result<Relation, Error> {
-        let mut pending = if self.is_virtual(name) {
-            self.providers(name).to_vec()
-        } else {
-            vec![name.into()]
-        };
+    /// What each of `names`, or each of its providers, may depend on; if transitive, those
+    /// packages too.
+    pub fn possible_dependencies(
+        &self,
+        names: &[&str],
+        reach: Reach<'_>,
+    ) -> Result<Relation, Error> {
+        let mut pending = Vec::new();
+        for &name in names {
+            if self.is_virtual(name) {
+                pending.extend_from_slice(self.providers(name));
+            } else {
+                pending.push(name.into());
+            }
+        }
         let mut found = Relation::new();
         while let Some(package) = pending.pop() {
             if found.contains_key(&package) {
@@ -47,7 +55,15 @@ impl Recipes {
 
     /// The packages that may depend on `name` or on a virtual that it provides. A recipe that does
     /// not load depends on nothing.
-    pub fn possible_dependents(&self, name: &str, transitive: bool) -> BTreeSet<Name> {
+    pub fn possible_dependents(
+        &self,
+        name: &str,
+        transitive: bool,
+    ) -> Result<BTreeSet<Name>, Error> {
+        if !self.is_virtual(name) && !self.contains(name) {
+            // For its error, which has the near match.
+            self.get(name)?;
+        }
         let mut dependents = Relation::new();
         for package in self.names() {
             for (needed, _) in self.dependency_names(&package).unwrap_or_default() {
@@ -67,7 +83,7 @@ impl Recipes {
             }
         }
         found.remove(name);
-        found
+        Ok(found)
     }
 
     fn direct_dependencies(&self, recipe: &Recipe, reach: Reach<'_>) -> BTreeSet<Name> {

@@ -13,6 +13,7 @@ mod externals;
 mod failure;
 mod installed;
 mod listing;
+mod relatives;
 mod removal;
 mod repositories;
 mod session;

@@ -52,6 +52,17 @@ impl Difference {
             only_second: second.difference(&first).cloned().collect(),
         }
     }
+
+    /// Keeps only the facts of some kinds.
+    pub fn retain_kinds(&mut self, is_kept: impl Fn(&'static str) -> bool) {
+        for facts in [
+            &mut self.common,
+            &mut self.only_first,
+            &mut self.only_second,
+        ] {
+            facts.retain(|(kind, _)| is_kept(kind));
+        }
+    }
 }
 
 fn facts(root: &ConcreteSpec, is_kept: &impl Fn(&&Dependency) -> bool) -> BTreeSet<Fact> {

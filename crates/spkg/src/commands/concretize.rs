@@ -70,5 +70,5 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
             print_tree(session, &locked.new_roots)?;
         }
     }
-    Ok(())
+    session.update_views()
 }

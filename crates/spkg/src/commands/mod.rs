@@ -12,13 +12,17 @@ mod clean;
 mod compiler;
 mod concretize;
 mod config;
+mod dependencies;
+mod dependents;
 mod develop;
+mod diff;
 mod env;
 mod external;
 mod fetch;
 mod find;
 mod gc;
 mod gpg;
+mod graph;
 mod info;
 mod install;
 mod jobs;
@@ -72,13 +76,17 @@ commands! {
     Compiler => compiler,
     Concretize => concretize,
     Config => config,
+    Dependencies => dependencies,
+    Dependents => dependents,
     Develop => develop,
+    Diff => diff,
     Env => env,
     External => external,
     Fetch => fetch,
     Find => find,
     Gc => gc,
     Gpg => gpg,
+    Graph => graph,
     Info => info,
     Install => install,
     Jobs => jobs,

@@ -45,6 +45,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
     if unlock {
         session.reload()?;
         session.require_environment("remove")?.prune_lockfile()?;
+        session.update_views()?;
     }
     Ok(())
 }

@@ -19,7 +19,7 @@ mod views;
 pub(crate) use caches::Direction;
 pub(crate) use fetch::Notices;
 pub(crate) use run_environment::Freshness;
-pub(crate) use specs::SpecArgs;
+pub(crate) use specs::{SpecArgs, package_name};
 pub(crate) use store::store_settings;
 
 use std::sync::OnceLock;

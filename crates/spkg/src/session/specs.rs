@@ -7,6 +7,7 @@ use spkg_config::Origin;
 use spkg_spec::{ConcreteSpec, Spec};
 
 use super::Session;
+use crate::failure::Usage;
 
 /// The specs that end a command line; use it with `#[command(flatten)]`.
 #[derive(Debug, Clone, Default, clap::Args)]
@@ -24,6 +25,20 @@ impl SpecArgs {
     pub(crate) fn parse(&self, session: &Session) -> Result<Vec<Spec>> {
         session.parse_specs(&self.specs)
     }
+
+    /// The spec of a command that takes exactly one.
+    pub(crate) fn parse_one(&self, session: &Session) -> Result<Spec> {
+        match <[Spec; 1]>::try_from(self.parse(session)?) {
+            Ok([spec]) => Ok(spec),
+            Err(_) => Err(Usage("this command takes exactly one spec".into()).into()),
+        }
+    }
+}
+
+/// The name in a spec that must have one.
+pub(crate) fn package_name(spec: &Spec) -> Result<&str> {
+    let unnamed = || Usage(format!("`{spec}` names no package"));
+    Ok(spec.name.as_deref().ok_or_else(unnamed)?)
 }
 
 impl Session {

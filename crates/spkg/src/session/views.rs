@@ -14,18 +14,23 @@ impl Session {
         let Some(active) = self.environment()? else {
             return Ok(());
         };
-        let mut views = active.views()?;
-        if views.is_empty() {
+        if active.views()?.is_empty() {
             return Ok(());
         }
         // This command may have written a new lockfile.
         let environment =
             Environment::active(active.config().clone()).context("the environment did not load")?;
+        self.update_views_of(&environment)
+    }
+
+    /// The same for any environment.
+    pub(crate) fn update_views_of(&self, environment: &Environment) -> Result<()> {
+        let mut views = environment.views()?;
         // Rebuilding a view removes any view inside it, so outer ones go first.
         views.sort_by(|a, b| a.view.root.cmp(&b.view.root));
         views
             .iter()
-            .try_for_each(|view| self.update_view(&environment, view))
+            .try_for_each(|view| self.update_view(environment, view))
     }
 
     pub(crate) fn update_view(&self, environment: &Environment, named: &NamedView) -> Result<()> {

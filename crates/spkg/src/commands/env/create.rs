@@ -55,6 +55,9 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<()> {
     let folder = folder_for(&args.name, args.dir, session)?;
     blueprint.create(&folder)?;
     status!("Created an environment in {}", folder.display());
+    if folder.join(LOCKFILE).is_file() {
+        session.update_views_of(&session.open_environment(folder)?)?;
+    }
     status!(
         "Activate it with: spkg env activate {}",
         spkg_shell::Shell::Sh.quote(&args.name)

@@ -1,0 +1,120 @@
+//! `spkg graph`.
+
+use anyhow::{Result, ensure};
+use spkg_recipe::relations::Reach;
+use spkg_spec::draw::{Dot, lanes};
+use spkg_spec::{ConcreteSpec, DepTypes, Spec};
+
+use crate::concretize::{SolveArgs, concretize_specs};
+use crate::failure::Usage;
+use crate::installed::{Selector, provides, specs_of};
+use crate::session::{Session, SpecArgs, package_name};
+
+/// Draw the dependencies of specs, as text or for Graphviz
+///
+/// The specs are concretized first. In an environment they are looked up in its lockfile, and no
+/// spec stands for its roots.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Draw with text (the default): a package depends on each lane that has a `+` in its row
+    #[arg(short, long, conflicts_with_all = ["dot", "possible"])]
+    ascii: bool,
+
+    /// Print the DOT language of Graphviz
+    #[arg(short, long)]
+    dot: bool,
+
+    /// Do not concretize: print DOT with every dependency that the recipes allow
+    #[arg(short = 's', long = "static")]
+    possible: bool,
+
+    /// In DOT, colour each edge by its type, and what is needed only to build
+    #[arg(short, long, requires = "dot", conflicts_with = "possible")]
+    color: bool,
+
+    /// Look the specs up among those installed; no spec stands for all
+    #[arg(short, long)]
+    installed: bool,
+
+    /// Follow only these types of dependency, such as `link,run`
+    #[arg(long, default_value = "all", value_name = "TYPES")]
+    deptype: DepTypes,
+
+    #[command(flatten)]
+    specs: SpecArgs,
+
+    #[command(flatten)]
+    solve: SolveArgs,
+}
+
+pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    let queries = args.specs.parse(session)?;
+    if args.possible && !args.installed && !queries.is_empty() {
+        let names: Vec<_> = queries.iter().map(package_name).collect::<Result<_>>()?;
+        return print_possible(&names, args.deptype, session);
+    }
+    let roots = roots(&args, &queries, session)?;
+    if args.possible {
+        let names: Vec<_> = roots.iter().map(|root| root.name.as_str()).collect();
+        print_possible(&names, args.deptype, session)?;
+    } else if args.dot {
+        out!("{}", Dot::of_specs(&roots, args.deptype, args.color));
+    } else {
+        let pictures: Vec<_> = roots.iter().map(|root| lanes(root, args.deptype)).collect();
+        out!("{}", pictures.join("\n"));
+    }
+    Ok(())
+}
+
+fn roots(args: &Args, queries: &[Spec], session: &Session) -> Result<Vec<ConcreteSpec>> {
+    if args.installed {
+        let installs = Selector::new(session)?.each(queries, true)?;
+        ensure!(!installs.is_empty(), "nothing is installed");
+        return Ok(specs_of(installs));
+    }
+    let Some(environment) = session.environment()? else {
+        if queries.is_empty() {
+            let needs = "this command needs a spec, `--installed` or an active environment";
+            return Err(Usage(needs.into()).into());
+        }
+        return concretize_specs(session, queries, &args.solve);
+    };
+    let (lockfile, name) = (environment.lockfile()?, environment.name()?);
+    let (locked, provides) = (lockfile.specs(), provides(session));
+    ensure!(
+        !locked.is_empty(),
+        "the environment `{name}` has no concrete specs\nhint: run `spkg concretize`"
+    );
+    if queries.is_empty() {
+        let roots = lockfile.all_roots().into_iter();
+        return Ok(roots.map(|root| root.concrete.clone()).collect());
+    }
+    let mut found = indexmap::IndexSet::new();
+    for query in queries {
+        let mut matches = locked.clone();
+        matches.retain(|spec| spec.satisfies_with(query, &provides));
+        ensure!(
+            !matches.is_empty(),
+            "`{query}` matches nothing in the environment `{name}`\n\
+             hint: `spkg -E graph` concretizes a spec outside it"
+        );
+        found.extend(matches);
+    }
+    Ok(found.into_iter().cloned().collect())
+}
+
+fn print_possible(names: &[&str], deptypes: DepTypes, session: &Session) -> Result<()> {
+    let reach = Reach {
+        deptypes,
+        transitive: true,
+        expand_virtuals: true,
+        host: session.host()?,
+    };
+    let relation = session.recipes()?.possible_dependencies(names, reach)?;
+    let edges = relation
+        .iter()
+        .flat_map(|(package, needed)| needed.iter().map(|name| (package.as_str(), name.as_str())));
+    let packages = relation.keys().map(|name| name.as_str());
+    out!("{}", Dot::of_names(packages, edges));
+    Ok(())
+}

@@ -1,0 +1,41 @@
+//! The lists that `dependencies` and `dependents` print.
+//!
+//! That a list is empty is said on standard error, so that a script does not take it for a name.
+
+use anyhow::Result;
+use spkg_spec::{ConcreteSpec, Name};
+
+use crate::listing::Listing;
+use crate::output;
+use crate::session::Session;
+
+/// Prints package names, which are in order.
+pub(crate) fn print_names<'a>(names: impl IntoIterator<Item = &'a Name>, if_none: &str) {
+    let mut names = names.into_iter().peekable();
+    match names.peek() {
+        Some(_) => output::list(names, 0),
+        None => status!("{if_none}"),
+    }
+}
+
+/// Prints those of `specs` that are installed, as `find -l` does.
+pub(crate) fn print_installed<'a>(
+    specs: impl IntoIterator<Item = &'a ConcreteSpec>,
+    if_none: &str,
+    session: &Session,
+) -> Result<()> {
+    let store = session.store()?;
+    let installs = store.installs()?;
+    let mut specs: Vec<_> = specs.into_iter().cloned().collect();
+    specs.retain(|spec| installs.is_installed(spec.dag_hash()));
+    specs.sort();
+    if specs.is_empty() {
+        status!("{if_none}");
+        return Ok(());
+    }
+    let listing = Listing {
+        hash_length: Some(7),
+        ..Listing::default()
+    };
+    listing.print(&specs, store)
+}
