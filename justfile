@@ -25,6 +25,25 @@ fmt:
     ruff check --select I --fix .
     ruff format .
 
+# Time whole solves beside Spack's. RECIPES is a checkout of spack-packages; pass a `spack` executable too
+bench-solve recipes *args:
+    cargo build --release -p spkg -p solver-tests
+    target/release/solver-tests benchmark target/release/spkg {{ recipes }} {{ args }}
+
+# Solve every package of RECIPES, and check each graph
+check-roots recipes *args:
+    cargo build --release -p spkg -p solver-tests
+    target/release/solver-tests roots target/release/spkg {{ recipes }} {{ args }}
+
+# Compare the criteria of each recorded solve with Spack's
+check-costs conformance recipes *args:
+    cargo build --release -p spkg -p solver-tests
+    target/release/solver-tests costs target/release/spkg {{ conformance }} {{ recipes }} {{ args }}
+
+# Accept the solver's present explanations as the snapshots; read the diff
+update-explanations:
+    INSTA_UPDATE=always cargo test -p solver-tests scenarios
+
 # The first suite: needs only Rust, a C compiler, make and python3
 test *args:
     cargo test --workspace {{ args }}

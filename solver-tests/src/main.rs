@@ -5,6 +5,7 @@ mod commands;
 mod isolated;
 mod recorded;
 mod repository;
+mod site;
 mod tally;
 
 use clap::Parser;

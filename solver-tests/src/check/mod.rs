@@ -15,7 +15,7 @@ mod whole;
 
 use std::sync::Arc;
 
-use spkg_config::{Concretizer, Packages};
+use spkg_config::{Concretizer, Packages, Unify};
 use spkg_recipe::{Recipe, Recipes, RuntimeRule};
 use spkg_spec::{Arch, ConcreteSpec, Spec};
 
@@ -75,8 +75,19 @@ impl Faults {
 }
 
 impl Rules<'_> {
-    /// Every rule that these answers, solved together, break.
+    /// Every rule that these answers break: together under `unify: true`, and else each alone.
     pub fn faults(&self, answers: &[Answer<'_>]) -> Vec<String> {
+        let together = match self.concretizer.unify {
+            Unify::Together => answers.len().max(1),
+            Unify::Separately | Unify::WhenPossible => 1,
+        };
+        let solves = answers.chunks(together);
+        solves
+            .flat_map(|answers| self.faults_of_one_solve(answers))
+            .collect()
+    }
+
+    fn faults_of_one_solve(&self, answers: &[Answer<'_>]) -> Vec<String> {
         let graph = Graph::new(self, answers);
         let mut faults = Faults::default();
         for node in &graph.nodes {

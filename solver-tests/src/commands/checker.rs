@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use solver_tests::check::Rules;
 use solver_tests::settings;
-use spkg_config::{Config, Origin, Unify, yaml};
+use spkg_config::{Config, Origin, yaml};
 use spkg_recipe::Recipes;
 use spkg_spec::{ConcreteSpec, Name, NodeRecord, Spec, link_nodes};
 
@@ -95,15 +95,7 @@ fn check(path: &Path, recipes: &Recipes, site: &Config) -> Result<()> {
         .iter()
         .filter_map(|root| Some((&root.spec, specs.get(&root.hash)?)))
         .collect();
-    let together = if rules.concretizer.unify == Unify::Together {
-        answers.len().max(1)
-    } else {
-        1
-    };
-    let faults: Vec<String> = answers
-        .chunks(together)
-        .flat_map(|answers| rules.faults(answers))
-        .collect();
+    let faults = rules.faults(&answers);
     ensure!(faults.is_empty(), "{}", faults.join("; "));
     Ok(())
 }

@@ -4,9 +4,14 @@
 //! `fn run(args: Args) -> anyhow::Result<()>`. It needs a `mod` line and a line in the table below.
 
 mod bench_environments;
+mod benchmark;
 mod checker;
+mod costs;
 mod package_hashes;
+mod random;
 mod recipes;
+mod roots;
+mod scenario;
 mod site_files;
 mod clfft;
 mod rocm;
@@ -31,11 +36,19 @@ macro_rules! commands {
 
 commands! {
     BenchEnvironments => bench_environments,
+    Benchmark => benchmark,
     Checker => checker,
     Clfft => clfft,
     SiteFiles => site_files,
     PackageHashes => package_hashes,
     Recipes => recipes,
     Rocm => rocm,
+    Costs => costs,
+    SiteFiles => site_files,
+    PackageHashes => package_hashes,
+    Recipes => recipes,
+    Random => random,
+    Roots => roots,
+    Scenario => scenario,
     Specs => specs,
 }

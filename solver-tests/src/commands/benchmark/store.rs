@@ -1,0 +1,118 @@
+//! A large store, as a site has after years: the same software, solved under changing settings.
+//!
+//! It is a stand-in with a database and no prefixes, which a solve never opens.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, bail};
+use indexmap::{IndexMap, IndexSet};
+use serde::Serialize;
+use spkg_host::parallel::map_in_order;
+use spkg_spec::{ConcreteSpec, DepTypes, NodeJson, Order};
+
+use crate::isolated::output;
+use crate::site::cores;
+
+const ROOTS: [&str; 20] = [
+    "hdf5",
+    "hdf5~mpi",
+    "hdf5+fortran+hl",
+    "hdf5+cxx+szip",
+    "hdf5@1.12",
+    "hdf5@1.10",
+    "netcdf-fortran",
+    "petsc",
+    "trilinos",
+    "gromacs",
+    "lammps",
+    "quantum-espresso",
+    "openfoam",
+    "gdal",
+    "paraview",
+    "py-matplotlib",
+    "py-pandas",
+    "py-jupyterlab",
+    "r-tidyverse",
+    "octave",
+];
+
+/// Each generation of the store takes one setting from each row.
+const SETTINGS: [&[&str]; 5] = [
+    &[
+        "all:target:[x86_64_v3]",
+        "all:target:[x86_64_v2]",
+        "all:target:[x86_64]",
+    ],
+    &["gmake:version:['4.4']", "gmake:version:['4.3']"],
+    &["all:providers:mpi:[openmpi]", "all:providers:mpi:[mpich]"],
+    &[
+        "all:providers:zlib-api:[zlib-ng]",
+        "all:providers:zlib-api:[zlib]",
+    ],
+    &["ncurses:variants:~symlinks", "ncurses:variants:+symlinks"],
+];
+
+/// Writes a store at `root` with at least `size` installed specs, solved by `spkg`.
+pub(super) fn write(root: &Path, size: usize, spkg: impl Fn() -> Command + Sync) -> Result<()> {
+    let mut specs = IndexSet::new();
+    for generation in 0..SETTINGS.iter().map(|row| row.len()).product() {
+        let solve = |(): &mut (), request: &&str| {
+            let mut command = spkg();
+            let mut rest: usize = generation;
+            for row in SETTINGS {
+                command.args(["-c", &format!("packages:{}", row[rest % row.len()])]);
+                rest /= row.len();
+            }
+            let json = output(command.args(["spec", "--json", request]))?;
+            anyhow::Ok(ConcreteSpec::from_json(&json)?)
+        };
+        for solved in map_in_order(&ROOTS, cores(), || (), solve) {
+            let solved = solved?;
+            specs.extend(
+                solved
+                    .traverse(Order::Post, DepTypes::ALL)
+                    .into_iter()
+                    .cloned(),
+            );
+            if specs.len() >= size {
+                return write_database(root, &specs);
+            }
+        }
+    }
+    bail!("all the settings give only {} specs", specs.len())
+}
+
+#[derive(Serialize)]
+struct Record<'a> {
+    spec: NodeJson<'a>,
+    ref_count: usize,
+    path: std::path::PathBuf,
+    installed: bool,
+    explicit: bool,
+}
+
+fn write_database(root: &Path, specs: &IndexSet<ConcreteSpec>) -> Result<()> {
+    let mut references: HashMap<&ConcreteSpec, usize> = HashMap::new();
+    for edge in specs.iter().flat_map(|spec| &spec.dependencies) {
+        *references.entry(&edge.spec).or_default() += 1;
+    }
+    let mut installs = IndexMap::new();
+    for spec in specs {
+        let ref_count = references.get(spec).copied().unwrap_or(0);
+        let external = spec.external.as_ref().and_then(|it| it.path.clone());
+        let record = Record {
+            spec: spec.node_json(),
+            ref_count,
+            path: external.unwrap_or_else(|| root.join(spec.dag_hash())),
+            installed: true,
+            explicit: ref_count == 0,
+        };
+        installs.insert(spec.dag_hash(), record);
+    }
+    let installs = serde_json::to_string(&installs)?;
+    let index = format!(r#"{{"database":{{"version":"8","installs":{installs}}}}}"#);
+    fs_err::create_dir_all(root.join(".spack-db"))?;
+    Ok(fs_err::write(root.join(".spack-db/index.json"), index)?)
+}

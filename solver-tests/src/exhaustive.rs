@@ -1,0 +1,251 @@
+//! The best graph of a small scenario, found by making every graph and asking the checker.
+//!
+//! It handles what [`crate::scenario::random`] makes: no cycles, no compilers, and dependencies
+//! whose conditions speak only of their own package.
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use spkg_recipe::{Recipe, VariantKind};
+use spkg_spec::{ConcreteSpec, DepTypes, Dependency, Name, Node, Variant, VariantValue};
+
+use crate::check::{Cost, Rules};
+use crate::scenario::Scenario;
+
+/// How many candidate nodes a search may make before it gives up.
+const MAX_NODES: usize = 4000;
+
+/// What a search found.
+pub enum Outcome {
+    Best(Cost, Vec<ConcreteSpec>),
+    Impossible,
+    TooLarge,
+}
+
+/// Tries every graph for the scenario's requests.
+pub fn search(scenario: &Scenario, rules: &Rules<'_>) -> Outcome {
+    let mut search = Search {
+        scenario,
+        rules,
+        known: HashMap::new(),
+        made: 0,
+    };
+    let mut graphs = vec![Vec::new()];
+    for request in &scenario.requests {
+        let mut roots = search.candidates(request.name_or_empty()).to_vec();
+        roots.retain(|root| root.name != request.name_or_empty() || root.satisfies_node(request));
+        graphs = extend(&graphs, &roots, |chosen| search.is_unified(chosen));
+    }
+    if search.made > MAX_NODES {
+        return Outcome::TooLarge;
+    }
+    let priced = graphs.into_iter().filter_map(|roots| {
+        let answers: Vec<_> = scenario.requests.iter().zip(&roots).collect();
+        let cost = rules
+            .faults(&answers)
+            .is_empty()
+            .then(|| rules.cost(&answers))?;
+        Some((cost, roots))
+    });
+    priced
+        .min_by(|a, b| a.0.cmp(&b.0))
+        .map_or(Outcome::Impossible, |(cost, roots)| {
+            Outcome::Best(cost, roots)
+        })
+}
+
+/// Each of `lists` followed by each of `options`, as far as `keep` allows.
+fn extend<T: Clone>(lists: &[Vec<T>], options: &[T], keep: impl Fn(&[T]) -> bool) -> Vec<Vec<T>> {
+    let longer = lists.iter().flat_map(|list| {
+        options
+            .iter()
+            .map(move |option| [&list[..], std::slice::from_ref(option)].concat())
+    });
+    longer.filter(|list| keep(list)).collect()
+}
+
+struct Search<'a> {
+    scenario: &'a Scenario,
+    rules: &'a Rules<'a>,
+    known: HashMap<Name, Rc<[ConcreteSpec]>>,
+    made: usize,
+}
+
+impl Search<'_> {
+    /// Every node that could stand for a package or virtual, with all below it.
+    fn candidates(&mut self, name: &str) -> Rc<[ConcreteSpec]> {
+        if let Some(known) = self.known.get(name) {
+            return known.clone();
+        }
+        let mut found: Vec<ConcreteSpec> = self
+            .rules
+            .reusable
+            .iter()
+            .filter(|spec| spec.name == name)
+            .cloned()
+            .collect();
+        match self.scenario.recipes.get(name) {
+            Some(recipe) => self
+                .configurations(recipe)
+                .iter()
+                .for_each(|node| found.extend(self.completions(recipe, node))),
+            None => self
+                .scenario
+                .providers(name)
+                .iter()
+                .for_each(|provider| found.extend_from_slice(&self.candidates(provider))),
+        }
+        self.known
+            .entry(name.into())
+            .insert_entry(found.into())
+            .get()
+            .clone()
+    }
+
+    /// Every version with every setting of the variants that it has, without dependencies.
+    fn configurations(&self, recipe: &Recipe) -> Vec<Node> {
+        let mut settings = vec![Vec::new()];
+        for definition in &recipe.variants {
+            let names: Vec<&Name> = definition
+                .values
+                .iter()
+                .map(|allowed| &allowed.value)
+                .collect();
+            let subset = |bits: usize| {
+                names
+                    .iter()
+                    .enumerate()
+                    .filter(move |(at, _)| bits >> at & 1 == 1)
+                    .map(|(_, name)| *name)
+            };
+            let values: Vec<VariantValue> = match definition.kind {
+                VariantKind::Bool => vec![VariantValue::Bool(true), VariantValue::Bool(false)],
+                VariantKind::Single => names
+                    .iter()
+                    .map(|name| VariantValue::Single((*name).clone()))
+                    .collect(),
+                VariantKind::Multi => (1..1 << names.len())
+                    .map(|bits| VariantValue::exactly(subset(bits).cloned()))
+                    .collect(),
+            };
+            let present = values
+                .into_iter()
+                .map(|value| Some(Variant::new(definition.name.clone(), value)));
+            settings = extend(
+                &settings,
+                &present.chain([None]).collect::<Vec<_>>(),
+                |_| true,
+            );
+        }
+        let mut nodes = Vec::new();
+        for declared in &recipe.versions {
+            let bare = Node::new(
+                recipe.name.clone(),
+                "builtin",
+                declared.version.clone(),
+                self.rules.host.clone(),
+            );
+            nodes.extend(settings.iter().map(|setting| Node {
+                variants: setting.iter().flatten().cloned().collect(),
+                ..bare.clone()
+            }));
+        }
+        nodes.retain(|node| {
+            recipe.variants.iter().all(|variant| {
+                node.satisfies_node(&variant.when) == node.variants.get(&variant.name).is_some()
+            })
+        });
+        nodes
+    }
+
+    /// `node` with every choice of dependencies.
+    fn completions(&mut self, recipe: &Recipe, node: &Node) -> Vec<ConcreteSpec> {
+        let active: Vec<_> = recipe
+            .dependencies
+            .iter()
+            .filter(|directive| node.satisfies_node(&directive.when))
+            .collect();
+        let mut needed: BTreeMap<&str, DepTypes> = BTreeMap::new();
+        for directive in &active {
+            *needed.entry(directive.spec.name_or_empty()).or_default() |= directive.types;
+        }
+        let mut choices = vec![Vec::new()];
+        for name in needed.keys() {
+            let mut options = self.candidates(name).to_vec();
+            options.retain(|option| {
+                active.iter().all(|directive| {
+                    directive.spec.name_or_empty() != option.name
+                        || option.name != *name
+                        || option.satisfies_node(&directive.spec)
+                })
+            });
+            if self.made > MAX_NODES {
+                return Vec::new();
+            }
+            choices = extend(&choices, &options, |chosen| self.is_unified(chosen));
+        }
+        // A root's conditions can see more than a dependency's, so roots are judged only at the end.
+        let is_root = self
+            .scenario
+            .requests
+            .iter()
+            .any(|request| request.name_or_empty() == node.name);
+        let mut found: Vec<_> = choices
+            .iter()
+            .map(|chosen| self.seal(node, &needed, chosen))
+            .collect();
+        found.retain(|spec| is_root || self.rules.could_be_a_dependency(spec));
+        found
+    }
+
+    fn seal(
+        &mut self,
+        node: &Node,
+        needed: &BTreeMap<&str, DepTypes>,
+        chosen: &[ConcreteSpec],
+    ) -> ConcreteSpec {
+        let mut edges: BTreeMap<&ConcreteSpec, Dependency> = BTreeMap::new();
+        for ((name, types), spec) in needed.iter().zip(chosen) {
+            let edge = edges
+                .entry(spec)
+                .or_insert_with(|| Dependency::new(spec.clone(), *types));
+            edge.deptypes |= *types;
+            edge.virtuals
+                .extend((spec.name != *name).then(|| Name::new(name)));
+        }
+        // Each node is made once, so a number tells it from the others as well as a hash would.
+        self.made += 1;
+        ConcreteSpec::with_hash(
+            Node {
+                dependencies: edges.into_values().collect(),
+                ..node.clone()
+            },
+            self.made.to_string(),
+        )
+    }
+
+    /// Whether no package but a build tool has two different nodes below `specs`.
+    fn is_unified(&self, specs: &[ConcreteSpec]) -> bool {
+        let mut seen: Vec<&ConcreteSpec> = Vec::new();
+        let mut pending: Vec<&ConcreteSpec> = specs.iter().collect();
+        while let Some(spec) = pending.pop() {
+            match seen.iter().find(|other| other.name == spec.name) {
+                Some(other)
+                    if *other == spec
+                        || self.scenario.recipes[&spec.name].has_tag("build-tools") =>
+                {
+                    continue;
+                }
+                Some(_) => return false,
+                None => seen.push(spec),
+            }
+            let followed = if self.rules.reusable.contains(spec) {
+                DepTypes::LINK_RUN
+            } else {
+                DepTypes::ALL
+            };
+            pending.extend(spec.dependencies_of(followed).map(|edge| &edge.spec));
+        }
+        true
+    }
+}

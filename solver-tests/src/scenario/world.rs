@@ -1,0 +1,247 @@
+//! A scenario made ready for the solver and the checker.
+
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use spkg_config::{Config, Unify};
+use spkg_recipe::{Recipe, RuntimeRule};
+use spkg_solve::{
+    Catalog, CatalogError, Compiler, Costs, Criterion, Error, Externals, Problem, Scope, Solution,
+};
+use spkg_spec::{Arch, ConcreteSpec, DepTypes, Name, Node, Order, Spec, traverse};
+
+use super::Scenario;
+use crate::check::{Cost, Library, Rules, Term};
+use crate::exhaustive::{Outcome, search};
+use crate::settings;
+
+/// The solver's criterion for each of the checker's terms.
+const TERMS: [(Term, Criterion); 13] = [
+    (Term::Requirements, Criterion::Requirements),
+    (Term::Builds, Criterion::Builds),
+    (Term::Duplicates, Criterion::Duplicates),
+    (Term::BuildSets, Criterion::BuildSets),
+    (Term::Deprecated, Criterion::Deprecated),
+    (Term::RootVersions, Criterion::RootVersions),
+    (Term::RootVariants, Criterion::RootVariants),
+    (Term::RootDefaultsUnused, Criterion::RootDefaultsUnused),
+    (Term::Variants, Criterion::Variants),
+    (Term::Providers, Criterion::Providers),
+    (Term::Versions, Criterion::Versions),
+    (Term::DefaultsUnused, Criterion::DefaultsUnused),
+    (Term::EdgeVersions, Criterion::EdgeVersions),
+];
+
+/// A scenario with its earlier requests installed.
+pub struct World<'a> {
+    scenario: &'a Scenario,
+    host: Arch,
+    installed: Vec<ConcreteSpec>,
+}
+
+/// What the solver found.
+pub struct Solved {
+    /// One for each request.
+    pub roots: Vec<ConcreteSpec>,
+    /// One for each solve that it took.
+    costs: Vec<Costs>,
+}
+
+/// How the solver and an exhaustive search agreed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Agreement {
+    SameOptimum,
+    BothRefuse,
+    /// The search gave up, and the solver's graph, if any, was only checked.
+    TooLarge,
+}
+
+impl<'a> World<'a> {
+    /// Solves the earlier requests under `defaults`. One that has no solution installs nothing.
+    pub fn new(scenario: &'a Scenario, defaults: &Config) -> Result<Self> {
+        let mut world = Self {
+            scenario,
+            host: settings::host(),
+            installed: Vec::new(),
+        };
+        let mut roots = Vec::new();
+        for request in &scenario.installed {
+            let solved = world.solve_with(defaults, std::slice::from_ref(request))?;
+            roots.extend(solved.into_iter().flat_map(|solution| solution.roots));
+        }
+        world.installed = traverse(&roots, Order::Pre, DepTypes::ALL)
+            .into_iter()
+            .cloned()
+            .collect();
+        Ok(world)
+    }
+
+    /// The solver's graph, or its explanation of why there is none.
+    pub fn solve(&self) -> Result<Result<Solved, String>> {
+        self.solve_with(&self.scenario.config, &self.scenario.requests)
+    }
+
+    /// What the checker needs.
+    pub fn rules(&self) -> Result<Rules<'_>> {
+        let config = &self.scenario.config;
+        Ok(Rules {
+            library: self.scenario,
+            packages: config.packages()?,
+            concretizer: config.concretizer()?,
+            host: &self.host,
+            reusable: &self.installed,
+            allow_deprecated: config.settings()?.deprecated,
+        })
+    }
+
+    /// The cost of the roots of a solution, which must have no faults.
+    pub fn check(&self, roots: &[ConcreteSpec]) -> Result<Cost> {
+        let answers: Vec<_> = self.scenario.requests.iter().zip(roots).collect();
+        let faults = self.rules()?.faults(&answers);
+        ensure!(
+            faults.is_empty(),
+            "the checker refuses the graph: {}\n{}",
+            faults.join("; "),
+            describe(roots)
+        );
+        Ok(self.rules()?.cost(&answers))
+    }
+
+    /// Fails unless the solver finds a graph exactly when there is one, and then a best one.
+    pub fn compare_with_search(&self) -> Result<Agreement> {
+        match (self.solve()?, search(self.scenario, &self.rules()?)) {
+            (Err(_), Outcome::Impossible) => Ok(Agreement::BothRefuse),
+            (Err(_), Outcome::TooLarge) => Ok(Agreement::TooLarge),
+            (Err(refusal), Outcome::Best(_, best)) => bail!(
+                "the solver says: {refusal}\nbut this is a solution:\n{}",
+                describe(&best)
+            ),
+            (Ok(solution), outcome) => {
+                let (cost, found) = (self.check(&solution.roots)?, describe(&solution.roots));
+                match outcome {
+                    Outcome::TooLarge => return Ok(Agreement::TooLarge),
+                    Outcome::Impossible => bail!("the search missed this solution:\n{found}"),
+                    Outcome::Best(least, best) => {
+                        ensure!(
+                            cost == least,
+                            "the solver's graph costs {cost:?}:\n{found}and the search's {least:?}:\n{}",
+                            describe(&best)
+                        );
+                    }
+                }
+                compare_costs(&solution, &cost)
+                    .map_err(|error| anyhow!("{error}, for\n{found}"))?;
+                Ok(Agreement::SameOptimum)
+            }
+        }
+    }
+
+    fn solve_with(&self, config: &Config, requests: &[Spec]) -> Result<Result<Solved, String>> {
+        let (packages, concretizer) = (config.packages()?, config.concretizer()?);
+        let externals = Externals::new(self.scenario, packages, concretizer, &self.host, &[]);
+        let mut compilers = Vec::new();
+        for entry in packages
+            .externals()
+            .filter(|entry| entry.extra_attributes.contains_key("compilers"))
+        {
+            let spec = externals
+                .of_entry(entry)
+                .map_err(anyhow::Error::from_boxed)?;
+            compilers.extend(spec.map(|spec| Compiler {
+                spec,
+                libc: None,
+                rules: Vec::new(),
+            }));
+        }
+        let problem = Problem {
+            externals: &externals,
+            compilers: &compilers,
+            reusable: &self.installed,
+            allow_deprecated: config.settings()?.deprecated,
+            ..Problem::new(self.scenario, packages, concretizer, &self.host)
+        };
+        match solve_as_configured(&problem, requests) {
+            Err(Error::Refused(refusal)) => Ok(Err(refusal.to_string())),
+            other => Ok(Ok(other?)),
+        }
+    }
+}
+
+fn solve_as_configured(problem: &Problem<'_>, requests: &[Spec]) -> Result<Solved, Error> {
+    let with_roots = |solutions: Vec<Solution>| {
+        let roots = solutions.iter().flat_map(|it| it.roots.clone()).collect();
+        (roots, solutions)
+    };
+    let (roots, solutions) = match problem.concretizer.unify {
+        Unify::Together => with_roots(vec![problem.solve(requests)?]),
+        Unify::WhenPossible => problem.solve_when_possible(requests)?,
+        Unify::Separately => {
+            let each = problem.solve_separately(requests, 2).into_iter();
+            with_roots(each.collect::<Result<_, _>>()?)
+        }
+    };
+    let costs = solutions.into_iter().map(|it| it.costs).collect();
+    Ok(Solved { roots, costs })
+}
+
+/// The criteria that the solver reports must be those of the graph that it gives.
+fn compare_costs(solution: &Solved, cost: &Cost) -> Result<()> {
+    for (criterion, scope, reported) in solution.costs.iter().flat_map(Costs::iter) {
+        if let Some((term, _)) = TERMS.iter().find(|(_, same)| *same == criterion) {
+            let counted = cost.get(*term, scope == Scope::Built) as u64;
+            ensure!(
+                reported == counted,
+                "the solver reports {reported} for {criterion} ({scope:?}), not {counted}"
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Graphs as trees, for a message.
+pub fn describe(roots: &[ConcreteSpec]) -> String {
+    let tree = spkg_spec::Tree {
+        format: "{name}{@version}{variants}",
+        cover: spkg_spec::Cover::Edges,
+        show_types: true,
+        ..Default::default()
+    };
+    tree.render(roots).unwrap_or_default()
+}
+
+impl Library for Scenario {
+    fn recipe(&self, name: &str) -> Option<Arc<Recipe>> {
+        self.recipes.get(name).cloned()
+    }
+
+    fn is_virtual(&self, name: &str) -> bool {
+        !self.recipes.contains_key(name) && !self.providers(name).is_empty()
+    }
+
+    fn runtime_rules(&self, _: &ConcreteSpec) -> Vec<RuntimeRule> {
+        Vec::new()
+    }
+}
+
+impl Catalog for Scenario {
+    fn recipe(&self, name: &str, _: Option<&str>) -> Result<Option<Arc<Recipe>>, CatalogError> {
+        Ok(Library::recipe(self, name))
+    }
+
+    fn providers(&self, name: &str) -> Vec<Name> {
+        Scenario::providers(self, name)
+    }
+
+    fn is_virtual(&self, name: &str) -> bool {
+        Library::is_virtual(self, name)
+    }
+
+    fn names(&self) -> Vec<Name> {
+        self.recipes.keys().cloned().collect()
+    }
+
+    /// A stand-in: these recipes have no source to hash.
+    fn package_hash(&self, node: &Node) -> Result<Name, CatalogError> {
+        Ok(node.name.clone())
+    }
+}

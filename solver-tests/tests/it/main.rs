@@ -1,0 +1,6 @@
+//! Tests of the concretizer, and of the checker that judges it.
+#![allow(clippy::unwrap_used)]
+
+mod checker;
+mod properties;
+mod scenarios;
