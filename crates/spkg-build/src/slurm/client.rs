@@ -22,11 +22,11 @@ const FINAL_STATES: [&str; 10] = [
     "TIMEOUT",
 ];
 
-/// How sbatch names the limits on submitted jobs, and a controller whose queue is full.
-const SIGNS_OF_A_FULL_QUEUE: [&str; 4] = [
+/// How sbatch names the limits on submitted jobs, and a controller whose queue is full. Its general
+/// words on a "job submit limit" also follow a time or size that will never be granted.
+const SIGNS_OF_A_FULL_QUEUE: [&str; 3] = [
     "MaxSubmitJob",
     "GrpSubmitJob",
-    "job submit limit",
     "Resource temporarily unavailable",
 ];
 

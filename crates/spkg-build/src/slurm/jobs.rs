@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
@@ -135,20 +136,26 @@ impl Jobs {
         self.folder.join(spec.dag_hash()).join(LOG)
     }
 
+    pub(super) fn script(&self, spec: &ConcreteSpec) -> PathBuf {
+        self.folder.join(spec.dag_hash()).join(SCRIPT)
+    }
+
     pub(super) fn mirror(&self, spec: &ConcreteSpec) -> PathBuf {
         self.folder.join(spec.dag_hash()).join(MIRROR)
     }
 
-    /// Writes the task, and a script that runs `command` with the task's path. Returns the script.
+    /// Writes the task, and a script that runs `command` with the task's path.
     pub(super) fn prepare(
         &self,
         step: &Step,
         options: &BuildOptions,
         command: &[Vec<u8>],
-    ) -> Result<PathBuf> {
+    ) -> Result<()> {
         let folder = self.folder.join(step.spec.dag_hash());
         remove_tree(&folder)?;
         fs::create_dir_all(&folder)?;
+        // A script repeats the command line, whose settings may hold a mirror's password.
+        fs::set_permissions(&self.folder, PermissionsExt::from_mode(0o700))?;
         let task = Task {
             spec: step.spec.clone(),
             action: step.action,
@@ -158,7 +165,7 @@ impl Jobs {
             options: options.clone(),
             mirror: self.mirror(&step.spec),
         };
-        let (task_path, script) = (folder.join(TASK), folder.join(SCRIPT));
+        let task_path = folder.join(TASK);
         write(&task_path, task)?;
         let words = command
             .iter()
@@ -170,8 +177,7 @@ impl Jobs {
             &line,
             b" --jobs \"$SLURM_CPUS_ON_NODE\"\n",
         ];
-        write_atomic(&script, text.concat())?;
-        Ok(script)
+        Ok(write_atomic(&self.script(&step.spec), text.concat())?)
     }
 
     pub(super) fn record(&self, spec: &ConcreteSpec, id: u64) -> Result<Job> {

@@ -42,7 +42,6 @@ impl Submission<'_> {
             schedule: plan.schedule(),
             progress: plan.steps.iter().map(|_| Progress::default()).collect(),
             changed: Instant::now(),
-            is_limited: false,
         };
         let result = run.follow();
         if observer.interrupted() || self.fail_fast && run.has_failed() {
@@ -61,6 +60,8 @@ impl Submission<'_> {
 
 #[derive(Default)]
 struct Progress {
+    /// Whether the user has heard that Slurm has no room for its job.
+    was_refused: bool,
     /// Until it ends.
     job: Option<Job>,
     status: Option<Status>,
@@ -76,13 +77,14 @@ struct Run<'a> {
     schedule: Schedule,
     progress: Vec<Progress>,
     changed: Instant,
-    /// Whether Slurm has refused a job for want of room, and none has ended since.
-    is_limited: bool,
 }
 
 impl Run<'_> {
     fn follow(&mut self) -> Result<()> {
         self.adopt(&self.submission.slurm.queue()?)?;
+        self.prepare_all()?;
+        // The jobs that were taken over may have ended meanwhile.
+        self.update(&self.submission.slurm.queue()?)?;
         let mut failed_polls = 0;
         loop {
             self.submit_what_fits()?;
@@ -146,6 +148,33 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Fetches all sources before the first job is submitted. Slurm forgets a job minutes after it
+    /// ends, and would refuse one that names it as a dependency after a long download.
+    fn prepare_all(&mut self) -> Result<()> {
+        let Submission {
+            builder, command, ..
+        } = self.submission;
+        for index in self.schedule.order().to_vec() {
+            if !self.lacks_job(index) || self.must_stop() {
+                continue;
+            }
+            let step = &self.steps[index];
+            let mirror = self.files.mirror(&step.spec);
+            let prepared = (self.files.prepare(step, builder.options, command))
+                .and_then(|()| builder.mirror(&step.spec, &mirror, self.observer));
+            if let Err(error) = prepared
+                && !self.observer.interrupted()
+            {
+                self.end(index, Outcome::failed(error, None))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn lacks_job(&self, step: usize) -> bool {
+        !self.schedule.is_over(step) && self.progress[step].job.is_none()
+    }
+
     fn ids(&self, steps: impl IntoIterator<Item = usize>) -> Vec<u64> {
         let jobs = steps
             .into_iter()
@@ -155,12 +184,12 @@ impl Run<'_> {
 
     fn submit_what_fits(&mut self) -> Result<()> {
         for index in self.schedule.order().to_vec() {
-            if self.schedule.is_over(index) || self.progress[index].job.is_some() {
+            if !self.lacks_job(index) {
                 continue;
             }
             let queued = self.ids(0..self.steps.len()).len();
             let most = self.submission.settings.max_jobs.unwrap_or(usize::MAX);
-            if queued >= most || self.is_limited || self.must_stop() {
+            if queued >= most || self.must_stop() {
                 break;
             }
             let spec = &self.steps[index].spec;
@@ -170,11 +199,12 @@ impl Run<'_> {
                     self.progress[index].job = Some(job);
                 }
                 Err(error) if self.observer.interrupted() => return Err(error),
-                // With none of ours in the queue, we could not tell when there is room.
-                Err(Error::Slurm(error)) if error.is_full_queue() && queued > 0 => {
-                    self.observer
-                        .event(spec, Event::Waiting("room in the queue"));
-                    self.is_limited = true;
+                Err(Error::Slurm(error)) if error.is_full_queue() => {
+                    if !std::mem::replace(&mut self.progress[index].was_refused, true) {
+                        let cause = format!("room in the queue ({error})");
+                        self.observer.event(spec, Event::Waiting(&cause));
+                    }
+                    break;
                 }
                 Err(Error::Slurm(error)) => {
                     self.end(index, Outcome::failed(Error::JobRefused(error), None))?
@@ -187,15 +217,9 @@ impl Run<'_> {
 
     fn submit(&self, step: &Step) -> Result<Job> {
         let submission = self.submission;
-        let script = self
-            .files
-            .prepare(step, submission.builder.options, &submission.command)?;
-        submission
-            .builder
-            .mirror(&step.spec, &self.files.mirror(&step.spec), self.observer)?;
         let id = submission.slurm.submit(&Batch {
             name: &Jobs::name(&step.spec),
-            script: &script,
+            script: &self.files.script(&step.spec),
             log: &self.files.log(&step.spec),
             resources: &submission.settings.resources(&step.spec),
             after: &self.ids(step.needs.iter().copied()),
@@ -215,7 +239,6 @@ impl Run<'_> {
                 status => {
                     let outcome = self.outcome(index, job, status)?;
                     self.end(index, outcome)?;
-                    self.is_limited = false;
                 }
             }
         }
@@ -289,9 +312,12 @@ impl Run<'_> {
         let slurm = self.submission.slurm;
         slurm.cancel(&self.ids(0..self.steps.len()))?;
         // Ctrl-C may have ended sbatch between submitting a job and saying so.
-        let unsubmitted =
-            |&&step: &&usize| !self.schedule.is_over(step) && self.progress[step].job.is_none();
-        if let Some(&next) = self.schedule.order().iter().find(unsubmitted) {
+        if let Some(&next) = self
+            .schedule
+            .order()
+            .iter()
+            .find(|&&step| self.lacks_job(step))
+        {
             let mut queue = slurm.queue()?;
             queue.retain(|_, status| status.name == Jobs::name(&self.steps[next].spec));
             slurm.cancel(&queue.into_keys().collect::<Vec<_>>())?;
