@@ -1,47 +1,11 @@
 //! From the specs on a command line to the concrete specs to work on.
 
 use anyhow::{Result, bail};
-use spkg_build::Tests;
-use spkg_env::Lockfile;
 use spkg_spec::{ConcreteSpec, Spec};
 
+use crate::concretize::{SolveArgs, concretize_specs};
 use crate::failure::Usage;
 use crate::session::{Session, SpecArgs};
-
-#[derive(Debug, Clone, Default, clap::Args)]
-pub(crate) struct SolveArgs {
-    /// Allow deprecated versions
-    #[arg(long)]
-    pub(crate) deprecated: bool,
-}
-
-/// Concretizes specs outside any environment.
-pub(crate) fn concretize(
-    session: &Session,
-    specs: &[Spec],
-    _: &SolveArgs,
-    _: Option<Tests>,
-) -> Result<Vec<ConcreteSpec>> {
-    let from_file = |spec: &Spec| match spec
-        .hash
-        .as_ref()
-        .and_then(|hash| session.spec_from_file(hash))
-    {
-        Some(concrete) => Ok(concrete),
-        None => bail!("cannot concretize `{spec}`"),
-    };
-    specs.iter().map(from_file).collect()
-}
-
-/// Concretizes what the environment's lockfile lacks, and saves the result if `write`.
-pub(crate) fn lock_environment(
-    _: &Session,
-    _: &SolveArgs,
-    _: Option<Tests>,
-    _write: bool,
-) -> Result<Lockfile> {
-    bail!("cannot concretize the environment")
-}
 
 /// The specs named, as the active environment has them if it does. Without any, all that it has.
 pub(crate) fn targets(
@@ -103,7 +67,7 @@ fn target(session: &Session, spec: Spec, solve: &SolveArgs) -> Result<ConcreteSp
             }
         }
     }
-    match concretize(session, std::slice::from_ref(&spec), solve, None)?.pop() {
+    match concretize_specs(session, std::slice::from_ref(&spec), solve)?.pop() {
         Some(concrete) => Ok(concrete),
         None => bail!("`{spec}` has no solution"),
     }

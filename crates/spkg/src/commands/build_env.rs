@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 use spkg_build::{BuildOptions, SourcesBySpec};
 use spkg_shell::{Changes, Shell, Variables};
 
-use crate::building::SolveArgs;
 use crate::building::{DirtyArgs, one_target};
+use crate::concretize::SolveArgs;
 use crate::output;
 use crate::session::Session;
 

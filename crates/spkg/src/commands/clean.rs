@@ -6,9 +6,12 @@ use anyhow::Result;
 use spkg_build::slurm::{Jobs, Slurm};
 use spkg_store::remove_tree;
 
-use crate::building::SolveArgs;
 use crate::building::targets;
+use crate::concretize::SolveArgs;
 use crate::session::{Session, SpecArgs};
+
+/// The folders of a cache that can be made again without a network, and that no build is using.
+const DERIVED: [&str; 4] = ["answers", "index", "probes-v1", "run-environments"];
 
 /// Remove stages, downloads and caches; with specs, their stages
 #[derive(Debug, clap::Args)]
@@ -67,7 +70,9 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
     }
     if args.all || args.misc_cache {
         status!("Removing the caches in {}", settings.misc_cache.display());
-        remove_within(&settings.misc_cache, &[])?;
+        for folder in [&settings.misc_cache, &session.dirs()?.cache] {
+            remove_within(folder, &DERIVED)?;
+        }
     }
     Ok(())
 }

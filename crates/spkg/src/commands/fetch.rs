@@ -3,8 +3,8 @@
 use anyhow::Result;
 use spkg_spec::{DepTypes, Order, traverse};
 
-use crate::building::SolveArgs;
 use crate::building::{ChecksumArgs, targets, with_sources};
+use crate::concretize::SolveArgs;
 use crate::session::{Session, SpecArgs};
 
 /// Download sources into the source cache; without specs, those of the whole environment

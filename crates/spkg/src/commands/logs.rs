@@ -7,8 +7,8 @@ use flate2::read::MultiGzDecoder;
 use spkg_build::{ARCHIVED_LOG, LOG};
 use spkg_store::METADATA;
 
-use crate::building::SolveArgs;
 use crate::building::one_target;
+use crate::concretize::SolveArgs;
 use crate::output;
 use crate::session::{Session, SpecArgs};
 

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::building::SolveArgs;
 use crate::building::{ChecksumArgs, targets, with_sources};
+use crate::concretize::SolveArgs;
 use crate::session::{Session, SpecArgs};
 
 /// Download, unpack and patch sources; without specs, those of the whole environment

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::building::SolveArgs;
 use crate::building::{ChecksumArgs, targets, with_sources};
+use crate::concretize::SolveArgs;
 use crate::failure::Usage;
 use crate::session::{Session, SpecArgs};
 

@@ -8,8 +8,8 @@ use clap::ValueEnum;
 use spkg_build::{BuildOptions, CacheUse, Request};
 use spkg_spec::ConcreteSpec;
 
-use crate::building::SolveArgs;
 use crate::building::{ChecksumArgs, DirtyArgs};
+use crate::concretize::{SolveArgs, Tested};
 use crate::session::{Session, SpecArgs};
 
 const BUILDING: &str = "Building";
@@ -75,9 +75,6 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     checksum: ChecksumArgs,
-
-    #[command(flatten)]
-    pub(super) solve: SolveArgs,
 
     #[command(flatten)]
     dirty: DirtyArgs,
@@ -164,6 +161,9 @@ pub(crate) struct Args {
     /// Be the Slurm job that this file describes
     #[arg(long, hide = true)]
     pub(super) task: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub(super) solve: SolveArgs,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
@@ -173,18 +173,17 @@ enum Part {
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
-enum Tested {
-    Root,
-    All,
-}
-
-#[derive(Debug, Clone, Copy, ValueEnum)]
 enum ReportFormat {
     Junit,
 }
 
 impl Args {
-    pub(super) fn tests(&self) -> Option<spkg_build::Tests> {
+    /// How to solve, so that the tests to be run have their dependencies.
+    pub(super) fn solving(&self) -> SolveArgs {
+        self.solve.testing(self.test)
+    }
+
+    fn tests(&self) -> Option<spkg_build::Tests> {
         self.test.map(|tested| match tested {
             Tested::Root => spkg_build::Tests::Root,
             Tested::All => spkg_build::Tests::All,

@@ -62,6 +62,7 @@ impl Install<'_> {
         }
         let builder = self.builder(&plan, &mut options)?;
         self.print_present(&request, &plan)?;
+        let affected = self.affected(&plan)?;
         let interrupt = if args.slurm {
             Interrupt::catch_once()
         } else {
@@ -77,13 +78,33 @@ impl Install<'_> {
             junit::write(file, &ends)?;
         }
         interrupt.check()?;
-        reported
+        // What was installed is usable even if something else failed.
+        let viewed = session.update_views();
+        session.after_install(&affected)?;
+        viewed.and(reported)
+    }
+
+    /// The specs whose modules may change. An install that has work to do may be the sequel to one
+    /// that was stopped before it wrote any, so then they are all of them.
+    fn affected(&self, plan: &Plan) -> Result<Vec<ConcreteSpec>> {
+        let installs = self.session.store()?.installs()?;
+        let mut specs = Vec::new();
+        for (spec, explicit) in &plan.present {
+            let recorded = installs.installed(spec.dag_hash())?;
+            let is_unchanged = recorded.is_some_and(|it| it.explicit || !explicit);
+            if !is_unchanged || !plan.steps.is_empty() {
+                specs.push(spec.clone());
+            }
+        }
+        specs.extend(plan.steps.iter().map(|step| step.spec.clone()));
+        Ok(specs)
     }
 
     /// Installs one spec inside a Slurm job, whose output is the build's log.
     fn as_job(&self, file: &Path) -> Result<()> {
         let task = Task::read(file)?;
-        let plan = self.plan(&task.request())?;
+        let request = task.request();
+        let plan = self.plan(&request)?;
         let mut options = BuildOptions {
             verbose: true,
             ..task.options
@@ -99,7 +120,9 @@ impl Install<'_> {
             spkg_store::remove_tree(&task.mirror)?;
         }
         interrupt.check()?;
-        report::print_briefly(&ends)
+        report::print_briefly(&ends)?;
+        // The command that submitted the job may be gone.
+        self.session.after_install(&request.roots)
     }
 
     fn plan(&self, request: &Request) -> Result<Plan> {

@@ -6,7 +6,7 @@ use spkg_env::Environment;
 use spkg_spec::{ConcreteSpec, Spec};
 
 use super::Args;
-use crate::building::{concretize, lock_environment};
+use crate::concretize::{concretize_environment, concretize_specs};
 use crate::failure::Usage;
 use crate::session::Session;
 
@@ -38,12 +38,7 @@ pub(super) fn request(args: &Args, session: &Session) -> Result<Request> {
         ))
         .into());
     }
-    let roots = concretize(
-        session,
-        &args.specs.parse(session)?,
-        &args.solve,
-        args.tests(),
-    )?;
+    let roots = concretize_specs(session, &args.specs.parse(session)?, &args.solving())?;
     Ok(args.request(roots.clone(), roots))
 }
 
@@ -63,7 +58,7 @@ fn in_environment(args: &Args, session: &Session) -> Result<Request> {
     let lockfile = if differences.is_empty() || args.only_concrete {
         environment()?.lockfile()?.clone()
     } else {
-        lock_environment(session, &args.solve, args.tests(), !args.dry_run)?
+        concretize_environment(session, &args.solving(), !args.dry_run)?
     };
     let explicit = explicit_roots(environment()?, &lockfile)?;
     if args.add || args.specs.is_empty() {
