@@ -10,6 +10,8 @@ use smol_str::SmolStr;
 use super::{Entry, Map, Merge, Node, Origin, Value};
 use crate::{Error, Result, limits};
 
+const NO_BREAK_HINT: &str = "replace the no-break spaces (U+00A0) here by ordinary ones";
+
 /// Reads a YAML file. An empty one is null.
 pub fn read(path: &Path) -> Result<Node> {
     parse(&read_text(path)?, &Origin::new(path))
@@ -119,16 +121,20 @@ impl<'a> Reader<'a> {
         let shown: String = line.trim().chars().take(200).collect();
         let message = format!("this is not valid YAML: {}\n    {shown}", error.info());
         let remark = self.origin(number).remark(message.trim_end());
-        let rest = line.chars().nth(error.marker().col());
-        if line.trim_start_matches(' ').starts_with('\t') {
-            remark.hint("indent with spaces, not tabs").into()
-        } else if matches!(rest, Some('@' | '%')) {
-            remark
-                .hint("put quotes around a spec that starts with `@` or `%`")
-                .into()
-        } else {
-            remark.into()
-        }
+        let above = self.text.lines().nth(number.saturating_sub(2));
+        let hint = match line.chars().nth(error.marker().col()) {
+            _ if line.trim_start_matches(' ').starts_with('\t') => "indent with spaces, not tabs",
+            _ if [line, above.unwrap_or_default()]
+                .concat()
+                .contains('\u{a0}') =>
+            {
+                NO_BREAK_HINT
+            }
+            Some('@' | '%') => "put quotes around a spec that starts with `@` or `%`",
+            Some('`') if line.starts_with("```") => "remove the Markdown fence",
+            _ => return remark.into(),
+        };
+        remark.hint(hint).into()
     }
 
     fn node(&mut self, event: Event, origin: Origin, depth: usize) -> Result<Node> {
@@ -140,6 +146,11 @@ impl<'a> Reader<'a> {
         let (value, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
                 let is_text = style != ScalarStyle::Plain || tag.is_some_and(|t| t.suffix == "str");
+                // Such a space after a colon, or as indentation, makes one scalar of separate things.
+                if !is_text && text.contains('\u{a0}') && has_misplaced_space(&text) {
+                    let remark = origin.remark("a no-break space stands where YAML needs a space");
+                    return Err(remark.hint(NO_BREAK_HINT).into());
+                }
                 (scalar(&text, is_text), anchor)
             }
             Event::SequenceStart(anchor, _) => (self.list(depth)?, anchor),
@@ -255,6 +266,13 @@ fn scalar(text: &str, is_text: bool) -> Value {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         _ => Value::Plain(SmolStr::new(text)),
     }
+}
+
+fn has_misplaced_space(text: &str) -> bool {
+    text.starts_with('\u{a0}')
+        || text.ends_with('\u{a0}')
+        || text.contains(":\u{a0}")
+        || text.starts_with("-\u{a0}")
 }
 
 fn height(node: &Node) -> usize {

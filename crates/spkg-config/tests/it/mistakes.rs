@@ -8,6 +8,14 @@ use crate::site::Site;
 fn a_mistake_gets_its_line_and_a_way_out() {
     let cases = [
         (
+            "mirrors:\n  a: /a\n  \u{a0}b: /b\n",
+            "3: a no-break space stands where YAML needs a space",
+        ),
+        (
+            "config:\n  dirty:\u{a0}true\n  locks: true\n",
+            "hint: replace the no-break spaces",
+        ),
+        (
             "config:\n  buld_jobs: 2\n",
             "2: unknown key `buld_jobs` in `config`\nhint: did you mean `build_jobs`?",
         ),
