@@ -71,3 +71,8 @@ conformance-rocm conformance *args:
 conformance-clfft archive sha256:
     cargo build --release -p spkg
     cargo run --release -p solver-tests -- clfft target/release/spkg {{ archive }} {{ sha256 }}
+
+# Concretize the Linux stacks of a spack-packages checkout
+stacks recipes *args:
+    cargo build --release -p spkg
+    cargo run --release -p solver-tests -- stacks target/release/spkg {{ recipes }} {{ args }}

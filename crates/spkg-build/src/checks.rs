@@ -15,15 +15,8 @@ pub fn check_recipes(plan: &Plan, recipes: &Recipes) -> Result<()> {
     let mut changes = String::new();
     for step in plan.builds() {
         let spec = &step.spec;
-        let Some(locked) = spec
-            .package_hash
-            .as_ref()
-            .filter(|_| spec.annotations.compiler.is_none())
-        else {
-            continue;
-        };
-        let recipe = recipes.of_node(spec)?;
-        if *locked != recipes.package_hash(spec)? {
+        if has_changed(spec, recipes)? {
+            let recipe = recipes.of_node(spec)?;
             let file = recipe.files.first().cloned().unwrap_or_default();
             changes += &format!(
                 "\n  {}: {} ({})",
@@ -38,6 +31,17 @@ pub fn check_recipes(plan: &Plan, recipes: &Recipes) -> Result<()> {
     } else {
         Err(Error::RecipesChanged(changes))
     }
+}
+
+/// Whether the spec's recipe is no longer the one that it was concretized with. A spec from before
+/// Spack 1.0 has a hash of another kind, which tells nothing.
+pub fn has_changed(spec: &ConcreteSpec, recipes: &Recipes) -> Result<bool> {
+    Ok(match &spec.package_hash {
+        Some(locked) if spec.annotations.compiler.is_none() => {
+            *locked != recipes.package_hash(spec)?
+        }
+        _ => false,
+    })
 }
 
 fn what_changed(spec: &ConcreteSpec, recipe: &Recipe) -> String {

@@ -21,13 +21,13 @@ pub enum Error {
     NotCached(String),
 
     #[error(
-        "{0} is spliced, so it cannot be built from source\nhint: set `concretizer:splice` to splice nothing, and concretize again"
+        "{0} is spliced, so it cannot be built from source\nhint: run `spkg concretize -f`, which splices nothing"
     )]
     Spliced(String),
 
     #[error(
         "recipes have changed since these specs were concretized:{0}\n\
-         hint: run `spkg concretize --force`, or build under the old hashes with `--allow-changed-recipes`"
+         hint: run `spkg update` with their names, or build under the old hashes with `--allow-changed-recipes`"
     )]
     RecipesChanged(String),
 

@@ -24,7 +24,7 @@ mod stage;
 
 pub use binaries::{Binaries, BinariesError};
 pub use builder::{BuildOptions, Builder, SourcesBySpec, sources_of};
-pub use checks::{check_externals, check_recipes};
+pub use checks::{check_externals, check_recipes, has_changed};
 pub use error::{Error, Result};
 pub use event::{Event, Failure, Observer, Outcome};
 pub use execute::Limits;

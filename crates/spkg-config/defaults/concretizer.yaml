@@ -2,16 +2,12 @@ concretizer:
   reuse: true
   unify: true
   compiler_mixing: true
-  static_analysis: false
   timeout: 0
-  error_on_timeout: true
   targets:
     granularity: microarchitectures
     host_compatible: true
   externals:
     completion: default_variants
-  splice:
-    automatic: false
   duplicates:
     strategy: minimal
     max_dupes:

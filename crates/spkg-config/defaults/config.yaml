@@ -11,7 +11,6 @@ config:
   - $tempdir/$user/spack-stage
   - $user_cache_path/stage
   stage_name: spack-stage-{name}-{version}-{hash}
-  test_stage: $user_cache_path/test
   connect_timeout: 30
   verify_ssl: true
   ssl_certs: $SSL_CERT_FILE
@@ -33,6 +32,3 @@ config:
     type: rpath
     bind: false
     missing_library_policy: ignore
-  sandbox:
-    enable: false
-    allow_network: true

@@ -107,7 +107,7 @@ impl Environment {
             .collect()
     }
 
-    /// Reads all that the manifest says, and the lockfile.
+    /// Reads all that the manifest says.
     pub fn check(&self) -> Result<()> {
         for group in self
             .groups()?
@@ -119,8 +119,7 @@ impl Environment {
                 .iter()
                 .try_for_each(|section| config.check_section(*section))?;
         }
-        self.develop()?;
-        self.lockfile().map(drop)
+        self.develop().map(drop)
     }
 
     /// The lockfiles of the included environments, as they are now.

@@ -5,6 +5,7 @@
 //! [`Lockfile`], and says with a [`GroupPlan`] what is left to solve.
 
 mod activation;
+mod backup;
 mod blueprint;
 mod catalog;
 mod develop;
@@ -18,13 +19,14 @@ mod spec_lists;
 mod views;
 
 pub use activation::{Activation, deactivated, script};
+pub use backup::Backup;
 pub use blueprint::Blueprint;
 pub use catalog::{Catalog, absolute_folder};
 pub use develop::Develop;
 pub use environment::{Environment, LOCKFILE, STATE_FOLDER};
 pub use error::{Error, Result};
 pub use groups::{DEFAULT_GROUP, Group};
-pub use lockfile::{Included, LockedRoot, Lockfile};
+pub use lockfile::{Change, Included, LockedRoot, Lockfile};
 pub use manifest::ROOTS;
 pub use plan::GroupPlan;
 pub use views::{DEFAULT_VIEW, NamedView};

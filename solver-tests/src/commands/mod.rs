@@ -16,6 +16,7 @@ mod site_files;
 mod clfft;
 mod rocm;
 mod specs;
+mod stacks;
 
 macro_rules! commands {
     ($($variant:ident => $module:ident,)*) => {
@@ -48,4 +49,5 @@ commands! {
     Scenario => scenario,
     SiteFiles => site_files,
     Specs => specs,
+    Stacks => stacks,
 }

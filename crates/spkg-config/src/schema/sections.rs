@@ -44,6 +44,8 @@ pub(super) const ENVIRONMENT: Shape = Fields(&[
     ("remove_path", TEXT_BY_NAME),
 ]);
 
+const NO_SANDBOX: &str = "spkg cannot confine builds";
+
 const CONFIG: Shape = Loose(&[
     (
         "install_tree",
@@ -57,7 +59,13 @@ const CONFIG: Shape = Loose(&[
     ("build_stage", Either(&[TEXTS, Text])),
     ("stage_name", Text),
     ("develop_stage_link", Text),
-    ("test_stage", Text),
+    (
+        "test_stage",
+        Ignored(
+            &["$user_cache_path/test", "~/.spack/test"],
+            "spkg runs tests only in the build stage",
+        ),
+    ),
     ("template_dirs", TEXTS),
     ("license_dir", Text),
     ("source_cache", Text),
@@ -78,7 +86,10 @@ const CONFIG: Shape = Loose(&[
     ("package_lock_timeout", Count(1)),
     ("allow_sgid", Bool),
     ("install_status", Bool),
-    ("additional_external_search_paths", TEXTS),
+    (
+        "additional_external_search_paths",
+        Ignored(&[], "it is for Windows; pass `--path` to `external find`"),
+    ),
     ("binary_index_ttl", Count(0)),
     ("aliases", TEXT_BY_NAME),
     (
@@ -97,9 +108,9 @@ const CONFIG: Shape = Loose(&[
         "sandbox",
         Fields(&[
             ("enable", Bool),
-            ("allow_network", Bool),
-            ("allow_read", TEXTS),
-            ("allow_write", TEXTS),
+            ("allow_network", Ignored(&["true"], NO_SANDBOX)),
+            ("allow_read", Ignored(&[], NO_SANDBOX)),
+            ("allow_write", Ignored(&[], NO_SANDBOX)),
         ]),
     ),
     ("debug", Ignored(&["false"], "pass `-d` instead")),
@@ -131,6 +142,7 @@ const REUSE_SOURCE: Shape = Loose(&[
     ("exclude", TEXTS),
 ]);
 
+const NO_SPLICING: &str = "spkg does not splice specs";
 const NO_SOLVE_CACHE: &str = "spkg does not cache answers";
 
 const CONCRETIZER: Shape = Fields(&[
@@ -160,15 +172,8 @@ const CONCRETIZER: Shape = Fields(&[
     (
         "splice",
         Fields(&[
-            (
-                "explicit",
-                List(&Fields(&[
-                    ("target", Required(&Text)),
-                    ("replacement", Required(&Text)),
-                    ("transitive", Bool),
-                ])),
-            ),
-            ("automatic", Bool),
+            ("explicit", Ignored(&[], NO_SPLICING)),
+            ("automatic", Ignored(&["false"], NO_SPLICING)),
         ]),
     ),
     (
@@ -178,10 +183,22 @@ const CONCRETIZER: Shape = Fields(&[
             ("max_dupes", Open(&[], &Count(1))),
         ]),
     ),
-    ("static_analysis", Bool),
+    (
+        "static_analysis",
+        Ignored(
+            &["false"],
+            "spkg looks only at the packages that a solve reaches",
+        ),
+    ),
     ("timeout", Count(0)),
-    ("error_on_timeout", Bool),
-    ("os_compatible", TEXTS_BY_NAME),
+    (
+        "error_on_timeout",
+        Ignored(&["true"], "spkg gives the best graph or none"),
+    ),
+    (
+        "os_compatible",
+        Ignored(&[], "on Linux the C library decides which binaries fit"),
+    ),
     (
         "externals",
         Loose(&[(
@@ -222,21 +239,17 @@ const REPOS: Shape = Open(
     ]),
 );
 
-const ACCESS_PAIR: Shape = Fields(&[
-    ("id", Text),
-    ("id_variable", Text),
-    ("secret_variable", Required(&Text)),
-]);
+const ONLY_S3_OR_OCI: Shape = Ignored(&[], "it is for S3 and OCI mirrors, which spkg cannot reach");
 
 const MIRROR_DIRECTION: Shape = Either(&[
     Text,
     Fields(&[
         ("url", Text),
         ("view", Text),
-        ("access_pair", ACCESS_PAIR),
-        ("access_token_variable", Text),
-        ("profile", Text),
-        ("endpoint_url", Text),
+        ("access_pair", ONLY_S3_OR_OCI),
+        ("access_token_variable", ONLY_S3_OR_OCI),
+        ("profile", ONLY_S3_OR_OCI),
+        ("endpoint_url", ONLY_S3_OR_OCI),
         ("include_binary", TEXTS),
         ("exclude_binary", TEXTS),
     ]),
@@ -249,10 +262,10 @@ const MIRRORS: Shape = Open(
         Fields(&[
             ("url", Text),
             ("view", Text),
-            ("access_pair", ACCESS_PAIR),
-            ("access_token_variable", Text),
-            ("profile", Text),
-            ("endpoint_url", Text),
+            ("access_pair", ONLY_S3_OR_OCI),
+            ("access_token_variable", ONLY_S3_OR_OCI),
+            ("profile", ONLY_S3_OR_OCI),
+            ("endpoint_url", ONLY_S3_OR_OCI),
             ("include_binary", TEXTS),
             ("exclude_binary", TEXTS),
             ("source", Bool),

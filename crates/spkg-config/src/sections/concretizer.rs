@@ -23,22 +23,12 @@ pub struct Concretizer {
     pub unify: Unify,
     /// Where a graph may have several compilers for a language.
     pub compiler_mixing: CompilerMixing,
-    /// `splice:explicit`.
-    pub explicit_splices: Vec<Splice>,
-    /// `splice:automatic`.
-    pub automatic_splices: bool,
     /// `duplicates:strategy`.
     pub duplicates: Duplicates,
     /// `duplicates:max_dupes`, with the key `default`. See [`Self::max_dupes`].
     pub max_dupes: BTreeMap<Name, usize>,
-    /// Whether to prune candidates by analysis before solving.
-    pub static_analysis: bool,
     /// How long a solve may take; `None` is no limit.
     pub timeout: Option<Duration>,
-    /// Whether running out of time is an error even if some answer is known.
-    pub error_on_timeout: bool,
-    /// For an operating system, the others whose binaries it can use.
-    pub os_compatible: BTreeMap<String, Vec<String>>,
     /// `externals:completion` is `default_variants`, and not `architecture_only`.
     pub complete_external_variants: bool,
 }
@@ -110,17 +100,6 @@ pub enum Duplicates {
     Full,
 }
 
-/// One entry of `splice:explicit`.
-#[derive(Clone, Debug)]
-pub struct Splice {
-    /// What to take out.
-    pub target: Spec,
-    /// What to put in.
-    pub replacement: Spec,
-    /// Whether the replacement's dependencies win over the target's.
-    pub transitive: bool,
-}
-
 impl Concretizer {
     /// How many nodes of a package or virtual a graph may have.
     pub fn max_dupes(&self, name: &str) -> usize {
@@ -139,10 +118,6 @@ impl Concretizer {
             .at(&["duplicates", "max_dupes"])
             .into_iter()
             .flat_map(Node::entries);
-        let splices = node
-            .at(&["splice", "explicit"])
-            .map_or(&[][..], Node::items);
-        let systems = node.get("os_compatible").unwrap_or(node);
         Ok(Self {
             force: flag(&["force"], false),
             reuse: Reuse::read(node.get("reuse").unwrap_or(&Node::default()), paths)?,
@@ -160,8 +135,6 @@ impl Concretizer {
                 }
                 _ => CompilerMixing::Allowed,
             },
-            explicit_splices: splices.iter().map(Splice::read).collect::<Result<_>>()?,
-            automatic_splices: flag(&["splice", "automatic"], false),
             duplicates: match word(&["duplicates", "strategy"]) {
                 Some("none") => Duplicates::None,
                 Some("full") => Duplicates::Full,
@@ -170,16 +143,10 @@ impl Concretizer {
             max_dupes: max_dupes
                 .filter_map(|(k, v)| Some((k.into(), v.as_u64()? as usize)))
                 .collect(),
-            static_analysis: flag(&["static_analysis"], false),
             timeout: node
                 .get_u64("timeout")
                 .filter(|&s| s > 0)
                 .map(Duration::from_secs),
-            error_on_timeout: flag(&["error_on_timeout"], true),
-            os_compatible: node
-                .get_entries("os_compatible")
-                .map(|(os, _)| (os.to_owned(), systems.get_strings(os)))
-                .collect(),
             complete_external_variants: word(&["externals", "completion"])
                 != Some("architecture_only"),
         })
@@ -245,17 +212,6 @@ impl Reuse {
             enabled,
             roots: enabled && roots,
             sources,
-        })
-    }
-}
-
-impl Splice {
-    fn read(node: &Node) -> Result<Self> {
-        let spec = |key| node.get(key).unwrap_or(node).parse();
-        Ok(Self {
-            target: spec("target")?,
-            replacement: spec("replacement")?,
-            transitive: node.get_bool("transitive") == Some(true),
         })
     }
 }

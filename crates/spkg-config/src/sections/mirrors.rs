@@ -31,18 +31,6 @@ pub struct MirrorAccess {
     pub url: String,
     /// The name of an index that lists part of its binaries.
     pub view: Option<String>,
-    /// `access_pair:id`.
-    pub id: Option<String>,
-    /// The environment variable that holds the id.
-    pub id_variable: Option<String>,
-    /// The environment variable that holds the id's secret.
-    pub secret_variable: Option<String>,
-    /// The environment variable that holds a token.
-    pub access_token_variable: Option<String>,
-    /// The S3 profile.
-    pub profile: Option<String>,
-    /// The S3 endpoint.
-    pub endpoint_url: Option<String>,
     /// Specs whose binaries are used even if excluded.
     pub include_binary: Vec<String>,
     /// Specs whose binaries are not used.
@@ -81,18 +69,10 @@ impl MirrorAccess {
     fn read(mirror: &Node, direction: &str, paths: &Paths) -> Option<Self> {
         let own = mirror.get(direction).unwrap_or(mirror);
         let holder = |key| if own.get(key).is_some() { own } else { mirror };
-        let text = |key| owned(holder(key), key);
-        let pair = |key| owned(holder("access_pair").get("access_pair")?, key);
         let url = own.as_str().map(|_| own).or(holder("url").get("url"))?;
         Some(Self {
             url: paths.url(url),
-            view: text("view"),
-            id: pair("id"),
-            id_variable: pair("id_variable"),
-            secret_variable: pair("secret_variable"),
-            access_token_variable: text("access_token_variable"),
-            profile: text("profile"),
-            endpoint_url: text("endpoint_url"),
+            view: owned(holder("view"), "view"),
             include_binary: holder("include_binary").get_strings("include_binary"),
             exclude_binary: holder("exclude_binary").get_strings("exclude_binary"),
         })

@@ -6,7 +6,7 @@ use std::time::Duration;
 use spkg_spec::Spec;
 
 use super::owned;
-use crate::{Node, Paths, Result, Value};
+use crate::{Node, Origin, Paths, Result, Value};
 
 /// The `config` section. A field has the name of its key; paths are absolute.
 #[derive(Clone, Debug)]
@@ -21,8 +21,6 @@ pub struct Settings {
     pub stage_name: String,
     /// The format of the link from a develop package's source to its stage.
     pub develop_stage_link: Option<String>,
-    /// Where tests of installed packages run.
-    pub test_stage: PathBuf,
     /// Folders of templates, searched in order.
     pub template_dirs: Vec<PathBuf>,
     /// Where licence files are kept.
@@ -63,8 +61,6 @@ pub struct Settings {
     pub allow_sgid: bool,
     /// Whether the terminal's title shows the progress of an install.
     pub install_status: bool,
-    /// More folders in which to look for externals.
-    pub additional_external_search_paths: Vec<PathBuf>,
     /// How long a binary cache's index is taken to be current.
     pub binary_index_ttl: Duration,
     /// Other names for commands, with what each stands for.
@@ -73,8 +69,8 @@ pub struct Settings {
     pub keep_werror: KeepWerror,
     /// How shared libraries are found at run time.
     pub shared_linking: SharedLinking,
-    /// What a build may reach.
-    pub sandbox: Sandbox,
+    /// Where `sandbox:enable` is set, if it is. spkg cannot confine builds, so it must run none.
+    pub sandbox: Option<Origin>,
 }
 
 /// `config:install_tree`.
@@ -141,19 +137,6 @@ pub enum MissingLibraryPolicy {
     Ignore,
 }
 
-/// `config:sandbox`.
-#[derive(Clone, Debug)]
-pub struct Sandbox {
-    /// Whether builds are confined.
-    pub enable: bool,
-    /// Whether a confined build may use the network.
-    pub allow_network: bool,
-    /// More paths that it may read.
-    pub allow_read: Vec<PathBuf>,
-    /// More paths that it may write.
-    pub allow_write: Vec<PathBuf>,
-}
-
 impl Projections {
     /// Reads a mapping from specs, or `all`, to formats. Path variables are expanded.
     pub fn read(node: Option<&Node>, paths: &Paths) -> Result<Self> {
@@ -194,7 +177,7 @@ impl Settings {
         let count = |key| node.get_u64(key).map(|count| count as usize);
         let seconds = |key| node.get_u64(key).map(Duration::from_secs);
         let path = |key| paths.resolve_checked(part(key));
-        let path_list = |node: &Node, key| {
+        let path_list = |key| {
             let items = node.get_items(key).iter();
             items.map(|item| paths.resolve_checked(item)).collect()
         };
@@ -210,18 +193,17 @@ impl Settings {
             .map(|s| paths.resolve(s))
             .collect();
         if build_stage.is_empty() {
-            build_stage = path_list(node, "build_stage");
+            build_stage = path_list("build_stage");
         }
         let aliases = node.get_entries("aliases");
-        let sandbox = part("sandbox");
+        let sandbox = node.at(&["sandbox", "enable"]);
         Ok(Self {
             install_tree: InstallTree::read(part("install_tree"), paths)?,
             install_hash_length: count("install_hash_length"),
             build_stage,
             stage_name: owned(node, "stage_name").unwrap_or_default(),
             develop_stage_link: owned(node, "develop_stage_link"),
-            test_stage: path("test_stage"),
-            template_dirs: path_list(node, "template_dirs"),
+            template_dirs: path_list("template_dirs"),
             license_dir: path("license_dir"),
             source_cache: path("source_cache"),
             misc_cache: path("misc_cache"),
@@ -244,7 +226,6 @@ impl Settings {
             package_lock_timeout: seconds("package_lock_timeout"),
             allow_sgid: flag("allow_sgid"),
             install_status: flag("install_status"),
-            additional_external_search_paths: path_list(node, "additional_external_search_paths"),
             binary_index_ttl: seconds("binary_index_ttl").unwrap_or_default(),
             aliases: aliases
                 .filter_map(|(k, v)| Some((k.into(), v.as_str()?.into())))
@@ -255,12 +236,9 @@ impl Settings {
                 _ => KeepWerror::None,
             },
             shared_linking: SharedLinking::read(part("shared_linking")),
-            sandbox: Sandbox {
-                enable: sandbox.get_bool("enable") == Some(true),
-                allow_network: sandbox.get_bool("allow_network") == Some(true),
-                allow_read: path_list(sandbox, "allow_read"),
-                allow_write: path_list(sandbox, "allow_write"),
-            },
+            sandbox: sandbox
+                .filter(|enable| enable.as_bool() == Some(true))
+                .map(|enable| enable.origin.clone()),
         })
     }
 }

@@ -1,7 +1,10 @@
 //! `spack.lock`: the concrete specs of an environment.
 
+mod changes;
 mod read;
 mod write;
+
+pub use changes::Change;
 
 use std::path::PathBuf;
 

@@ -1,6 +1,9 @@
 //! `spkg concretize`.
 
+use std::collections::{BTreeSet, HashSet};
+
 use anyhow::{Result, bail};
+use spkg_env::Lockfile;
 
 use crate::concretize::{Locking, SolveArgs, Tested, lock, print_tree};
 use crate::session::Session;
@@ -33,18 +36,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let environment = session.require_environment("concretize")?;
-    session.config()?.warn_of_unused_sections()?;
     if args.check {
-        let differences = environment.differences()?;
-        if !differences.is_empty() {
-            bail!(
-                "the lockfile is out of date:\n  {}\nhint: run `spkg concretize`",
-                differences.join("\n  ")
-            );
-        }
-        status!("The lockfile is current");
-        return Ok(());
+        return check(session);
     }
     let solve = SolveArgs {
         threads: args.jobs,
@@ -58,7 +51,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
             ..Locking::default()
         },
     )?;
-    locked.save(session)?;
+    locked.save_with_views(session)?;
     match locked.new_roots.len() {
         _ if args.quiet => {}
         0 => status!("No new specs to concretize"),
@@ -70,5 +63,47 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
             print_tree(session, &locked.new_roots)?;
         }
     }
-    session.update_views()
+    Ok(())
+}
+
+fn check(session: &Session) -> Result<()> {
+    let environment = session.require_environment("concretize")?;
+    session.config()?.warn_of_unused_sections()?;
+    let differences = environment.differences()?;
+    if !differences.is_empty() {
+        bail!(
+            "the lockfile is out of date:\n  {}\nhint: run `spkg concretize`",
+            differences.join("\n  ")
+        );
+    }
+    let changed = changed_recipes(environment.lockfile()?, session)?;
+    if !changed.is_empty() {
+        let names = Vec::from_iter(changed).join(" ");
+        bail!(
+            "recipes have changed since the lockfile was made: {names}\nhint: run `spkg update {names}`"
+        );
+    }
+    status!("The lockfile is current");
+    Ok(())
+}
+
+/// The locked packages that `install` would refuse to build. What is installed or cached needs no
+/// recipe.
+fn changed_recipes<'a>(lockfile: &'a Lockfile, session: &Session) -> Result<BTreeSet<&'a str>> {
+    let installs = session.store()?.installs()?;
+    let binaries = session.binaries(false)?;
+    let mut pending = Vec::from_iter(lockfile.roots.iter().map(|root| &root.concrete));
+    let (mut seen, mut changed) = (HashSet::new(), BTreeSet::new());
+    while let Some(spec) = pending.pop() {
+        if !seen.insert(spec) || spec.is_external() || installs.is_installed(spec.dag_hash()) {
+            continue;
+        }
+        pending.extend(spec.dependencies.iter().map(|edge| &edge.spec));
+        if spkg_build::has_changed(spec, session.recipes()?)?
+            && !binaries.has(spec).map_err(anyhow::Error::from_boxed)?
+        {
+            changed.insert(spec.name.as_str());
+        }
+    }
+    Ok(changed)
 }

@@ -93,16 +93,16 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         }
         status!("Developing {spec} in {}", folder.display());
     }
-    if !args.specs.is_empty() {
-        specs
-            .iter()
-            .try_for_each(|spec| record(spec, &args, environment))?;
-    }
-    if !args.no_modify_concrete_specs {
-        session.reload()?;
-        session.require_environment("develop")?.relock_develop()?;
-    }
-    Ok(())
+    session.or_restore_environment(|| {
+        for spec in specs.iter().filter(|_| !args.specs.is_empty()) {
+            record(spec, &args, environment)?;
+        }
+        if !args.no_modify_concrete_specs {
+            session.reload()?;
+            session.require_environment("develop")?.relock_develop()?;
+        }
+        Ok(())
+    })
 }
 
 /// The locked specs that match, and all between them and the roots.

@@ -45,6 +45,7 @@ mod stage;
 mod undevelop;
 mod uninstall;
 mod unload;
+mod update;
 mod verify;
 mod versions;
 
@@ -109,6 +110,7 @@ commands! {
     Stage => stage,
     Uninstall => uninstall,
     Unload => unload,
+    Update => update,
     Verify => verify,
     Versions => versions,
 }

@@ -26,12 +26,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    session.or_restore_environment(|| remove(&args, session))
+}
+
+fn remove(args: &Args, session: &Session) -> Result<()> {
     let environment = session.require_environment("remove")?;
-    let unlock = args.force || args.all;
-    if unlock {
-        // A lockfile that cannot be read must stop the command before the manifest changes.
-        environment.lockfile()?;
-    }
     let removed = match args.all {
         true => environment.clear(&args.list_name)?,
         false => environment.remove(&args.list_name, &Spec::parse_args(&args.specs.specs)?)?,
@@ -42,7 +41,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
             environment.manifest_path().display()
         );
     }
-    if unlock {
+    if args.force || args.all {
         session.reload()?;
         session.require_environment("remove")?.prune_lockfile()?;
         session.update_views()?;

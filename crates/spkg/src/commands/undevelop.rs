@@ -22,6 +22,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    session.or_restore_environment(|| undevelop(&args, session))
+}
+
+fn undevelop(args: &Args, session: &Session) -> Result<()> {
     let environment = session.require_environment("undevelop")?;
     let developed: Vec<_> = environment
         .develop()?

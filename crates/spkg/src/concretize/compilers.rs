@@ -20,7 +20,7 @@ pub(super) struct Probed<'a> {
 
 impl<'a> Probed<'a> {
     pub(super) fn new(session: &Session, packages: &'a Packages) -> Result<Self> {
-        let probes = Probes::new(&session.dirs()?.cache);
+        let probes = Probes::new(session.cache()?);
         let (mut working, mut broken, mut libcs) = (Vec::new(), Vec::new(), Vec::<Libc>::new());
         for entry in crate::externals::compilers(packages.externals(), session)? {
             match libc_of(session, &probes, entry) {

@@ -1,22 +1,25 @@
 //! Brings an environment's lockfile up to date with its manifest.
 
-use anyhow::Result;
-use spkg_env::{GroupPlan, LockedRoot, Lockfile};
+use anyhow::{Context, Result};
+use spkg_config::Unify;
+use spkg_env::{DEFAULT_GROUP, Environment, GroupPlan, LockedRoot, Lockfile};
 use spkg_solve::Solution;
-use spkg_spec::{ConcreteSpec, Name, Spec};
+use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, Spec, traverse};
 
-use super::{SolveArgs, Solver};
+use super::renewal::Renewal;
+use super::{SolveArgs, Solved, Solver};
 use crate::session::Session;
+
+const AT_ODDS_WITH_LOCKED: &str = "the new roots do not fit with the locked ones\n\
+    hint: run `spkg concretize -f`, which solves all roots again and finds an answer";
 
 /// How far to depart from the present lockfile.
 #[derive(Default)]
 pub(crate) struct Locking<'a> {
     /// Solve every root again.
     pub(crate) force: bool,
-    /// See the fields of [`Solver`].
-    pub(crate) offered: &'a [ConcreteSpec],
+    /// Packages and virtuals to choose anew, with all else kept. See [`Renewal`].
     pub(crate) renewed: &'a [Name],
-    pub(crate) preferences: &'a [(Name, Spec)],
 }
 
 /// A lockfile that is not saved yet.
@@ -28,11 +31,84 @@ pub(crate) struct Locked {
 }
 
 impl Locked {
-    pub(crate) fn save(&self, session: &Session) -> Result<()> {
+    /// Saves it and updates the views. If they refuse, the old lockfile comes back.
+    pub(crate) fn save_with_views(&self, session: &Session) -> Result<()> {
+        session.or_restore_environment(|| {
+            self.save(session)?;
+            session.update_views()
+        })
+    }
+
+    fn save(&self, session: &Session) -> Result<()> {
         session
             .require_environment("concretize")?
             .write_lockfile(self.lockfile.clone())?;
         session.reload()
+    }
+
+    fn add_group(
+        &mut self,
+        plan: GroupPlan<'_>,
+        environment: &Environment,
+        solver: &Solver<'_>,
+        renewed: &[Name],
+    ) -> Result<()> {
+        let (group, old) = (plan.group, &plan.kept);
+        let config = environment.config_for(group)?;
+        let separately = config.concretizer()?.unify == Unify::Separately;
+        let renewal = Renewal::new(renewed, old.iter().map(|root| &root.concrete));
+        let (stale, kept): (Vec<_>, Vec<_>) =
+            old.iter().partition(|root| renewal.affects(&root.concrete));
+        let is_needed = |root: &&LockedRoot| group.needs.iter().any(|name| **name == root.group);
+        let needed = self.lockfile.roots.iter().filter(is_needed);
+        let needed = traverse(
+            needed.map(|it| &it.concrete),
+            Order::Pre,
+            DepTypes::LINK_RUN,
+        );
+        let solver = Solver {
+            config: Some(config),
+            kept: kept.iter().map(|root| root.concrete.clone()).collect(),
+            offered: needed.into_iter().cloned().collect(),
+            ..solver.clone()
+        };
+        self.lockfile.roots.extend(kept.iter().copied().cloned());
+        let mut record = |specs: &[Spec], solved: Solved| {
+            let new = specs.iter().zip(&solved.roots);
+            let new = new.map(|(spec, root)| LockedRoot::new(group, spec.clone(), root.clone()));
+            self.lockfile.roots.extend(new);
+            self.new_roots.extend(solved.roots);
+            self.solutions.extend(solved.solutions);
+        };
+        let mut specs: Vec<_> = plan.pending.iter().map(|it| it.value.clone()).collect();
+        if !separately && !stale.is_empty() {
+            specs.extend(stale.iter().map(|root| root.spec.clone()));
+            record(&specs, renewal.solve(&solver, &specs)?);
+            return Ok(());
+        }
+        for root in stale {
+            let own = std::slice::from_ref(&root.spec);
+            record(
+                own,
+                Renewal::new(renewed, [&root.concrete]).solve(&solver, own)?,
+            );
+        }
+        let solved = solver.solve(&specs).map_err(|error| {
+            let all = specs.iter().chain(kept.iter().map(|root| &root.spec));
+            let unlocked = Solver {
+                kept: Vec::new(),
+                ..solver.clone()
+            };
+            match separately
+                || kept.is_empty()
+                || unlocked.solve(&Vec::from_iter(all.cloned())).is_err()
+            {
+                true => error,
+                false => error.context(AT_ODDS_WITH_LOCKED),
+            }
+        })?;
+        record(&specs, solved);
+        Ok(())
     }
 }
 
@@ -42,46 +118,24 @@ pub(crate) fn lock(session: &Session, args: &SolveArgs, locking: &Locking<'_>) -
     session.require_environment("concretize")?.check()?;
     crate::externals::ensure_compilers(session)?;
     let environment = session.require_environment("concretize")?;
-    let force = locking.force || session.config()?.concretizer()?.force;
-    let lockfile = Lockfile {
-        roots: Vec::new(),
-        included: environment.read_included()?,
-    };
+    session.config()?.warn_of_unused_sections()?;
+    let by_default = session.config()?.concretizer()?.force && locking.renewed.is_empty();
     let mut locked = Locked {
-        lockfile,
+        lockfile: Lockfile {
+            roots: Vec::new(),
+            included: environment.read_included()?,
+        },
         new_roots: Vec::new(),
         solutions: Vec::new(),
     };
-    for GroupPlan {
-        group,
-        kept,
-        pending,
-    } in environment.plan(force)?
-    {
-        let specs: Vec<Spec> = pending.iter().map(|spec| spec.value.clone()).collect();
-        let is_needed = |root: &&LockedRoot| group.needs.iter().any(|name| **name == root.group);
-        let needed = locked
-            .lockfile
-            .roots
-            .iter()
-            .filter(is_needed)
-            .map(|root| &root.concrete);
-        let solver = Solver {
-            config: Some(environment.config_for(group)?),
-            kept: kept.iter().map(|root| root.concrete.clone()).collect(),
-            offered: needed.chain(locking.offered).cloned().collect(),
-            renewed: locking.renewed,
-            preferences: locking.preferences,
-            ..Solver::new(session, args)
-        };
-        let solved = solver.solve(&specs)?;
-        let new = specs
-            .into_iter()
-            .zip(&solved.roots)
-            .map(|(spec, root)| LockedRoot::new(group, spec, root.clone()));
-        locked.lockfile.roots.extend(kept.into_iter().chain(new));
-        locked.new_roots.extend(solved.roots);
-        locked.solutions.extend(solved.solutions);
+    let solver = Solver::new(session, args);
+    for plan in environment.plan(locking.force || by_default)? {
+        let group = &plan.group.name;
+        let outcome = locked.add_group(plan, environment, &solver, locking.renewed);
+        match group.as_str() {
+            DEFAULT_GROUP => outcome?,
+            _ => outcome.with_context(|| format!("cannot concretize the group `{group}`"))?,
+        }
     }
     Ok(locked)
 }

@@ -6,6 +6,7 @@ mod display;
 mod environment;
 mod machine_tools;
 mod other_repository;
+mod renewal;
 mod requests;
 mod reuse;
 mod solver;

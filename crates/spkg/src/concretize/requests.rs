@@ -104,7 +104,7 @@ fn place_among_versions(session: &Session, package: &str, version: &Version) -> 
         .map(|it| it.version.to_string())
         .collect();
     let reference = version.git_ref().unwrap_or_default();
-    let clones = session.dirs()?.cache.join("git");
+    let clones = session.cache()?.join("git");
     let ancestry = Git::new(&session.network()?).locate(&url, reference, &known, &clones)?;
     let tagged = ancestry.version.unwrap_or_else(|| "0".to_owned());
     Ok(Version::parse(&match ancestry.distance {

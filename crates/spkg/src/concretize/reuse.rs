@@ -29,12 +29,16 @@ pub(super) struct Candidates<'a> {
     installs: Arc<Installs>,
     /// Each with the filters that apply to it.
     pools: Vec<(Pool, Option<&'a ReuseSource>)>,
-    renewed: &'a [Name],
 }
 
 fn listed<'s>(roots: impl IntoIterator<Item = &'s ConcreteSpec>) -> Pool {
+    just(traverse(roots, Order::Pre, DepTypes::ALL))
+}
+
+/// These specs, without what they depend on.
+fn just<'s>(specs: impl IntoIterator<Item = &'s ConcreteSpec>) -> Pool {
     let mut by_name = ByName::new();
-    for spec in traverse(roots, Order::Pre, DepTypes::ALL) {
+    for spec in specs {
         by_name
             .entry(spec.name.clone())
             .or_default()
@@ -50,10 +54,9 @@ impl<'a> Candidates<'a> {
         concretizer: &'a Concretizer,
         locked: &[ConcreteSpec],
         offered: &[ConcreteSpec],
-        renewed: &'a [Name],
     ) -> Result<Self> {
         let reuse = &concretizer.reuse;
-        let mut pools = vec![(listed(offered), None)];
+        let mut pools = vec![(just(offered), None)];
         for source in reuse.sources.iter().filter(|_| reuse.enabled) {
             let pool = match &source.kind {
                 ReuseKind::External => continue,
@@ -92,7 +95,6 @@ impl<'a> Candidates<'a> {
             host_compatible: concretizer.host_compatible,
             installs: session.store()?.installs()?,
             pools,
-            renewed,
         })
     }
 
@@ -106,11 +108,7 @@ impl<'a> Candidates<'a> {
             };
             let passes =
                 |spec: &ConcreteSpec| filters.is_none_or(|source| self.passes(source, spec));
-            found.extend(
-                specs
-                    .into_iter()
-                    .filter(|spec| passes(spec) && !self.is_renewed(spec)),
-            );
+            found.extend(specs.into_iter().filter(passes));
         }
         Ok(found)
     }
@@ -150,20 +148,9 @@ impl<'a> Candidates<'a> {
         Ok(self.session.cached_specs()?.named(name, &is_usable)?)
     }
 
-    fn is_renewed(&self, spec: &ConcreteSpec) -> bool {
-        let is_named =
-            |node: &&ConcreteSpec| self.renewed.contains(&node.name) && !node.is_external();
-        !self.renewed.is_empty()
-            && spec
-                .traverse(Order::Pre, DepTypes::ALL)
-                .iter()
-                .any(is_named)
-    }
-
     /// The builds of a compiler's package. Installed ones count even when nothing is reused.
     pub(super) fn compilers_named(&self, name: &str) -> Result<Vec<ConcreteSpec>> {
         let mut found = self.installs.named(name)?;
-        found.retain(|spec| !self.is_renewed(spec));
         found.extend(self.find(name)?);
         found.retain(|spec| !spec.is_external());
         found.sort_unstable();

@@ -15,6 +15,7 @@ use super::{SolveArgs, Tested, machine_tools, other_repository, requests};
 use crate::output;
 use crate::session::Session;
 
+#[derive(Clone)]
 pub(crate) struct Solver<'a> {
     pub(super) session: &'a Session,
     pub(super) args: &'a SolveArgs,
@@ -24,8 +25,8 @@ pub(crate) struct Solver<'a> {
     pub(super) kept: Vec<ConcreteSpec>,
     /// Specs that may be reused whatever `concretizer:reuse` says.
     pub(super) offered: Vec<ConcreteSpec>,
-    /// Packages of which no existing spec is reused, nor any spec that holds one.
-    pub(super) renewed: &'a [Name],
+    /// See the fields of [`Problem`].
+    pub(super) pins: &'a [Spec],
     pub(super) preferences: &'a [(Name, Spec)],
 }
 
@@ -45,7 +46,7 @@ impl<'a> Solver<'a> {
             config: None,
             kept: Vec::new(),
             offered: Vec::new(),
-            renewed: &[],
+            pins: &[],
             preferences: &[],
         }
     }
@@ -153,13 +154,7 @@ impl<'a> Solver<'a> {
                 entry.spec
             );
         }
-        let reusable = Candidates::new(
-            session,
-            &concretizer,
-            &self.kept,
-            &self.offered,
-            self.renewed,
-        )?;
+        let reusable = Candidates::new(session, &concretizer, &self.kept, &self.offered)?;
         let compilers = probed.compilers(session, &externals, &reusable)?;
         let tests = match self.args.tests {
             None => Tests::None,
@@ -175,6 +170,7 @@ impl<'a> Solver<'a> {
             compilers: &compilers,
             reusable: &reusable,
             develop: &develop,
+            pins: self.pins,
             preferences: self.preferences,
             tests: &tests,
             allow_deprecated: self.args.deprecated || config.settings()?.deprecated,

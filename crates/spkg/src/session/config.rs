@@ -1,9 +1,10 @@
 //! The configuration of this run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
+use nix::unistd::{AccessFlags, access};
 use spkg_config::{Config, Context, Request};
 use spkg_env::Environment;
 use spkg_shell::Variables;
@@ -49,6 +50,21 @@ impl Session {
             settings: global.settings.iter().cloned().chain(implied).collect(),
         };
         Ok(Config::load(self.context()?.clone(), &request)?)
+    }
+
+    /// The folder for indexes and other derived data: `config:misc_cache`, unless that is a site's
+    /// and this user cannot write to it.
+    pub(crate) fn cache(&self) -> Result<&Path> {
+        let folder = self.cache.get(|| {
+            let configured = &self.config()?.settings()?.misc_cache;
+            let existing = configured.ancestors().find(|path| path.exists());
+            if existing.is_some_and(|path| access(path, AccessFlags::W_OK).is_ok()) {
+                return Ok(configured.clone());
+            }
+            debug!("cannot write to {}", configured.display());
+            Ok(self.dirs()?.cache.clone())
+        })?;
+        Ok(folder)
     }
 
     /// The environment variables of this process, but for any that are not UTF-8.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use spkg_config::MANIFEST;
-use spkg_env::{Catalog, Environment};
+use spkg_env::{Backup, Catalog, Environment};
 
 use super::Session;
 
@@ -22,6 +22,17 @@ impl Session {
                 "`spkg {command}` needs an environment\n\
                  hint: run `spkg -e ENV {command}`, or `spkg env activate ENV` first"
             )
+        })
+    }
+
+    /// Runs the steps that change the active environment. If one fails, the manifest and the
+    /// lockfile are put back as they were.
+    pub(crate) fn or_restore_environment<T>(&self, steps: impl FnOnce() -> Result<T>) -> Result<T> {
+        let backup = self.environment()?.map(Environment::backup).transpose()?;
+        steps().inspect_err(|_| {
+            if let Some(Err(error)) = backup.map(Backup::restore) {
+                warning!("cannot undo the changes to the environment: {error}");
+            }
         })
     }
 

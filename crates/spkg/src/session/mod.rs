@@ -33,6 +33,7 @@ use crate::cli::GlobalArgs;
 pub(crate) struct Session {
     pub(crate) global: GlobalArgs,
     cached_specs: Lazy<spkg_cache::Catalog>,
+    cache: Lazy<std::path::PathBuf>,
     context: Lazy<std::sync::Arc<spkg_config::Context>>,
     dirs: Lazy<spkg_host::Dirs>,
     host: Lazy<spkg_spec::Arch>,

@@ -156,7 +156,7 @@ impl Session {
             return Ok(());
         }
         let installs = self.store()?.installs()?;
-        let records = Records::new(self.store()?, &installs, &self.dirs()?.cache);
+        let records = Records::new(self.store()?, &installs, self.cache()?);
         specs.iter().for_each(|spec| records.forget(spec));
         self.update_enabled_modules(&[])
     }

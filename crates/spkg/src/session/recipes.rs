@@ -32,7 +32,7 @@ impl Session {
     pub(crate) fn recipes_in(&self, roots: Vec<PathBuf>) -> Result<Recipes> {
         let mut settings = Settings::new(
             roots,
-            self.dirs()?.cache.clone(),
+            self.cache()?.to_owned(),
             self.host()?,
             self.variables()?,
         );

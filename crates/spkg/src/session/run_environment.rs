@@ -50,7 +50,7 @@ impl Session {
         installs: &Installs,
         freshness: Freshness,
     ) -> Result<RecipeEnvironments> {
-        let records = Records::new(self.store()?, installs, &self.dirs()?.cache);
+        let records = Records::new(self.store()?, installs, self.cache()?);
         let (mut answers, mut wanted) = match freshness {
             Freshness::AsRecorded => records.read(specs, None)?,
             Freshness::Current => records.read(specs, Some(&stamps(self.recipes()?)))?,

@@ -7,5 +7,8 @@ mod harness;
 mod cli;
 mod config;
 mod environments;
+mod locking;
 mod mirror;
 mod shells;
+mod sites;
+mod update;

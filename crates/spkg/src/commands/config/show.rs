@@ -117,8 +117,13 @@ pub(super) fn check(scope: Option<&str>, session: &Session) -> Result<()> {
             .warn_of_unused_sections()
             .map_err(Into::into),
     );
+    if only.is_none() {
+        let trees = spkg_modules::ModuleSet::enabled(config);
+        outcomes.push(trees.map(drop).map_err(Into::into));
+    }
     if let Some(environment) = session.environment()?.filter(|_| only.is_none()) {
         outcomes.push(environment.check().map_err(Into::into));
+        outcomes.push(environment.lockfile().map(drop).map_err(Into::into));
     }
     // One fault can fail several sections.
     let mut reported = std::collections::HashSet::new();

@@ -9,7 +9,7 @@ mod slurm;
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use spkg_build::slurm::Task;
 use spkg_build::{
     Binaries, BuildOptions, Builder, Installer, Limits, Outcome, Plan, Request, check_externals,
@@ -147,6 +147,11 @@ impl Install<'_> {
     ) -> Result<Option<Builder<'a>>> {
         if plan.builds().next().is_none() {
             return Ok(None);
+        }
+        if let Some(origin) = &self.session.config()?.settings()?.sandbox {
+            let remark =
+                origin.remark("`config:sandbox` is enabled, and spkg cannot confine builds");
+            bail!(remark.hint("to build without it, pass `-c config:sandbox:enable:false`"));
         }
         let recipes = self.session.recipes()?;
         if !options.allow_changed_recipes {

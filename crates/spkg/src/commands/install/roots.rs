@@ -12,7 +12,10 @@ use crate::session::Session;
 
 pub(super) fn request(args: &Args, session: &Session) -> Result<Request> {
     if session.environment()?.is_some() {
-        return in_environment(args, session);
+        return match args.add {
+            true => session.or_restore_environment(|| in_environment(args, session)),
+            false => in_environment(args, session),
+        };
     }
     let needs_environment = [
         (args.add, "--add"),

@@ -1,0 +1,86 @@
+//! How one lockfile differs from an earlier one, package by package.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+use spkg_spec::{ConcreteSpec, Name};
+
+use super::Lockfile;
+
+/// What became of one concrete spec.
+#[derive(Debug)]
+pub enum Change<'a> {
+    /// The first gave way to the second, which has another version or configuration.
+    Updated(&'a ConcreteSpec, &'a ConcreteSpec),
+    /// It is new.
+    Added(&'a ConcreteSpec),
+    /// It is no longer needed.
+    Removed(&'a ConcreteSpec),
+    /// The first gave way to the second, which differs only in its recipe or dependencies.
+    Rehashed(&'a ConcreteSpec, &'a ConcreteSpec),
+}
+
+impl Lockfile {
+    /// The changes from `earlier` to this, by package name.
+    pub fn changes_since<'a>(&'a self, earlier: &'a Self) -> Vec<Change<'a>> {
+        let (before, after) = (earlier.specs(), self.specs());
+        let mut packages: BTreeMap<&Name, [Vec<&ConcreteSpec>; 2]> = BTreeMap::new();
+        for (side, (own, other)) in [(&before, &after), (&after, &before)].iter().enumerate() {
+            let other: FxHashSet<_> = other.iter().collect();
+            for &spec in own.iter().filter(|spec| !other.contains(spec)) {
+                packages.entry(&spec.name).or_default()[side].push(spec);
+            }
+        }
+        let paired = |[gone, come]: [Vec<_>; 2]| pair(gone, come);
+        packages.into_values().flat_map(paired).collect()
+    }
+}
+
+impl Change<'_> {
+    /// The attributes that `spec` has and `other` lacks, as they are written in a spec.
+    pub fn peculiarities(spec: &ConcreteSpec, other: &ConcreteSpec) -> Vec<String> {
+        let (mut own, others) = (attributes(spec), attributes(other));
+        own.retain(|attribute| !others.contains(attribute));
+        own
+    }
+}
+
+/// Matches the old copies of a package with the new ones, the most alike first.
+fn pair<'a>(mut gone: Vec<&'a ConcreteSpec>, mut come: Vec<&'a ConcreteSpec>) -> Vec<Change<'a>> {
+    let distance = |old: &ConcreteSpec, new: &ConcreteSpec| {
+        let attributes =
+            Change::peculiarities(old, new).len() + Change::peculiarities(new, old).len();
+        attributes + usize::from(old.version != new.version)
+    };
+    let mut changes = Vec::new();
+    come.retain(|&new| {
+        let twin = gone.iter().position(|old| distance(old, new) == 0);
+        changes.extend(twin.map(|at| Change::Rehashed(gone.remove(at), new)));
+        twin.is_none()
+    });
+    for new in come {
+        let nearest = (0..gone.len()).min_by_key(|&at| distance(gone[at], new));
+        changes.push(nearest.map_or(Change::Added(new), |at| {
+            Change::Updated(gone.remove(at), new)
+        }));
+    }
+    changes.extend(gone.into_iter().map(Change::Removed));
+    changes
+}
+
+fn attributes(spec: &ConcreteSpec) -> Vec<String> {
+    let mut all: Vec<_> = spec.variants.iter().map(ToString::to_string).collect();
+    all.push(spec.flags.to_string().trim().to_owned());
+    all.push(format!("os={}", spec.arch.os));
+    all.push(format!("target={}", spec.arch.target));
+    all.extend(
+        spec.compiler()
+            .map(|it| format!("%{}@{}", it.name, it.version)),
+    );
+    all.extend(spec.external.as_ref().map(|external| match &external.path {
+        Some(path) => format!("(external in {})", path.display()),
+        None => "(external)".to_owned(),
+    }));
+    all.retain(|attribute| !attribute.is_empty());
+    all
+}
