@@ -32,3 +32,6 @@ config:
     type: rpath
     bind: false
     missing_library_policy: ignore
+  aliases:
+    compilers: compiler list
+    concretise: concretize

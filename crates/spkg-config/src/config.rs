@@ -81,6 +81,15 @@ impl Config {
         Ok(Self::new(self.paths.clone(), stack))
     }
 
+    /// Like [`with_scope`](Self::with_scope), without following what the scope includes.
+    pub(crate) fn with_values(&self, sections: Node) -> Result<Self> {
+        let mut stack = self.stack.clone();
+        stack
+            .scopes
+            .push(Scope::memory("addition", sections)?.into());
+        Ok(Self::new(self.paths.clone(), stack))
+    }
+
     /// One scope's values alone.
     pub fn only(&self, scope: &str) -> Result<Self> {
         let stack = Stack {
@@ -127,9 +136,13 @@ impl Config {
         self.stack.scopes.iter().rev()
     }
 
-    /// The scope of this name. `env` is the active environment's.
+    /// The scope of this name. `env` is the active environment's, and so is `env:` with its name.
     pub fn scope(&self, name: &str) -> Result<&Arc<Scope>> {
-        let environment = self.paths.environment.as_deref().filter(|_| name == "env");
+        let is_named = |folder: &&Path| match name.strip_prefix("env:") {
+            Some(rest) => folder.ends_with(rest) || folder.join(MANIFEST) == Path::new(rest),
+            None => name == "env",
+        };
+        let environment = self.environment().filter(is_named);
         let name = environment.map_or(name.to_owned(), environment_name);
         self.scopes()
             .find(|scope| scope.name == name)
@@ -187,8 +200,8 @@ impl Config {
         Ok(found)
     }
 
-    /// Warns of the sections and files that no command reads. Call it before work that they might
-    /// be expected to change.
+    /// Warns of the sections, files and externals that no command uses. Call it before work that
+    /// they might be expected to change.
     pub fn warn_of_unused_sections(&self) -> Result<()> {
         for section in [
             Section::Bootstrap,
@@ -197,6 +210,9 @@ impl Config {
             Section::Container,
         ] {
             self.section(section)?;
+        }
+        for remark in &self.packages()?.unused {
+            self.context().outside.warn(remark);
         }
         let is_scope = |path: &Path| self.scopes().any(|scope| scope.path() == Some(path));
         let remarks = self.scopes().flat_map(|scope| scope.unread_files());
@@ -226,8 +242,10 @@ impl Config {
     pub fn packages(&self) -> Result<&Packages> {
         once(&self.packages, || {
             let packages = self.section(Section::Packages)?;
-            let updated = legacy::with_compilers(packages, self.section(Section::Compilers)?)?;
-            Packages::read(&updated, self.toolchains()?, &self.paths)
+            let (compilers, mut unused) = (self.section(Section::Compilers)?, Vec::new());
+            let updated = legacy::with_compilers(packages, compilers, &mut unused)?;
+            let packages = Packages::read(&updated, self.toolchains()?, &self.paths)?;
+            Ok(Packages { unused, ..packages })
         })
     }
 

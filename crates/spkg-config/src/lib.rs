@@ -28,6 +28,7 @@ pub use config::{Config, MANIFEST, Request};
 pub use context::{Context, Machine, Outside, Remote};
 pub use edit::{Document, Position};
 pub use error::{Error, Remark, Result};
+pub use legacy::respelled;
 pub use module_command::{ModuleCommand, ModuleError};
 pub use paths::Paths;
 pub use scope::Scope;

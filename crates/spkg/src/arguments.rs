@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{ArgMatches, Command, CommandFactory, FromArgMatches, Parser};
 
 use crate::cli::{Cli, GlobalArgs};
@@ -10,6 +10,35 @@ use crate::session::Session;
 
 /// Letters that no recipe uses as a variant, so that after a spec they can stay options.
 const SAFE_LETTERS: [char; 3] = ['h', 'j', 'y'];
+
+/// Commands and subcommands that only Spack has, with what serves in their place.
+const ONLY_IN_SPACK: [(&[&str], &str); 10] = [
+    (&["bootstrap"], "it has nothing to bootstrap"),
+    (&["change"], "use `spkg config edit`, or `spkg config add`"),
+    (
+        &["ci", "containerize", "containerise"],
+        "Spack can do that with the same environment",
+    ),
+    (&["deconcretize"], "use `spkg update PACKAGE`"),
+    (
+        &["depfile"],
+        "`spkg install` builds in parallel, and `--slurm` on many nodes",
+    ),
+    (&["dev-build"], "use `spkg develop` in an environment"),
+    (
+        &["loads"],
+        "use `spkg module tcl loads`, or `spkg module lmod loads`",
+    ),
+    (
+        &["python"],
+        "`spkg find --json` and `spkg spec --json` give scripts their data",
+    ),
+    (
+        &["update", "revert"],
+        "it reads files of older formats as they are",
+    ),
+    (&["view"], "give an environment a `view`"),
+];
 
 /// A command line whose command may be unknown.
 #[derive(Parser)]
@@ -36,10 +65,30 @@ pub(crate) fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
 pub(crate) fn matches(words: &[OsString]) -> Result<ArgMatches, clap::Error> {
     match matches_of_known_command(words) {
         Err(error) if error.kind() == ErrorKind::InvalidSubcommand => {
-            matches_of_known_command(&expand_alias(words).ok_or(error)?)
+            matches_of_known_command(&expand_alias(words).ok_or_else(|| explained(error))?)
         }
         outcome => outcome,
     }
+}
+
+/// The parser's complaint about an unknown command, with advice if that is one of Spack's.
+fn explained(mut error: clap::Error) -> clap::Error {
+    let name = error
+        .get(ContextKind::InvalidSubcommand)
+        .map(ToString::to_string);
+    let name = name.unwrap_or_default();
+    if let Some((_, advice)) = ONLY_IN_SPACK
+        .iter()
+        .find(|(names, _)| names.contains(&&*name))
+    {
+        let tip = format!("spkg lacks this command of Spack's: {advice}");
+        error.remove(ContextKind::SuggestedSubcommand);
+        error.insert(
+            ContextKind::Suggested,
+            ContextValue::StyledStrs(vec![tip.into()]),
+        );
+    }
+    error
 }
 
 fn matches_of_known_command(words: &[OsString]) -> Result<ArgMatches, clap::Error> {

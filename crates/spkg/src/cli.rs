@@ -61,6 +61,12 @@ pub(crate) struct GlobalArgs {
     pub(crate) disable_locks: bool,
 
     /// When to use colour
-    #[arg(long, value_name = "WHEN", env = "SPACK_COLOR", default_value = "auto")]
+    #[arg(
+        long,
+        value_name = "WHEN",
+        env = "SPACK_COLOR",
+        hide_env_values = true,
+        default_value = "auto"
+    )]
     pub(crate) color: ColorChoice,
 }

@@ -6,15 +6,15 @@
 mod bench_environments;
 mod benchmark;
 mod checker;
+mod clfft;
 mod costs;
 mod package_hashes;
 mod random;
 mod recipes;
+mod rocm;
 mod roots;
 mod scenario;
 mod site_files;
-mod clfft;
-mod rocm;
 mod specs;
 mod stacks;
 

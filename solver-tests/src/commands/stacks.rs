@@ -8,34 +8,38 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use spkg_fetch::Algorithm;
 
+// Each host has an index of its own, so there are as few as the stacks allow.
+const X86: &str = "ubuntu24.04-x86_64_v4";
+const ARM: &str = "ubuntu24.04-neoverse_v1";
+
 const UBUNTU_20: &[&str] = &["gcc@11.1.0"];
 const UBUNTU_22: &[&str] = &["gcc@11.4.0"];
 const UBUNTU_24: &[&str] = &["gcc@13.3.0"];
 const WITH_CLANG: &[&str] = &["gcc@13.3.0", "llvm@18.1.3"];
 
-/// Each Linux stack, with a machine like its CI runner, and the compilers that it names or finds.
+/// Each Linux stack, with a machine that can run it, and compilers like those that it names or finds.
 #[rustfmt::skip]
 const STACKS: [(&str, &str, &[&str]); 20] = [
-    ("aws-pcluster-neoverse_v1", "amzn2-neoverse_v1", &["gcc@7.3.1"]),
-    ("aws-pcluster-x86_64_v4", "amzn2-x86_64_v4", &["gcc@7.3.1"]),
-    ("bootstrap-x86_64-linux-gnu", "ubuntu24.04-x86_64_v3", UBUNTU_24),
-    ("build_systems", "ubuntu24.04-x86_64_v3", UBUNTU_24),
-    ("data-vis-sdk", "ubuntu20.04-x86_64_v3", UBUNTU_20),
-    ("developer-tools-aarch64-linux-gnu", "rhel8-aarch64", UBUNTU_24),
-    ("developer-tools-x86_64_v3-linux-gnu", "centos7-x86_64_v3", &["gcc@10.2.1"]),
-    ("e4s", "ubuntu22.04-x86_64_v3", UBUNTU_22),
+    ("aws-pcluster-neoverse_v1", ARM, &["gcc@7.3.1"]),
+    ("aws-pcluster-x86_64_v4", X86, &["gcc@7.3.1"]),
+    ("bootstrap-x86_64-linux-gnu", X86, UBUNTU_24),
+    ("build_systems", X86, UBUNTU_24),
+    ("data-vis-sdk", X86, UBUNTU_20),
+    ("developer-tools-aarch64-linux-gnu", ARM, UBUNTU_24),
+    ("developer-tools-x86_64_v3-linux-gnu", X86, &["gcc@10.2.1"]),
+    ("e4s", X86, UBUNTU_22),
     ("e4s-cray-rhel", "rhel8-x86_64_v3", &["gcc@8.5.0", "cce@20.0.0"]),
     ("e4s-cray-sles", "sles15-zen4", &["gcc@10.3.0"]),
     ("e4s-neoverse-v2", "ubuntu22.04-neoverse_v2", UBUNTU_22),
-    ("e4s-oneapi", "ubuntu24.04-x86_64_v3", &["gcc@13.3.0", "intel-oneapi-compilers@2025.3.1"]),
-    ("e4s-rocm-external", "ubuntu24.04-x86_64_v3", &["gcc@13.3.0", "llvm-amdgpu@7.2.3"]),
-    ("hep", "ubuntu24.04-x86_64_v3", UBUNTU_24),
-    ("ml-linux-aarch64", "ubuntu24.04-aarch64", WITH_CLANG),
-    ("ml-linux-x86_64", "ubuntu24.04-x86_64_v3", WITH_CLANG),
-    ("radiuss", "ubuntu24.04-x86_64_v3", UBUNTU_24),
-    ("radiuss-aarch64", "ubuntu24.04-aarch64", UBUNTU_24),
-    ("tools-sdk", "ubuntu20.04-x86_64_v3", UBUNTU_20),
-    ("tutorial", "ubuntu26.04-x86_64_v3", &["gcc@15.2.0", "gcc@14.3.0", "llvm@21.1.8"]),
+    ("e4s-oneapi", X86, &["gcc@13.3.0", "intel-oneapi-compilers@2025.3.1"]),
+    ("e4s-rocm-external", X86, &["gcc@13.3.0", "llvm-amdgpu@7.2.3"]),
+    ("hep", X86, UBUNTU_24),
+    ("ml-linux-aarch64", ARM, WITH_CLANG),
+    ("ml-linux-x86_64", X86, WITH_CLANG),
+    ("radiuss", X86, UBUNTU_24),
+    ("radiuss-aarch64", ARM, UBUNTU_24),
+    ("tools-sdk", X86, UBUNTU_20),
+    ("tutorial", X86, &["gcc@15.2.0", "gcc@14.3.0", "llvm@21.1.8"]),
 ];
 
 /// Load and concretize the Linux stacks of a spack-packages checkout

@@ -8,7 +8,7 @@ impl Config {
     /// Merges a mapping of sections into the [`writable_scope`](Self::writable_scope). Nothing is
     /// written unless all of it is valid.
     pub fn add(&self, scope: Option<&str>, sections: &Node) -> Result<()> {
-        let checked = self.with_scope("addition", sections.clone())?;
+        let checked = self.with_values(sections.clone())?;
         let entries = sections.as_map().into_iter().flatten();
         let named = |name: &str| {
             Section::ALL

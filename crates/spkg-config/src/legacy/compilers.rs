@@ -5,9 +5,10 @@ use std::path::Path;
 
 use spkg_spec::{Spec, compiler_package_name};
 
+use super::specs::tie_externals;
 use super::{take, underlay};
 use crate::yaml::{Merge, merge};
-use crate::{Node, Result};
+use crate::{Node, Remark, Result};
 
 /// Each language, with the keys of `paths` that may name its compiler.
 const LANGUAGES: [(&str, &[&str]); 3] = [
@@ -17,8 +18,12 @@ const LANGUAGES: [(&str, &[&str]); 3] = [
 ];
 
 /// The merged `packages`, with an external for each compiler that it does not have already, and
-/// with the order of `all:compiler` as preferences.
-pub(crate) fn with_compilers<'a>(packages: &'a Node, compilers: &Node) -> Result<Cow<'a, Node>> {
+/// with the order of `all:compiler` as preferences. What is left out adds a remark to `unused`.
+pub(crate) fn with_compilers<'a>(
+    packages: &'a Node,
+    compilers: &Node,
+    unused: &mut Vec<Remark>,
+) -> Result<Cow<'a, Node>> {
     let mut updated = Cow::Borrowed(packages);
     for compiler in compilers
         .items()
@@ -43,6 +48,12 @@ pub(crate) fn with_compilers<'a>(packages: &'a Node, compilers: &Node) -> Result
     }
     if packages.at(&["all", "compiler"]).is_some() {
         prefer_in_order(updated.to_mut())?;
+    }
+    let mut externals = packages
+        .entries()
+        .flat_map(|(_, it)| it.get_items("externals"));
+    if externals.any(|it| it.get_str("spec").is_some_and(|spec| spec.contains('%'))) {
+        tie_externals(updated.to_mut(), !compilers.items().is_empty(), unused);
     }
     Ok(updated)
 }

@@ -4,8 +4,10 @@
 mod compilers;
 mod modules;
 mod packages;
+mod specs;
 
 pub(crate) use compilers::with_compilers;
+pub use specs::respelled;
 
 use crate::yaml::{self, Entry, Merge, merge};
 use crate::{Node, Paths, Remark, Result, Scope, Section, Value};

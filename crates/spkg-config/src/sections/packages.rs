@@ -5,7 +5,7 @@ use rustc_hash::FxBuildHasher;
 use spkg_spec::{Name, Spec, VersionList};
 
 use super::{External, Sourced, Toolchains, owned};
-use crate::{Node, Origin, Paths, Result};
+use crate::{Node, Origin, Paths, Remark, Result};
 
 /// The `packages` section. Toolchains are expanded in its specs.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,8 @@ pub struct Packages {
     pub targets: Vec<Sourced<String>>,
     /// The entries for packages and virtuals, those of higher scopes first.
     pub by_name: IndexMap<Name, PackageSettings, FxBuildHasher>,
+    /// Why each external that was left out was.
+    pub unused: Vec<Remark>,
 }
 
 /// What `packages` says of one package or virtual, or of `all`.

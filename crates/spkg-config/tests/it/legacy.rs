@@ -202,3 +202,47 @@ fn null_credentials_are_no_credentials() {
     );
     assert_eq!(site.load().mirrors().unwrap()[0].push.url, "file:///m");
 }
+
+fn external_specs(site: &Site, package: &str) -> Vec<String> {
+    let config = site.load();
+    config.warn_of_unused_sections().unwrap();
+    let externals = &config.packages().unwrap().get(package).unwrap().externals;
+    externals.iter().map(|it| it.spec.to_string()).collect()
+}
+
+#[test]
+fn what_follows_an_externals_compiler_describes_the_external() {
+    let site = Site::with(
+        "packages:
+  llvm:
+    externals: [{spec: llvm@15+clang, prefix: /usr}]
+  mpich:
+    externals:
+    - {spec: mpich@4%clang@15~cuda target=zen3, prefix: /a}
+    - {spec: mpich@3 %llvm+clang, prefix: /b}
+",
+    );
+    assert_eq!(
+        external_specs(&site, "mpich"),
+        ["mpich@4~cuda target=zen3 %llvm@15", "mpich@3 %llvm+clang"]
+    );
+}
+
+#[test]
+fn an_old_sites_external_serves_each_compiler_that_it_names() {
+    let compiler =
+        |version| format!("- compiler: {{spec: gcc@{version}, paths: {{cc: /{version}/cc}}}}\n");
+    let site = Site::with(&format!("compilers:\n{}{}", compiler(9), compiler(12)));
+    site.write(
+        "user/packages.yaml",
+        "packages:\n  mpich:\n    paths:\n      mpich@4%gcc: /a\n      mpich@4%pgi: /b\n",
+    );
+    assert_eq!(
+        external_specs(&site, "mpich"),
+        ["mpich@4 %gcc@9", "mpich@4 %gcc@12"]
+    );
+    assert!(
+        site.warnings()
+            .contains("packages.yaml:5: the external `mpich@4 %pgi` is not used")
+    );
+}

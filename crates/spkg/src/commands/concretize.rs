@@ -36,6 +36,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+    session.config()?.warn_of_unused_sections()?;
     if args.check {
         return check(session);
     }
@@ -68,7 +69,6 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
 
 fn check(session: &Session) -> Result<()> {
     let environment = session.require_environment("concretize")?;
-    session.config()?.warn_of_unused_sections()?;
     let differences = environment.differences()?;
     if !differences.is_empty() {
         bail!(

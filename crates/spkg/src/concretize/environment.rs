@@ -39,7 +39,7 @@ impl Locked {
         })
     }
 
-    fn save(&self, session: &Session) -> Result<()> {
+    pub(crate) fn save(&self, session: &Session) -> Result<()> {
         session
             .require_environment("concretize")?
             .write_lockfile(self.lockfile.clone())?;
@@ -118,7 +118,6 @@ pub(crate) fn lock(session: &Session, args: &SolveArgs, locking: &Locking<'_>) -
     session.require_environment("concretize")?.check()?;
     crate::externals::ensure_compilers(session)?;
     let environment = session.require_environment("concretize")?;
-    session.config()?.warn_of_unused_sections()?;
     let by_default = session.config()?.concretizer()?.force && locking.renewed.is_empty();
     let mut locked = Locked {
         lockfile: Lockfile {
@@ -138,17 +137,4 @@ pub(crate) fn lock(session: &Session, args: &SolveArgs, locking: &Locking<'_>) -
         }
     }
     Ok(locked)
-}
-
-/// The active environment's lockfile with every root solved, saved if `save`.
-pub(crate) fn concretize_environment(
-    session: &Session,
-    args: &SolveArgs,
-    save: bool,
-) -> Result<Lockfile> {
-    let locked = lock(session, args, &Locking::default())?;
-    if save {
-        locked.save(session)?;
-    }
-    Ok(locked.lockfile)
 }

@@ -16,7 +16,7 @@ use anyhow::Result;
 use spkg_spec::{ConcreteSpec, Spec};
 
 pub(crate) use display::{DisplayArgs, print_tree};
-pub(crate) use environment::{Locking, concretize_environment, lock};
+pub(crate) use environment::{Locking, lock};
 pub(crate) use solver::{Solved, Solver};
 
 use crate::failure::Usage;

@@ -3,7 +3,8 @@
 
 use anyhow::{Context, Result, bail};
 use spkg_fetch::Git;
-use spkg_spec::{ConcreteSpec, Spec, Version, VersionList};
+use spkg_solve::Refusal;
+use spkg_spec::{ConcreteSpec, Spec, Variant, Version, VersionList};
 
 use crate::session::Session;
 
@@ -111,4 +112,20 @@ fn place_among_versions(session: &Session, package: &str, version: &Version) -> 
         0 => tagged,
         distance => format!("{tagged}-git.{distance}"),
     })?)
+}
+
+/// Leads the hints with today's spelling of a refused request such as `hdf5%gcc+mpi`.
+pub(super) fn advise_on_spelling(refusal: &mut Refusal, requests: &[Spec], session: &Session) {
+    let has = |compiler: &Spec, variant: &Variant| {
+        let recipes = session.recipes().ok();
+        let recipe = recipes.and_then(|all| all.get(compiler.name_or_empty()).ok());
+        recipe.is_some_and(|it| !it.variant_definitions(&variant.name).is_empty())
+    };
+    let text = refusal.to_string();
+    let mut blamed = requests.iter().filter(|it| text.contains(&it.to_string()));
+    if let Some(today) = blamed.find_map(|it| spkg_config::respelled(it, &has)) {
+        let hint =
+            format!("what follows `%` describes the compiler; for the package, write `{today}`");
+        refusal.hints.insert(0, hint);
+    }
 }

@@ -118,6 +118,7 @@ impl<'a> Solver<'a> {
             .map_or_else(|| session.config(), Ok)?;
         let with_tools = machine_tools::added_to(config, session)?;
         let config = with_tools.as_ref().unwrap_or(config);
+        config.warn_of_unused_sections()?;
         let (packages, host) = (config.packages()?, session.host()?);
         let concretizer = self.concretizer(config)?;
         let catalog = Catalog::new(session)?;
@@ -179,7 +180,8 @@ impl<'a> Solver<'a> {
         };
         work(&problem, &requests).map_err(|error| match error {
             Error::Interrupted => watch.timed_out(),
-            Error::Refused(refusal) => {
+            Error::Refused(mut refusal) => {
+                requests::advise_on_spelling(&mut refusal, specs, session);
                 probed.warn_of_broken();
                 let refusal = if output::debugging() {
                     anyhow!("{refusal:#}")

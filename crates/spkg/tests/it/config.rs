@@ -135,3 +135,13 @@ fn a_git_include_follows_its_branch_and_survives_going_offline() {
         "{outcome}"
     );
 }
+
+#[test]
+fn an_added_include_starts_at_the_manifest_whose_scope_has_its_name() {
+    let context = TestContext::new();
+    context
+        .write("e/spack.yaml", "spack: {}\n")
+        .write("e/more.yaml", "mirrors: {m: /m}\n");
+    context.ok("-e e config --scope env:e add include:[more.yaml]");
+    assert!(context.ok("-e e config get mirrors").contains("m: /m"));
+}

@@ -210,3 +210,14 @@ fn a_key_without_effect_is_reported_and_a_sandbox_stops_builds() {
     let error = context.fails("-c config:sandbox:enable:true install zlib");
     assert!(error.contains("cannot confine builds"), "{error}");
 }
+
+#[test]
+fn a_variant_after_the_compiler_gets_todays_spelling() {
+    let context = with_old_compilers("");
+    context.recipe("hdf5", "version('1')\nvariant('mpi', default=False)");
+    context.write("e/spack.yaml", "spack: {specs: [greet, hdf5%gcc+mpi]}\n");
+    for command in ["spec hdf5%gcc+mpi", "-e e concretize"] {
+        let error = context.fails(command);
+        assert!(error.contains("write `hdf5+mpi %gcc`"), "{error}");
+    }
+}

@@ -150,6 +150,10 @@ pub(crate) struct Args {
     #[arg(long, help_heading = ENVIRONMENTS)]
     pub(super) locked: bool,
 
+    /// Solve every root again first, as `concretize --force` does
+    #[arg(short, long, conflicts_with_all = ["locked", "only_concrete"], help_heading = ENVIRONMENTS)]
+    pub(super) force: bool,
+
     /// Build each package in a Slurm job
     #[arg(long, conflicts_with = "concurrent_packages", help_heading = SLURM)]
     pub(super) slurm: bool,

@@ -1,16 +1,17 @@
 //! Which concrete specs the command line and the environment ask for.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use spkg_build::Request;
 use spkg_env::Environment;
 use spkg_spec::{ConcreteSpec, Spec};
 
 use super::Args;
-use crate::concretize::{concretize_environment, concretize_specs};
+use crate::concretize::{Locking, concretize_specs, lock};
 use crate::failure::Usage;
 use crate::session::Session;
 
 pub(super) fn request(args: &Args, session: &Session) -> Result<Request> {
+    session.config()?.warn_of_unused_sections()?;
     if session.environment()?.is_some() {
         return match args.add {
             true => session.or_restore_environment(|| in_environment(args, session)),
@@ -51,17 +52,29 @@ fn in_environment(args: &Args, session: &Session) -> Result<Request> {
         environment()?.add(spkg_env::ROOTS, &Spec::parse_args(&args.specs.specs)?)?;
         session.reload()?;
     }
-    let differences = environment()?.differences()?;
-    if args.locked && !differences.is_empty() {
-        bail!(
+    if args.locked {
+        let differences = environment()?.differences()?;
+        ensure!(
+            differences.is_empty(),
             "the lockfile does not match the manifest:\n  {}\nhint: run `spkg concretize`",
             differences.join("\n  ")
         );
     }
-    let lockfile = if differences.is_empty() || args.only_concrete {
+    let is_settled = args.locked
+        || args.only_concrete
+        || !args.force && environment()?.differences()?.is_empty();
+    let lockfile = if is_settled {
         environment()?.lockfile()?.clone()
     } else {
-        concretize_environment(session, &args.solving(), !args.dry_run)?
+        let locking = Locking {
+            force: args.force,
+            ..Locking::default()
+        };
+        let locked = lock(session, &args.solving(), &locking)?;
+        if !args.dry_run {
+            locked.save(session)?;
+        }
+        locked.lockfile
     };
     let explicit = explicit_roots(environment()?, &lockfile)?;
     if args.add || args.specs.is_empty() {
