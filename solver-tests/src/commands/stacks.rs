@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use spkg_fetch::Algorithm;
 
 // Each host has an index of its own, so there are as few as the stacks allow.
-const X86: &str = "ubuntu24.04-x86_64_v4";
+const X86: &str = "ubuntu24.04-x86_64_v3";
 const ARM: &str = "ubuntu24.04-neoverse_v1";
 
 const UBUNTU_20: &[&str] = &["gcc@11.1.0"];
@@ -21,7 +21,7 @@ const WITH_CLANG: &[&str] = &["gcc@13.3.0", "llvm@18.1.3"];
 #[rustfmt::skip]
 const STACKS: [(&str, &str, &[&str]); 20] = [
     ("aws-pcluster-neoverse_v1", ARM, &["gcc@7.3.1"]),
-    ("aws-pcluster-x86_64_v4", X86, &["gcc@7.3.1"]),
+    ("aws-pcluster-x86_64_v4", "ubuntu24.04-x86_64_v4", &["gcc@7.3.1"]),
     ("bootstrap-x86_64-linux-gnu", X86, UBUNTU_24),
     ("build_systems", X86, UBUNTU_24),
     ("data-vis-sdk", X86, UBUNTU_20),
