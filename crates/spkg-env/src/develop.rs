@@ -34,7 +34,7 @@ impl Develop {
     fn variant(&self) -> Variant {
         Variant::new(
             DEV_PATH,
-            VariantValue::exactly([self.path.to_string_lossy()]),
+            VariantValue::Single(self.path.to_string_lossy().into()),
         )
     }
 }

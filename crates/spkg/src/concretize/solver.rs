@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use spkg_config::{Concretizer, Config, Node, Origin, Unify};
+use spkg_config::{Concretizer, Config, Node, Origin, Unify, Value};
 use spkg_solve::{Error, Externals, Problem, Solution, Tests};
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, Spec, traverse};
 
@@ -204,8 +204,8 @@ impl<'a> Solver<'a> {
             } => "dependencies",
             _ => return Ok(config.concretizer()?.clone()),
         };
-        let setting =
-            Node::text(reuse, &Origin::new("command line")).under(&["concretizer", "reuse"]);
+        let setting = Node::new(Value::Plain(reuse.into()), &Origin::new("command line"))
+            .under(&["concretizer", "reuse"]);
         Ok(config.with_scope("flags", setting)?.concretizer()?.clone())
     }
 }

@@ -137,14 +137,12 @@ fn a_recipe_that_changed_since_locking_is_named() {
             .fails("-e e concretize --check")
             .contains("`spkg update zlib`")
     );
-    assert!(
-        context
-            .fails("-e e install --fake")
-            .contains("zlib/package.py")
-    );
+    assert!(context.fails("-e e install").contains("zlib/package.py"));
+    let faked = context.run("-e e -c config:install_tree:root:[ROOT]/other install --fake");
+    assert!(faked.stderr.contains("has changed since"), "{faked}");
     assert_eq!(
         context.ok("-e e update zlib"),
         "rebuild  app@1\nrebuild  zlib@1.2 (its recipe changed)\n"
     );
-    context.ok("-e e install --locked --fake");
+    assert_eq!(context.run("-e e install --locked --fake").stderr, "");
 }

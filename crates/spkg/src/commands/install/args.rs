@@ -42,7 +42,7 @@ pub(crate) struct Args {
 
     /// Install empty files in place of building
     #[arg(long)]
-    fake: bool,
+    pub(super) fake: bool,
 
     /// Run at most this many jobs at once, over all builds
     #[arg(short = 'j', long, value_name = "N")]

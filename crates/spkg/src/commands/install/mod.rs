@@ -13,7 +13,7 @@ use anyhow::{Result, bail};
 use spkg_build::slurm::Task;
 use spkg_build::{
     Binaries, BuildOptions, Builder, Installer, Limits, Outcome, Plan, Request, check_externals,
-    check_recipes, sources_of,
+    check_recipes, has_changed, sources_of,
 };
 use spkg_spec::ConcreteSpec;
 
@@ -59,6 +59,9 @@ impl Install<'_> {
         }
         if !args.solve.deprecated && !session.config()?.settings()?.deprecated {
             consent_to_deprecated(session, plan.builds().map(|step| &step.spec))?;
+        }
+        if args.fake {
+            self.warn_of_changed_recipes(&plan)?;
         }
         let builder = self.builder(&plan, &mut options)?;
         self.print_present(&request, &plan)?;
@@ -169,6 +172,23 @@ impl Install<'_> {
             sources,
             self.jobs()?,
         )?))
+    }
+
+    /// A fake install runs no recipe, so one that has changed is no reason to refuse it.
+    fn warn_of_changed_recipes(&self, plan: &Plan) -> Result<()> {
+        if self.session.environment()?.is_none() {
+            return Ok(());
+        }
+        for spec in plan.steps.iter().map(|step| &step.spec) {
+            let recipes = self.session.recipes()?;
+            if !spec.is_external() && has_changed(spec, recipes).is_ok_and(|changed| changed) {
+                warning!(
+                    "the recipe of {} has changed since it was concretized",
+                    spec.label()
+                );
+            }
+        }
+        Ok(())
     }
 
     /// Shows the roots that there is nothing to do for, and the externals that builds will use.
