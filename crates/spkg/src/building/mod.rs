@@ -13,6 +13,7 @@ use std::io::{self, IsTerminal};
 use anyhow::{Result, bail};
 use nix::unistd::{Uid, User};
 use spkg_build::{BuildOptions, Builder, SourcesBySpec, Stages, sources_of};
+use spkg_fetch::{Source, Sources};
 use spkg_recipe::Generation;
 use spkg_spec::ConcreteSpec;
 
@@ -121,13 +122,13 @@ pub(crate) fn consent_to_unverified(
     }
     let mut lines = Vec::new();
     for (spec, sources) in sources {
-        lines.extend(
-            sources
-                .unverifiable()
-                .map(|source| format!("{}@{}: {source}", spec.name, spec.version)),
-        );
+        let doubtful = sources
+            .unverifiable()
+            .chain(bare_tag(session, spec, sources)?);
+        lines.extend(doubtful.map(|source| format!("{}@{}: {source}", spec.name, spec.version)));
     }
     lines.sort();
+    lines.dedup();
     let problem = "no checksum or commit vouches for these sources";
     consent(
         problem,
@@ -135,6 +136,22 @@ pub(crate) fn consent_to_unverified(
         "add one to the recipe, or accept them with `--no-checksum`",
     )?;
     Ok(!lines.is_empty())
+}
+
+/// The main source, if the recipe names only a tag for it. The commit that the solve found behind
+/// the tag vouches for nothing: the tag may have been moved before.
+fn bare_tag<'a>(
+    session: &Session,
+    spec: &ConcreteSpec,
+    sources: &'a Sources,
+) -> Result<Option<&'a Source>> {
+    if !matches!(&sources.main, Some(Source::Git(git)) if git.tag.is_some()) {
+        return Ok(None);
+    }
+    let recipe = session.recipes()?.of_node(spec)?;
+    let declared = recipe.version(&spec.version);
+    let is_bare = declared.is_some_and(|version| version.commit.is_none());
+    Ok(sources.main.as_ref().filter(|_| is_bare))
 }
 
 /// Fails if a spec's version is deprecated and the user does not accept that.
