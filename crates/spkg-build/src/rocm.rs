@@ -66,12 +66,18 @@ impl<'a> Part<'a> {
         Self { spec, release }
     }
 
-    /// `6.1` matches `6.1.2`.
+    /// `6.1` matches `6.1.2`. What is built can only have a version that the recipes list, so it is
+    /// compared with what an external is declared as.
     fn matches(&self, other: &Self) -> bool {
-        numbers(&self.release)
-            .into_iter()
-            .zip(numbers(&other.release))
-            .all(|(a, b)| a == b)
+        let both_external = self.spec.is_external() && other.spec.is_external();
+        let [ours, theirs] = [self, other].map(|part| {
+            numbers(if both_external {
+                &part.release
+            } else {
+                &part.spec.version
+            })
+        });
+        ours.into_iter().zip(theirs).all(|(a, b)| a == b)
     }
 
     /// Sites declare a neighbouring patch release when the recipes lack theirs, so only the first

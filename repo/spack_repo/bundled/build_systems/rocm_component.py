@@ -50,6 +50,9 @@ def release_resource(archive: str, folder: str, when: str = "", first: str = "0"
 
 def bitcode_folder(component: Spec, device_libs: Prefix) -> str:
     """Where the device libraries of a component's release are, within the prefix that has them."""
+    if os.path.basename(device_libs) == "llvm":
+        # AMD's installer puts them beside the compiler's prefix.
+        device_libs = Prefix(os.path.dirname(device_libs))
     return str(device_libs.amdgcn.bitcode if component.satisfies("@3.9:") else device_libs.lib)
 
 

@@ -8,13 +8,13 @@ class Autoconf(BuildTool, AutotoolsPackage, GNUMirrorPackage):
     """Generates configure scripts."""
 
     homepage = "https://www.gnu.org/software/autoconf/"
-    gnu_mirror_path = "autoconf/autoconf-2.72.tar.gz"
+    gnu_mirror_path = "autoconf/autoconf-2.71.tar.gz"
 
     executables = ["^autoconf$"]
     version_pattern = r"\(GNU Autoconf\) (\S+)"
     commands = ("autoconf", "autoheader", "autom4te", "autoreconf")
 
-    version("2.72", sha256="afb181a76e1ee72832f6581c0eddf8df032b83e2e0239ef79ebedc4467d92d6e")
+    version("2.71", sha256="431075ad0bf529ef13cb41e9042c542381103e80015686222b8a9d4abef42a1c")
 
     depends_on("m4", type=("build", "run"))
     depends_on("perl", type=("build", "run"))

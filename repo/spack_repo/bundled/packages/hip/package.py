@@ -72,6 +72,11 @@ class Hip(ROCmComponent, CMakePackage):
         """The compiler driver."""
         return str(self.prefix.bin.hipcc)
 
+    @property
+    def cmake_modules(self) -> str:
+        """The folder of FindHIP.cmake, up to 5.1."""
+        return join_path(self.locations().get("HIP_PATH", self.prefix), "cmake")
+
     def patch(self) -> None:
         self.edit_cmake_files()
         self.edit_scripts()
@@ -171,6 +176,8 @@ class Hip(ROCmComponent, CMakePackage):
         env.set("HIP_PLATFORM", "amd" if self.spec.satisfies("@4.1:") else "hcc")
         if locations and self.spec.satisfies("@3.8:"):
             flag = f"--rocm-path={locations['ROCM_PATH']}"
+            # A build gets both the run environment and that for dependents.
+            env.remove_path("HIPCC_COMPILE_FLAGS_APPEND", flag, separator=" ")
             env.append_path("HIPCC_COMPILE_FLAGS_APPEND", flag, separator=" ")
 
     def setup_build_environment(self, env: EnvironmentModifications) -> None:

@@ -5,8 +5,8 @@ from spack_repo.bundled.build_systems.xorg import XORG, XorgAutotoolsPackage
 class Libxau(XorgAutotoolsPackage):
     """Reads the files that authorize X connections."""
 
-    url = XORG + "lib/libXau-1.0.12.tar.gz"
+    url = XORG + "lib/libXau-1.0.11.tar.gz"
 
-    version("1.0.12", sha256="2402dd938da4d0a332349ab3d3586606175e19cb32cb9fe013c19f1dc922dcee")
+    version("1.0.11", sha256="3a321aaceb803577a4776a5efe78836eb095a9e44bbc7a465d29463e1a14f189")
 
     depends_on("xorgproto")

@@ -1,5 +1,4 @@
 import os
-import re
 from typing import Any, Dict, List
 
 from spack.package import *
@@ -17,7 +16,7 @@ class LlvmAmdgpu(ROCmComponent, CMakePackage):
 
     homepage = "https://github.com/RadeonOpenCompute/llvm-project"
 
-    executables = ["^amdclang$", "^clang$"]
+    executables = ["^clang$"]
 
     release_versions("llvm-amdgpu")
 
@@ -57,12 +56,8 @@ class LlvmAmdgpu(ROCmComponent, CMakePackage):
 
     @classmethod
     def filter_detected_exes(cls, prefix: str, files: List[str]) -> List[str]:
-        return [path for path in files if re.search("/rocm[^/]*/llvm/", os.path.realpath(path))]
-
-    @classmethod
-    def determine_variants(cls, files: List[str], version: str) -> Any:
-        # /opt/rocm/bin has links to the compiler, whose own prefix is /opt/rocm/llvm.
-        return "", {"prefix": ancestor(os.path.realpath(files[0]), 2)}
+        # Only the Clang in `llvm/bin` of an installation of ROCm is AMD's.
+        return files if os.path.exists(join_path(ancestor(prefix, 2), ".info", "version")) else []
 
     def projects(self) -> List[str]:
         """The parts of the LLVM repository to build."""

@@ -12,6 +12,7 @@ class Ncurses(AutotoolsPackage, GNUMirrorPackage):
     gnu_mirror_path = "ncurses/ncurses-6.5.tar.gz"
 
     version("6.5", sha256="136d91bc269a9a5785e5f9e980bc76ab57428f604ce3e5a5a90cebc767971cc6")
+    version("6.4", sha256="6931283d9ac87c5073f30b6290c4c75f21632bb4fc3603ac8100812bed248159")
 
     depends_on("c", type="build")
 

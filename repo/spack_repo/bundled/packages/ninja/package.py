@@ -14,6 +14,7 @@ class Ninja(BuildTool, Package):
     executables = ["^ninja$"]
 
     version("1.13.2", sha256="974d6b2f4eeefa25625d34da3cb36bdcebe7fbce40f4c16ac0835fd1c0cbae17")
+    version("1.12.1", sha256="821bdff48a3f683bc4bb3b6f0b5fe7b2d647cf65d52aeb63328c91a6c6df285a")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")

@@ -47,7 +47,7 @@ class Rocprim(ROCmComponent, CMakePackage):
                     "BUILD_EXAMPLE": False,
                     "BUILD_TEST": False,
                 },
-                "@:5.1": {"CMAKE_MODULE_PATH": self.spec["hip"].prefix.cmake},
+                "@:5.1": {"CMAKE_MODULE_PATH": self.spec["hip"].package.cmake_modules},
                 "@5.2:": {"BUILD_FILE_REORG_BACKWARD_COMPATIBILITY": True},
                 # These take hipcc for a compiler of its own kind, which they then mishandle.
                 "%cmake@3.21.0:3.21.2": {"__skip_rocmclang": True},

@@ -5,6 +5,6 @@ from spack_repo.bundled.build_systems.xorg import XORG, XorgAutotoolsPackage
 class Xtrans(XorgAutotoolsPackage):
     """The network code that X libraries compile into themselves."""
 
-    url = XORG + "lib/xtrans-1.6.0.tar.gz"
+    url = XORG + "lib/xtrans-1.4.0.tar.gz"
 
-    version("1.6.0", sha256="936b74c60b19c317c3f3cb1b114575032528dbdaf428740483200ea874c2ca0a")
+    version("1.4.0", sha256="48ed850ce772fef1b44ca23639b0a57e38884045ed2cbb18ab137ef33ec713f9")
