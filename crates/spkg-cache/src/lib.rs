@@ -26,3 +26,8 @@ pub use publish::{Indexed, Publisher};
 pub fn is_cacheable(spec: &spkg_spec::ConcreteSpec) -> bool {
     !spec.is_external() && spec.name != "compiler-wrapper"
 }
+
+/// Whether a prefix came from a cache.
+pub fn was_unpacked(prefix: &std::path::Path) -> bool {
+    prefix.join(archive::BUILD_INFO).exists()
+}

@@ -96,16 +96,21 @@ pub(crate) fn verify(file: &Path, expected: &str) -> Result<(), Error> {
     if actual.eq_ignore_ascii_case(expected) {
         return Ok(());
     }
-    let mut start = Vec::new();
-    fs_err::File::open(file)?
-        .take(256)
-        .read_to_end(&mut start)?;
-    let start = start.trim_ascii_start().to_ascii_lowercase();
     Err(Error::Checksum(Mismatch {
         algorithm,
         expected: expected.to_owned(),
         actual,
         size: fs_err::metadata(file)?.len(),
-        is_web_page: start.starts_with(b"<!doctype html") || start.starts_with(b"<html"),
+        is_web_page: is_web_page(file)?,
     }))
+}
+
+/// Whether a download is HTML, as a login portal or an error page is.
+pub fn is_web_page(file: &Path) -> io::Result<bool> {
+    let mut start = Vec::new();
+    fs_err::File::open(file)?
+        .take(256)
+        .read_to_end(&mut start)?;
+    let start = start.trim_ascii_start().to_ascii_lowercase();
+    Ok(start.starts_with(b"<!doctype html") || start.starts_with(b"<html"))
 }

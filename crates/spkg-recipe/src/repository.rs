@@ -104,6 +104,11 @@ impl Repository {
         }
     }
 
+    /// The folder of the base classes that the repository defines.
+    pub fn build_systems(&self) -> PathBuf {
+        self.root.join("build_systems")
+    }
+
     /// Where the recipe of a package is, or would be.
     pub fn recipe_file(&self, package: &str) -> PathBuf {
         self.packages

@@ -66,7 +66,7 @@ impl Recipes {
         self.ask_about(package, "spkg_worker.sources:git_url", arguments)
     }
 
-    fn ask_about<T: DeserializeOwned>(
+    pub(crate) fn ask_about<T: DeserializeOwned>(
         &self,
         recipe: &str,
         job: &'static str,

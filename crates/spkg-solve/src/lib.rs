@@ -18,6 +18,7 @@ mod targets;
 mod validate;
 
 pub use criteria::{Costs, Criterion, Scope};
+pub use encode::{allows, is_automatic};
 pub use error::Error;
 pub use explain::{Reason, Refusal};
 pub use externals::{ExternalError, Externals, libc_entry};

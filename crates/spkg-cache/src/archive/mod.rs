@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use unpack::unpack;
 
 /// Where in the prefix the [`BuildInfo`] is, as YAML.
-const BUILD_INFO: &str = ".spack/binary_distribution";
+pub(crate) const BUILD_INFO: &str = ".spack/binary_distribution";
 
 /// Where a prefix was built, and which of its files say so.
 #[derive(Debug, Default, Serialize, Deserialize)]

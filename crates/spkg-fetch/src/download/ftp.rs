@@ -51,6 +51,7 @@ fn retrieve(url: &Url, network: &Network) -> io::Result<Body> {
         start: 0,
         total,
         edition: None,
+        reached: None,
     })
 }
 

@@ -101,6 +101,7 @@ fn body(response: Response, start: u64) -> Body {
         .and_then(|range| range.rsplit('/').next()?.parse().ok());
     let total = whole.or_else(|| response.content_length()?.checked_add(start));
     Body {
+        reached: Some(response.url().to_string()),
         content: Box::new(response),
         start,
         total,

@@ -111,6 +111,8 @@ struct Body {
     total: Option<u64>,
     /// Tells this edition of the file from later ones.
     edition: Option<String>,
+    /// Where an HTTP request ended, after any redirects.
+    reached: Option<String>,
 }
 
 /// How far a download has come.
@@ -118,6 +120,7 @@ struct Body {
 struct Position {
     done: u64,
     edition: Option<String>,
+    reached: Option<String>,
 }
 
 /// Downloads files. It costs nothing until the first HTTP request, and can be shared by threads.
@@ -142,13 +145,23 @@ impl Downloader {
         limit: u64,
         observer: &dyn Observer,
     ) -> Result<Vec<u8>, DownloadError> {
+        Ok(self.read_following(url, limit, observer)?.0)
+    }
+
+    /// As [`Self::read`], with the address that HTTP redirects led to.
+    pub(crate) fn read_following(
+        &self,
+        url: &str,
+        limit: u64,
+        observer: &dyn Observer,
+    ) -> Result<(Vec<u8>, Option<String>), DownloadError> {
         let mut content = Vec::new();
         let request = Request {
             limit: Some(limit),
             ..Request::default()
         };
-        self.download_to(url, &mut content, &request, observer)?;
-        Ok(content)
+        let end = self.download_to(url, &mut content, &request, observer)?;
+        Ok((content, end.reached))
     }
 
     /// Fills an empty `file` from `url`, and leaves its cursor at the start.
@@ -169,7 +182,7 @@ impl Downloader {
         sink: &mut dyn Sink,
         request: &Request,
         observer: &dyn Observer,
-    ) -> Result<(), DownloadError> {
+    ) -> Result<Position, DownloadError> {
         let mut position = Position::default();
         let (mut furthest, mut failures) = (0, 0);
         loop {
@@ -177,7 +190,7 @@ impl Downloader {
                 .open(url, &position, request)
                 .and_then(|body| receive(body, sink, &mut position, request, observer));
             let Err(DownloadError::Transient { pause, .. }) = outcome else {
-                return outcome;
+                return outcome.map(|()| position);
             };
             failures = if position.done > furthest {
                 1
@@ -187,7 +200,7 @@ impl Downloader {
             furthest = furthest.max(position.done);
             let pause = pause.unwrap_or(self.network.backoff * 2_u32.saturating_pow(failures - 1));
             if failures >= self.network.attempts || pause > LONGEST_PAUSE {
-                return outcome;
+                return outcome.map(|()| position);
             }
             wait(pause, observer)?;
         }
@@ -231,6 +244,7 @@ fn open_file(path: PathBuf) -> Result<Body, DownloadError> {
         start: 0,
         total: Some(metadata.len()),
         edition: None,
+        reached: None,
     })
 }
 
@@ -247,6 +261,7 @@ fn receive(
     *position = Position {
         done: body.start,
         edition: body.edition,
+        reached: body.reached,
     };
     let mut buffer = vec![0; body.total.map_or(1 << 17, |total| total.clamp(1, 1 << 17)) as usize];
     loop {

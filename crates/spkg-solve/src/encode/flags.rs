@@ -14,7 +14,7 @@ use crate::sat::{Cause, Conjunction, Lit};
 pub(super) const COMMIT: &str = "commit";
 pub(super) const PATCHES: &str = "patches";
 
-pub(crate) fn is_automatic(variant: &str) -> bool {
+pub fn is_automatic(variant: &str) -> bool {
     ["dev_path", COMMIT, PATCHES].contains(&variant)
 }
 

@@ -39,9 +39,10 @@ use spkg_spec::{ConcreteSpec, Name, Spec, Target};
 use typed_arena::Arena;
 
 pub(crate) use self::fact::{Fact, RequestPart, VariantLimit};
-pub(crate) use self::flags::is_automatic;
+pub use self::flags::is_automatic;
 pub(crate) use self::requirements::{Rule, RuleKind};
-pub(crate) use self::variants::{allows, listed};
+pub use self::variants::allows;
+pub(crate) use self::variants::listed;
 use self::{
     check::Checks,
     compilers::Compilers,

@@ -80,7 +80,7 @@ pub(crate) fn listed(definition: &VariantDefinition) -> impl Iterator<Item = &Na
     definition.default.iter().chain(others)
 }
 
-pub(crate) fn allows(definition: &VariantDefinition, value: &str) -> bool {
+pub fn allows(definition: &VariantDefinition, value: &str) -> bool {
     (definition.validator != Validator::Listed && definition.kind != VariantKind::Bool)
         || listed(definition).any(|it| it == value)
 }

@@ -45,7 +45,8 @@ pub(crate) fn one_target(
     }
 }
 
-fn target(session: &Session, spec: Spec, solve: &SolveArgs) -> Result<ConcreteSpec> {
+/// The spec as the active environment has it, or else as it is solved.
+pub(crate) fn target(session: &Session, spec: Spec, solve: &SolveArgs) -> Result<ConcreteSpec> {
     if let Some(environment) = session.environment()? {
         let lockfile = environment.lockfile()?;
         let roots = lockfile.all_roots();

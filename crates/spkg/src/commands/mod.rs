@@ -6,16 +6,20 @@
 
 mod add;
 mod arch;
+mod audit;
 mod build_env;
 mod buildcache;
+mod checksum;
 mod clean;
 mod compiler;
 mod concretize;
 mod config;
+mod create;
 mod dependencies;
 mod dependents;
 mod develop;
 mod diff;
+mod edit;
 mod env;
 mod external;
 mod fetch;
@@ -71,16 +75,20 @@ macro_rules! commands {
 commands! {
     Add => add,
     Arch => arch,
+    Audit => audit,
     BuildEnv => build_env,
     Buildcache => buildcache,
     Clean => clean,
+    Checksum => checksum,
     Compiler => compiler,
     Concretize => concretize,
     Config => config,
+    Create => create,
     Dependencies => dependencies,
     Dependents => dependents,
     Develop => develop,
     Diff => diff,
+    Edit => edit,
     Env => env,
     External => external,
     Fetch => fetch,

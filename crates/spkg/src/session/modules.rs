@@ -144,7 +144,15 @@ impl Session {
             .filter(|s| installs.is_installed(s.dag_hash()))
             .cloned()
             .collect();
-        let used = spkg_modules::run::closure(&specs, &installs);
+        // Binaries install without Python or recipes, so for them the first `load` asks.
+        let is_built = |spec: &&ConcreteSpec| {
+            !spec.is_external()
+                && installs
+                    .prefix(spec)
+                    .is_ok_and(|it| !spkg_cache::was_unpacked(&it))
+        };
+        let built: Vec<_> = specs.iter().filter(is_built).cloned().collect();
+        let used = spkg_modules::run::closure(&built, &installs);
         if let Err(error) = self.recipe_environments(&used, &installs, Freshness::AsRecorded) {
             debug!("{error:#}");
         }

@@ -1,5 +1,6 @@
 //! `spkg mirror`
 
+mod create;
 mod edit;
 
 use anyhow::Result;
@@ -10,6 +11,9 @@ use crate::session::Session;
 /// Manage mirrors of sources and binaries
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
+    /// With `create`, accept sources that have no checksum or commit
+    #[arg(short = 'n', long)]
+    no_checksum: bool,
     #[command(subcommand)]
     action: Action,
 }
@@ -17,6 +21,7 @@ pub(crate) struct Args {
 #[derive(Debug, clap::Subcommand)]
 enum Action {
     Add(edit::Add),
+    Create(create::Args),
     /// List the mirrors, in the order in which they are tried
     #[command(visible_alias = "ls")]
     List {
@@ -33,6 +38,10 @@ enum Action {
 pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
     match args.action {
         Action::Add(add) => add.run(session),
+        Action::Create(mut create) => {
+            create.no_checksum |= args.no_checksum;
+            create.run(session)
+        }
         Action::List { scope } => list(scope.as_deref(), session),
         Action::Remove(remove) => remove.run(session),
         Action::Set(set) => set.run(session),

@@ -1,0 +1,74 @@
+//! Which repository a command that writes recipes means.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use spkg_config::RepoSource;
+use spkg_recipe::Repository;
+
+use crate::repositories;
+use crate::session::Session;
+
+const OWN_REPOSITORY: &str =
+    "make a repository of your own with `spkg repo create DIR NAMESPACE` and `spkg repo add`";
+
+/// Names a repository; use it with `#[command(flatten)]`.
+#[derive(Debug, clap::Args)]
+pub(crate) struct RepositoryArgs {
+    /// The folder of the repository
+    #[arg(short, long, value_name = "FOLDER")]
+    repo: Option<PathBuf>,
+    /// The namespace of the repository
+    #[arg(short = 'N', long)]
+    namespace: Option<String>,
+}
+
+impl RepositoryArgs {
+    /// The repositories that the flags and a name's own `namespace` leave, in order.
+    pub(crate) fn candidates(
+        &self,
+        namespace: Option<&str>,
+        session: &Session,
+    ) -> Result<Vec<Repository>> {
+        let mut found = match &self.repo {
+            Some(folder) => vec![Repository::open(&repositories::only_repository_in(folder))?],
+            None => session.recipes()?.repositories().to_vec(),
+        };
+        for wanted in namespace.into_iter().chain(self.namespace.as_deref()) {
+            found.retain(|repository| repository.namespace == wanted);
+            ensure!(
+                !found.is_empty(),
+                spkg_recipe::Error::UnknownNamespace(wanted.to_owned())
+            );
+        }
+        Ok(found)
+    }
+
+    /// The first of them that is the user's to change.
+    pub(crate) fn to_write(&self, session: &Session) -> Result<Repository> {
+        for repository in self.candidates(None, session)? {
+            if !is_bundled(&repository.root, session)? {
+                return Ok(repository);
+            }
+        }
+        bail!("the bundled recipes are part of spkg, and cannot be changed\nhint: {OWN_REPOSITORY}")
+    }
+}
+
+/// Refuses a file of the bundled repository, whose unpacked copy would not keep the change.
+pub(crate) fn editable(file: PathBuf, session: &Session) -> Result<PathBuf> {
+    ensure!(
+        !is_bundled(&file, session)?,
+        "{} is part of spkg, and cannot be changed\nhint: {OWN_REPOSITORY}, and copy it there",
+        file.display()
+    );
+    Ok(file)
+}
+
+fn is_bundled(path: &Path, session: &Session) -> Result<bool> {
+    let repos = session.config()?.repos()?;
+    let is_in_use = repos
+        .iter()
+        .any(|repo| matches!(repo.source, RepoSource::Bundled));
+    Ok(is_in_use && path.starts_with(repositories::folder(&RepoSource::Bundled, session)?))
+}
