@@ -9,6 +9,7 @@ mod cli;
 mod config;
 mod environments;
 mod locking;
+mod install;
 mod mirror;
 mod shells;
 mod sites;

@@ -1,0 +1,13 @@
+//! `spkg install` and the other commands that fetch and build.
+
+mod support;
+
+mod compiling;
+mod environments;
+mod failures;
+mod options;
+mod parallel;
+mod sharing;
+mod slurm;
+mod sources;
+mod stopping;
