@@ -96,13 +96,10 @@ impl Stages {
         }
     }
 
-    /// A new stage that belongs to no spec.
-    pub(crate) fn scratch(&self) -> Result<Stage> {
-        let path = tempfile::Builder::new()
-            .prefix("spack-stage-download-")
-            .tempdir_in(&self.root)?
-            .keep();
-        self.try_take(&path)?.ok_or(Error::StageBusy(path))
+    /// Where the spec's sources are downloaded ahead of its build.
+    pub(crate) fn download_path_of(&self, spec: &ConcreteSpec) -> PathBuf {
+        self.root
+            .join(format!("spack-stage-download-{}", spec.dag_hash()))
     }
 
     /// Creates the stage if need be and locks it, unless another process has it.

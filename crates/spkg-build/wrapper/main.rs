@@ -69,7 +69,9 @@ fn execute(call: &Call, variables: &Variables) -> Result<ExitCode, String> {
         // Stages have a new name for every hash, which must not defeat the cache.
         command.env("CCACHE_NOHASHDIR", "yes");
     }
-    let Some(_slot) = Slot::take(variables) else {
+    // A compiler that reads a pipe must not keep the one that writes to it waiting for a slot.
+    let reads_input = arguments.iter().any(|word| word == b"-");
+    let Some(_slot) = (!reads_input).then(|| Slot::take(variables)).flatten() else {
         return Err(cannot_run(command.exec()));
     };
     let status = command.status().map_err(cannot_run)?;

@@ -3,9 +3,10 @@
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use fs_err as fs;
-use spkg_fetch::{Fetched, Resource, Source, Sources};
+use spkg_fetch::{Fetched, Observer as _, Resource, Source, Sources};
 use spkg_recipe::build::Stage as Folders;
 use spkg_spec::{ConcreteSpec, Format, FormatContext};
 
@@ -24,6 +25,8 @@ const UNPACKED: &str = ".spkg-unpacked";
 const PATCHED: &str = ".spack_patched";
 const PATCH_FAILED: &str = ".spack_patch_failed";
 
+const DOWNLOAD_RETRY: Duration = Duration::from_millis(50);
+
 const DEVELOP_LINK: &str = "build-{arch}-{hash:7}";
 
 /// A source folder and its patches.
@@ -38,19 +41,34 @@ impl Builder<'_> {
         self.sources.get(spec).cloned().unwrap_or_default()
     }
 
-    /// Fills the source cache.
+    /// Fills the source cache, or waits while another process does.
     pub(crate) fn fetch_ahead(&self, reporter: Reporter) -> Result<()> {
         let spec = reporter.spec;
         let sources = self.sources(spec);
-        if self.fetcher.is_cached(&sources) {
-            return Ok(());
-        }
         // The spec's own stage is for whichever process comes to build it.
-        let scratch = self.stages.scratch()?;
-        let fetched = self.fetcher.fetch(&sources, scratch.path(), &reporter);
-        reporter.report(Event::Downloaded);
-        scratch.remove()?;
-        Ok(fetched.map(drop)?)
+        let path = self.stages.download_path_of(spec);
+        let mut has_waited = false;
+        while !self.fetcher.is_cached(&sources) {
+            if let Some(scratch) = self.stages.try_take(&path)? {
+                // A process that was killed may have left a part.
+                scratch.empty()?;
+                let fetched = self.fetcher.fetch(&sources, scratch.path(), &reporter);
+                reporter.report(Event::Downloaded);
+                scratch.remove()?;
+                return Ok(fetched.map(drop)?);
+            }
+            if reporter.cancelled() {
+                return Err(spkg_fetch::Error::Cancelled.into());
+            }
+            if !std::mem::replace(&mut has_waited, true) {
+                reporter.report(Event::Waiting("the download of another process"));
+            }
+            std::thread::sleep(DOWNLOAD_RETRY);
+        }
+        if has_waited {
+            reporter.report(Event::Downloaded);
+        }
+        Ok(())
     }
 
     /// Whether a download made now would serve the build later.
