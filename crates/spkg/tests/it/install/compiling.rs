@@ -59,3 +59,23 @@ fn a_tool_that_ignores_the_jobserver_is_held_to_the_bound_by_the_wrapper() {
     assert_eq!(context.noted("out").len(), 6);
     assert_eq!(most_at_once(&context), 2);
 }
+
+#[test]
+fn a_dry_run_shows_the_arguments_of_configure() {
+    let context = with_compilers();
+    let recipe = "from spack.package import *\n\
+                  from spack_repo.bundled.build_systems.autotools import AutotoolsPackage\n\
+                  class Hello(AutotoolsPackage):\n has_code = False\n version('1.0')\n \
+                  depends_on('c', type='build')\n depends_on('base')\n \
+                  def configure_args(self):\n  return ['--with-base=' + self.spec['base'].prefix]\n";
+    context.write("repo/spack_repo/builtin/packages/hello/package.py", recipe);
+    let plan = context
+        .package("base", &[], "")
+        .ok("install --dry-run hello");
+    let parts = [
+        "--prefix=[ROOT]/store/",
+        "--with-base=[ROOT]/store/",
+        "SPACK_CC=/",
+    ];
+    assert_has(plan.split_once("build hello@1.0").unwrap().1, &parts);
+}

@@ -108,7 +108,7 @@ fn an_overwrite_that_fails_or_is_killed_restores_the_old_prefix() {
     let running = context.start("install --overwrite -y base");
     wait_until("the build", || context.path("begun").exists());
     drop(running);
-    wait_until("its end", || context.processes().is_empty());
+    context.wait_for_silence();
     assert_eq!(context.installed(), ["base"]);
     assert_eq!(context.read(&edition), "true first");
 

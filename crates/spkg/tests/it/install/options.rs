@@ -101,7 +101,6 @@ fn until_stops_after_a_phase_and_installs_nothing() {
 fn a_dry_run_prints_the_plan_and_changes_nothing() {
     let context = TestContext::new();
     let directives = "version('1.0', sha256='[SUM]')\ndepends_on('base')\npatch('fix.patch')\n\
-                      def configure_args(self):\n    return ['--with-base=' + self.spec['base'].prefix]\n\
                       def setup_build_environment(self, env):\n    env.set('FLAVOUR', 'two words')";
     let sum = context.package_from_archive("hello", "hello\n", directives);
     context.write("repo/spack_repo/builtin/packages/hello/fix.patch", "");
@@ -114,7 +113,7 @@ fn a_dry_run_prints_the_plan_and_changes_nothing() {
         "upstream/hello-1.0.tgz",
         &sum,
         "fix.patch",
-        "--with-base=[ROOT]/store/",
+        "CMAKE_PREFIX_PATH=[ROOT]/store/",
         "FLAVOUR='two words'",
     ];
     assert_has(second, &parts);

@@ -1,10 +1,37 @@
 //! From an archive to a prefix, and the commands that stop on the way.
 
-use super::support::assert_has;
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::mpsc::{self, Receiver};
+
+use nix::sys::signal::Signal;
+
+use super::support::{PATIENCE, assert_has};
 use crate::harness::TestContext;
 
 const VERIFIED: &str = "version('1.0', sha256='[SUM]')";
 const SOURCE_CACHE: &str = "home/.local/share/spkg/var/spack/cache";
+
+/// A server on loopback, and the connections on which it has read a request.
+fn server() -> (u16, Receiver<TcpStream>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (port, (sender, requests)) = (listener.local_addr().unwrap().port(), mpsc::channel());
+    std::thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+            lines.take_while(|line| !line.is_empty()).for_each(drop);
+            let _ = sender.send(stream);
+        }
+    });
+    (port, requests)
+}
+
+fn answer(mut stream: TcpStream, status: &str, body: &[u8]) {
+    let length = body.len();
+    let head =
+        format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n");
+    stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
+}
 
 fn cached_files(context: &TestContext) -> usize {
     let listing = context.shell(&format!("find {SOURCE_CACHE} -type f || true"));
@@ -79,7 +106,13 @@ fn a_source_without_a_checksum_needs_consent() {
 fn a_mirrors_password_is_neither_shown_nor_recorded() {
     let context = TestContext::new();
     context.package_from_archive("hello", "hello\n", VERIFIED);
-    let mirror = "-c mirrors:site:file://me:hunter2@localhost[ROOT]/mirror";
+    let (port, requests) = server();
+    std::thread::spawn(move || {
+        requests
+            .iter()
+            .for_each(|it| answer(it, "404 Not Found", b""))
+    });
+    let mirror = format!("-c mirrors:site:http://me:hunter2@127.0.0.1:{port}/mirror");
     context.shell("mv upstream later");
     let failed = context.run(&format!("-d {mirror} install hello"));
     context.shell("mv later upstream");
@@ -94,4 +127,29 @@ fn a_mirrors_password_is_neither_shown_nor_recorded() {
         context.shell("grep -rl hunter2 store stage home || true"),
         ""
     );
+}
+
+#[test]
+fn a_download_is_shared_and_one_that_hangs_can_be_interrupted() {
+    let context = TestContext::new();
+    context.package_from_archive("hello", "hello\n", VERIFIED);
+    let (port, requests) = server();
+    let mirror = format!("mirrors:\n  site: {{url: 'http://127.0.0.1:{port}', binary: false}}\n");
+    context.configure("mirrors", &mirror);
+    let install = "-c config:connect_timeout:0 install hello";
+    let interrupted = context.start(install);
+    let _unanswered = requests.recv_timeout(PATIENCE).unwrap();
+    interrupted.signal(Signal::SIGINT);
+    assert_eq!(interrupted.finish().status, Some(130));
+
+    let first = context.start(install);
+    let request = requests.recv_timeout(PATIENCE).unwrap();
+    let second = context.start(install);
+    second.wait_for_message("waiting for the download of another process");
+    let archive = fs_err::read(context.path("upstream/hello-1.0.tgz")).unwrap();
+    answer(request, "200 OK", &archive);
+    first.succeed();
+    second.succeed();
+    assert!(requests.try_recv().is_err());
+    assert!(context.staged().is_empty());
 }

@@ -20,7 +20,7 @@ fn stop_halfway(context: &TestContext, signal: Signal) -> crate::harness::Outcom
     wait_until("the build", || context.path("begun").exists());
     running.signal(signal);
     let outcome = running.finish();
-    wait_until("all to end", || context.processes().is_empty());
+    context.wait_for_silence();
     assert_eq!(context.installed(), ["base"]);
     assert_eq!(context.prefix_folders(), ["base"]);
 
@@ -96,7 +96,7 @@ fn installs_survive_being_killed_at_random_points() {
             !outcome.stderr.contains("panicked"),
             "seed {seed}: {outcome}"
         );
-        wait_until("all to end", || context.processes().is_empty());
+        context.wait_for_silence();
         if overwrites {
             assert_eq!(context.installed().len(), 4, "seed {seed}");
         }

@@ -8,6 +8,8 @@ use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
+use nix::fcntl::{FcntlArg, fcntl};
+use nix::libc;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use rand::SeedableRng;
@@ -16,7 +18,7 @@ use rand::rngs::StdRng;
 use crate::harness::{Outcome, TestContext};
 
 /// Only a test that has already failed waits this long.
-const PATIENCE: Duration = Duration::from_secs(300);
+pub(super) const PATIENCE: Duration = Duration::from_secs(300);
 
 const RECIPE: &str = r#"
 def note(self, word):
@@ -32,7 +34,8 @@ def wait_for(self, file):
 def install(self, spec, prefix):
     self.note("start")
     for dependency in spec.dependencies(deptype="link"):
-        assert dependency.external or can_access(dependency.prefix.bin.join(dependency.name))
+        if dependency.name not in ("gcc-runtime", "glibc", "musl"):
+            assert can_access(dependency.prefix.bin.join(dependency.name))
     mkdirp(prefix.bin)
     touch(prefix.first)
     self.work(spec, prefix)
@@ -141,6 +144,26 @@ impl TestContext {
         };
         let all = fs_err::read_dir("/proc").unwrap();
         all.flatten().filter_map(ours).collect()
+    }
+
+    /// Waits until all that a killed command started has ended, and has let go of the store.
+    pub(super) fn wait_for_silence(&self) {
+        wait_until("all to end", || self.processes().is_empty());
+        // A process that is ending loses its variables before its files.
+        let Ok(locks) = File::open(self.path("store/.spack-db/prefix_lock")) else {
+            return;
+        };
+        wait_until("the locks", || {
+            let mut whole_file = libc::flock {
+                l_type: libc::F_WRLCK as _,
+                l_whence: libc::SEEK_SET as _,
+                l_start: 0,
+                l_len: 0,
+                l_pid: 0,
+            };
+            fcntl(&locks, FcntlArg::F_OFD_GETLK(&mut whole_file)).unwrap();
+            libc::c_int::from(whole_file.l_type) == libc::F_UNLCK
+        });
     }
 
     /// Starts spkg in a process group of its own, as a shell would.
