@@ -44,6 +44,15 @@ check-costs conformance recipes *args:
 update-explanations:
     INSTA_UPDATE=always cargo test -p solver-tests scenarios
 
+# Time installs. RECIPES is a checkout of spack-packages; pass `--spack PROGRAM` to time Spack too
+bench-install recipes *args:
+    cargo build --release -p spkg -p solver-tests
+    target/release/solver-tests bench-install target/release/spkg {{ recipes }} {{ args }}
+
+# Kill installs at random points, and run eight at once, this many times each
+stress-install rounds="200" seed="1":
+    SPKG_TEST_ROUNDS={{ rounds }} SPKG_TEST_SEED={{ seed }} cargo test -p spkg --test it -- killed_at_random_points eight_installs_at_once
+
 # The first suite: needs only Rust, a C compiler, make and python3
 test *args:
     cargo test --workspace {{ args }}

@@ -4,6 +4,7 @@
 //! `fn run(args: Args) -> anyhow::Result<()>`. It needs a `mod` line and a line in the table below.
 
 mod bench_environments;
+mod bench_install;
 mod benchmark;
 mod checker;
 mod clfft;
@@ -37,6 +38,7 @@ macro_rules! commands {
 
 commands! {
     BenchEnvironments => bench_environments,
+    BenchInstall => bench_install,
     Benchmark => benchmark,
     Checker => checker,
     Clfft => clfft,
