@@ -16,12 +16,14 @@ mod sat;
 mod solve;
 mod targets;
 mod validate;
+mod why;
 
 pub use criteria::{Costs, Criterion, Scope};
 pub use encode::{allows, is_automatic};
 pub use error::Error;
-pub use explain::{Reason, Refusal};
+pub use explain::{Reason, Refusal, some_of};
 pub use externals::{ExternalError, Externals, libc_entry};
 pub use problem::{Catalog, CatalogError, Compiler, Problem, Reusable, Tests};
 pub use sat::Effort;
 pub use solve::Solution;
+pub use why::{Alternative, Verdict, Why};

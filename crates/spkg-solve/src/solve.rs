@@ -24,6 +24,8 @@ pub struct Solution {
 pub(crate) enum Mode {
     /// All requests must hold, and a refusal says why they cannot.
     Explained,
+    /// All must hold, and a refusal gives its reasons but no hints.
+    Reasons,
     /// All must hold, and nobody will read the refusal.
     Silent,
     /// As many as possible must hold.
@@ -149,14 +151,14 @@ impl Problem<'_> {
                 Err(Halt::Stopped(Stop::Fault(fault))) => return Err(Error::Internal(fault)),
                 Err(Halt::Interrupted) => return Err(Error::Interrupted),
                 Err(Halt::Inconsistent) => return Err(Error::Internal("it lost a solution")),
-                Err(Halt::Unsatisfiable) if mode != Mode::Explained => {
+                Err(Halt::Unsatisfiable) if matches!(mode, Mode::Silent | Mode::Optional) => {
                     return Err(crate::Refusal::default().into());
                 }
                 Err(Halt::Unsatisfiable) => {
                     let core = minimal_core(encoder.formula(), self.stop)
                         .map_err(|_| Error::Interrupted)?;
                     let facts: Vec<_> = core.into_iter().map(|cause| encoder.fact(cause)).collect();
-                    return Err(explain::refusal(self, requests, &facts).into());
+                    return Err(explain::refusal(self, requests, &facts, mode).into());
                 }
             };
             effort.restarts += 1;

@@ -107,12 +107,24 @@ impl<'a> Encoder<'a> {
     pub(super) fn split_duplicates(&mut self) {
         for id in (0..self.packages.len()).map(PackageId) {
             let second = self.packages[id.0].copies.get(1);
-            if second.is_some_and(|&node| self.formula.holds(&self.is_present(node))) {
-                for demand in self.packages[id.0].unsplit.take().unwrap_or_default() {
-                    self.bind_chosen(id, &demand);
-                }
+            if second.is_some_and(|&node| self.formula.holds(&self.is_present(node)))
+                && let Some(demands) = self.packages[id.0].unsplit.take()
+            {
+                self.restate_setters(id, |this| {
+                    demands.iter().for_each(|it| this.bind_chosen(id, it));
+                });
             }
         }
+    }
+
+    /// "There is a second copy", if the demands on the node's package are not yet split among them.
+    pub(super) fn awaits_split(&mut self, node: NodeId) -> Lit {
+        let package = self.nodes[node.0].package;
+        if self.packages[package.0].unsplit.is_none() {
+            return Lit::FALSE;
+        }
+        let second = self.copy(package, 1);
+        self.is_present(second)
     }
 
     fn choices(&self, owner: Owner) -> &[(PackageId, Var)] {

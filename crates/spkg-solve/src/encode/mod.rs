@@ -78,6 +78,12 @@ pub(crate) struct Foresight {
     values: Vec<[Name; 3]>,
 }
 
+impl Foresight {
+    fn size(&self) -> usize {
+        self.packages.len() + self.values.len()
+    }
+}
+
 /// Why the encoder cannot go on with its formula.
 pub(crate) enum Stop {
     Catalog(CatalogError),
@@ -90,6 +96,8 @@ pub(crate) struct Encoder<'a> {
     problem: Problem<'a>,
     storage: &'a Storage,
     foresight: Foresight,
+    /// Its size at the start.
+    foreseen: usize,
     formula: Formula,
     facts: Vec<Fact<'a>>,
     specs: &'a [Spec],
@@ -130,6 +138,7 @@ impl<'a> Encoder<'a> {
         let mut encoder = Self {
             problem,
             storage,
+            foreseen: foresight.size(),
             foresight,
             formula: Formula::new(LEVELS),
             facts: Vec::new(),
@@ -193,6 +202,10 @@ impl<'a> Encoder<'a> {
             .iter()
             .map(|it| it.recipe.name.clone())
             .collect();
+        // With nothing new to know, the next attempt would only repeat this one.
+        if foresight.size() == self.foreseen {
+            return Err(Stop::Fault("a restart would teach it nothing"));
+        }
         Err(Stop::Restart(foresight))
     }
 }

@@ -27,7 +27,14 @@ impl<'a> Encoder<'a> {
         use Criterion::*;
         let (graph, (criterion, scope)) = (self.graph.clone(), Criterion::at(level));
         let mut costs = Vec::new();
-        for &node in &graph.top_down {
+        // A node that is present and out of reach is there to prop up some claim. It pays too.
+        let strays = (0..self.nodes.len()).map(NodeId);
+        // So does a spare copy, or the search would try each of them at every level below.
+        let strays = strays.filter(|&it| {
+            let is_spare = criterion == Duplicates && self.nodes[it.0].copy > 0;
+            !graph.contains(it) && (is_spare || self.formula.holds(&self.is_present(it)))
+        });
+        for node in [graph.top_down.clone(), strays.collect()].concat() {
             if is_unpriced(&mut self.nodes[node.0].priced, level) {
                 costs.extend(self.node_costs(node, criterion, scope));
             }

@@ -4,6 +4,7 @@ use spkg_config::{PackageSettings, Requirement};
 use spkg_recipe::{Place, Recipe, RuntimeRule};
 use spkg_spec::{ConcreteSpec, Spec};
 
+use super::compilers::WRAPPED_LANGUAGES;
 use super::condition::Role;
 use super::copies::{Demand, Owner, Want};
 use super::flags::{Source, is_automatic};
@@ -105,6 +106,10 @@ fn sections(settings: &PackageSettings) -> [(RuleKind, &[Requirement]); 3] {
 /// Whether an alternative of a rule under `all` makes sense for this package.
 fn suits(recipe: &Recipe, kind: RuleKind, spec: &Spec) -> bool {
     let is_toolchain = recipe.has_tag("runtime") || recipe.has_tag("compiler");
+    let mut needs = recipe.dependencies.iter().map(|it| it.spec.name_or_empty());
+    let compiles = needs.any(|name| WRAPPED_LANGUAGES.iter().any(|it| it.name() == name));
+    // Dependencies there are nearly always `%compiler`, which is for what gets compiled.
+    let takes_dependencies = kind != RuleKind::Require || (compiles && !is_toolchain);
     let knows_variants = spec
         .variants
         .iter()
@@ -117,7 +122,7 @@ fn suits(recipe: &Recipe, kind: RuleKind, spec: &Spec) -> bool {
         });
     knows_variants
         && spec.name.as_ref().is_none_or(|name| *name == recipe.name)
-        && !(kind == RuleKind::Require && is_toolchain && !spec.dependencies.is_empty())
+        && (takes_dependencies || spec.dependencies.is_empty())
 }
 
 impl<'a> Encoder<'a> {

@@ -11,7 +11,7 @@ use super::condition::{Role, concrete_meets};
 use super::flags::Source;
 use super::impose::and;
 use super::node::{NodeId, Pending};
-use super::package::Candidate;
+use super::package::{Candidate, PackageId};
 use super::variants::{Variant, VariantId, by_name, penalty};
 use super::{Encoder, Fact, VariantLimit};
 use crate::sat::{Cause, Conjunction, Cost, Group, Lit, Values};
@@ -205,7 +205,27 @@ impl<'a> Encoder<'a> {
             let in_graph = by.map_or(Lit::TRUE, |parent| self.is_in_graph(parent));
             self.formula.all(&and(&guard, in_graph))
         };
-        setters.into_iter().map(literal).collect()
+        let mut literals: Conjunction = setters.into_iter().map(literal).collect();
+        literals.push(self.awaits_split(self.variants[id.0].node));
+        literals
+    }
+
+    /// Lets `restate` note known setters of the package's variants anew, for each of its copies.
+    ///
+    /// What was concluded from them holds while there is one copy, and is concluded again.
+    pub(super) fn restate_setters(&mut self, package: PackageId, restate: impl FnOnce(&mut Self)) {
+        let nodes = self.packages[package.0].copies.iter();
+        let ids = nodes.flat_map(|node| self.nodes[node.0].variants.iter().flatten());
+        let mut closed = Vec::new();
+        for &id in ids {
+            let waivers = &mut self.variants[id.0].waivers;
+            (waivers.justified, waivers.sticks) = (false, false);
+            closed.extend(std::mem::take(&mut waivers.closed).then_some(id));
+        }
+        restate(self);
+        for id in closed {
+            self.variants[id.0].waivers.closed = true;
+        }
     }
 
     /// Whether something in the working graph sets a value that `keep` accepts.
@@ -505,7 +525,7 @@ impl Waivers {
 /// Where a spec that sets variants stands.
 enum Holder<'a> {
     /// A dependency directive of another package.
-    Dependent(super::package::PackageId, usize),
+    Dependent(PackageId, usize),
     Rule(usize),
     /// The condition of a value of the variant with this name.
     Value(&'a str),

@@ -6,10 +6,11 @@ mod reasons;
 
 use std::fmt;
 
-use spkg_spec::Spec;
+use spkg_spec::{ConcreteSpec, Spec};
 
 use crate::Problem;
 use crate::encode::Fact;
+use crate::solve::Mode;
 
 /// The most lines that a refusal takes, its hints included.
 const MOST_LINES: usize = 12;
@@ -111,8 +112,20 @@ impl fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
+/// `spec` as a statement about the package `name`.
+pub(crate) fn about(name: &str, spec: &Spec) -> Spec {
+    Spec {
+        name: spec.name.clone().or(Some(name.into())),
+        ..spec.clone()
+    }
+}
+
+pub(crate) fn label(spec: &ConcreteSpec) -> String {
+    format!("{}@{}", spec.name, spec.version)
+}
+
 /// "a, b and c", cut short if it is long.
-pub(crate) fn some_of<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+pub fn some_of<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
     let mut items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
     if items.len() > MOST_ITEMS + 1 {
         let more = items.drain(MOST_ITEMS..).count();
@@ -124,7 +137,12 @@ pub(crate) fn some_of<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> St
     }
 }
 
-pub(crate) fn refusal(problem: &Problem<'_>, requests: &[Spec], facts: &[&Fact<'_>]) -> Refusal {
+pub(crate) fn refusal(
+    problem: &Problem<'_>,
+    requests: &[Spec],
+    facts: &[&Fact<'_>],
+    mode: Mode,
+) -> Refusal {
     let mut involved: Vec<_> = (facts.iter())
         .filter_map(|fact| match fact {
             Fact::Request(part) => Some(part.request),
@@ -138,8 +156,11 @@ pub(crate) fn refusal(problem: &Problem<'_>, requests: &[Spec], facts: &[&Fact<'
         involved.extend(0..requests.len());
     }
     Refusal {
-        reasons: reasons::word(problem, requests, facts),
-        hints: hints::checked(problem, requests, &involved, facts),
+        reasons: reasons::word(problem, requests, facts, mode),
+        hints: match mode {
+            Mode::Explained => hints::checked(problem, requests, &involved, facts),
+            _ => Vec::new(),
+        },
         ..Refusal::of(involved.iter().map(|&at| &requests[at]))
     }
 }

@@ -6,21 +6,14 @@ use spkg_recipe::{Conflict, Dependency, Recipe, ValueCondition, VariantDefinitio
 use spkg_spec::{ConcreteSpec, Edge, Spec, VersionList};
 
 use super::ranges::{alike, collapsed, widened};
-use super::{MOST_LINES, Reason, some_of};
+use super::{MOST_LINES, Reason, about, label, some_of};
 use crate::Problem;
 use crate::encode::{Fact, RequestPart, Rule, RuleKind, VariantLimit, listed};
+use crate::solve::Mode;
 use crate::targets::ranked_targets;
 
 /// Above this many lines, the steps that only lead from one package to the next share a line.
 const CROWDED: usize = MOST_LINES - 4;
-
-/// `spec` as a statement about the package `name`.
-fn about(name: &str, spec: &Spec) -> Spec {
-    Spec {
-        name: spec.name.clone().or(Some(name.into())),
-        ..spec.clone()
-    }
-}
 
 fn one_line(message: &str) -> String {
     message.split_whitespace().collect::<Vec<_>>().join(" ")
@@ -32,10 +25,6 @@ fn quoting(message: Option<&String>) -> String {
         .unwrap_or_default()
 }
 
-fn label(spec: &ConcreteSpec) -> String {
-    format!("{}@{}", spec.name, spec.version)
-}
-
 struct Wording<'w, 'a> {
     problem: &'w Problem<'w>,
     requests: &'w [Spec],
@@ -44,7 +33,12 @@ struct Wording<'w, 'a> {
     asked: Vec<Spec>,
 }
 
-pub(super) fn word(problem: &Problem<'_>, requests: &[Spec], facts: &[&Fact<'_>]) -> Vec<Reason> {
+pub(super) fn word(
+    problem: &Problem<'_>,
+    requests: &[Spec],
+    facts: &[&Fact<'_>],
+    mode: Mode,
+) -> Vec<Reason> {
     let mut wording = Wording {
         problem,
         requests,
@@ -52,7 +46,12 @@ pub(super) fn word(problem: &Problem<'_>, requests: &[Spec], facts: &[&Fact<'_>]
         asked: Vec::new(),
     };
     let mut groups: Vec<Vec<&Fact<'_>>> = Vec::new();
-    for &fact in facts {
+    // Whoever set a pin knows of it.
+    let is_pin = |fact: &Fact<'_>| matches!(fact, Fact::Rule(_, it) if it.kind == RuleKind::Pin);
+    for &fact in facts
+        .iter()
+        .filter(|fact| mode == Mode::Explained || !is_pin(fact))
+    {
         match groups.iter_mut().find(|group| go_together(group[0], fact)) {
             Some(group) => group.push(fact),
             None => groups.push(vec![fact]),

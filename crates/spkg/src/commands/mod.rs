@@ -52,6 +52,7 @@ mod unload;
 mod update;
 mod verify;
 mod versions;
+mod why;
 
 use crate::session::Session;
 
@@ -121,4 +122,5 @@ commands! {
     Update => update,
     Verify => verify,
     Versions => versions,
+    Why => why,
 }

@@ -19,6 +19,7 @@ use crate::encode::{Encoder, Fact, Stop};
 use crate::sat::{Cause, Lit};
 
 /// The question "how could `goal` be reached from `inside`?"
+#[derive(Clone, Copy)]
 struct Search<'s, 'a> {
     inside: &'s [NodeId],
     /// A package or a virtual.
@@ -77,13 +78,16 @@ impl<'a> Encoder<'a> {
                     (false, _) => (&kept, KEPT),
                 };
                 guard.extend(node.map(|node| self.chooses(Owner::Request(request), node)));
-                let ways = self.ways_out(&Search {
-                    inside,
-                    goal: name,
-                    types,
-                    root: Some(root),
-                    known_only: false,
-                });
+                let ways = self.closed_ways(
+                    node,
+                    &Search {
+                        inside,
+                        goal: name,
+                        types,
+                        root: Some(root),
+                        known_only: false,
+                    },
+                );
                 let cause = self.cause(Fact::Needed {
                     request,
                     name,
@@ -129,7 +133,7 @@ impl<'a> Encoder<'a> {
                 root: None,
                 known_only: true,
             };
-            let ways = self.ways_out(&search).literals;
+            let ways = self.closed_ways(Some(node), &search).literals;
             self.cut(&[claim], &ways, Cause::DEFINITION);
             self.checks.cuts.push((node, ways));
         }
@@ -140,6 +144,28 @@ impl<'a> Encoder<'a> {
         if !self.formula.is_broken() {
             self.fail(Stop::Fault("an edge out of the graph was overlooked"));
         }
+    }
+
+    /// The ways to the goal, none of which the working model takes.
+    ///
+    /// A cut around the nodes themselves is dodged by swapping any of them for another copy, one
+    /// search at a time. So the first choice is a cut around all copies of their packages.
+    fn closed_ways(&mut self, goal: Option<NodeId>, search: &Search<'_, 'a>) -> Ways<'a> {
+        let mut widened = search.inside.to_vec();
+        for &node in search.inside {
+            for copy in self.copies(self.nodes[node.0].package) {
+                let is_goal = goal.map_or(self.name_of(copy) == search.goal, |it| it == copy);
+                if !is_goal && !widened.contains(&copy) {
+                    widened.push(copy);
+                }
+            }
+        }
+        let inside = &widened;
+        let ways = self.ways_out(&Search { inside, ..*search });
+        if ways.literals.iter().any(|it| self.formula.holds(it)) {
+            return self.ways_out(search);
+        }
+        ways
     }
 
     fn ways_out(&mut self, search: &Search<'_, 'a>) -> Ways<'a> {
@@ -157,6 +183,7 @@ impl<'a> Encoder<'a> {
             });
         }
         for &node in search.inside {
+            let mut own = Vec::new();
             for dependency in self.dependencies(node) {
                 let (name, types) = (
                     dependency.spec.name_or_empty(),
@@ -173,13 +200,18 @@ impl<'a> Encoder<'a> {
                         &self.built_and(node, &dependency.when, Role::Trigger),
                         outside,
                     );
-                    ways.literals.push(self.formula.all(&guard));
+                    own.push(self.formula.all(&guard));
                     ways.directives
                         .push((self.package_of(node).recipe, dependency));
                 }
             }
-            ways.literals
-                .extend(self.concrete_ways_out(node, search, &leading));
+            own.extend(self.concrete_ways_out(node, search, &leading));
+            if self.graph.contains(node) {
+                ways.literals.extend(own);
+            } else if own.iter().any(|it| !it.is_false()) {
+                let through = [self.formula.any(&own), self.is_in_graph(node)];
+                ways.literals.push(self.formula.all(&through));
+            }
         }
         ways
     }
@@ -249,12 +281,13 @@ impl<'a> Encoder<'a> {
         let Some(&Some(package)) = self.package_ids.get(name) else {
             return Lit::TRUE;
         };
-        let mut elsewhere = Vec::new();
-        for copy in self.packages[package.0].copies.clone() {
-            if self.is_inside(copy, parent, inside) {
-                elsewhere.push(!&self.chooses(owner, copy));
-            }
+        let mut copies = self.packages[package.0].copies.clone();
+        copies.retain(|copy| self.is_inside(*copy, parent, inside));
+        if copies.len() == self.packages[package.0].max_copies {
+            return Lit::FALSE;
         }
+        let avoids = |copy| !&self.chooses(owner, copy);
+        let elsewhere: Vec<_> = copies.into_iter().map(avoids).collect();
         self.formula.all(&elsewhere)
     }
 
