@@ -42,7 +42,9 @@ fn the_wrapper_adds_dependencies_flags_and_run_paths() {
     // The program has no libraries of its own, and those folders are not searched in vain.
     assert!(!dynamic.contains("/ask-"), "{dynamic}");
 
-    let wrapper = context.prefix("compiler-wrapper").join("libexec/spack/cc");
+    let wrapper = context
+        .location("compiler-wrapper")
+        .join("libexec/spack/cc");
     let outside = context.outcome(context.program(wrapper).arg("ask.c"));
     assert_has(&outside.stderr, &["works only inside a build"]);
 }

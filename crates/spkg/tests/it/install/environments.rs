@@ -78,7 +78,7 @@ fn a_developers_edit_rebuilds_the_package_and_its_dependents() {
     );
     context.ok("-e ./env install");
     let lockfile = context.read("env/spack.lock");
-    let greeting = context.prefix("hello").join("greeting");
+    let greeting = context.location("hello").join("greeting");
     assert_eq!(context.read(&greeting), "first\n");
     context.ok("-e ./env install");
     assert_eq!(context.noted("start").len(), 3);

@@ -88,7 +88,7 @@ fn a_kept_prefix_does_not_count_as_installed() {
     context.ok("reindex");
     assert!(context.installed().is_empty());
     context.write("fixed", "").ok("install base");
-    assert!(!context.prefix("base").join("debris").exists());
+    assert!(!context.location("base").join("debris").exists());
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn an_overwrite_that_fails_or_is_killed_restores_the_old_prefix() {
     let work = "install('[ROOT]/edition', prefix)\nself.sh('sh [ROOT]/edition')";
     context.package("base", &[], work);
     context.write("edition", "true first").ok("install base");
-    let edition = context.prefix("base").join("edition");
+    let edition = context.location("base").join("edition");
 
     assert_has(&context.fails("install --overwrite base"), &["-y"]);
     context.write("edition", "false");

@@ -14,7 +14,7 @@ fn a_graph_is_built_once_with_its_logs_and_no_stage_left() {
     assert_has(&context.ok("logs base"), &["a word"]);
     assert!(context.staged().is_empty());
     for file in ["spec.json", "spack-build-out.txt.gz", "spack-build-env.txt"] {
-        assert!(context.prefix("top").join(".spack").join(file).is_file());
+        assert!(context.location("top").join(".spack").join(file).is_file());
     }
 
     assert_has(
@@ -30,9 +30,9 @@ fn a_graph_is_built_once_with_its_logs_and_no_stage_left() {
 fn a_prefix_that_was_deleted_by_hand_is_built_again() {
     let context = TestContext::new();
     context.package("base", &[], "").ok("install base");
-    fs_err::remove_dir_all(context.prefix("base")).unwrap();
+    fs_err::remove_dir_all(context.location("base")).unwrap();
     context.ok("install base");
-    assert!(context.prefix("base").join("bin/base").exists());
+    assert!(context.location("base").join("bin/base").exists());
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn fake_runs_no_recipe() {
     let context = TestContext::new();
     context.diamond().ok("install --fake top");
     assert_eq!(context.installed().len(), 4);
-    assert!(context.prefix("top").join("bin/top").exists());
+    assert!(context.location("top").join("bin/top").exists());
     assert!(context.noted("start").is_empty());
 }
 

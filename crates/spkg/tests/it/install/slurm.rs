@@ -132,7 +132,7 @@ fn detached_jobs_need_no_network_and_are_reported_later() {
     let report = cluster.exits(0, "spkg jobs").stdout;
     assert_eq!(report.matches("installed").count(), 2, "{report}");
     assert_eq!(
-        context.read(context.prefix("hello").join("greeting")),
+        context.read(context.location("hello").join("greeting")),
         "hello\n"
     );
 }

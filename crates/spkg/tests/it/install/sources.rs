@@ -63,7 +63,7 @@ fn fetch_stage_patch_and_install_each_go_one_step_further() {
     assert_has(&context.fails("stage --path here hello"), &["not empty"]);
 
     context.ok("install --source hello");
-    let prefix = context.prefix("hello");
+    let prefix = context.location("hello");
     for file in ["greeting", "share/hello/src/greeting"] {
         assert_eq!(context.read(prefix.join(file)), "hello World\n");
     }

@@ -111,7 +111,7 @@ impl TestContext {
         names
     }
 
-    pub(super) fn prefix(&self, spec: &str) -> PathBuf {
+    pub(super) fn location(&self, spec: &str) -> PathBuf {
         let path = self.ok(&format!("location -i {spec}"));
         self.path(path.trim().trim_start_matches("[ROOT]/"))
     }
