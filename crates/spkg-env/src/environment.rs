@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use spkg_config::{Config, MANIFEST, Node, Section, Sourced};
 
-use crate::{Catalog, DEFAULT_GROUP, Develop, Group, Included, Lockfile, Result, develop, groups};
+use crate::{
+    Catalog, DEFAULT_GROUP, Develop, Group, Included, Lockfile, Outline, Result, develop, groups,
+};
 
 /// The file that records an environment's concrete specs.
 pub const LOCKFILE: &str = "spack.lock";
@@ -19,6 +21,7 @@ pub struct Environment {
     config: Arc<Config>,
     groups: OnceLock<Vec<Group>>,
     lockfile: OnceLock<Lockfile>,
+    outline: OnceLock<Outline>,
 }
 
 impl Environment {
@@ -29,6 +32,7 @@ impl Environment {
             config,
             groups: OnceLock::new(),
             lockfile: OnceLock::new(),
+            outline: OnceLock::new(),
         })
     }
 
@@ -87,6 +91,16 @@ impl Environment {
     pub fn lockfile(&self) -> Result<&Lockfile> {
         once(&self.lockfile, || {
             Ok(Lockfile::read(&self.lockfile_path())?.unwrap_or_default())
+        })
+    }
+
+    /// The lockfile's roots and hashes, which are much quicker to read than its specs.
+    pub fn outline(&self) -> Result<&Outline> {
+        once(&self.outline, || {
+            match Outline::read(&self.lockfile_path())? {
+                Some(outline) => Ok(outline),
+                None => Ok(self.lockfile()?.into()),
+            }
         })
     }
 

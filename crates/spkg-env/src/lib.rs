@@ -26,7 +26,7 @@ pub use develop::Develop;
 pub use environment::{Environment, LOCKFILE, STATE_FOLDER};
 pub use error::{Error, Result};
 pub use groups::{DEFAULT_GROUP, Group};
-pub use lockfile::{Change, Included, LockedRoot, Lockfile};
+pub use lockfile::{Change, Included, LockedRoot, Lockfile, Outline, OutlinedRoot};
 pub use manifest::ROOTS;
 pub use plan::GroupPlan;
 pub use views::{DEFAULT_VIEW, NamedView};

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use anyhow::{Result, bail};
-use spkg_env::{Environment, Lockfile};
+use spkg_env::Environment;
 use spkg_spec::{ConcreteSpec, InstallStatus, Name, Node, Spec};
 use spkg_store::{Install, Installs, State};
 
@@ -171,15 +171,7 @@ pub(crate) fn provides(session: &Session) -> impl Fn(&Node, &Spec) -> bool {
 
 /// Every hash in the environment's lockfile.
 pub(crate) fn locked_hashes(environment: &Environment) -> Result<HashSet<Name>> {
-    Ok(match Lockfile::read_hashes(&environment.lockfile_path())? {
-        Some(hashes) => hashes.into_iter().collect(),
-        None => environment
-            .lockfile()?
-            .specs()
-            .iter()
-            .map(|spec| spec.dag_hash().into())
-            .collect(),
-    })
+    Ok(environment.outline()?.hashes.iter().cloned().collect())
 }
 
 pub(crate) fn specs_of(installs: impl IntoIterator<Item = Install>) -> Vec<ConcreteSpec> {

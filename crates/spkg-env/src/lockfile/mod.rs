@@ -1,10 +1,12 @@
 //! `spack.lock`: the concrete specs of an environment.
 
 mod changes;
+mod outline;
 mod read;
 mod write;
 
 pub use changes::Change;
+pub use outline::{Outline, OutlinedRoot};
 
 use std::path::PathBuf;
 

@@ -5,12 +5,12 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use spkg_spec::{ConcreteSpec, Name, NodeRecord, link_nodes};
+use spkg_spec::{ConcreteSpec, Name, NodeRecord, Spec, link_nodes};
 
-use super::{Included, LockedRoot, Lockfile, VERSION_WITH_GROUPS};
+use super::{Included, LockedRoot, Lockfile, Outline, OutlinedRoot, VERSION_WITH_GROUPS};
 use crate::{DEFAULT_GROUP, Error, Result};
 
 const VERSIONS: RangeInclusive<u32> = 2..=VERSION_WITH_GROUPS;
@@ -25,6 +25,12 @@ struct File<N> {
     concrete_specs: IndexMap<Name, N, FxBuildHasher>,
     #[serde(default)]
     include_concrete: IndexMap<PathBuf, File<N>>,
+}
+
+/// All that an [`Outline`] needs of a node.
+#[derive(Deserialize)]
+struct Skimmed {
+    external: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -59,19 +65,55 @@ impl Lockfile {
             .map(Some)
             .map_err(|why| damaged(path, &why))
     }
+}
 
-    /// The keys of a lockfile's nodes, which is quicker than reading them. `None` if there is no
-    /// such file, or it is so old that the keys are not the specs' hashes.
-    pub fn read_hashes(path: &Path) -> Result<Option<Vec<Name>>> {
-        let file = File::<IgnoredAny>::read(path)?;
-        let Some(mut file) =
-            file.filter(|file| file.meta.as_ref().is_some_and(|meta| meta.version >= 4))
-        else {
+impl Outline {
+    /// Reads a lockfile's outline; `None` if there is no such file, or it is so old that its keys
+    /// are not the specs' hashes.
+    pub(crate) fn read(path: &Path) -> Result<Option<Self>> {
+        let is_keyed = |file: &File<_>| file.meta.as_ref().is_some_and(|meta| meta.version >= 4);
+        let Some(mut file) = File::<Skimmed>::read(path)?.filter(is_keyed) else {
             return Ok(None);
         };
         let mut records = Vec::new();
         file.take_records(&mut records);
-        Ok(Some(records.into_iter().map(|(hash, _)| hash).collect()))
+        let is_external = |(hash, node): (Name, Skimmed)| (hash, node.external.is_some());
+        let nodes: FxHashMap<_, _> = records.into_iter().map(is_external).collect();
+        let outlined = |root: &Root| {
+            let is_external = *nodes.get(&root.hash).ok_or_else(|| root.unrecorded())?;
+            let (group, spec) = root.request()?;
+            let hash = root.hash.clone();
+            Ok(OutlinedRoot {
+                group,
+                spec,
+                hash,
+                is_external,
+            })
+        };
+        let outline = |roots: Vec<&Root>| {
+            let all: Result<_, String> = roots.into_iter().map(outlined).collect();
+            all.map_err(|why| damaged(path, &why))
+        };
+        Ok(Some(Self {
+            roots: outline(file.roots.iter().collect())?,
+            included_roots: outline(file.included_roots())?,
+            hashes: nodes.into_keys().collect(),
+        }))
+    }
+}
+
+impl Root {
+    fn request(&self) -> Result<(Name, Spec), String> {
+        let spec = self
+            .spec
+            .parse()
+            .map_err(|why| format!("a root is no spec: {why}"))?;
+        Ok((self.group.clone().unwrap_or(DEFAULT_GROUP.into()), spec))
+    }
+
+    fn unrecorded(&self) -> String {
+        let Self { spec, hash, .. } = self;
+        format!("the root `{spec}` is locked as `{hash}`, which is not recorded")
     }
 }
 
@@ -113,16 +155,24 @@ impl<N: for<'de> Deserialize<'de>> File<N> {
         }
     }
 
+    fn included_roots(&self) -> Vec<&Root> {
+        let included = self.include_concrete.values();
+        included
+            .flat_map(|file| file.roots.iter().chain(file.included_roots()))
+            .collect()
+    }
+
     fn resolve(self, specs: &IndexMap<Name, ConcreteSpec>) -> Result<Lockfile, String> {
-        let root = |Root { hash, spec, group }| {
-            let missing =
-                || format!("the root `{spec}` is locked as `{hash}`, which is not recorded");
+        let root = |root: Root| {
+            let concrete = specs
+                .get(&root.hash)
+                .ok_or_else(|| root.unrecorded())?
+                .clone();
+            let (group, spec) = root.request()?;
             Ok::<_, String>(LockedRoot {
-                concrete: specs.get(&hash).ok_or_else(missing)?.clone(),
-                spec: spec
-                    .parse()
-                    .map_err(|why| format!("a root is no spec: {why}"))?,
-                group: group.unwrap_or(DEFAULT_GROUP.into()),
+                group,
+                spec,
+                concrete,
             })
         };
         let included = |(folder, file): (PathBuf, Self)| {

@@ -149,10 +149,7 @@ fn version_2_has_nodes_under_their_names_and_keys_that_are_other_hashes() {
         .map(|spec| spec.dag_hash())
         .collect();
     assert_eq!(hashes, ["daga", "dagb"]);
-    assert_eq!(
-        Lockfile::read_hashes(&environment.lockfile_path()).unwrap(),
-        None
-    );
+    assert_eq!(environment.outline().unwrap().hashes, hashes);
 }
 
 #[test]

@@ -11,7 +11,13 @@ use crate::concretize::SolveArgs;
 use crate::session::{Session, SpecArgs};
 
 /// The folders of a cache that can be made again without a network, and that no build is using.
-const DERIVED: [&str; 4] = ["answers", "index", "probes-v1", "run-environments"];
+const DERIVED: [&str; 5] = [
+    "activations",
+    "answers",
+    "index",
+    "probes-v1",
+    "run-environments",
+];
 
 /// Remove stages, downloads and caches; with specs, their stages
 #[derive(Debug, clap::Args)]

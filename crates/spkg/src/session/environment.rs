@@ -8,6 +8,7 @@ use spkg_config::MANIFEST;
 use spkg_env::{Backup, Catalog, Environment};
 
 use super::Session;
+use crate::cli::GlobalArgs;
 
 impl Session {
     /// The environment of `-e`, `-D` or `SPACK_ENV`.
@@ -40,6 +41,15 @@ impl Session {
     pub(crate) fn open_environment(&self, folder: PathBuf) -> Result<Environment> {
         let config = self.config_in(Some(folder))?;
         Environment::active(Arc::new(config)).context("the environment did not load")
+    }
+
+    /// A session like this one, in the environment in `folder`.
+    pub(crate) fn within(&self, folder: PathBuf) -> Self {
+        Self::new(GlobalArgs {
+            env: None,
+            env_dir: Some(folder),
+            ..self.global.clone()
+        })
     }
 
     /// The named environments.

@@ -1,6 +1,7 @@
 //! What commands share. Each part is made on first use, by an accessor in a file of its own, so
 //! that a command pays only for what it needs.
 
+mod activation;
 mod binaries;
 mod caches;
 mod config;

@@ -116,3 +116,39 @@ fn completions_know_commands_options_environments_and_packages() {
         );
     }
 }
+
+#[test]
+fn activation_puts_the_view_on_the_paths_and_follows_later_installs() {
+    let context = TestContext::new();
+    for name in ["one", "two"] {
+        let recipe = format!(
+            "has_code = False\nversion('1')\n\
+             def install(self, spec, prefix): mkdirp(prefix.bin); touch(prefix.bin.{name})\n\
+             def setup_run_environment(self, env): env.set('{name}_data', self.prefix.share)"
+        );
+        context.recipe(name, &recipe);
+    }
+    context.write("e/spack.yaml", "spack: {view: ../view}\n");
+    let shown = |options: &str| {
+        let script = format!(
+            "before=$PATH; eval \"$(spkg env activate --sh {options} ./e)\"; \
+             echo \"${{PATH%$before}}|$one_data|$two_data\""
+        );
+        let outcome = context.outcome(context.program("sh").args(["-c", &script]));
+        assert_eq!(outcome.stderr, "");
+        outcome.stdout
+    };
+    assert_eq!(shown(""), "[ROOT]/view/bin:||\n");
+    context.ok("-e e install --add one");
+    assert_eq!(shown(""), "[ROOT]/view/bin:|[ROOT]/view/share|\n");
+    context.ok("-e e install --add two");
+    for _ in ["worked out", "from the cache"] {
+        assert_eq!(
+            shown(""),
+            "[ROOT]/view/bin:|[ROOT]/view/share|[ROOT]/view/share\n"
+        );
+    }
+    assert_eq!(shown("-V"), "||\n");
+    context.ok("-e e uninstall -y --remove two");
+    assert_eq!(shown(""), "[ROOT]/view/bin:|[ROOT]/view/share|\n");
+}

@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use spkg_config::MANIFEST;
-use spkg_env::{Activation, Environment};
-use spkg_shell::{Changes, Shell};
+use spkg_env::{Activation, DEFAULT_VIEW, Environment, NamedView};
+use spkg_shell::Shell;
 
 use super::create;
 use crate::failure::Usage;
 use crate::session::Session;
 use crate::shell::ShellArgs;
 
-/// The name of the environment, and of the view, that is taken when none is given.
+/// The name of the environment that is taken when none is given.
 const DEFAULT: &str = "default";
 
 #[derive(Debug, clap::Args)]
@@ -60,19 +60,16 @@ pub(super) struct Args {
 pub(super) fn activate(args: &Args, session: &Session) -> Result<()> {
     let shell = args.shell.require("env activate")?;
     refuse_global_choice(session)?;
-    let environment = session.open_environment(folder(args, session)?)?;
+    let session = &session.within(folder(args, session)?);
+    let environment = session.require_environment("env activate")?;
     let mut changes = environment.config().env_vars()?;
-    let view = match &args.with_view {
-        _ if args.without_view => None,
-        name => view_changes(&environment, name.as_deref(), session)?,
-    };
-    let view_name = view
-        .is_some()
-        .then(|| args.with_view.as_deref().unwrap_or(DEFAULT));
-    changes.0.extend(view.unwrap_or_default().0);
+    let view = chosen_view(args, environment)?;
+    if let Some(view) = &view {
+        changes.extend(session.view_changes(environment, view)?);
+    }
     let activation = Activation {
         folder: environment.folder(),
-        view: view_name,
+        view: view.as_ref().map(|view| view.name.as_str()),
         changes,
     };
     let current = session.variables()?;
@@ -143,15 +140,15 @@ fn folder(args: &Args, session: &Session) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// What puts a view on the search paths. `None` if none is named and there is no default one.
-fn view_changes(
-    _environment: &Environment,
-    name: Option<&str>,
-    _session: &Session,
-) -> Result<Option<Changes>> {
-    match name {
-        Some(name) => bail!("the environment has no view `{name}`"),
-        None => Ok(None),
+/// `None` for `--without-view`, or if no view is named and there is no default one.
+fn chosen_view(args: &Args, environment: &Environment) -> Result<Option<NamedView>> {
+    match &args.with_view {
+        _ if args.without_view => Ok(None),
+        None => Ok(environment.view(DEFAULT_VIEW)?),
+        Some(name) => match environment.view(name)? {
+            None => bail!("the environment has no view `{name}`"),
+            view => Ok(view),
+        },
     }
 }
 

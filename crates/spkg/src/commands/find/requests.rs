@@ -1,8 +1,8 @@
 //! The parts of `find` that list what was asked for or declared, and not what is installed.
 
 use anyhow::{Result, bail};
-use spkg_env::Environment;
-use spkg_spec::{ConcreteSpec, Format, FormatContext, InstallStatus, Spec};
+use spkg_env::{Environment, OutlinedRoot};
+use spkg_spec::{Format, FormatContext, InstallStatus, Spec};
 use spkg_store::Installs;
 
 use super::Args;
@@ -17,7 +17,7 @@ pub(super) fn print_roots(
     environment: &Environment,
     installs: &Installs,
 ) -> Result<()> {
-    let (groups, lockfile) = (environment.groups()?, environment.lockfile()?);
+    let (groups, lockfile) = (environment.groups()?, environment.outline()?);
     let total = match groups.iter().map(|group| group.roots.len()).sum() {
         0 => "no root specs".to_owned(),
         count => counted(count, "root spec"),
@@ -28,16 +28,19 @@ pub(super) fn print_roots(
         color: output::color(),
         ..FormatContext::default()
     };
-    let print = |mut roots: Vec<(&Spec, Option<&ConcreteSpec>)>| -> Result<()> {
+    let print = |mut roots: Vec<(&Spec, Option<&OutlinedRoot>)>| -> Result<()> {
         roots.sort_by_cached_key(|(spec, _)| (spec.name.clone(), spec.to_string()));
         let mut lines = Vec::new();
-        for (spec, concrete) in roots {
-            let status = concrete.map_or(InstallStatus::Absent, |spec| {
-                installed::status(installs, spec)
-            });
+        for (spec, locked) in roots {
+            let record = locked.map(|root| installs.get(&root.hash)).transpose()?;
+            let status = match record.flatten() {
+                Some(install) => installed::status(installs, &install.spec),
+                None if locked.is_some_and(|root| root.is_external) => InstallStatus::External,
+                None => InstallStatus::Absent,
+            };
             let hash = args.hash_length().map(|length| {
-                let hash = concrete.map_or("-".repeat(length), |spec| {
-                    spec.hash_prefix(length).to_owned()
+                let hash = locked.map_or("-".repeat(length), |root| {
+                    format!("{:.length$}", root.hash.as_str())
                 });
                 format!("{} ", paint(DIM, hash))
             });
@@ -60,9 +63,8 @@ pub(super) fn print_roots(
             .roots
             .iter()
             .filter(|root| root.group == group.name);
-        let locked: std::collections::HashMap<_, _> = own
-            .map(|root| (root.spec.to_string(), &root.concrete))
-            .collect();
+        let locked: std::collections::HashMap<_, _> =
+            own.map(|root| (root.spec.to_string(), root)).collect();
         print(
             group
                 .roots
@@ -71,17 +73,10 @@ pub(super) fn print_roots(
                 .collect(),
         )?;
     }
-    if !lockfile.included.is_empty() {
+    if !lockfile.included_roots.is_empty() {
         status!("Included specs");
-        let included = lockfile
-            .included
-            .iter()
-            .flat_map(|other| other.lockfile.all_roots());
-        print(
-            included
-                .map(|root| (&root.spec, Some(&root.concrete)))
-                .collect(),
-        )?;
+        let included = lockfile.included_roots.iter();
+        print(included.map(|root| (&root.spec, Some(root))).collect())?;
     }
     Ok(())
 }
