@@ -80,15 +80,15 @@ fn reuse_sources_inherit_the_general_filters() {
 #[test]
 fn a_mirrors_directions_fall_back_on_the_mirror() {
     let site = Site::with(
-        "mirrors::\n  m:\n    url: ../m\n    profile: p\n    push: {url: 's3://b', profile: q}\n",
+        "mirrors::\n  m:\n    url: ../m\n    view: p\n    push: {url: 's3://b', view: q}\n",
     );
     let mirror = site.load().mirrors().unwrap().remove(0);
     assert_eq!(
-        (site.filter(&mirror.fetch.url), mirror.fetch.profile),
+        (site.filter(&mirror.fetch.url), mirror.fetch.view),
         ("file://[ROOT]/m".into(), Some("p".into()))
     );
     assert_eq!(
-        (mirror.push.url, mirror.push.profile),
+        (mirror.push.url, mirror.push.view),
         ("s3://b".into(), Some("q".into()))
     );
     assert!(mirror.signed);
