@@ -66,10 +66,13 @@ impl<'a> Renewal<'a> {
         let is_sound = |node: &&ConcreteSpec| !self.affects(node) && !node.is_external();
         let mut offered = solver.offered.clone();
         offered.extend(self.nodes.iter().copied().filter(is_sound).cloned());
+        // A compiler's runtime takes its version from the compiler.
+        let runtimes = solver.session.recipes()?.with_tag("runtime");
         let solve = |free: &BTreeSet<&Name>, pins: &[Spec]| {
+            let free = free.iter().copied().chain(&runtimes).collect();
             let solver = Solver {
                 offered: offered.clone(),
-                preferences: &self.preferences(free),
+                preferences: &self.preferences(&free),
                 pins,
                 ..solver.clone()
             };
