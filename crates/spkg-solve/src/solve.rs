@@ -138,7 +138,7 @@ impl Problem<'_> {
     ) -> Result<(Vec<Option<ConcreteSpec>>, Costs, Effort), Error> {
         requests
             .iter()
-            .try_for_each(|request| validate::request(self, request))?;
+            .try_for_each(|request| validate::request(self, request, mode))?;
         let (mut foresight, mut effort) = (Foresight::default(), Effort::default());
         loop {
             let storage = Storage::default();

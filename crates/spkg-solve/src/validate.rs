@@ -1,29 +1,81 @@
 //! Requests that name something which does not exist. These never reach the solver.
 
 use spkg_recipe::{Generation, Recipe, Validator, VariantDefinition, VariantKind};
-use spkg_spec::{ConcreteSpec, Name, Spec, Target, Variant, Version, near_match};
+use spkg_spec::{ConcreteSpec, Name, Spec, Target, Variant, Version, VersionList, near_match};
 
 use crate::encode::{allows, is_automatic, listed};
-use crate::explain::{Reason, some_of};
+use crate::explain::{Reason, hints, some_of};
+use crate::solve::Mode;
 use crate::{Error, Problem, Refusal};
 
 /// What is wrong, and perhaps what to do about it.
 struct Fault(Reason, Option<String>);
 
+/// A version that is not to be had, and those to try in its place.
+struct Unavailable {
+    reason: Reason,
+    is_deprecated: bool,
+    nearest: Vec<Version>,
+}
+
 fn did_you_mean(word: Option<impl std::fmt::Display>) -> Option<String> {
     word.map(|word| format!("did you mean `{word}`?"))
 }
 
-pub(crate) fn request(problem: &Problem<'_>, request: &Spec) -> Result<(), Error> {
+pub(crate) fn request(problem: &Problem<'_>, request: &Spec, mode: Mode) -> Result<(), Error> {
     for node in request.nodes() {
-        if let Some(Fault(reason, hint)) = fault(problem, node)? {
-            let mut refusal = Refusal::of(std::slice::from_ref(request));
-            refusal.reasons.push(reason);
-            refusal.hints.extend(hint);
-            return Err(refusal.into());
+        let (reason, hints) = if let Some(Fault(reason, hint)) = fault(problem, node)? {
+            (reason, Vec::from_iter(hint))
+        } else if let Some(version) = version_fault(problem, node)? {
+            let hints = match mode {
+                Mode::Explained => version_hints(problem, request, node, &version),
+                _ => Vec::new(),
+            };
+            (version.reason, hints)
+        } else {
+            continue;
+        };
+        let reasons = vec![reason];
+        return Err(Refusal {
+            reasons,
+            hints,
+            ..Refusal::of([request])
         }
+        .into());
     }
     Ok(())
+}
+
+fn version_hints(
+    problem: &Problem<'_>,
+    request: &Spec,
+    node: &Spec,
+    fault: &Unavailable,
+) -> Vec<String> {
+    let instead = fault.nearest.iter().rev().find_map(|version| {
+        let mut changed = request.clone();
+        replace_versions(&mut changed, node, &version.as_str().parse().ok()?);
+        hints::solvable(problem, changed)
+    });
+    let other = match fault.is_deprecated {
+        true => hints::with_deprecated(problem, std::slice::from_ref(request)),
+        false => Some(format!(
+            "nearest: {}; `spkg versions {}` lists all",
+            some_of(&fault.nearest),
+            node.name_or_empty()
+        ))
+        .filter(|_| !fault.nearest.is_empty()),
+    };
+    instead.into_iter().chain(other).collect()
+}
+
+fn replace_versions(spec: &mut Spec, node: &Spec, versions: &VersionList) {
+    if (&spec.name, &spec.versions) == (&node.name, &node.versions) {
+        spec.versions = versions.clone();
+    }
+    for edge in &mut spec.dependencies {
+        replace_versions(&mut edge.spec, node, versions);
+    }
 }
 
 fn fault(problem: &Problem<'_>, node: &Spec) -> Result<Option<Fault>, Error> {
@@ -86,14 +138,16 @@ fn fault(problem: &Problem<'_>, node: &Spec) -> Result<Option<Fault>, Error> {
             return Ok(Some(fault));
         }
     }
-    version_fault(problem, &recipe, node)
+    Ok(None)
 }
 
-fn version_fault(
-    problem: &Problem<'_>,
-    recipe: &Recipe,
-    node: &Spec,
-) -> Result<Option<Fault>, Error> {
+fn version_fault(problem: &Problem<'_>, node: &Spec) -> Result<Option<Unavailable>, Error> {
+    let recipe = problem
+        .recipes
+        .recipe(node.name_or_empty(), node.namespace.as_deref())?;
+    let Some(recipe) = recipe.filter(|_| node.hash.is_none()) else {
+        return Ok(None);
+    };
     let (name, wanted) = (&recipe.name, &node.versions);
     let allow_deprecated = problem.allow_deprecated || recipe.generation == Generation::Legacy;
     let mut matching = recipe
@@ -127,28 +181,19 @@ fn version_fault(
         .collect();
     known.sort_unstable();
     known.dedup();
-    let nearest = nearest_versions(&known, node);
-    Ok(Some(match first {
-        Some(deprecated) => {
-            let reason = Reason::at(
+    Ok(Some(Unavailable {
+        reason: match first {
+            Some(it) => Reason::at(
                 format!("{name}@{wanted} is deprecated"),
-                recipe.place(deprecated.at),
-            );
-            let instead = nearest
-                .last()
-                .map(|it| format!(", or ask for {name}@{it}"))
-                .unwrap_or_default();
-            Fault(
-                reason,
-                Some(format!("pass `--deprecated` to use it anyway{instead}")),
-            )
-        }
-        None => {
-            let list = some_of(nearest.iter().map(|it| format!("{name}@{it}")));
-            let hint = (!nearest.is_empty())
-                .then(|| format!("nearest: {list}; `spkg versions {name}` lists all"));
-            Fault(Reason::new(format!("{name} has no version {wanted}")), hint)
-        }
+                recipe.place(it.at),
+            ),
+            None => Reason::new(format!("{name} has no version {wanted}")),
+        },
+        is_deprecated: first.is_some(),
+        nearest: nearest_versions(&known, node)
+            .into_iter()
+            .cloned()
+            .collect(),
     }))
 }
 

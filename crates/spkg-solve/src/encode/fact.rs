@@ -43,6 +43,15 @@ pub(crate) enum Fact<'a> {
     Other(String),
 }
 
+impl<'a> Fact<'a> {
+    pub(crate) fn request_part(&self) -> Option<RequestPart<'a>> {
+        match self {
+            Self::Request(part) => Some(*part),
+            _ => None,
+        }
+    }
+}
+
 /// One thing that a request asks, such as a version or a variant.
 #[derive(Clone, Copy)]
 pub(crate) struct RequestPart<'a> {

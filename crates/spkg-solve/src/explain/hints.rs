@@ -1,10 +1,15 @@
 //! Ways out of a refusal, each proved by solving it.
 
-use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, VersionList, traverse};
+use std::iter::once_with;
+
+use spkg_recipe::{TRUE, VariantKind};
+use spkg_spec::{
+    ConcreteSpec, DepTypes, Order, Spec, Variant, VariantValue, VersionList, traverse,
+};
 
 use super::some_of;
 use crate::Problem;
-use crate::encode::{Fact, RequestPart};
+use crate::encode::{Fact, RequestPart, VariantLimit};
 use crate::solve::Mode;
 
 const MOST_HINTS: usize = 2;
@@ -19,13 +24,7 @@ pub(super) fn checked(
 ) -> Vec<String> {
     let mut parts: Vec<_> = facts
         .iter()
-        .filter_map(|fact| {
-            if let Fact::Request(part) = fact {
-                Some(*part)
-            } else {
-                None
-            }
-        })
+        .filter_map(|fact| fact.request_part())
         .collect();
     // A `^` that nothing leads to is at fault as a whole.
     for fact in facts {
@@ -43,19 +42,76 @@ pub(super) fn checked(
         }
     }
     parts.retain(|part| part.edge.is_some() || !part.spec.is_unconstrained());
+    let relaxations = parts
+        .iter()
+        .take(MOST_ATTEMPTS)
+        .map(|part| relaxed(problem, requests, part));
+    // Lazy, since each is a solve.
+    let attempts = once_with(|| apart(problem, requests, involved))
+        .chain(facts.iter().map(|fact| unstuck(problem, requests, fact)))
+        .chain(relaxations)
+        .chain(once_with(|| {
+            let may_help = facts.iter().any(|fact| meets_deprecation(problem, fact));
+            may_help.then(|| with_deprecated(problem, requests))?
+        }));
     let mut hints = Vec::new();
-    for part in parts.iter().take(MOST_ATTEMPTS) {
-        let hint = (hints.len() < MOST_HINTS)
-            .then(|| relaxed(problem, requests, part))
-            .flatten();
-        hints.extend(hint.filter(|hint| !hints.contains(hint)));
-    }
-    if hints.len() < MOST_HINTS {
-        hints.extend(
-            apart(problem, requests, involved).or_else(|| with_deprecated(problem, requests)),
-        );
+    for hint in attempts.flatten() {
+        if !hints.contains(&hint) {
+            hints.push(hint);
+        }
+        if hints.len() == MOST_HINTS {
+            break;
+        }
     }
     hints
+}
+
+/// Whether the fact could come out otherwise with deprecated versions allowed.
+fn meets_deprecation(problem: &Problem<'_>, fact: &Fact<'_>) -> bool {
+    let names = match fact {
+        Fact::Request(part) => [part.spec.name_or_empty(); 2],
+        Fact::Dependency(recipe, it) => [&recipe.name, it.spec.name_or_empty()],
+        Fact::Provides(recipe, _) => [recipe.name.as_str(); 2],
+        Fact::Rule(name, _) | Fact::Needed { name, .. } => [*name; 2],
+        _ => return false,
+    };
+    let mut recipes = names
+        .iter()
+        .filter_map(|name| problem.recipes.recipe(name, None).ok()?);
+    recipes.any(|recipe| recipe.versions.iter().any(|it| it.deprecated))
+}
+
+/// The request with a sticky switch thrown.
+fn unstuck(problem: &Problem<'_>, requests: &[Spec], fact: &Fact<'_>) -> Option<String> {
+    let (
+        Fact::Variant {
+            recipe,
+            definitions: [.., last],
+            limit: VariantLimit::Sticky,
+        },
+        [request],
+    ) = (fact, requests)
+    else {
+        return None;
+    };
+    let thrown =
+        (last.kind == VariantKind::Bool).then(|| VariantValue::Bool(last.default != [TRUE]))?;
+    let mut setting = Spec::named(recipe.name.clone());
+    setting
+        .variants
+        .insert(Variant::new(last.name.clone(), thrown));
+    if setting.name != request.name {
+        setting = format!("^{setting}").parse().ok()?;
+    }
+    solvable(problem, request.constrained(&setting).ok()?)
+}
+
+/// The advice to ask for `request`, if that has a solution.
+pub(crate) fn solvable(problem: &Problem<'_>, request: Spec) -> Option<String> {
+    problem
+        .solve_as(std::slice::from_ref(&request), Mode::Silent)
+        .ok()?;
+    Some(format!("try `{request}`"))
 }
 
 /// Stands for a whole `^` dependency.
@@ -148,7 +204,7 @@ fn apart(problem: &Problem<'_>, requests: &[Spec], involved: &[usize]) -> Option
     })
 }
 
-fn with_deprecated(problem: &Problem<'_>, requests: &[Spec]) -> Option<String> {
+pub(crate) fn with_deprecated(problem: &Problem<'_>, requests: &[Spec]) -> Option<String> {
     let lenient = Some(Problem {
         allow_deprecated: true,
         ..*problem

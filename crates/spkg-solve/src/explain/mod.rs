@@ -1,6 +1,9 @@
 //! From the facts that contradict each other to a refusal that a person can act on.
 
-mod hints;
+mod directives;
+pub(crate) mod hints;
+mod limits;
+mod mentions;
 mod ranges;
 mod reasons;
 

@@ -2,35 +2,25 @@
 
 use std::sync::Arc;
 
-use spkg_recipe::{Conflict, Dependency, Recipe, ValueCondition, VariantDefinition, VariantKind};
+use spkg_recipe::{Dependency, Recipe};
 use spkg_spec::{ConcreteSpec, Edge, Spec, VersionList};
 
-use super::ranges::{alike, collapsed, widened};
+use super::directives::{conflicts, provisions, quoting, variant};
+use super::ranges::{alike, widened};
 use super::{MOST_LINES, Reason, about, label, some_of};
 use crate::Problem;
-use crate::encode::{Fact, RequestPart, Rule, RuleKind, VariantLimit, listed};
+use crate::encode::{Fact, RequestPart, Rule, RuleKind};
 use crate::solve::Mode;
-use crate::targets::ranked_targets;
 
 /// Above this many lines, the steps that only lead from one package to the next share a line.
 const CROWDED: usize = MOST_LINES - 4;
 
-fn one_line(message: &str) -> String {
-    message.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-fn quoting(message: Option<&String>) -> String {
-    message
-        .map(|message| format!(": \"{}\"", one_line(message)))
-        .unwrap_or_default()
-}
-
-struct Wording<'w, 'a> {
-    problem: &'w Problem<'w>,
-    requests: &'w [Spec],
-    facts: &'w [&'w Fact<'a>],
+pub(super) struct Wording<'w, 'a> {
+    pub(super) problem: &'w Problem<'w>,
+    pub(super) requests: &'w [Spec],
+    pub(super) facts: &'w [&'w Fact<'a>],
     /// The versions that the lines so far ask of each package.
-    asked: Vec<Spec>,
+    pub(super) asked: Vec<Spec>,
 }
 
 pub(super) fn word(
@@ -57,6 +47,11 @@ pub(super) fn word(
             None => groups.push(vec![fact]),
         }
     }
+    // With the plain way in shut by the request, the rest is the proof that no detour helps.
+    let is_shut = |fact: &&Fact<'_>| matches!(fact, Fact::Needed { name, ways, .. } if !wording.shut_by_request(name, ways).is_empty());
+    if facts.iter().any(is_shut) {
+        groups.retain(|group| matches!(group[0], Fact::Request(_) | Fact::Needed { .. }));
+    }
     groups.sort_by_key(|group| match group[0] {
         Fact::Request(_) => 0,
         Fact::Dependency(..) | Fact::Runtime { .. } => 1,
@@ -81,7 +76,7 @@ pub(super) fn word(
             .collect();
         reasons.insert(
             reasons.len().min(1),
-            Reason::new(format!("that brings in {}", chains(&steps))),
+            Reason::new(format!("these need each other in turn: {}", chains(&steps))),
         );
     }
     reasons.extend(wording.missing_versions());
@@ -132,7 +127,7 @@ fn chains(steps: &[(&str, &str)]) -> String {
 }
 
 impl<'a> Wording<'_, 'a> {
-    fn recipe(&self, name: &str) -> Option<Arc<Recipe>> {
+    pub(super) fn recipe(&self, name: &str) -> Option<Arc<Recipe>> {
         self.problem.recipes.recipe(name, None).ok().flatten()
     }
 
@@ -217,7 +212,7 @@ impl<'a> Wording<'_, 'a> {
     /// A concrete spec with the variants that other facts speak of.
     fn with_disputed_variants(&self, concrete: &ConcreteSpec) -> Spec {
         let mut spec = Spec {
-            versions: VersionList::exactly(concrete.version.clone()),
+            versions: concrete.version.as_str().parse().unwrap_or_default(),
             ..Spec::named(concrete.name.clone())
         };
         let wanted = self.facts.iter().filter_map(|fact| match fact {
@@ -293,149 +288,6 @@ impl<'a> Wording<'_, 'a> {
         wrong
             .map(|(package, name)| Reason::new(format!("{package} does not provide {name}")))
             .collect()
-    }
-
-    /// What this machine or the recipe offers for a part of a spec that may match nothing at all.
-    fn limits(&self, spec: &Spec) -> Vec<Reason> {
-        let (name, host) = (spec.name_or_empty(), self.problem.host);
-        let mut limits = Vec::new();
-        if spec
-            .arch
-            .platform
-            .as_ref()
-            .is_some_and(|it| *it != host.platform)
-        {
-            limits.push(format!("this machine's platform is {}", host.platform));
-        }
-        if spec.arch.os.as_ref().is_some_and(|it| *it != host.os) {
-            limits.push(format!("this machine builds for os={}", host.os));
-        }
-        if spec.arch.target.as_ref().is_some_and(|range| {
-            !ranked_targets(self.problem, self.requests)
-                .iter()
-                .any(|it| range.contains(it))
-        }) {
-            let setting = "`concretizer:targets` (`host_compatible`, `granularity`)";
-            limits.push(format!(
-                "this machine is {}, and {setting} rules that target out",
-                host.target
-            ));
-        }
-        let recipe = self.recipe(name);
-        for setting in spec
-            .variants
-            .iter()
-            .filter(|it| !it.propagate && !crate::encode::is_automatic(&it.name))
-        {
-            match recipe
-                .as_ref()
-                .map(|recipe| recipe.variant_definitions(&setting.name))
-            {
-                Some([]) => limits.push(format!("{name} has no variant `{}`", setting.name)),
-                Some(definitions) => {
-                    let wrong = setting.value.values().iter().filter(|value| {
-                        !definitions
-                            .iter()
-                            .any(|it| crate::encode::allows(it, value))
-                    });
-                    limits.extend(wrong.map(|value| {
-                        format!(
-                            "the variant `{}` of {name} cannot be `{value}`",
-                            setting.name
-                        )
-                    }));
-                }
-                None => limits.push(format!(
-                    "{name} is virtual, and has no variant `{}`",
-                    setting.name
-                )),
-            }
-        }
-        limits.extend(
-            spec.dependencies
-                .iter()
-                .filter(|it| it.direct)
-                .filter_map(|edge| self.edge_limit(recipe.as_deref()?, edge)),
-        );
-        limits.into_iter().map(Reason::new).collect()
-    }
-
-    fn edge_limit(&self, recipe: &Recipe, edge: &Edge) -> Option<String> {
-        let wanted = edge.spec.name_or_empty();
-        let depends_on = |name: &str| {
-            recipe
-                .dependencies
-                .iter()
-                .any(|it| it.spec.name_or_empty() == name)
-        };
-        let provider = self.recipe(wanted).unwrap_or_default();
-        if let Some(unused) = edge.virtuals.iter().find(|name| !depends_on(name)) {
-            return Some(format!("{} does not use {unused}", recipe.name));
-        }
-        let provided = || {
-            provider
-                .provided
-                .iter()
-                .filter(|it| depends_on(it.spec.name_or_empty()))
-        };
-        if !depends_on(wanted) && provided().next().is_none() {
-            return Some(format!(
-                "{} never depends on {wanted} directly",
-                recipe.name
-            ));
-        }
-        if !provider.has_tag("compiler") {
-            return None;
-        }
-        let compilers = self.problem.compilers.iter().map(|it| &it.spec);
-        let Some(compiler) = compilers.clone().find(|it| it.satisfies(&edge.spec)) else {
-            let known = some_of(compilers.map(label));
-            return Some(format!(
-                "a compiler must be external or installed, and there is {}",
-                if known.is_empty() { "none" } else { &known }
-            ));
-        };
-        let provides = |name: &str| {
-            provided().any(|it| it.spec.name_or_empty() == name && compiler.satisfies(&it.when))
-        };
-        let lacking = edge.virtuals.iter().find(|name| !provides(name))?;
-        Some(format!(
-            "the {} here does not provide {lacking}",
-            label(compiler)
-        ))
-    }
-
-    fn needed(&self, request: usize, name: &str, ways: &[(&Recipe, &Dependency)]) -> Vec<Reason> {
-        let root = self.requests[request].name_or_empty();
-        let mut reasons = vec![Reason::new(format!(
-            "nothing that {root} can link to or run, nor {root} itself, then needs {name}"
-        ))];
-        // Of all the ways in, show those that the request itself shuts.
-        let shuts = |recipe: &Recipe, when: &Spec| {
-            self.asked
-                .iter()
-                .any(|it| it.name.as_ref() == Some(&recipe.name) && !it.intersects_node(when))
-        };
-        let leads_straight = |it: &Dependency| {
-            let needed = it.spec.name_or_empty();
-            needed == name
-                || self
-                    .problem
-                    .recipes
-                    .providers(needed)
-                    .iter()
-                    .any(|provider| provider == name)
-        };
-        let shut = ways
-            .iter()
-            .filter(|(recipe, it)| leads_straight(it) && shuts(recipe, &it.when));
-        reasons.extend(shut.take(2).map(|(recipe, it)| {
-            Reason::at(
-                format!("only {} needs {}", about(&recipe.name, &it.when), it.spec),
-                recipe.place(it.at),
-            )
-        }));
-        reasons
     }
 
     fn dependencies(&mut self, recipe: &Recipe, directives: &[&Dependency]) -> Reason {
@@ -516,134 +368,5 @@ impl<'a> Wording<'_, 'a> {
             text: text + &quoting(rule.message.as_ref()),
             source: rule.at.as_ref().map(ToString::to_string),
         }
-    }
-
-    /// Where the ranges asked of a package overlap, but no version that may be used lies there.
-    fn missing_versions(&self) -> Vec<Reason> {
-        let mut names: Vec<_> = self.asked.iter().map(Spec::name_or_empty).collect();
-        names.sort_unstable();
-        names.dedup();
-        let missing = |name: &str| {
-            let recipe = self.recipe(name)?;
-            let asked = self.asked.iter().filter(|it| it.name_or_empty() == name);
-            let common = asked.fold(VersionList::any(), |all, it| all.intersection(&it.versions));
-            let mut inside = recipe
-                .versions
-                .iter()
-                .filter(|it| common.contains(&it.version))
-                .peekable();
-            let first = inside.peek().copied();
-            let externals = self.problem.externals.named(name).unwrap_or_default();
-            let is_met = inside.any(|it| !it.deprecated || self.problem.allow_deprecated)
-                || externals.iter().any(|it| common.contains(&it.version));
-            let shown = about(
-                name,
-                &Spec {
-                    versions: collapsed(Some(&recipe), common.clone()),
-                    ..Spec::default()
-                },
-            );
-            match first {
-                _ if is_met
-                    || common.is_empty()
-                    || (first.is_none() && common.exact().is_some()) =>
-                {
-                    None
-                }
-                Some(first) => Some(Reason::at(
-                    format!("every version of {shown} is deprecated"),
-                    recipe.place(first.at),
-                )),
-                None if common.is_any() => Some(Reason::new(format!(
-                    "{name} has no version that can be built here"
-                ))),
-                None => Some(Reason::new(format!("{name} has no version {common}"))),
-            }
-        };
-        names.into_iter().filter_map(missing).collect()
-    }
-}
-
-fn conflicts(recipe: &Recipe, conflicts: &[&Conflict]) -> Reason {
-    let first = conflicts[0];
-    let when = widened(Some(recipe), conflicts.iter().map(|it| &it.when));
-    let text = match first.spec.is_empty() || when.is_empty() {
-        true => format!(
-            "{} is ruled out",
-            about(
-                &recipe.name,
-                if when.is_empty() { &first.spec } else { &when }
-            )
-        ),
-        false => format!(
-            "{} conflicts with {}",
-            about(&recipe.name, &when),
-            first.spec.to_string().trim()
-        ),
-    };
-    Reason::at(
-        text + &quoting(first.message.as_ref()),
-        recipe.place(first.at),
-    )
-}
-
-fn variant(recipe: &Recipe, definitions: &[VariantDefinition], limit: VariantLimit<'_>) -> Reason {
-    let last = &definitions[definitions.len() - 1];
-    let (package, name) = (&recipe.name, &last.name);
-    let text = match limit {
-        VariantLimit::Definition => {
-            let case = |it: &VariantDefinition| match it.kind {
-                _ if definitions.len() == 1 || it.kind == VariantKind::Bool => {
-                    about(package, &it.when).to_string()
-                }
-                _ => format!("{} (as {})", about(package, &it.when), some_of(listed(it))),
-            };
-            format!(
-                "the variant `{name}` exists only for {}",
-                some_of(definitions.iter().map(case))
-            )
-        }
-        VariantLimit::Conditional(value) => match &value.condition {
-            ValueCondition::When(when) => format!(
-                "{name}={} is only for {}",
-                value.value,
-                about(package, when)
-            ),
-            _ => format!("{package} does not offer {name}={} here", value.value),
-        },
-        VariantLimit::Exclusive => {
-            format!("those values of `{name}` exclude each other in {package}")
-        }
-        VariantLimit::Sticky => {
-            let default = last.default.join(",");
-            format!(
-                "{package} keeps {name}={default} unless you set it, as in `{package} {name}=VALUE`"
-            )
-        }
-    };
-    Reason::at(text, recipe.place(last.at))
-}
-
-/// What the providers offer of a virtual: a line each while they are few.
-fn provisions(name: &str, providers: &[&Recipe]) -> Vec<Reason> {
-    let offers = |recipe: &Recipe| {
-        let own = recipe
-            .provided
-            .iter()
-            .filter(|it| it.spec.name_or_empty() == name);
-        let first = own.clone().next().map(|it| recipe.place(it.at));
-        let offers =
-            own.map(|it| format!("{} provides {}", about(&recipe.name, &it.when), it.spec));
-        Reason {
-            text: format!("only {}", some_of(offers)),
-            source: first.map(|it| it.to_string()),
-        }
-    };
-    match providers {
-        [_] | [_, _] => providers.iter().map(|recipe| offers(recipe)).collect(),
-        _ => vec![Reason::new(format!(
-            "{} do not provide such a {name}",
-            some_of(providers.iter().map(|it| &it.name))
-        ))],
     }
 }

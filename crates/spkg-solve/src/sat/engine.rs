@@ -10,7 +10,7 @@ use std::convert::Infallible;
 use pubgrub::{Dependencies, DependencyProvider, Id, PackageResolutionStatistics, State, Term};
 use rustc_hash::FxHashSet;
 
-use super::formula::{Formula, Lit, Var};
+use super::formula::{Formula, Group, Lit, Var};
 use super::values::Values;
 
 /// Names PubGrub's types. The engine feeds the state itself, so no method is ever asked.
@@ -349,9 +349,12 @@ impl Engine {
         let undecided = choices.has(0);
         let open = open.get_or_insert_with(|| {
             let variables = (0..self.variables.len() as u32).map(Var);
-            variables
+            let mut open: Vec<_> = variables
                 .filter(|&var| !formula.possible(var).is_single())
-                .collect()
+                .collect();
+            // Helpers follow from the real choices. Deciding one first would dictate those.
+            open.sort_by_key(|var| formula.variables[var.index()].group == Group::UNWATCHED);
+            open
         });
         if undecided && self.decide(query, 1)? {
             return Ok(Descent::Backjumped);
@@ -363,14 +366,13 @@ impl Engine {
         while !waiting.is_empty() {
             let mut postponed = Vec::new();
             for &var in &waiting {
-                match self.choice(formula, var) {
-                    None => {}
-                    Some(0) if only_needed => postponed.push(var),
-                    Some(value) => {
-                        if self.decide(self.variables[var.index()], value)? {
-                            return Ok(Descent::Backjumped);
-                        }
-                    }
+                let Some(value) = self.choice(formula, var) else {
+                    continue;
+                };
+                if value == 0 && only_needed {
+                    postponed.push(var);
+                } else if self.decide(self.variables[var.index()], value)? {
+                    return Ok(Descent::Backjumped);
                 }
             }
             only_needed = postponed.len() < waiting.len();

@@ -108,7 +108,7 @@ pub(super) struct Variable {
     order: Option<Rc<[u32]>>,
     /// While this holds, the search prefers any other value to 0.
     pub(super) wanted_when: Option<Lit>,
-    group: Group,
+    pub(super) group: Group,
 }
 
 impl Variable {

@@ -15,11 +15,11 @@ impl<'a> Encoder<'a> {
             let edges: Conjunction = pairs
                 .map(|(&a, &b)| self.has_edge_to(a, b, &|_| true))
                 .collect();
-            let names: Vec<_> = cycle
-                .iter()
-                .chain(cycle.first())
-                .map(|&it| self.name_of(it))
-                .collect();
+            let mut names: Vec<_> = cycle.iter().map(|&it| self.name_of(it)).collect();
+            // The same cycle reads the same, wherever the walk came upon it.
+            let first = (0..names.len()).min_by_key(|&at| names[at]).unwrap_or(0);
+            names.rotate_left(first);
+            names.extend(names.first().copied());
             let cause = self.cause(Fact::Other(format!(
                 "dependencies cannot form a cycle: {}",
                 names.join(" -> ")

@@ -1,0 +1,166 @@
+//! Words for what does not exist: the solver knows it only as a clause that nothing can meet.
+
+use spkg_recipe::Recipe;
+use spkg_spec::{Edge, Spec, VersionList};
+
+use super::ranges::collapsed;
+use super::reasons::Wording;
+use super::{Reason, about, label, some_of};
+use crate::targets::ranked_targets;
+
+impl Wording<'_, '_> {
+    /// What this machine or the recipe offers for a part of a spec that may match nothing at all.
+    pub(super) fn limits(&self, spec: &Spec) -> Vec<Reason> {
+        let (name, host) = (spec.name_or_empty(), self.problem.host);
+        let mut limits = Vec::new();
+        if spec
+            .arch
+            .platform
+            .as_ref()
+            .is_some_and(|it| *it != host.platform)
+        {
+            limits.push(format!("this machine's platform is {}", host.platform));
+        }
+        if spec.arch.os.as_ref().is_some_and(|it| *it != host.os) {
+            limits.push(format!("this machine builds for os={}", host.os));
+        }
+        if spec.arch.target.as_ref().is_some_and(|range| {
+            !ranked_targets(self.problem, self.requests)
+                .iter()
+                .any(|it| range.contains(it))
+        }) {
+            let setting = "`concretizer:targets` (`host_compatible`, `granularity`)";
+            limits.push(format!(
+                "this machine is {}, and {setting} rules that target out",
+                host.target
+            ));
+        }
+        let recipe = self.recipe(name);
+        for setting in spec
+            .variants
+            .iter()
+            .filter(|it| !it.propagate && !crate::encode::is_automatic(&it.name))
+        {
+            match recipe
+                .as_ref()
+                .map(|recipe| recipe.variant_definitions(&setting.name))
+            {
+                Some([]) => limits.push(format!("{name} has no variant `{}`", setting.name)),
+                Some(definitions) => {
+                    let wrong = setting.value.values().iter().filter(|value| {
+                        !definitions
+                            .iter()
+                            .any(|it| crate::encode::allows(it, value))
+                    });
+                    limits.extend(wrong.map(|value| {
+                        format!(
+                            "the variant `{}` of {name} cannot be `{value}`",
+                            setting.name
+                        )
+                    }));
+                }
+                None => limits.push(format!(
+                    "{name} is virtual, and has no variant `{}`",
+                    setting.name
+                )),
+            }
+        }
+        limits.extend(
+            spec.dependencies
+                .iter()
+                .filter(|it| it.direct)
+                .filter_map(|edge| self.edge_limit(recipe.as_deref()?, edge)),
+        );
+        limits.into_iter().map(Reason::new).collect()
+    }
+
+    fn edge_limit(&self, recipe: &Recipe, edge: &Edge) -> Option<String> {
+        let wanted = edge.spec.name_or_empty();
+        let depends_on = |name: &str| {
+            recipe
+                .dependencies
+                .iter()
+                .any(|it| it.spec.name_or_empty() == name)
+        };
+        let provider = self.recipe(wanted).unwrap_or_default();
+        if let Some(unused) = edge.virtuals.iter().find(|name| !depends_on(name)) {
+            return Some(format!("{} does not use {unused}", recipe.name));
+        }
+        let provided = || {
+            provider
+                .provided
+                .iter()
+                .filter(|it| depends_on(it.spec.name_or_empty()))
+        };
+        if !depends_on(wanted) && provided().next().is_none() {
+            return Some(format!(
+                "{} never depends on {wanted} directly",
+                recipe.name
+            ));
+        }
+        if !provider.has_tag("compiler") {
+            return None;
+        }
+        let compilers = self.problem.compilers.iter().map(|it| &it.spec);
+        let Some(compiler) = compilers.clone().find(|it| it.satisfies(&edge.spec)) else {
+            let known = some_of(compilers.map(label));
+            return Some(format!(
+                "a compiler must be external or installed, and there is {}",
+                if known.is_empty() { "none" } else { &known }
+            ));
+        };
+        let provides = |name: &str| {
+            provided().any(|it| it.spec.name_or_empty() == name && compiler.satisfies(&it.when))
+        };
+        let lacking = edge.virtuals.iter().find(|name| !provides(name))?;
+        Some(format!(
+            "the {} here does not provide {lacking}",
+            label(compiler)
+        ))
+    }
+
+    /// Where the ranges asked of a package overlap, but no version that may be used lies there.
+    pub(super) fn missing_versions(&self) -> Vec<Reason> {
+        let mut names: Vec<_> = self.asked.iter().map(Spec::name_or_empty).collect();
+        names.sort_unstable();
+        names.dedup();
+        let missing = |name: &str| {
+            let recipe = self.recipe(name)?;
+            let asked = self.asked.iter().filter(|it| it.name_or_empty() == name);
+            let common = asked.fold(VersionList::any(), |all, it| all.intersection(&it.versions));
+            let mut inside = recipe
+                .versions
+                .iter()
+                .filter(|it| common.contains(&it.version))
+                .peekable();
+            let first = inside.peek().copied();
+            let externals = self.problem.externals.named(name).unwrap_or_default();
+            let is_met = inside.any(|it| !it.deprecated || self.problem.allow_deprecated)
+                || externals.iter().any(|it| common.contains(&it.version));
+            let shown = about(
+                name,
+                &Spec {
+                    versions: collapsed(Some(&recipe), common.clone()),
+                    ..Spec::default()
+                },
+            );
+            match first {
+                _ if is_met
+                    || common.is_empty()
+                    || (first.is_none() && common.exact().is_some()) =>
+                {
+                    None
+                }
+                Some(first) => Some(Reason::at(
+                    format!("every version of {shown} is deprecated"),
+                    recipe.place(first.at),
+                )),
+                None if common.is_any() => Some(Reason::new(format!(
+                    "{name} has no version that can be built here"
+                ))),
+                None => Some(Reason::new(format!("{name} has no version {common}"))),
+            }
+        };
+        names.into_iter().filter_map(missing).collect()
+    }
+}
