@@ -158,10 +158,12 @@ impl<'a> Encoder<'a> {
         let weights = [vec![0], self.provider_weights(name, rules, &names)].concat();
         let mut rule_weights = vec![0; weights.len()];
         let mut used = vec![Lit::FALSE; weights.len()];
+        let (mut earlier, mut previous) = (Lit::FALSE, Lit::FALSE);
         for value in able.iter().map(|value| value as usize) {
             let entry = entries[value - 1];
-            let earlier = self.formula.any(&used);
+            earlier = self.formula.any(&[earlier, previous]);
             used[value] = self.formula.boolean(Group::UNWATCHED);
+            previous = used[value].clone();
             self.require_compiler_node(&used[value], entry);
             for rule in rules {
                 match rule.weight_of(name, entry.spec) {
@@ -175,7 +177,7 @@ impl<'a> Encoder<'a> {
             let preferred = Cost::flat(used[value..=value].into(), weights[value]);
             self.formula
                 .charge(Criterion::Compilers.level(Scope::Reused), preferred);
-            let another = Cost::flat([earlier, used[value].clone()].into_iter().collect(), 1);
+            let another = Cost::flat([earlier.clone(), previous.clone()].into_iter().collect(), 1);
             self.formula
                 .charge(Criterion::Duplicates.level(Scope::Graph), another);
         }
