@@ -39,6 +39,13 @@ pub(crate) enum Fact<'a> {
     Provides(&'a Recipe, &'a str),
     /// The compilers that there are for a language.
     Compilers(&'a str, Vec<&'a ConcreteSpec>),
+    /// What `parent` needs to build, or else to run, has one copy of `package`.
+    OneCopy {
+        package: &'a str,
+        parent: &'a str,
+        child: &'a str,
+        to_build: bool,
+    },
     /// A rule of Spack's own, already in words.
     Other(String),
 }

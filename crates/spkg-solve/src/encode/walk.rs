@@ -211,6 +211,12 @@ impl<'a> Encoder<'a> {
                 if self.formula.all_hold(&link.guard)
                     && let Some((to, virtuals)) = self.resolve(Owner::Node(node), link.needed)
                 {
+                    // The provider of a reused spec answers to the same rules as any other.
+                    for name in own {
+                        if let Some(id) = self.virtual_named(name) {
+                            self.provider(id);
+                        }
+                    }
                     let virtuals = if own.is_empty() { virtuals } else { own };
                     edges.push(Edge {
                         to,
@@ -287,6 +293,13 @@ impl<'a> Encoder<'a> {
 
     /// States a directive whether or not its condition holds, unless that is done.
     pub(super) fn state_now(&mut self, node: NodeId, directive: Pending) {
+        // A language's variable is defined by all its directives at once.
+        if let Pending::Dependency(index) = directive
+            && let Some(language) =
+                Language::named(self.dependency(node, index).spec.name_or_empty())
+        {
+            self.language_var(node, language);
+        }
         let pending = self.pending(node);
         let Some(at) = pending.iter().position(|&it| it == directive) else {
             return;

@@ -1,5 +1,6 @@
 //! Words for what does not exist: the solver knows it only as a clause that nothing can meet.
 
+use spkg_config::Duplicates;
 use spkg_recipe::Recipe;
 use spkg_spec::{Edge, Spec, VersionList};
 
@@ -117,6 +118,29 @@ impl Wording<'_, '_> {
             "the {} here does not provide {lacking}",
             label(compiler)
         ))
+    }
+
+    /// Where more is asked of a build tool than the copies that are allowed can be.
+    pub(super) fn too_many_copies(&self) -> Option<Reason> {
+        let concretizer = self.problem.concretizer;
+        self.asked.iter().find_map(|spec| {
+            let name = spec.name_or_empty();
+            let rivals = self
+                .asked
+                .iter()
+                .filter(|it| it.name == spec.name && !it.intersects_node(spec));
+            let (wanted, most) = (1 + rivals.count(), concretizer.max_dupes(name));
+            self.recipe(name)
+                .filter(|it| wanted > 1 && it.has_tag("build-tools"))?;
+            let (most, setting) = match concretizer.duplicates {
+                Duplicates::None if most > 1 => (1, "strategy".to_owned()),
+                Duplicates::Minimal if wanted > most => (most, format!("max_dupes:{name}")),
+                _ => return None,
+            };
+            Some(Reason::new(format!(
+                "a graph has at most {most} of {name} (concretizer:duplicates:{setting})"
+            )))
+        })
     }
 
     /// Where the ranges asked of a package overlap, but no version that may be used lies there.

@@ -80,6 +80,7 @@ pub(super) fn word(
         );
     }
     reasons.extend(wording.missing_versions());
+    reasons.extend(wording.too_many_copies());
     reasons.dedup();
     reasons
 }
@@ -99,6 +100,7 @@ fn go_together(a: &Fact<'_>, b: &Fact<'_>) -> bool {
         }
         (Fact::Provides(_, a), Fact::Provides(_, b)) => a == b,
         (Fact::Rule(_, a), Fact::Rule(_, b)) => std::ptr::eq(*a, *b),
+        (Fact::OneCopy { package: a, .. }, Fact::OneCopy { package: b, .. }) => a == b,
         (Fact::Other(a), Fact::Other(b)) => a == b,
         _ => false,
     }
@@ -203,6 +205,15 @@ impl<'a> Wording<'_, 'a> {
                 vec![Reason::new(format!(
                     "for {language} there is only {}",
                     some_of(compilers.iter().map(|it| label(it)))
+                ))]
+            }
+            Fact::OneCopy { package, .. } => {
+                let mut steps = each!(Fact::OneCopy { parent, child, to_build, .. } => format!("{parent} {} {child}", if *to_build { "builds with" } else { "runs with" }));
+                steps.sort_unstable();
+                steps.dedup();
+                vec![Reason::new(format!(
+                    "one {package} must do for all, since {}",
+                    some_of(steps)
                 ))]
             }
             Fact::Other(text) => vec![Reason::new(text)],

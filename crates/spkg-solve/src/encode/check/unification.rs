@@ -108,16 +108,16 @@ impl Encoder<'_> {
             self.packages[package.0].name(),
             self.packages[package.0].max_copies + 1,
         );
-        let (above, purpose) = match for_build {
-            true => (self.build_copy(parent, package), "to build"),
-            false => (self.kept_copy(parent, package), "to run"),
+        let above = match for_build {
+            true => self.build_copy(parent, package),
+            false => self.kept_copy(parent, package),
         };
-        let text = format!(
-            "{} needs {} {purpose}, and can have only one {name} for that",
-            self.name_of(parent),
-            self.name_of(child)
-        );
-        let cause = self.cause(Fact::Other(text));
+        let cause = self.cause(Fact::OneCopy {
+            package: name,
+            parent: self.name_of(parent),
+            child: self.name_of(child),
+            to_build: for_build,
+        });
         let edge = self.has_edge_to(parent, child, &|its| its.intersects(types));
         let below = self.kept_copy(child, package);
         self.copy_value(edge, below, above, size, cause);
