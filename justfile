@@ -85,3 +85,9 @@ conformance-clfft archive sha256:
 stacks recipes *args:
     cargo build --release -p spkg
     cargo run --release -p solver-tests -- stacks target/release/spkg {{ recipes }} {{ args }}
+
+# Time a solve against a large binary cache, and an environment's install from one beside Spack's
+bench-caches recipes manifest sources *args:
+    cargo build --release -p spkg
+    cargo run --release -p solver-tests -- benchmark target/release/spkg {{ recipes }} --only "binary cache"
+    cargo run --release -p solver-tests -- bench-cache-install target/release/spkg {{ recipes }} {{ manifest }} {{ sources }} {{ args }}

@@ -3,6 +3,7 @@
 //! A module has a `clap::Args` struct named `Args`, whose doc comment is its help, and
 //! `fn run(args: Args) -> anyhow::Result<()>`. It needs a `mod` line and a line in the table below.
 
+mod bench_cache_install;
 mod bench_environments;
 mod bench_install;
 mod benchmark;
@@ -37,6 +38,7 @@ macro_rules! commands {
 }
 
 commands! {
+    BenchCacheInstall => bench_cache_install,
     BenchEnvironments => bench_environments,
     BenchInstall => bench_install,
     Benchmark => benchmark,

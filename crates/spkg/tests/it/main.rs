@@ -3,8 +3,12 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod harness;
+#[path = "../../../spkg-fetch/tests/it/server.rs"]
+mod server;
 
 mod bundled;
+mod authoring;
+mod caches;
 mod cli;
 mod config;
 mod environments;

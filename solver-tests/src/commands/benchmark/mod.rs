@@ -1,3 +1,4 @@
+mod index;
 mod measure;
 mod store;
 
@@ -42,6 +43,7 @@ const SOLVES: [(&str, Expected); 5] = [
 ];
 /// The cheapest command for which either tool needs its whole index.
 const INDEX: &str = "providers mpi";
+const CACHED: usize = 50_000;
 const REUSABLE: usize = 10_000;
 /// The e4s stack includes the second and, through it, names the first.
 const COPIED: [&str; 3] = ["repos/spack_repo/builtin", ".ci/gitlab", "stacks/e4s"];
@@ -74,6 +76,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
     }
     bench.after_an_edit()?;
     bench.with_a_large_store()?;
+    bench.with_a_large_cache()?;
     bench.e4s()
 }
 
@@ -141,6 +144,28 @@ impl<'a> Bench<'a> {
         let tree = output(command.args(["spec", "hdf5"]))?;
         ensure!(tree.starts_with("[+]"), "hdf5 was not reused:\n{tree}");
         let spkg = self.time_warm(&command, Expected::Success, self.args.runs)?;
+        self.print(&title, &spkg, None)
+    }
+
+    fn with_a_large_cache(&self) -> Result<()> {
+        let title = format!("`spec hdf5` with {CACHED} specs in a binary cache");
+        if self.skips(&title) {
+            return Ok(());
+        }
+        let root = self.folder.join("large-cache");
+        index::write(&root, CACHED, || self.spkg(""))?;
+        let mut command = self.spkg("-c");
+        command.arg(format!("mirrors:large:{}", root.display()));
+        command.args(["spec", "hdf5"]);
+        let first = self.time(&command, Expected::Success, 1, || Ok(()))?;
+        self.print(
+            &format!("{title}, when its index has changed"),
+            &first,
+            None,
+        )?;
+        let tree = output(&mut command)?;
+        ensure!(tree.starts_with("[b]"), "hdf5 was not reused:\n{tree}");
+        let spkg = self.time(&command, Expected::Success, self.args.runs, || Ok(()))?;
         self.print(&title, &spkg, None)
     }
 

@@ -56,6 +56,14 @@ const SETTINGS: [&[&str]; 5] = [
 
 /// Writes a store at `root` with at least `size` installed specs, solved by `spkg`.
 pub(super) fn write(root: &Path, size: usize, spkg: impl Fn() -> Command + Sync) -> Result<()> {
+    write_database(root, &solve(size, spkg)?)
+}
+
+/// At least `size` specs, each after its dependencies.
+pub(super) fn solve(
+    size: usize,
+    spkg: impl Fn() -> Command + Sync,
+) -> Result<IndexSet<ConcreteSpec>> {
     let mut specs = IndexSet::new();
     for generation in 0..SETTINGS.iter().map(|row| row.len()).product() {
         let solve = |(): &mut (), request: &&str| {
@@ -77,7 +85,7 @@ pub(super) fn write(root: &Path, size: usize, spkg: impl Fn() -> Command + Sync)
                     .cloned(),
             );
             if specs.len() >= size {
-                return write_database(root, &specs);
+                return Ok(specs);
             }
         }
     }
