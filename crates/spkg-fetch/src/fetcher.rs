@@ -1,6 +1,8 @@
 //! Finding each source in the cache, in a mirror or at its origin, and verifying it.
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::address::{self, redact};
@@ -29,12 +31,15 @@ pub struct Settings {
 pub struct Fetcher {
     settings: Settings,
     downloader: Downloader,
+    /// For each mirror, whether it has been unreachable or busy. It is then tried last.
+    failing: Vec<AtomicBool>,
 }
 
 /// A place to try.
 enum Place {
     Cache(PathBuf),
-    Mirror(String),
+    /// The mirror's position in the settings, and the address in it.
+    Mirror(usize, String),
     Origin(String),
 }
 
@@ -42,6 +47,11 @@ impl Fetcher {
     pub fn new(settings: Settings) -> Self {
         Self {
             downloader: Downloader::new(settings.network.clone()),
+            failing: settings
+                .mirrors
+                .iter()
+                .map(|_| AtomicBool::new(false))
+                .collect(),
             settings,
         }
     }
@@ -119,7 +129,8 @@ impl Fetcher {
     ) -> Result<Download, Error> {
         fs_err::create_dir_all(folder)?;
         let mut attempts = Vec::new();
-        for place in self.places(item) {
+        let mut places = self.places(item);
+        while let Some(place) = self.next_place(&mut places) {
             let address = redact(&place.address());
             observer.event(Event::Trying(address.clone()));
             match self.obtain_from(&place, item, folder, observer) {
@@ -133,16 +144,26 @@ impl Fetcher {
                 Err(_) if observer.cancelled() => return Err(Error::Cancelled),
                 // No other place can help with a full disk.
                 Err(error @ Error::Download(DownloadError::Save(_))) => return Err(error),
-                Err(error) => attempts.push(Attempt { address, error }),
+                Err(error) => {
+                    if let (
+                        Place::Mirror(position, url),
+                        Error::Download(DownloadError::Transient { .. } | DownloadError::Failed(_)),
+                    ) = (&place, &error)
+                        && address::local_path(url).is_none()
+                    {
+                        self.failing[*position].store(true, Ordering::Relaxed);
+                    }
+                    attempts.push(Attempt { address, error });
+                }
             }
         }
         // Of the two paths in each mirror, the one by name is not worth a line if it is absent.
         let by_name = |attempt: &Attempt| {
-            item.by_content.is_some() && attempt.address.ends_with(&item.by_name)
+            let in_mirror =
+                |mirror: &String| redact(&address::join(mirror, &item.by_name)) == attempt.address;
+            item.by_content.is_some() && self.settings.mirrors.iter().any(in_mirror)
         };
-        let last = attempts.pop();
         attempts.retain(|attempt| !(attempt.error.is_missing() && by_name(attempt)));
-        attempts.extend(last);
         Err(Error::Unavailable {
             what: item.label.clone(),
             hint: hint_for(&attempts).to_owned(),
@@ -150,7 +171,16 @@ impl Fetcher {
         })
     }
 
-    fn places(&self, item: &Item) -> Vec<Place> {
+    /// A dead mirror would otherwise cost its time-out twice for every source.
+    fn next_place(&self, places: &mut VecDeque<Place>) -> Option<Place> {
+        let is_promising = |place: &Place| match place {
+            Place::Mirror(position, _) => !self.failing[*position].load(Ordering::Relaxed),
+            Place::Cache(_) | Place::Origin(_) => true,
+        };
+        places.remove(places.iter().position(is_promising).unwrap_or(0))
+    }
+
+    fn places(&self, item: &Item) -> VecDeque<Place> {
         let cached = self
             .cache_file(item)
             .filter(|file| file.is_file())
@@ -159,9 +189,9 @@ impl Fetcher {
         let trusts_mirrors =
             self.settings.allow_unverified || !matches!(item.source, Source::Vcs(_));
         let mirrors = self.settings.mirrors.iter().filter(|_| trusts_mirrors);
-        let mirrored = mirrors.flat_map(|mirror| {
+        let mirrored = mirrors.enumerate().flat_map(|(position, mirror)| {
             item.paths()
-                .map(|path| Place::Mirror(address::join(mirror, path)))
+                .map(move |path| Place::Mirror(position, address::join(mirror, path)))
         });
         let origins = match &item.source {
             Source::Url(file) => [&file.url].into_iter().chain(&file.alternatives).collect(),
@@ -289,7 +319,7 @@ impl Place {
     fn address(&self) -> String {
         match self {
             Self::Cache(file) => address::file_url(file),
-            Self::Mirror(url) | Self::Origin(url) => url.clone(),
+            Self::Mirror(_, url) | Self::Origin(url) => url.clone(),
         }
     }
 }

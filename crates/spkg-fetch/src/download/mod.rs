@@ -15,6 +15,9 @@ use crate::{Event, Observer};
 /// A server that asks for a longer pause than this is given up for the next one.
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
+/// A failed attempt and its pause that take longer than this would look like a hang.
+const WORTH_EXPLAINING: Duration = Duration::from_secs(20);
+
 /// How to talk to servers.
 #[derive(Debug, Clone)]
 pub struct Network {
@@ -186,10 +189,11 @@ impl Downloader {
         let mut position = Position::default();
         let (mut furthest, mut failures) = (0, 0);
         loop {
+            let started = Instant::now();
             let outcome = self
                 .open(url, &position, request)
                 .and_then(|body| receive(body, sink, &mut position, request, observer));
-            let Err(DownloadError::Transient { pause, .. }) = outcome else {
+            let Err(DownloadError::Transient { pause, reason }) = &outcome else {
                 return outcome.map(|()| position);
             };
             failures = if position.done > furthest {
@@ -201,6 +205,10 @@ impl Downloader {
             let pause = pause.unwrap_or(self.network.backoff * 2_u32.saturating_pow(failures - 1));
             if failures >= self.network.attempts || pause > LONGEST_PAUSE {
                 return outcome.map(|()| position);
+            }
+            if started.elapsed() + pause > WORTH_EXPLAINING {
+                let address = crate::address::redact(url);
+                observer.event(Event::Notice(format!("{address}: {reason}; trying again")));
             }
             wait(pause, observer)?;
         }

@@ -126,6 +126,23 @@ fn failing_mirrors_are_passed_over() {
 }
 
 #[test]
+fn a_mirror_that_has_failed_is_tried_last() {
+    let failing = Server::start(|_, _| response("500 Oops", b""));
+    let mut site = Site::new();
+    site.settings.mirrors = vec![failing.url.clone()];
+    site.settings.cache = None;
+    let fetcher = site.fetcher();
+    let fetch = |source| fetcher.fetch(&package(Source::Url(source)), &site.path("stage"), &site);
+    let attempts = site.settings.network.attempts as usize;
+    for name in ["one.tar.gz", "two.tar.gz"] {
+        assert!(fetch(site.publish(name, &archive())).is_ok());
+        assert_eq!(failing.requests().len(), attempts);
+    }
+    assert!(fetch(file(&site.url("gone.tar.gz"), &archive())).is_err());
+    assert!(failing.requests().len() > attempts);
+}
+
+#[test]
 fn the_cache_serves_the_second_fetch_and_heals() {
     let server = Server::start(|_, _| response("200 OK", &archive()));
     let site = Site::new();

@@ -6,8 +6,8 @@ mod harness;
 #[path = "../../../spkg-fetch/tests/it/server.rs"]
 mod server;
 
-mod bundled;
 mod authoring;
+mod bundled;
 mod caches;
 mod cli;
 mod config;
