@@ -91,3 +91,8 @@ bench-caches recipes manifest sources *args:
     cargo build --release -p spkg
     cargo run --release -p solver-tests -- benchmark target/release/spkg {{ recipes }} --only "binary cache"
     cargo run --release -p solver-tests -- bench-cache-install target/release/spkg {{ recipes }} {{ manifest }} {{ sources }} {{ args }}
+
+# Build real packages from a checkout of spack-packages and a source mirror, and use each
+real-builds recipes mirror folder:
+    cargo build --release -p spkg
+    solver-tests/builds/run.py target/release/spkg {{ quote(recipes) }} {{ quote(mirror) }} {{ quote(folder) }}

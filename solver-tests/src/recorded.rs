@@ -1,10 +1,13 @@
 //! Reads the gzipped JSON in which Spack's behaviour is recorded.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use spkg_spec::{ConcreteSpec, Name, NodeRecord, link_nodes};
 
 /// The one value of a `.json.gz` file.
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
@@ -28,6 +31,29 @@ pub(crate) fn solves(conformance: &Path) -> Result<Vec<(String, PathBuf)>> {
     }
     cases.sort();
     Ok(cases)
+}
+
+#[derive(Deserialize)]
+struct Case {
+    lock: Option<Lock>,
+}
+
+#[derive(Deserialize)]
+struct Lock {
+    concrete_specs: BTreeMap<Name, NodeRecord>,
+}
+
+/// Each distinct node in the recorded solves whose id starts with `only`.
+pub(crate) fn nodes(conformance: &Path, only: &str) -> Result<Vec<ConcreteSpec>> {
+    let mut nodes = BTreeMap::new();
+    for (id, path) in solves(conformance)? {
+        if id.starts_with(only)
+            && let Some(lock) = read_json::<Case>(&path)?.lock
+        {
+            nodes.extend(link_nodes(lock.concrete_specs)?);
+        }
+    }
+    Ok(nodes.into_values().collect())
 }
 
 fn gunzip(path: &Path) -> Result<String> {

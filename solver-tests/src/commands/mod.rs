@@ -4,6 +4,8 @@
 //! `fn run(args: Args) -> anyhow::Result<()>`. It needs a `mod` line and a line in the table below.
 
 mod bench_cache_install;
+mod api_methods;
+mod api_names;
 mod bench_environments;
 mod bench_install;
 mod benchmark;
@@ -42,6 +44,8 @@ commands! {
     BenchEnvironments => bench_environments,
     BenchInstall => bench_install,
     Benchmark => benchmark,
+    ApiMethods => api_methods,
+    ApiNames => api_names,
     Checker => checker,
     Clfft => clfft,
     Costs => costs,

@@ -1,10 +1,8 @@
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use serde::Deserialize;
 use spkg_recipe::Recipes;
-use spkg_spec::{ConcreteSpec, Name, NodeRecord, link_nodes};
+use spkg_spec::ConcreteSpec;
 
 use crate::tally::{require_agreement, tally};
 use crate::{recorded, repository};
@@ -18,27 +16,12 @@ pub(crate) struct Args {
     recipes: PathBuf,
 }
 
-#[derive(Deserialize)]
-struct Case {
-    lock: Option<Lock>,
-}
-
-#[derive(Deserialize)]
-struct Lock {
-    concrete_specs: BTreeMap<Name, NodeRecord>,
-}
-
 pub(crate) fn run(args: Args) -> Result<()> {
     let recipes = repository::open(&args.recipes)?;
-    let mut nodes = BTreeMap::new();
-    for (_, path) in recorded::solves(&args.conformance)? {
-        if let Some(lock) = recorded::read_json::<Case>(&path)?.lock {
-            nodes.extend(link_nodes(lock.concrete_specs)?);
-        }
-    }
+    let nodes = recorded::nodes(&args.conformance, "")?;
     require_agreement(tally(
         "package hashes",
-        nodes.values().map(|node| compare(&recipes, node)),
+        nodes.iter().map(|node| compare(&recipes, node)),
     ))
 }
 

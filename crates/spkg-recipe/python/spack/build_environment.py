@@ -58,7 +58,8 @@ class Participants:
         inner = [node for node in ranked if children(node)]
         leaves = [child for node in inner for child in children(node) if not children(child)]
         order = [node for node in dict.fromkeys(inner + roots + leaves) if node in members]
-        self.order = sorted(order[::-1], key=lambda node: not node.external)
+        order.reverse()
+        self.order = sorted(order, key=lambda node: not node.external)
         self._dependents: dict[ConcreteSpec, list[traverse.Edge]] = {node: [] for node in order}
         for edge in (edge for node in self.order for edge in node.edges_to_dependencies()):
             self._dependents.get(edge.spec, []).append(edge)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from spack import traverse
-from spack.error import NoHeadersError, NoLibrariesError, SpecError
+from spack.error import NoHeadersError, NoLibrariesError, NothingFoundError, SpecError
 from spack.spec import Spec
 from spack.traverse import DepTypes, Edge
 from spack.util.file_lists import HeaderList, LibraryList, find_headers, find_libraries
@@ -192,7 +192,7 @@ class ConcreteSpec(Spec):
         for name in [f"{query.name}_{attribute}"] * query.isvirtual + [attribute]:
             value = getattr(package, name, NotImplemented)
             if value is None:
-                raise AttributeError(f"{package.name} found no `{name}` in {self.prefix}")
+                raise NothingFoundError(f"{package.name} found no `{name}` in {self.prefix}")
             if value is not NotImplemented:
                 return value
         return None

@@ -69,5 +69,9 @@ class NoHeadersError(SpackError):
     """No header was found."""
 
 
+class NothingFoundError(AttributeError):
+    """A recipe's `libs`, `headers` or like attribute gave None."""
+
+
 class UnsupportedPlatformError(SpackError):
     """The operation exists only on another operating system."""

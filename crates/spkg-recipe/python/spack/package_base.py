@@ -28,21 +28,6 @@ Flags = Optional[list[str]]
 FlagRoutes = tuple[Flags, Flags, Flags]
 
 
-def inject_flags(_pkg: object, name: str, flags: list[str]) -> FlagRoutes:
-    """A flag handler: the compiler wrapper adds the flags, unseen by the build system."""
-    return flags, None, None
-
-
-def env_flags(_pkg: object, name: str, flags: list[str]) -> FlagRoutes:
-    """A flag handler: the flags go in `CFLAGS` and its like."""
-    return None, flags, None
-
-
-def build_system_flags(_pkg: object, name: str, flags: list[str]) -> FlagRoutes:
-    """A flag handler: the flags become arguments of `configure` or `cmake`."""
-    return None, None, flags
-
-
 class PackageBase(Declared):
     """A recipe. An instance belongs to one spec."""
 
@@ -72,9 +57,21 @@ class PackageBase(Declared):
     license_vars: ClassVar[list[str]] = []
     license_url = ""
 
-    inject_flags: Any = classmethod(inject_flags)
-    env_flags: Any = classmethod(env_flags)
-    build_system_flags: Any = classmethod(build_system_flags)
+    @classmethod
+    def inject_flags(cls, name: str, flags: list[str]) -> FlagRoutes:
+        """A flag handler: the compiler wrapper adds the flags, unseen by the build system."""
+        return flags, None, None
+
+    @classmethod
+    def env_flags(cls, name: str, flags: list[str]) -> FlagRoutes:
+        """A flag handler: the flags go in `CFLAGS` and its like."""
+        return None, flags, None
+
+    @classmethod
+    def build_system_flags(cls, name: str, flags: list[str]) -> FlagRoutes:
+        """A flag handler: the flags become arguments of `configure` or `cmake`."""
+        return None, None, flags
+
     flag_handler: Any = inject_flags
 
     def __init__(self, spec: Any) -> None:
@@ -240,6 +237,10 @@ class PackageBase(Declared):
         if any(flags.values()):
             raise PackageError(f"the build system of {self.name} takes no compiler flags")
 
+    def _get_needed_resources(self) -> list[Any]:
+        active = (found for when, found in self.resources.items() if self.spec.satisfies(when))
+        return [resource for found in active for resource in found]
+
     def _global(self, name: str) -> Any:
         return getattr(sys.modules[type(self).__module__], name)
 
@@ -268,3 +269,8 @@ class PackageBase(Declared):
     def _if_ninja_target_execute(self, target: str, *args: str, **kwargs: Any) -> None:
         if self._has_ninja_target(target):
             self._global("ninja")(target, *args, **kwargs)
+
+
+inject_flags = PackageBase.inject_flags
+env_flags = PackageBase.env_flags
+build_system_flags = PackageBase.build_system_flags

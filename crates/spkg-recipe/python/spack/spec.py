@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from spack.error import SpecError, UnsatisfiableSpecError
 from spack.services import recall
@@ -53,6 +53,9 @@ class VariantValue:
 
 class VariantMap(dict[str, VariantValue]):
     """A spec's variants by name."""
+
+    def __missing__(self, name: str) -> NoReturn:
+        raise KeyError(f"the spec has no variant `{name}`")
 
     @property
     def dict(self) -> VariantMap:

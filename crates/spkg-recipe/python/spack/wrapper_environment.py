@@ -63,7 +63,8 @@ def set_search_paths(pkg: Any, env: EnvironmentModifications) -> None:
     spec: ConcreteSpec = pkg.spec
     linked = list(spec.traverse(root=False, order="topo", deptype="link"))
     # What spkg built comes before externals, and within each the deepest dependency comes first.
-    ordered = sorted(linked[::-1], key=lambda node: node.external)
+    linked.reverse()
+    ordered = sorted(linked, key=lambda node: node.external)
     ordered = [node for node in ordered if not is_system_path(node.prefix)]
     libraries = {node: _library_dirs(node) for node in ordered}
     on_rpath = _newest_of_each(linked) if pkg.transitive_rpaths else spec.dependencies(None, "link")

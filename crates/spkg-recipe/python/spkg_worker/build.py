@@ -182,6 +182,9 @@ def describe(job: dict[str, Any]) -> dict[str, Any]:
     with restored_environment():
         found["environment"] = _enter_environment(pkg, guard).to_json()
         with guard():
+            folder = getattr(chosen, "build_directory", "")
+            found["build_directory"] = os.path.normpath(os.path.join(pkg.stage.source_path, folder))
+        with guard():
             own = EnvironmentModifications()
             chosen.setup_build_environment(own)
             found["own_environment"] = own.to_json()

@@ -116,6 +116,8 @@ pub struct BuildEnvironment {
 pub struct Description {
     pub build_system: String,
     pub phases: Vec<String>,
+    /// Where the build tool runs: the sources, unless the builder names another folder.
+    pub build_directory: Option<PathBuf>,
     /// The recipe's `cmake_args`, `configure_args`, `meson_args` or `qmake_args`.
     pub arguments: Option<Vec<String>>,
     /// What the build system puts before those.

@@ -83,6 +83,11 @@ def filtering():
 
 
 def copying():
+    api.mkdirp("private", mode=0o700)
+    api.mkdirp("private/between/last", mode=0o755, default_perms="parents")
+    assert os.stat("private/between").st_mode & 0o777 == 0o700
+    assert os.stat("private/between/last").st_mode & 0o777 == 0o755
+
     write("tree/bin/tool", mode=0o700)
     write("tree/data", mode=0o600)
     write("tree/.git/config")

@@ -112,6 +112,9 @@ class Executable:
         name; `output` and `error` may also be `str`, to return the text, or `str.split`, to return
         it and log it too.
         """
+        for word in args:
+            if not isinstance(word, (str, os.PathLike)):
+                raise TypeError(f"an argument of {self.name} is {word!r}, which is not a string")
         words = [os.fspath(word) for word in (*self.exe, *args)]
         line = shlex.join(words)
         tty.debug(line)

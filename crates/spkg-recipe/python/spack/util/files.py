@@ -55,13 +55,24 @@ def set_install_permissions(path: Path) -> None:
         os.chmod(path, 0o755 if os.path.isdir(path) else 0o644)
 
 
-def mkdirp(*paths: Path, mode: int | None = None, group: str | int | None = None) -> None:
-    """Makes folders and their parents. Each that is new gets the mode and the group."""
+def mkdirp(
+    *paths: Path,
+    mode: int | None = None,
+    group: str | int | None = None,
+    default_perms: str | None = None,
+) -> None:
+    """Makes folders and their parents. Each that is new gets the mode and the group.
+
+    With `default_perms="parents"`, new parents get the mode of the folder that they are made in.
+    """
     for path in paths:
         folder = pathlib.Path(path).absolute()
         new = [step for step in (folder, *folder.parents) if not step.exists()]
         os.makedirs(path, exist_ok=True)
-        for step in new:
+        for step in reversed(new):
+            if default_perms == "parents" and step != folder:
+                shutil.copymode(step.parent, step)
+                continue
             if group is not None:
                 shutil.chown(step, group=group)
             if mode is not None:

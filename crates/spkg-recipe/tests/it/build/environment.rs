@@ -22,7 +22,7 @@ class Tool(Package):
 const APP: &str = r#"
 class App(Package):
     def flag_handler(self, name, flags):
-        return env_flags(self, name, flags) if name == "ldflags" else (flags, None, None)
+        return env_flags(name, flags) if name == "ldflags" else (flags, None, None)
 
     def setup_build_environment(self, env):
         env.set("GLOBALS", f"{tool}, {make_jobs}, {prefix}")
