@@ -215,6 +215,12 @@ impl<'a> Encoder<'a> {
             .map(|&node| self.takes(node, value.clone()))
             .collect();
         self.formula.require_any(used, &options, Cause::DEFINITION);
+        for (at, option) in options.iter().enumerate() {
+            for other in &options[..at] {
+                self.formula
+                    .forbid(&[option.clone(), other.clone()], Cause::DEFINITION);
+            }
+        }
         let first = self.no_better_than(entry.package, &value);
         self.formula.require(used, first, Cause::DEFINITION);
     }

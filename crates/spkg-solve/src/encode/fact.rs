@@ -37,6 +37,8 @@ pub(crate) enum Fact<'a> {
     },
     /// The conditions under which a package provides a virtual, and at which versions.
     Provides(&'a Recipe, &'a str),
+    /// A root that provides a virtual is its provider.
+    RootProvides(&'a str, &'a str),
     /// The compilers that there are for a language.
     Compilers(&'a str, Vec<&'a ConcreteSpec>),
     /// What `parent` needs to build, or else to run, has one copy of `package`.

@@ -394,9 +394,7 @@ impl<'a> Encoder<'a> {
             let Some(package) = self.package(root) else {
                 continue;
             };
-            let cause = self.cause(Fact::Other(format!(
-                "{root} is a root, so it must be the provider of {name}"
-            )));
+            let cause = self.cause(Fact::RootProvides(root, name));
             for node in self.copies(package) {
                 let provides = self.provides(node, id, &[Lit::FALSE], Cause::DEFINITION);
                 let is_root = self.is_root(node);

@@ -1,6 +1,7 @@
 //! Ways out of a refusal, each proved by solving it.
 
 use std::iter::once_with;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use spkg_recipe::{TRUE, VariantKind};
 use spkg_spec::{
@@ -15,6 +16,8 @@ use crate::solve::Mode;
 const MOST_HINTS: usize = 2;
 /// Each attempt is a whole solve.
 const MOST_ATTEMPTS: usize = 4;
+/// For all attempts together: a refusal does not wait for advice that is hard to find.
+const MOST_SEARCHES: usize = 600;
 
 pub(super) fn checked(
     problem: &Problem<'_>,
@@ -22,6 +25,11 @@ pub(super) fn checked(
     involved: &[usize],
     facts: &[&Fact<'_>],
 ) -> Vec<String> {
+    let searches = AtomicUsize::new(0);
+    let problem = &Problem {
+        stop: &|| (problem.stop)() || searches.fetch_add(1, Relaxed) >= MOST_SEARCHES,
+        ..*problem
+    };
     let mut parts: Vec<_> = facts
         .iter()
         .filter_map(|fact| fact.request_part())

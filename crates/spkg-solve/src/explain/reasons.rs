@@ -47,10 +47,21 @@ pub(super) fn word(
             None => groups.push(vec![fact]),
         }
     }
-    // With the plain way in shut by the request, the rest is the proof that no detour helps.
-    let is_shut = |fact: &&Fact<'_>| matches!(fact, Fact::Needed { name, ways, .. } if !wording.shut_by_request(name, ways).is_empty());
-    if facts.iter().any(is_shut) {
-        groups.retain(|group| matches!(group[0], Fact::Request(_) | Fact::Needed { .. }));
+    // With the plain way in shut by the request, or with no end of ways, the rest is the proof that
+    // no detour helps.
+    let has_detours = |fact: &&Fact<'_>| match fact {
+        Fact::Needed { name, ways, .. } => {
+            groups.len() > 2 * CROWDED || !wording.shut_by_request(name, ways).is_empty()
+        }
+        _ => false,
+    };
+    if facts.iter().any(has_detours) {
+        groups.retain(|group| {
+            matches!(
+                group[0],
+                Fact::Request(_) | Fact::Needed { .. } | Fact::RootProvides(..)
+            )
+        });
     }
     groups.sort_by_key(|group| match group[0] {
         Fact::Request(_) => 0,
@@ -207,6 +218,9 @@ impl<'a> Wording<'_, 'a> {
                     some_of(compilers.iter().map(|it| label(it)))
                 ))]
             }
+            Fact::RootProvides(root, name) => vec![Reason::new(format!(
+                "{root} is a root, so it must be the provider of {name}"
+            ))],
             Fact::OneCopy { package, .. } => {
                 let mut steps = each!(Fact::OneCopy { parent, child, to_build, .. } => format!("{parent} {} {child}", if *to_build { "builds with" } else { "runs with" }));
                 steps.sort_unstable();

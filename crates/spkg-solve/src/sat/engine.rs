@@ -353,7 +353,11 @@ impl Engine {
                 .filter(|&var| !formula.possible(var).is_single())
                 .collect();
             // Helpers follow from the real choices. Deciding one first would dictate those.
-            open.sort_by_key(|var| formula.variables[var.index()].group == Group::UNWATCHED);
+            open.sort_by_key(|var| match formula.variables[var.index()].group {
+                Group::FIRST => 0,
+                Group::UNWATCHED => 2,
+                _ => 1,
+            });
             open
         });
         if undecided && self.decide(query, 1)? {

@@ -80,6 +80,8 @@ pub(crate) struct Group(u32);
 
 impl Group {
     pub(crate) const UNWATCHED: Self = Self(0);
+    /// Variables that the search decides before all others.
+    pub(crate) const FIRST: Self = Self(1);
 }
 
 /// When `guard` holds, a model pays `weights[value of var]`.
@@ -154,7 +156,7 @@ impl Formula {
             gates: FxHashMap::default(),
             model: Vec::new(),
             broken: false,
-            changed_at: vec![0],
+            changed_at: vec![0; 2],
             clock: 1,
         };
         formula.variable(1, Group::UNWATCHED);

@@ -5,7 +5,11 @@ use std::collections::BTreeMap;
 use super::engine::{Assumption, Contradiction, Engine, Interrupted, Outcome};
 use super::formula::{Cause, Formula};
 
-/// Causes of an unsatisfiable formula that contradict each other, none of which can be left out.
+/// Each suspect costs a search, and nobody reads more reasons than this.
+const MOST_SUSPECTS: usize = 48;
+
+/// Causes of an unsatisfiable formula that contradict each other. Unless they are very many, none
+/// of them can be left out.
 ///
 /// Where there is a choice, later causes are left out first: they lie further from the request.
 pub(crate) fn minimal_core(
@@ -27,6 +31,9 @@ pub(crate) fn minimal_core(
         match engine.search(formula, &assumed, stop)? {
             Outcome::Core(core) => suspects.retain(|(_, each)| core.contains(each)),
             Outcome::Model => needed.extend(left_out),
+        }
+        if left_out.is_none() && suspects.len() > MOST_SUSPECTS {
+            return Ok(suspects.into_iter().map(|(cause, _)| cause).collect());
         }
         left_out = suspects.pop();
         if left_out.is_none() {

@@ -4,12 +4,14 @@ mod edges;
 mod marks;
 mod reach;
 mod toolchains;
+mod trail;
 mod unification;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spkg_spec::{DepTypes, Name, Target};
 
 use self::marks::Propagation;
+use self::trail::Trail;
 use super::Encoder;
 use super::compilers::Language;
 use super::node::NodeId;
@@ -26,6 +28,13 @@ pub(super) enum Key<'a> {
     /// What the tag means for the node has been stated.
     Applied(Tag, NodeId),
     InGraph(NodeId),
+    /// The trail to a goal passes through a package or virtual.
+    OnTrail(&'a str, &'a str),
+    CopyOnTrail(&'a str, NodeId),
+    /// The trail to a goal starts for this request, at this root.
+    Trailhead(&'a str, usize, NodeId),
+    /// Which copy the trail to a goal means along this link.
+    TrailEdge(&'a str, NodeId, usize, NodeId),
     /// A reused compiler, or something it runs, is also used in its own right.
     Library(NodeId),
     /// The copy of a package among the node's link and run dependencies.
@@ -65,6 +74,7 @@ pub(super) struct Checks<'a> {
     propagations: Vec<Propagation<'a>>,
     /// For a node that something relied on while it was not in the graph, the known ways to it.
     cuts: Vec<(NodeId, Vec<Lit>)>,
+    trails: FxHashMap<&'a str, Trail<'a>>,
     dependency_names: FxHashMap<Name, Vec<(Name, DepTypes)>>,
     pub(super) supported: FxHashMap<(u32, Target), bool>,
     /// The edges whose literals are being built.

@@ -2,6 +2,8 @@
 //!
 //! "Some parent exists" would be as true, but sends the search through every possible parent.
 
+use std::collections::VecDeque;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use spkg_recipe::{Dependency, Recipe};
 use spkg_spec::{DepTypes, Name};
@@ -35,6 +37,8 @@ struct Search<'s, 'a> {
 #[derive(Default)]
 struct Ways<'a> {
     literals: Vec<Lit>,
+    /// Those that count only if a node that is now out of reach is claimed to be in the graph.
+    unclaimed: Vec<Lit>,
     directives: Vec<(&'a Recipe, &'a Dependency)>,
 }
 
@@ -67,7 +71,10 @@ impl<'a> Encoder<'a> {
                         edge.types.intersects(types) && (Some(edge.to) == node || edge.is_for(name))
                     })
                 };
-                if !self.formula.all_hold(&guard) || leads_there(&[root], DepTypes::ALL) {
+                if !self.formula.all_hold(&guard)
+                    || node == Some(root)
+                    || leads_there(&[root], DepTypes::ALL)
+                {
                     continue;
                 }
                 let own = graph.below(&[root], DepTypes::ALL);
@@ -77,6 +84,15 @@ impl<'a> Encoder<'a> {
                     (true, false) => (&own, DepTypes::ALL),
                     (false, _) => (&kept, KEPT),
                 };
+                // A compiler is reached by its language, which trails do not follow.
+                let is_compiler =
+                    matches!(needed, Needed::Package(it) if self.compilers.include_package(it));
+                if !is_kept && !is_compiler {
+                    self.follow_trail(request, root, name, &guard, &kept);
+                }
+                if self.formula.is_broken() {
+                    continue;
+                }
                 guard.extend(node.map(|node| self.chooses(Owner::Request(request), node)));
                 let ways = self.closed_ways(
                     node,
@@ -133,9 +149,11 @@ impl<'a> Encoder<'a> {
                 root: None,
                 known_only: true,
             };
-            let ways = self.closed_ways(Some(node), &search).literals;
-            self.cut(&[claim], &ways, Cause::DEFINITION);
-            self.checks.cuts.push((node, ways));
+            let ways = self.closed_ways(Some(node), &search);
+            self.cut(&[claim], &ways.literals, Cause::DEFINITION);
+            self.checks
+                .cuts
+                .push((node, [ways.literals, ways.unclaimed].concat()));
         }
     }
 
@@ -210,6 +228,7 @@ impl<'a> Encoder<'a> {
                 ways.literals.extend(own);
             } else if own.iter().any(|it| !it.is_false()) {
                 let through = [self.formula.any(&own), self.is_in_graph(node)];
+                ways.unclaimed.push(through[0].clone());
                 ways.literals.push(self.formula.all(&through));
             }
         }
@@ -359,28 +378,49 @@ impl<'a> Encoder<'a> {
                 .filter(|it| self.types_of(node, it).intersects(search.types));
             queue.extend(onward.filter_map(|it| it.spec.name.clone()));
         }
+        let distances =
+            self.distances(queue, search.goal, search.types, search.known_only, &closed);
+        distances
+            .into_keys()
+            .filter(|it| it != search.goal)
+            .collect()
+    }
+
+    /// How many edges of `types` lie between `goal` and each name at or below `starts` that may
+    /// lead to it, by chains that avoid `closed`.
+    pub(super) fn distances(
+        &mut self,
+        starts: Vec<Name>,
+        goal: &str,
+        types: DepTypes,
+        known_only: bool,
+        closed: &FxHashSet<&str>,
+    ) -> FxHashMap<Name, u32> {
         let mut parents: FxHashMap<Name, Vec<Name>> = FxHashMap::default();
-        let mut seen = FxHashSet::default();
-        while let Some(name) = queue.pop() {
-            if name != search.goal && seen.insert(name.clone()) {
-                for child in self.possible_children(&name, search) {
+        let (mut stack, mut seen) = (starts, FxHashSet::default());
+        while let Some(name) = stack.pop() {
+            if name != goal && seen.insert(name.clone()) {
+                for child in self.possible_children(&name, types, known_only) {
                     parents.entry(child.clone()).or_default().push(name.clone());
-                    queue.push(child);
+                    stack.push(child);
                 }
             }
         }
-        let mut leading = FxHashSet::default();
-        queue.push(search.goal.into());
-        while let Some(name) = queue.pop() {
+        let mut distances = FxHashMap::default();
+        let mut queue = VecDeque::from([(Name::from(goal), 0)]);
+        while let Some((name, distance)) = queue.pop_front() {
             let above = parents.remove(&name).unwrap_or_default().into_iter();
             queue.extend(
-                above.filter(|it| !closed.contains(it.as_str()) && leading.insert(it.clone())),
+                above
+                    .filter(|it| !closed.contains(it.as_str()))
+                    .map(|it| (it, distance + 1)),
             );
+            distances.entry(name).or_insert(distance);
         }
-        leading
+        distances
     }
 
-    fn possible_children(&mut self, name: &Name, search: &Search<'_, 'a>) -> Vec<Name> {
+    fn possible_children(&mut self, name: &Name, types: DepTypes, known_only: bool) -> Vec<Name> {
         let recipes = self.problem.recipes;
         if Language::named(name).is_some() {
             return self
@@ -392,13 +432,13 @@ impl<'a> Encoder<'a> {
         if recipes.is_virtual(name) {
             return recipes.providers(name);
         }
-        if search.known_only && !self.package_ids.contains_key(name.as_str()) {
+        if known_only && !self.package_ids.contains_key(name.as_str()) {
             return Vec::new();
         }
         let types = if self.problem.tests.include(name) {
-            search.types
+            types
         } else {
-            search.types - DepTypes::TEST
+            types - DepTypes::TEST
         };
         let known = self.checks.dependency_names.entry(name.clone());
         let all = known.or_insert_with(|| recipes.dependency_names(name));
