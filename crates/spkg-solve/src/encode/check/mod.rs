@@ -74,6 +74,8 @@ pub(super) struct Checks<'a> {
     propagations: Vec<Propagation<'a>>,
     /// For a node that something relied on while it was not in the graph, the known ways to it.
     cuts: Vec<(NodeId, Vec<Lit>)>,
+    /// How often a `^` dependency was not in the graph.
+    missed_mentions: usize,
     trails: FxHashMap<&'a str, Trail<'a>>,
     dependency_names: FxHashMap<Name, Vec<(Name, DepTypes)>>,
     pub(super) supported: FxHashMap<(u32, Target), bool>,

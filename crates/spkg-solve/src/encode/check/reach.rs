@@ -20,6 +20,9 @@ use crate::encode::walk::KEPT;
 use crate::encode::{Encoder, Fact, Stop};
 use crate::sat::{Cause, Lit};
 
+/// A few cuts settle most requests, and read no recipe on the way. The rest need trails as well.
+const CUTS_BEFORE_TRAILS: usize = 10;
+
 /// The question "how could `goal` be reached from `inside`?"
 #[derive(Clone, Copy)]
 struct Search<'s, 'a> {
@@ -84,15 +87,7 @@ impl<'a> Encoder<'a> {
                     (true, false) => (&own, DepTypes::ALL),
                     (false, _) => (&kept, KEPT),
                 };
-                // A compiler is reached by its language, which trails do not follow.
-                let is_compiler =
-                    matches!(needed, Needed::Package(it) if self.compilers.include_package(it));
-                if !is_kept && !is_compiler {
-                    self.follow_trail(request, root, name, &guard, &kept);
-                }
-                if self.formula.is_broken() {
-                    continue;
-                }
+                let asked = guard.clone();
                 guard.extend(node.map(|node| self.chooses(Owner::Request(request), node)));
                 let ways = self.closed_ways(
                     node,
@@ -110,6 +105,13 @@ impl<'a> Encoder<'a> {
                     ways: ways.directives,
                 });
                 self.cut(&guard, &ways.literals, cause);
+                self.checks.missed_mentions += 1;
+                // A compiler is reached by its language, which trails do not follow.
+                let is_compiler =
+                    matches!(needed, Needed::Package(it) if self.compilers.include_package(it));
+                if !is_kept && !is_compiler && self.checks.missed_mentions > CUTS_BEFORE_TRAILS {
+                    self.follow_trail(request, root, name, &asked, &kept);
+                }
             }
         }
     }
