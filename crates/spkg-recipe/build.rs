@@ -10,6 +10,7 @@ const INDEX_SOURCES: &[&str] = &[
     "python/spack/detection.py",
     "python/spack/directives.py",
     "python/spack/directives_meta.py",
+    "python/spack/util/executable.py",
     "python/spack/variant.py",
     "python/spkg_worker/canonical.py",
     "python/spkg_worker/generations.py",
@@ -20,14 +21,15 @@ const INDEX_SOURCES: &[&str] = &[
     "python/spkg_worker/origins.py",
     "python/spkg_worker/unparse.py",
     "src/details.rs",
+    "src/era.rs",
     "src/index",
     "src/recipe.rs",
     "../spkg-spec/src",
 ];
 
 fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed=../../repo");
-    export("SPKG_PYTHON_FINGERPRINT", &["python"])?;
+    // Old recipes run on the bundled repository's build systems.
+    export("SPKG_PYTHON_FINGERPRINT", &["python", "../../repo"])?;
     export("SPKG_INDEX_FINGERPRINT", INDEX_SOURCES)
 }
 

@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use serde_json::{Value, json};
 use spkg_host::Dirs;
+use spkg_recipe::services::SpecServices;
+use spkg_recipe::worker::Worker;
 use spkg_recipe::{Recipes, Settings};
 
 /// The `builtin` repository of a checkout, wherever its generation keeps it.
@@ -39,4 +42,17 @@ pub(crate) fn settings_of(root: PathBuf) -> Result<Settings> {
 /// Its recipes, indexed in the user's cache.
 pub(crate) fn open(checkout: &Path) -> Result<Recipes> {
     Ok(Recipes::open(settings(checkout)?, &|_| ())?)
+}
+
+/// A worker that can also run the jobs of a Python module with this source, which goes in `folder`.
+pub(crate) fn worker_with(
+    recipes: &Recipes,
+    folder: &Path,
+    (module, source): (&str, &str),
+) -> Result<Worker> {
+    fs_err::write(folder.join(format!("{module}.py")), source)?;
+    let mut worker = recipes.launcher()?.spawn_quiet()?;
+    let importable = json!({ "sitedir": folder });
+    worker.run::<Value>("site:addsitedir", &importable, &mut SpecServices::default())?;
+    Ok(worker)
 }

@@ -114,6 +114,7 @@ pub enum VcsTool {
     Svn,
     Hg,
     Cvs,
+    Go,
 }
 
 /// A further source, placed inside the main one.
@@ -186,6 +187,7 @@ impl VcsTool {
             Self::Svn => "svn",
             Self::Hg => "hg",
             Self::Cvs => "cvs",
+            Self::Go => "go",
         }
     }
 }

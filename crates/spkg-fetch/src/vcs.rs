@@ -1,4 +1,4 @@
-//! Checkouts from Subversion, Mercurial and CVS.
+//! Checkouts from Subversion, Mercurial and CVS, and by `go get`.
 
 use std::path::Path;
 
@@ -17,6 +17,7 @@ pub(crate) fn checkout(
     let mut checkout = command(program);
     let mut what = url;
     match source.tool {
+        VcsTool::Go => return go_get(url, destination, observer),
         VcsTool::Svn => checkout.args(["checkout", "--quiet", "--non-interactive"]),
         VcsTool::Hg => checkout
             .args(["clone", "--noninteractive"])
@@ -43,4 +44,15 @@ pub(crate) fn checkout(
         .args(["--", what])
         .args((source.tool != VcsTool::Cvs).then_some(destination));
     run(&mut checkout, program, observer).map(drop)
+}
+
+/// The sources are the `src` of a `GOPATH`. Go 1.22 dropped this way of fetching, and says so.
+fn go_get(package: &str, destination: &Path, observer: &dyn Observer) -> Result<(), Error> {
+    let workspace = tempfile::tempdir_in(destination.parent().unwrap_or(destination))?;
+    let mut get = command("go");
+    get.args(["get", "-d", package])
+        .env("GO111MODULE", "off")
+        .env("GOPATH", workspace.path());
+    run(&mut get, "go", observer)?;
+    Ok(fs_err::rename(workspace.path().join("src"), destination)?)
 }

@@ -53,7 +53,8 @@ impl AtomicFile {
         self.rename()
     }
 
-    fn rename(self) -> io::Result<()> {
+    /// Puts the file in place without waiting for the disk, as suits a cache.
+    pub fn rename(self) -> io::Result<()> {
         let renamed = self.aside.persist(&self.destination);
         renamed
             .map(drop)

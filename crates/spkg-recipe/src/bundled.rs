@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 
+use crate::{Error, Repository};
+
 /// The namespace of the bundled recipes.
 pub const NAMESPACE: &str = "bundled";
 
@@ -17,4 +19,8 @@ static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../repo");
 pub fn unpack(cache: &Path) -> io::Result<PathBuf> {
     let copy = crate::embedded::unpack(&FILES, &cache.join(NAMESPACE))?;
     Ok(copy.join("spack_repo").join(NAMESPACE))
+}
+
+pub(crate) fn open(cache: &Path) -> Result<Repository, Error> {
+    Repository::open(&unpack(cache).map_err(Error::Cache)?)
 }

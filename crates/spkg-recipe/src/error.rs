@@ -13,6 +13,11 @@ pub enum Error {
     #[error("no recipe is named `{name}`\nhint: {}", search_hint(.similar))]
     UnknownPackage { name: String, similar: Option<Name> },
 
+    #[error(
+        "`{0}` is a virtual package, and has no recipe\nhint: `spkg providers {0}` lists what provides it"
+    )]
+    Virtual(Name),
+
     #[error("no repository has the namespace `{0}`\nhint: `spkg repo list` shows those in use")]
     UnknownNamespace(String),
 
@@ -48,6 +53,10 @@ pub enum Error {
         "cannot write to the cache\nhint: set XDG_CACHE_HOME to a folder that you can write to"
     )]
     Cache(#[source] io::Error),
+
+    /// Only from [`Recipes::presume`](crate::Recipes::presume).
+    #[error("a recipe was edited since it was indexed")]
+    Outdated,
 
     #[error(transparent)]
     Worker(#[from] WorkerError),

@@ -9,6 +9,7 @@ pub mod bundled;
 mod details;
 mod detect;
 mod embedded;
+mod era;
 mod error;
 mod index;
 mod package_hash;
@@ -25,6 +26,7 @@ pub mod worker;
 
 pub use details::*;
 pub use detect::{COMPILER_TAG, DETECTABLE_TAG, Detected, Detection, ROCM_TAG};
+pub use era::Era;
 pub use error::{Error, Failure, Frame};
 pub use patches::patch_order;
 pub use recipe::*;

@@ -1,16 +1,23 @@
 //! All repositories in use, overlaid in order.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
+use nix::unistd::{AccessFlags, access};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use spkg_spec::{Arch, DepTypes, Name, Node, Spec, near_match};
 
 use crate::index::{Context, Entry, Index, Tables};
 use crate::worker::{Launcher, LazyLauncher, Worker};
-use crate::{Details, Error, Recipe, Repository};
+use crate::{Details, Era, Error, Recipe, Repository, bundled, era};
+
+/// What a compiler brings into a graph. Recipes from before compilers were dependencies lack these
+/// or mean something else by them, so the bundled ones take their place.
+const COMPILER_SUPPORT: [&str; 3] = ["compiler-wrapper", "gcc-runtime", "glibc"];
+/// The bundled recipes that such repositories borrow if they have none of their own.
+const COMPILERS: [&str; 2] = ["gcc", "llvm"];
 
 /// What [`Recipes::open`] needs to know.
 #[derive(Clone, Debug)]
@@ -50,6 +57,13 @@ impl Settings {
             package_attributes: BTreeMap::new(),
             threads: std::thread::available_parallelism().map_or(1, usize::from),
         }
+    }
+
+    /// The first program of that name on `PATH`.
+    pub(crate) fn find_program(&self, name: &Path) -> Option<PathBuf> {
+        let is_program = |path: &PathBuf| path.is_file() && access(path, AccessFlags::X_OK).is_ok();
+        let folders = std::env::split_paths(self.variables.get("PATH")?);
+        folders.map(|folder| folder.join(name)).find(is_program)
     }
 }
 
@@ -94,6 +108,8 @@ pub struct Progress<'a> {
 pub struct Recipes {
     pub(crate) settings: Settings,
     repositories: Vec<Repository>,
+    /// The position of the bundled repository, if it is there only to lend what compilers need.
+    lender: Option<usize>,
     indexes: Vec<Index>,
     providers: BTreeMap<Name, Vec<Name>>,
     decoded: RwLock<FxHashMap<Name, Arc<Recipe>>>,
@@ -106,53 +122,89 @@ pub struct Recipes {
 impl Recipes {
     /// Checks the repositories for edits, and indexes what is new.
     pub fn open(settings: Settings, progress: &(dyn Fn(Progress) + Sync)) -> Result<Self, Error> {
+        let recipes = Self::without_indexes(settings)?;
+        let context = recipes.context(progress);
+        let indexes = (0..recipes.repositories.len())
+            .map(|position| Index::open(&context, position))
+            .collect::<Result<_, _>>()?;
+        Ok(recipes.with_indexes(indexes))
+    }
+
+    /// The recipes as they were last indexed, while other threads check them for edits. Nothing
+    /// learnt from them may be shown or kept before [`Self::are_current`] has said yes.
+    ///
+    /// `None` if it is plain that they are not current; [`Self::open`] reports any error.
+    pub fn presume(settings: Settings) -> Option<Self> {
+        let recipes = Self::without_indexes(settings).ok()?;
+        let context = recipes.context(&|_| ());
+        let indexes = (0..recipes.repositories.len())
+            .map(|position| Index::presume(&context, position))
+            .collect::<Option<_>>()?;
+        Some(recipes.with_indexes(indexes))
+    }
+
+    /// Waits for the check that [`Self::presume`] started.
+    pub fn are_current(&self) -> bool {
+        self.indexes.iter().all(Index::is_current)
+    }
+
+    /// Whether that check has already found an edit.
+    pub fn are_known_to_be_outdated(&self) -> bool {
+        self.indexes.iter().any(Index::is_known_to_be_outdated)
+    }
+
+    fn without_indexes(settings: Settings) -> Result<Self, Error> {
         let roots = settings.repositories.iter();
-        let repositories = roots
+        let mut repositories: Vec<_> = roots
             .map(|root| Repository::open(root))
             .collect::<Result<_, _>>()?;
-        let mut recipes = Self {
+        era::date(&mut repositories);
+        let needs_lender = repositories.iter().any(|it| it.era < Era::COMPILER_NODES)
+            && repositories
+                .iter()
+                .all(|it| it.namespace != bundled::NAMESPACE);
+        let lender = needs_lender.then_some(repositories.len());
+        if needs_lender {
+            repositories.push(bundled::open(&settings.cache)?);
+        }
+        Ok(Self {
             settings,
             repositories,
+            lender,
             indexes: Vec::new(),
             providers: BTreeMap::new(),
             decoded: RwLock::default(),
             missing_languages: OnceLock::new(),
             launcher: LazyLauncher::default(),
             idle_workers: Mutex::default(),
-        };
-        recipes.indexes = recipes.open_indexes(progress)?;
-        let virtuals = recipes
+        })
+    }
+
+    fn with_indexes(mut self, indexes: Vec<Index>) -> Self {
+        self.indexes = indexes;
+        let virtuals = self
             .indexes
             .iter()
             .flat_map(|index| index.tables().providers.keys());
-        let listed = |name: &Name| {
-            (
-                name.clone(),
-                recipes.listed(|tables| &tables.providers, name),
-            )
-        };
-        recipes.providers = virtuals
-            .map(listed)
+        self.providers = virtuals
+            .map(|name| (name.clone(), self.listed(|tables| &tables.providers, name)))
             .filter(|(_, names)| !names.is_empty())
             .collect();
-        Ok(recipes)
+        self
     }
 
-    fn open_indexes(&self, progress: &(dyn Fn(Progress) + Sync)) -> Result<Vec<Index>, Error> {
-        let context = Context {
+    fn context<'a>(&'a self, progress: &'a (dyn Fn(Progress) + Sync)) -> Context<'a> {
+        Context {
             settings: &self.settings,
             repositories: &self.repositories,
             launcher: &self.launcher,
             progress,
-        };
-        (0..self.repositories.len())
-            .map(|position| Index::open(&context, position))
-            .collect()
+        }
     }
 
-    /// In order of precedence.
+    /// Those that are configured, in order of precedence.
     pub fn repositories(&self) -> &[Repository] {
-        &self.repositories
+        &self.repositories[..self.lender.unwrap_or(self.repositories.len())]
     }
 
     /// The repository with a namespace.
@@ -166,6 +218,10 @@ impl Recipes {
 
     /// What starts workers for these repositories.
     pub fn launcher(&self) -> Result<&Launcher, Error> {
+        // A worker reads the files, and its answers are cached under what the index says of them.
+        if !self.are_current() {
+            return Err(Error::Outdated);
+        }
         self.launcher.get(&self.settings, &self.repositories)
     }
 
@@ -180,10 +236,8 @@ impl Recipes {
             return Ok(Arc::clone(recipe));
         }
         let mut recipe = self.entry(name)?.recipe()?;
-        if let Some(missing) = self
-            .missing_languages
-            .get()
-            .filter(|_| recipe.implies_languages)
+        if let Some(missing) = self.missing_languages.get()
+            && recipe.implies_languages
         {
             recipe
                 .dependencies
@@ -194,8 +248,8 @@ impl Recipes {
         Ok(Arc::clone(decoded.entry(name.into()).or_insert(recipe)))
     }
 
-    /// Says which of the [`LANGUAGES`](crate::LANGUAGES) no compiler provides, so that recipes which merely imply them
-    /// do without. Only the first call counts.
+    /// Says which of the [`LANGUAGES`](crate::LANGUAGES) no compiler provides, so that recipes which
+    /// merely imply them do without. Only the first call counts.
     pub fn lack_languages(&self, missing: Vec<&'static str>) {
         if self.missing_languages.set(missing).is_ok() {
             let mut decoded = self.decoded.write().unwrap_or_else(PoisonError::into_inner);
@@ -237,12 +291,11 @@ impl Recipes {
 
     /// The names of all recipes, sorted.
     pub fn names(&self) -> Vec<Name> {
-        let mut names: Vec<Name> = self
-            .indexes
-            .iter()
-            .flat_map(Index::names)
-            .cloned()
-            .collect();
+        let mut names = Vec::new();
+        for (position, index) in self.indexes.iter().enumerate() {
+            let offered = index.names().filter(|name| self.offers(position, name));
+            names.extend(offered.cloned());
+        }
         names.sort();
         names.dedup();
         names.retain(|name| !self.is_virtual(name));
@@ -314,8 +367,20 @@ impl Recipes {
         let (namespace, package) = name.rsplit_once('.').unwrap_or(("", name));
         let positions = self.repositories.iter().enumerate();
         positions
-            .filter(|(_, repository)| namespace.is_empty() || repository.namespace == namespace)
+            .filter(|&(position, repository)| match namespace {
+                "" => self.offers(position, package),
+                _ => repository.namespace == namespace,
+            })
             .find_map(|(position, _)| Some((position, self.indexes[position].entry(package)?)))
+    }
+
+    /// Whether the repository at `position` has a say on a package that is asked for by name alone.
+    fn offers(&self, position: usize, package: &str) -> bool {
+        if self.lender == Some(position) {
+            return COMPILER_SUPPORT.contains(&package) || COMPILERS.contains(&package);
+        }
+        self.repositories[position].era >= Era::COMPILER_NODES
+            || !COMPILER_SUPPORT.contains(&package)
     }
 
     pub(crate) fn entry(&self, name: &str) -> Result<Entry<'_>, Error> {
@@ -328,6 +393,9 @@ impl Recipes {
         let (namespace, package) = name.rsplit_once('.').unwrap_or(("", name));
         if let (false, Err(error)) = (namespace.is_empty(), self.repository(namespace)) {
             return error;
+        }
+        if self.is_virtual(name) {
+            return Error::Virtual(name.into());
         }
         let known = self.names().into_iter().chain(self.virtuals().cloned());
         Error::UnknownPackage {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use spkg_spec::Name;
 
-use crate::{Error, Generation};
+use crate::{Era, Error, Generation};
 
 /// The newest version of Spack's package API that the worker provides.
 const NEWEST_API: (u32, u32) = (2, 5);
@@ -28,6 +28,8 @@ pub struct Repository {
     pub packages: PathBuf,
     /// The version of the package API that the recipes are written for.
     pub api: (u32, u32),
+    /// The Spack that its recipes are read as. [`Recipes`](crate::Recipes) settles it.
+    pub era: Era,
 }
 
 #[derive(Deserialize)]
@@ -93,6 +95,7 @@ impl Repository {
             root: root.to_owned(),
             packages,
             api,
+            era: Era::COMPILER_NODES,
         })
     }
 

@@ -25,6 +25,9 @@ pub(crate) fn detect(
     search: &Search,
     session: &Session,
 ) -> Result<Vec<Detected>> {
+    if let Some(missing) = search.paths.iter().find(|path| !path.is_dir()) {
+        bail!("{} is not a folder", missing.display());
+    }
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let hints = (!search.paths.is_empty()).then_some(search.paths);
     let detection =

@@ -5,7 +5,7 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
-use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result, bail};
@@ -70,6 +70,10 @@ struct Data {
     failure: Option<io::Error>,
 }
 
+/// Tells whether what the running code assumes is true, and may take a moment to find out.
+type Premise = Arc<dyn Fn() -> bool + Send + Sync>;
+
+static PREMISE: Mutex<Option<Premise>> = Mutex::new(None);
 static MODE: OnceLock<Mode> = OnceLock::new();
 static DATA: LazyLock<Mutex<Data>> = LazyLock::new(|| {
     Mutex::new(Data {
@@ -161,7 +165,22 @@ pub(crate) fn flush() {
 
 /// What [`errln!`] calls.
 pub(crate) fn write_message(text: fmt::Arguments) {
-    write_unterminated(&format!("{text}\n"));
+    let premise = PREMISE
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .clone();
+    if premise.is_none_or(|holds| holds()) {
+        write_unterminated(&format!("{text}\n"));
+    }
+}
+
+/// Runs `work`, and drops its messages if the premise does not hold.
+pub(crate) fn supposing<T>(premise: Premise, work: impl FnOnce() -> T) -> T {
+    let set = |value| *PREMISE.lock().unwrap_or_else(PoisonError::into_inner) = value;
+    set(Some(premise));
+    let outcome = work();
+    set(None);
+    outcome
 }
 
 fn write_unterminated(text: &str) {

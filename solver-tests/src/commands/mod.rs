@@ -12,6 +12,7 @@ mod benchmark;
 mod checker;
 mod clfft;
 mod costs;
+mod load;
 mod package_hashes;
 mod random;
 mod recipes;
@@ -49,13 +50,14 @@ commands! {
     Checker => checker,
     Clfft => clfft,
     Costs => costs,
+    SiteFiles => site_files,
+    Load => load,
     PackageHashes => package_hashes,
     Random => random,
     Recipes => recipes,
     Rocm => rocm,
     Roots => roots,
     Scenario => scenario,
-    SiteFiles => site_files,
     Specs => specs,
     Stacks => stacks,
 }

@@ -3,11 +3,15 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use serde_json::{Map, Value, json};
 use spkg_fetch::Source;
+use spkg_recipe::services::SpecServices;
+use spkg_recipe::worker::Worker;
 use spkg_recipe::{Recipe, Recipes, TRUE, Validator, VariantDefinition, VariantKind};
+use spkg_spec::Spec;
 
 use crate::tally::{require_agreement, tally};
 use crate::{recorded, repository};
 
+const SOURCES_JOB: &str = include_str!("../../python/recorded_sources.py");
 const CHECKSUM_KEYS: [&str; 3] = ["sha256", "md5", "checksum"];
 
 /// Compare what each recipe declares, download URLs included, with what Spack read from it
@@ -28,16 +32,17 @@ pub(crate) fn run(args: Args) -> Result<()> {
         found == wanted,
         "found {found} recipes, and Spack found {wanted}"
     );
-    require_agreement(tally(
-        "recipes",
-        rows.iter().map(|row| compare(&recipes, row)),
-    ))
+    let folder = tempfile::tempdir()?;
+    let job = ("recorded_sources", SOURCES_JOB);
+    let mut worker = repository::worker_with(&recipes, folder.path(), job)?;
+    let outcomes = rows.iter().map(|row| compare(&recipes, &mut worker, row));
+    require_agreement(tally("recipes", outcomes))
 }
 
-fn compare(recipes: &Recipes, row: &Map<String, Value>) -> Result<()> {
+fn compare(recipes: &Recipes, worker: &mut Worker, row: &Map<String, Value>) -> Result<()> {
     let name = row["name"].as_str().context("a row has no name")?;
     let recipe = recipes.get(name)?;
-    let Value::Object(ours) = describe(recipes, &recipe)? else {
+    let Value::Object(ours) = describe(recipes, worker, &recipe)? else {
         bail!("{name} has no description");
     };
     for (key, ours) in ours {
@@ -45,8 +50,8 @@ fn compare(recipes: &Recipes, row: &Map<String, Value>) -> Result<()> {
         let mut ours = list(&ours);
         let mut theirs = row.get(&key).map(list).unwrap_or_default();
         match key.as_str() {
-            "versions" => theirs.iter_mut().for_each(unify_checksum),
-            "variants" => theirs = effective_variants(theirs)?,
+            "versions" => theirs.iter_mut().for_each(normalize_version),
+            "variants" => theirs = effective_variants(theirs, &recipe)?,
             _ => {}
         }
         // Spack keeps these in sets or by condition, so their order says nothing.
@@ -67,13 +72,13 @@ fn compare(recipes: &Recipes, row: &Map<String, Value>) -> Result<()> {
 }
 
 /// The recipe in the shape of a recorded row.
-fn describe(recipes: &Recipes, recipe: &Recipe) -> Result<Value> {
+fn describe(recipes: &Recipes, worker: &mut Worker, recipe: &Recipe) -> Result<Value> {
     fn each<T>(items: &[T], describe: impl Fn(&T) -> Value) -> Vec<Value> {
         items.iter().map(describe).collect()
     }
     let details = recipes.details(&recipe.name)?;
     Ok(json!({
-        "versions": versions(recipes, recipe)?,
+        "versions": versions(recipes, worker, recipe)?,
         "variants": each(&recipe.variants, variant),
         "dependencies": each(&recipe.dependencies, |it| {
             json!({"when": it.when, "spec": it.spec, "types": it.types.names().collect::<Vec<_>>()})
@@ -90,17 +95,21 @@ fn describe(recipes: &Recipes, recipe: &Recipe) -> Result<Value> {
     }))
 }
 
-fn versions(recipes: &Recipes, recipe: &Recipe) -> Result<Vec<Value>> {
-    let numbers: Vec<_> = recipe
-        .versions
-        .iter()
-        .map(|declared| declared.version.clone())
-        .collect();
-    let sources = recipes.main_sources::<Source>(&recipe.name, &numbers)?;
+fn versions(recipes: &Recipes, worker: &mut Worker, recipe: &Recipe) -> Result<Vec<Value>> {
+    let mut declared: Vec<_> = recipe.versions.iter().collect();
+    declared.sort_by(|a, b| b.version.cmp(&a.version));
+    let numbers: Vec<_> = declared.iter().map(|it| &it.version).collect();
+    let sources: Vec<Option<Source>> = worker.run(
+        "recorded_sources:main_sources",
+        &json!({ "package": recipe.name, "versions": numbers }),
+        &mut SpecServices::for_question(recipes, None),
+    )?;
     let here = std::env::current_dir()?.display().to_string();
-    let rows = recipe.versions.iter().zip(sources).map(|(declared, source)| {
-        let mut row = match source.ok().flatten() {
-            Some(Source::Url(file)) => json!({"url": file.url.replace(&here, "{cwd}"), "checksum": file.checksum}),
+    let rows = declared.iter().zip(sources).map(|(declared, source)| {
+        let mut row = match source {
+            Some(Source::Url(file)) => {
+                json!({"url": file.url.replace(&here, "{cwd}"), "checksum": file.checksum})
+            }
             Some(Source::Git(git)) => {
                 json!({"url": git.url, "commit": git.commit, "tag": git.tag, "branch": git.branch})
             }
@@ -110,14 +119,15 @@ fn versions(recipes: &Recipes, recipe: &Recipe) -> Result<Vec<Value>> {
         row["version"] = json!(declared.version);
         row["preferred"] = json!(declared.preferred);
         row["deprecated"] = json!(declared.deprecated);
-        unify_checksum(&mut row);
+        normalize_version(&mut row);
         row
     });
     Ok(rows.collect())
 }
 
 /// Drops what is absent or false, and the name of the checksum's algorithm, which its length tells.
-fn unify_checksum(version: &mut Value) {
+/// A version that cannot be fetched has no source to compare.
+fn normalize_version(version: &mut Value) {
     if let Some(fields) = version.as_object_mut() {
         let checksum = CHECKSUM_KEYS
             .iter()
@@ -125,6 +135,9 @@ fn unify_checksum(version: &mut Value) {
             .last();
         fields.insert("checksum".to_owned(), checksum.unwrap_or_default());
         fields.retain(|_, value| !matches!(value, Value::Null | Value::Bool(false)));
+        if !fields.contains_key("url") {
+            fields.retain(|key, _| ["version", "preferred", "deprecated"].contains(&key.as_str()));
+        }
     }
 }
 
@@ -148,7 +161,18 @@ fn variant(definition: &VariantDefinition) -> Value {
 }
 
 /// The recorded variants with their defaults spelled as ours are.
-fn effective_variants(mut variants: Vec<Value>) -> Result<Vec<Value>> {
+///
+/// The record also has definitions that a later one always overrides, which the index leaves out.
+fn effective_variants(mut variants: Vec<Value>, recipe: &Recipe) -> Result<Vec<Value>> {
+    variants.retain(|variant| {
+        let when = variant["when"]
+            .as_str()
+            .and_then(|text| text.parse::<Spec>().ok())
+            .unwrap_or_default();
+        let ours = recipe.variant_definitions(variant["name"].as_str().unwrap_or_default());
+        ours.iter().any(|kept| kept.when == when)
+            || !ours.iter().any(|kept| when.satisfies(&kept.when))
+    });
     for variant in &mut variants {
         let text = match &variant["default"] {
             Value::Bool(true) => "True",

@@ -80,8 +80,7 @@ pub(crate) fn copy_recipes<'a>(
         }
     }
     let recipe = recipes.of_node(spec)?;
-    let mut repositories = recipes.repositories().iter();
-    let Some(repository) = repositories.find(|each| each.namespace == recipe.namespace) else {
+    let Ok(repository) = recipes.repository(&recipe.namespace) else {
         return Ok(());
     };
     let (namespace, (major, minor)) = (&repository.namespace, repository.api);

@@ -10,7 +10,7 @@ from typing import Any
 from spack import builder, traverse
 from spack.compilers import configured_environment
 from spack.concrete import ConcreteSpec
-from spack.module_globals import ModuleChangePropagator, set_package_globals
+from spack.module_globals import ModuleChangePropagator, is_legacy, set_package_globals
 from spack.util.environment import EnvironmentModifications, filter_system_paths, is_system_path
 
 #: Wraps each call of recipe code. A dry run uses it to go on after a failure.
@@ -102,6 +102,15 @@ class BuildParticipants(Participants):
         self._on_path = tools.union(*(node.dependencies(deptype="run") for node in self._running))
         self._findable = (tools | _below([root], "link")) - {root}
         super().__init__([root], (*_TOOL, "link"), {root} | self._findable | self._running)
+
+    def set_globals(self, guard: Guard = contextlib.nullcontext) -> None:
+        super().set_globals(guard)
+        with guard():
+            package = self.root.package
+            if is_legacy(package):
+                from spkg_legacy import build_globals
+
+                build_globals.set_standard_arguments(ModuleChangePropagator(package), package)
 
     def changes(self, guard: Guard = contextlib.nullcontext) -> EnvironmentModifications:
         """The changes of all packages, the root's own last."""

@@ -101,6 +101,11 @@ def register_builder(build_system_name: str) -> Callable[[B], B]:
     return decorator
 
 
+def registered_builders(build_system_name: str) -> list[Any]:
+    """The default builders of a build system, in the order in which they were defined."""
+    return _registered.get(build_system_name, [])
+
+
 def create(pkg: Any) -> Any:
     """The builder of a package: the recipe's own class, or a default that defers to the package."""
     if "_builder" not in vars(pkg):

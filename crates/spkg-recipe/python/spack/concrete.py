@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from spack import traverse
 from spack.error import NoHeadersError, NoLibrariesError, NothingFoundError, SpecError
+from spack.module_globals import is_legacy
 from spack.spec import Spec
 from spack.traverse import DepTypes, Edge
 from spack.util.file_lists import HeaderList, LibraryList, find_headers, find_libraries
@@ -150,6 +151,7 @@ class ConcreteSpec(Spec):
         direction: str = "children",
         deptype: DepTypes = "all",
         depth: bool = False,
+        deptype_query: object = None,  # Old recipes pass it, and Spack ignored it.
     ) -> Iterator[Any]:
         """Each node of the graph once, in `pre`, `post`, `breadth` or `topo` order."""
         step = ConcreteSpec.dependencies if direction == "children" else ConcreteSpec.dependents
@@ -173,6 +175,9 @@ class ConcreteSpec(Spec):
         yield Edge(self, self, (), ())
         for node in self.traverse(order="breadth", deptype=("link", "run")):
             yield from node.edges_to_dependencies(deptype=("link", "run"))
+        if is_legacy(self.package):  # Spack once showed a recipe the whole graph.
+            for node in self.traverse(order="breadth"):
+                yield from node.edges_to_dependencies()
 
     def _lookup(self, name: str) -> Edge | None:
         matches = (e for e in self._visible_edges() if name == e.spec.name or name in e.virtuals)
@@ -200,8 +205,13 @@ class ConcreteSpec(Spec):
     @property
     def home(self) -> Prefix:
         """The folder that holds `bin`, `lib` and `include`: usually the prefix."""
-        home: Prefix = self._answer("home", self.package)
+        home: Prefix = vars(self).get("home") or self._answer("home", self.package)
         return home
+
+    @home.setter
+    def home(self, folder: Prefix) -> None:
+        """Before 2022 this was one of the attributes that a recipe hung on its spec."""
+        vars(self)["home"] = folder
 
     @property
     def command(self) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import spack.spec
@@ -35,11 +36,12 @@ class Detectable:
         return list(getattr(cls, "executables", []))
 
 
-def by_path(packages: list[str], path_hints: list[str] | None = None) -> dict[str, list[Any]]:
+def by_path(packages: list[str], path_hints: Iterable[str] | None = None) -> dict[str, list[Any]]:
     """The installations of each package that has any, in `path_hints` or the usual places."""
     from spkg_worker.detect import Search
 
-    found = {name.rpartition(".")[2]: Search(name).run(path_hints) for name in packages}
+    hints = None if path_hints is None else list(path_hints)
+    found = {name.rpartition(".")[2]: Search(name).run(hints) for name in packages}
     return {name: specs for name, specs in found.items() if specs}
 
 
@@ -62,7 +64,8 @@ def _specs_of_version(cls: Any, version: str, files: list[str]) -> list[Any]:
     answer = cls.determine_variants(files, version)
     specs = []
     for choice in answer if isinstance(answer, list) else [answer]:
-        variants, attributes = (choice, {}) if isinstance(choice, str) else choice
+        pair: Any = (choice, {}) if isinstance(choice, str) else choice
+        variants, attributes = pair
         spec = spack.spec.Spec.from_detection(
             f"{cls.name}@{version} {variants}",
             external_path=attributes.pop("prefix", None),

@@ -254,7 +254,9 @@ def _is_boolean(default: Any) -> bool:
 def build_system(*values: Any, default: Any = None) -> Declaration:
     """Declare the build systems that the package can be built with."""
     description = "The build system that builds the package"
-    definition = Variant("build_system", default or values[0], description, values, False, None, False)
+    definition = Variant(
+        "build_system", default or values[0], description, values, False, None, False
+    )
     when = default_arguments[-1].get("when") if default_arguments else None
     return _declare("variant", when, {"definition": definition})
 

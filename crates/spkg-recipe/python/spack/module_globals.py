@@ -58,6 +58,15 @@ def set_package_globals(package: Any) -> None:
     module.static_to_shared_library = functools.partial(_static_to_shared_library, module)
     for tool, provider in (("make", "gmake"), ("gmake", "gmake"), ("ninja", "ninja")):
         setattr(module, tool, _UndeclaredTool(package.name, tool, provider))
+    if is_legacy(package):
+        from spkg_legacy import build_globals
+
+        build_globals.set_tools(module)
+
+
+def is_legacy(package: Any) -> bool:
+    """Whether the recipe is from a repository of API v1."""
+    return bool(type(package).__module__.startswith("spack.pkg."))
 
 
 def _static_to_shared_library(

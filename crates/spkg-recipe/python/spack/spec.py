@@ -168,8 +168,8 @@ class Spec:
     def is_develop(self) -> bool:
         return "dev_path" in self.variants
 
-    def satisfies(self, other: Spec | str, deps: bool = True) -> bool:
-        """Whether everything that matches this spec also matches `other`."""
+    def satisfies(self, other: Spec | str, deps: bool = True, strict: bool = True) -> bool:
+        """Whether all that matches this spec also matches `other`. Old recipes say `strict`."""
         text = as_text(other) if deps else Spec(other).format()
         return bool(recall("satisfies", spec=self.text, other=text))
 

@@ -121,6 +121,11 @@ class Platform(NamedTuple):
     def default_target(self) -> Target:
         return Target(self.default)
 
+    def target(self, name: str) -> Target:
+        """How old recipes ask for a target: by its name, or by one of several words for the host's."""
+        is_host = name in ("default_target", "frontend", "fe", "backend", "be")
+        return Target(self.default if is_host else name)
+
     def default_operating_system(self) -> str:
         return self.default_os
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import signal
+from collections.abc import Iterator
 from typing import Any
 
 from spack.repo import get_pkg_class
@@ -12,26 +14,30 @@ from spack.spec import Spec
 from spkg_worker import rocm_trees, search_folders
 from spkg_worker.failure import describe_failure
 
-_SECONDS_FOR_ONE_PACKAGE = 60
+_SECONDS_FOR_ONE_FOLDER = 60
 
 
-class _TimeIsUp(BaseException):
+class Timeout(BaseException):
     """Not an `Exception`, which detection methods are apt to swallow."""
+
+
+@contextlib.contextmanager
+def _time_limit(folder: str) -> Iterator[None]:
+    def give_up(*_: Any) -> None:
+        raise Timeout(f"the programs in {folder} took over {_SECONDS_FOR_ONE_FOLDER} s to answer")
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(_SECONDS_FOR_ONE_FOLDER)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
 
 
 def find(package: str, hints: list[str] | None) -> dict[str, Any]:
     """The externals of `package` in or below the `hints`, or else in the usual places."""
-
-    def give_up(*_: Any) -> None:
-        raise _TimeIsUp(f"a program did not answer within {_SECONDS_FOR_ONE_PACKAGE} s")
-
-    signal.signal(signal.SIGALRM, give_up)
-    signal.alarm(_SECONDS_FOR_ONE_PACKAGE)
-    try:
-        search = Search(package)
-        externals = [_external(spec) for spec in search.run(hints)]
-    finally:
-        signal.alarm(0)
+    search = Search(package)
+    externals = [_external(spec) for spec in search.run(hints)]
     return {"externals": externals, "failures": search.failures}
 
 
@@ -97,10 +103,11 @@ class Search:
         if not paths:
             return
         try:
-            found = self.recipe.determine_spec_details(folder, paths) or []
+            with _time_limit(folder):
+                found = self.recipe.determine_spec_details(folder, paths) or []
             for spec in found if isinstance(found, (list, tuple)) else [found]:
                 self.add(spec, search_folders.prefix_of(folder, markers))
-        except Exception as error:
+        except (Exception, Timeout) as error:
             self.failures.append(describe_failure(error))
 
     def add(self, spec: Any, prefix: str) -> None:

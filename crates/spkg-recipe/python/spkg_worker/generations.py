@@ -1,48 +1,229 @@
-"""Lets recipes of one generation of Spack run on, and import from, those of another."""
+"""Lets recipes of one generation of Spack run on, and import from, those of another.
+
+| A recipe imports                       | It gets                                              |
+| -------------------------------------- | ---------------------------------------------------- |
+| `spack.pkg.<namespace>.<package>`      | that recipe, whichever API its repository has        |
+| `spack.build_systems.<name>`           | that of a `builtin` of API v2, or else `spkg_legacy` |
+| `spack_repo.builtin.*`, if there is none | the bundled repository's module, or else the same  |
+| other modules of Spack, `llnl.util.*`  | a view of all names that spkg has                    |
+"""
 
 from __future__ import annotations
 
+import builtins
+import functools
 import importlib
+import importlib.util
+import os
 import sys
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import CodeType, ModuleType
+from typing import Any, Callable
 
 from spkg_worker import importer, inputs
 
+_OLD_SYSTEMS = "spack.build_systems"
+_BUILTIN = "spack_repo.builtin"
+_BUNDLED = "spack_repo.bundled"
+#: Where today's `builtin` lists the package classes that `spack.package` once had.
+_UPSTREAM_OLD_API = f"{_BUILTIN}.build_systems._package_api_v1"
+
+#: Modules of Spack and its libraries that recipes are known to import.
+_VIEWS = frozenset(
+    """archspec archspec.cpu llnl llnl.util llnl.util.filesystem llnl.util.lang llnl.util.link_tree
+    llnl.util.symlink macholib six six.moves six.moves.urllib six.moves.urllib.parse spack.architecture
+    spack.compiler spack.compilers.config spack.compilers.error spack.compilers.libraries
+    spack.config spack.fetch_strategy spack.hooks spack.hooks.sbang spack.llnl
+    spack.llnl.util spack.llnl.util.filesystem spack.llnl.util.lang spack.operating_systems
+    spack.operating_systems.linux_distro spack.operating_systems.mac_os spack.package_test
+    spack.patch spack.paths spack.platforms spack.platforms.cray spack.store
+    spack.user_environment spack.util.libc spack.util.web spack.util.windows_registry""".split()
+)
+_RENAMED = {"llnl.util.tty": "spack.tty", "spack.llnl.util.tty": "spack.tty"}
+#: Modules that spkg has too, but with fewer names than Spack's.
+_SMALLER = (
+    "spack spack.build_environment spack.builder spack.compilers spack.detection spack.error "
+    "spack.package spack.spec spack.util spack.util.environment spack.util.executable spack.variant"
+).split()
+
 
 def find_relocated(name: str) -> ModuleSpec | None:
-    """Serve `spack.pkg.<namespace>.<package>` from a repository that has moved on to API v2."""
-    for repository in importer.repositories:
-        old_name = f"{importer.LEGACY_ROOT}.{repository.namespace}"
-        if repository.is_legacy:
-            continue
-        if (old_name + ".").startswith(name + "."):
-            return ModuleSpec(name, None, is_package=True)
-        parent, _, spelled = name.rpartition(".")
-        package = spelled.removeprefix("num") if spelled[3:4].isdigit() else spelled
-        package = package.lstrip("_").replace("_", "-")
-        if parent == old_name and repository.exists(package):
-            return ModuleSpec(name, _Alias(repository.module_name(package)))  # type: ignore[arg-type]
+    if name in _RENAMED:
+        return _alias(name, _RENAMED[name])
+    if name in _VIEWS:
+        return _view(name, _name_in_api)
+    if name in (_OLD_SYSTEMS, f"{_BUILTIN}.build_systems", f"{_BUILTIN}.packages", _BUILTIN):
+        return _view(name, _no_name)
+    parent, _, last = name.rpartition(".")
+    if parent in (_OLD_SYSTEMS, f"{_BUILTIN}.build_systems"):
+        return _find_build_system(name, last)
+    if name.startswith(f"{_BUILTIN}.packages."):
+        return _find_in_any_repository(name)
+    return _find_by_old_name(name) if name.startswith(importer.LEGACY_ROOT + ".") else None
+
+
+def _builtin() -> importer.Repository | None:
+    return next((each for each in importer.repositories if each.namespace == "builtin"), None)
+
+
+def _has_file(repository: importer.Repository | None, system: str) -> bool:
+    return bool(repository and os.path.isfile(f"{repository.root}/build_systems/{system}.py"))
+
+
+def _find_build_system(name: str, system: str) -> ModuleSpec | None:
+    builtin = _builtin()
+    if builtin and not builtin.is_legacy:
+        is_old_name = name.startswith(_OLD_SYSTEMS)
+        if _has_file(builtin, system):
+            return _alias(name, f"{_BUILTIN}.build_systems.{system}")
+        if not is_old_name:
+            return None
+    elif not builtin and name.startswith(_BUILTIN) and _has_file(importer.libraries[0], system):
+        return _alias(name, f"{_BUNDLED}.build_systems.{system}")
+    return _view(name, _name_in_build_systems)
+
+
+def _spelled(module: str) -> str:
+    """The package behind a module's name, which can hold no dash and start with no digit."""
+    bare = module.removeprefix("num") if module[3:4].isdigit() else module
+    return bare.lstrip("_").replace("_", "-")
+
+
+def _find_in_any_repository(name: str) -> ModuleSpec | None:
+    """`spack_repo.builtin.packages.<folder>.package`, where `builtin` is old or is not in use."""
+    folder, *rest = name.split(".")[3:]
+    for repository in _stand_ins("builtin"):
+        if repository.exists(_spelled(folder)) and rest in ([], ["package"]):
+            target = repository.module_name(_spelled(folder))
+            return _alias(name, target) if rest else _view(name, _no_name)
     return None
 
 
-class _Alias:
-    """Loads a module that is another under a second name."""
+def _find_by_old_name(name: str) -> ModuleSpec | None:
+    """`spack.pkg.<namespace>.<package>`, where that repository has moved on to API v2."""
+    rest = name.removeprefix(importer.LEGACY_ROOT + ".")
+    namespace, _, module = rest.rpartition(".")
+    for repository in _stand_ins(namespace):
+        if repository.exists(_spelled(module)):
+            return _alias(name, repository.module_name(_spelled(module)))
+    namespaces = ["builtin", *(repository.namespace for repository in importer.repositories)]
+    is_start = any(f"{known}.".startswith(f"{rest}.") for known in namespaces)
+    return _view(name, _no_name) if is_start else None
 
-    def __init__(self, target: str) -> None:
-        self.target = target
+
+def _stand_ins(namespace: str) -> list[importer.Repository]:
+    """The repository with a namespace. The bundled one stands in for a missing `builtin`."""
+    found = [each for each in importer.repositories if each.namespace == namespace]
+    return found or (importer.libraries if namespace == "builtin" else [])
+
+
+class _Loader:
+    def __init__(self, fill: Callable[[ModuleType], None]) -> None:
+        self.exec_module = fill
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
-    def exec_module(self, module: ModuleType) -> None:
-        with inputs.collected(module.__name__):
-            inputs.note(inputs.OTHER_REPOSITORIES)
-            sys.modules[module.__name__] = importlib.import_module(self.target)
-            inputs.note_module(self.target)
+
+def _alias(name: str, target: str) -> ModuleSpec:
+    def fill(_module: ModuleType) -> None:
+        with inputs.collected(name):
+            sys.modules[name] = importlib.import_module(target)
+            inputs.note_module(target)
+
+    return ModuleSpec(name, _Loader(fill))  # type: ignore[arg-type]
 
 
-def prepare_legacy_module(module: ModuleType) -> None:
-    """Give a recipe of API v1 the names that Spack once supplied."""
-    package = importlib.import_module("spack.package")
-    vars(module).update({name: getattr(package, name) for name in package.__all__})
+def _view(name: str, lookup: Callable[[str], Any]) -> ModuleSpec:
+    loader = _Loader(lambda module: _extend(module, lookup))
+    return ModuleSpec(name, loader, is_package=True)  # type: ignore[arg-type]
+
+
+def _extend(module: ModuleType, lookup: Callable[[str], Any]) -> None:
+    """Have a module try its submodules, and then `lookup`, for each name that it lacks."""
+
+    def missing(attribute: str) -> Any:
+        if attribute.startswith("__"):
+            raise AttributeError(attribute)
+        submodule = f"{module.__name__}.{attribute}"
+        if hasattr(module, "__path__") and importlib.util.find_spec(submodule):
+            return importlib.import_module(submodule)
+        return lookup(attribute)
+
+    vars(module)["__getattr__"] = missing
+
+
+def _no_name(name: str) -> Any:
+    raise AttributeError(name)
+
+
+def _name_in_api(name: str) -> Any:
+    inputs.note(inputs.WORKER)
+    return importlib.import_module("spkg_legacy.names").lookup(name)
+
+
+def _name_in_build_systems(name: str) -> Any:
+    found = _own_build_systems()
+    return found[name] if name in found else _name_in_api(name)
+
+
+def _own_build_systems() -> dict[str, Any]:
+    from spkg_legacy import names
+
+    with inputs.paused():
+        found = names.build_systems()
+    inputs.note(inputs.WORKER)
+    return found
+
+
+@functools.cache
+def widen_api() -> None:
+    """Give spkg's modules the further names that Spack's have."""
+    with inputs.paused():
+        for module in list(map(importlib.import_module, _SMALLER)):
+            _extend(module, _name_in_api)
+    vars(sys.modules["spack.compilers"])["__path__"] = []  # In Spack it has modules below it.
+
+
+def run_legacy_module(code: CodeType, module: ModuleType) -> None:
+    """Run a recipe of API v1 among the names that Spack supplied, even if it imports none."""
+    from spack.repo import class_name
+    from spkg_legacy import compilers
+
+    inputs.note(inputs.WORKER)
+    api = _old_api()
+    inputs.note_module(_UPSTREAM_OLD_API)
+    vars(module).update({name: getattr(api, name) for name in api.__all__})
+    vars(module)["__builtins__"] = _LEGACY_BUILTINS
+    exec(code, vars(module))
+
+    package = os.path.basename(os.path.dirname(code.co_filename))
+    recipe = vars(module).get(class_name(package))
+    if hasattr(recipe, "_directives"):
+        compilers.make_usable(recipe, package)
+
+
+@functools.cache
+def _old_api() -> Any:
+    """What `spack` and `spack.package` are to a recipe of API v1."""
+    has_upstream = _has_file(_builtin(), _UPSTREAM_OLD_API.rpartition(".")[2])
+    upstream = vars(importlib.import_module(_UPSTREAM_OLD_API)) if has_upstream else {}
+    with inputs.paused():
+        from spkg_legacy import names
+
+        supplied = names.for_every_recipe(upstream)
+    api = ModuleType("spack")
+    vars(api).update(supplied, __all__=list(supplied))
+    vars(api)["__getattr__"] = functools.partial(getattr, sys.modules["spack"])
+    return api
+
+
+def _legacy_import(
+    name: str, scope: Any = None, local_scope: Any = None, names: Any = (), level: int = 0
+) -> Any:
+    if names and not level and name in ("spack", "spack.package", "spack.pkgkit"):
+        return _old_api()
+    return importer.tracking_import(name, scope, local_scope, names, level)
+
+
+_LEGACY_BUILTINS = {**vars(builtins), "__import__": _legacy_import}

@@ -24,11 +24,14 @@ LEGACY_ROOT = "spack.pkg"
 class Repository:
     """A configured repository, as repository.rs describes it."""
 
-    def __init__(self, namespace: str, root: str, packages: str, api: list[int]) -> None:
+    def __init__(
+        self, namespace: str, root: str, packages: str, api: list[int], era: list[int]
+    ) -> None:
         self.namespace = namespace
         self.root = root
         self.packages_path = packages
         self.package_api = tuple(api)
+        self.era = tuple(era)
         self.is_legacy = self.package_api < (2, 0)
         self.module = f"{LEGACY_ROOT if self.is_legacy else CURRENT_ROOT}.{namespace}"
 
@@ -63,11 +66,11 @@ compile_source: Callable[[str, bytes], Any] = lambda path, source: compile(  # n
 )
 
 
-def install(configured: list[dict[str, Any]], bundled: dict[str, Any] | None) -> None:
+def install(configured: list[dict[str, Any]], bundled: dict[str, Any]) -> None:
     repositories.extend(Repository(**entry) for entry in configured)
-    if bundled:
-        libraries.append(Repository(**bundled))
+    libraries.append(Repository(**bundled))
     sys.meta_path.insert(0, _Finder())
+    sys.meta_path.append(_RelocatedFinder())
 
 
 def _is_file(path: str) -> bool:
@@ -81,7 +84,7 @@ def _is_file(path: str) -> bool:
 class _Finder:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if not (name + ".").startswith((CURRENT_ROOT + ".", LEGACY_ROOT + ".")):
-            return _find_relocated(name)
+            return None
         known = repositories + libraries
         if name in (CURRENT_ROOT, LEGACY_ROOT):
             return _empty_package(name)
@@ -95,16 +98,16 @@ class _Finder:
         if any(repository.module.startswith(name + ".") for repository in known):
             return _empty_package(name)
         inputs.note(inputs.OTHER_REPOSITORIES)
-        return _find_relocated(name)
-
-
-def _find_relocated(name: str) -> ModuleSpec | None:
-    """Find a module under the name that another generation of Spack had for it."""
-    if not name.startswith((CURRENT_ROOT, LEGACY_ROOT, "spack.build_systems")):
         return None
-    from spkg_worker import generations
 
-    return generations.find_relocated(name)
+
+class _RelocatedFinder:
+    """The last resort: a module under the name that another generation of Spack had for it."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        from spkg_worker import generations
+
+        return generations.find_relocated(name)
 
 
 def _empty_package(name: str) -> ModuleSpec:
@@ -157,29 +160,24 @@ class _Loader:
 
     def exec_module(self, module: ModuleType) -> None:
         from spack import directives_meta
+        from spkg_worker import generations
 
+        generations.widen_api()
         loaded_files[self.path] = self.repository
         with inputs.paused(), open(self.path, "rb") as stream:
             source = stream.read()
-        if not inputs.is_tracking():
-            with directives_meta.fresh_state():
-                self._run(module, source)
-            return
         with inputs.collected(module.__name__), directives_meta.fresh_state():
-            inputs.note(("file", self.path), inputs.digest(source))
-            vars(module)["__builtins__"] = _TRACKING_BUILTINS
-            self._run(module, source)
-
-    def _run(self, module: ModuleType, source: bytes) -> None:
-        code = compile_source(self.path, source)
-        if self.repository.is_legacy:
-            from spkg_worker import generations
-
-            generations.prepare_legacy_module(module)
-        exec(code, vars(module))
+            if inputs.is_watching():
+                inputs.note(("file", self.path), inputs.digest(source))
+                vars(module)["__builtins__"] = _TRACKING_BUILTINS
+            code = compile_source(self.path, source)
+            if self.repository.is_legacy:
+                generations.run_legacy_module(code, module)
+            else:
+                exec(code, vars(module))
 
 
-def _tracking_import(
+def tracking_import(
     name: str, scope: Any = None, local_scope: Any = None, names: Any = (), level: int = 0
 ) -> ModuleType:
     """`import`, noting the inputs of modules that were already loaded and so do not run again."""
@@ -192,4 +190,4 @@ def _tracking_import(
     return module
 
 
-_TRACKING_BUILTINS = {**vars(builtins), "__import__": _tracking_import}
+_TRACKING_BUILTINS = {**vars(builtins), "__import__": tracking_import}

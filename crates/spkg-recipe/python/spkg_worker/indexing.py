@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
 import gc
 import os
@@ -14,8 +15,11 @@ from typing import Any, Callable
 import spack.package  # noqa: F401  (Loaded here, so that nothing it reads counts as an input.)
 from spack.declared import Declared
 from spack.directives_meta import Directive, DirectiveError
+from spack.package_base import PackageBase
 from spack.repo import class_name, load_class
+from spack.spec import Spec
 from spack.variant import ConditionalValue, DisjointSetsOfValues
+from spack.version import Version
 from spkg_worker import importer, inputs, origins
 from spkg_worker.canonical import canonical_source
 from spkg_worker.failure import describe_failure
@@ -78,7 +82,7 @@ class _Description:
 
     def as_data(self) -> dict[str, Any]:
         package = self.package
-        directives = [self.directive(directive) for directive in package._directives]
+        directives = list(map(self.directive, _standing_directives(package)))
         listed_maintainers = _attribute(package, "maintainers") or ()
         return {
             "directives": directives,
@@ -184,6 +188,20 @@ _CONVERTERS: dict[str, Callable[[_Description, dict[str, Any]], Any]] = {
     "variant": _Description.variant,
     "resource": _Description.resource,
 }
+
+
+def _standing_directives(package: Any) -> list[Directive]:
+    """A recipe that derives from another can drop that one's versions only in its `__init__`."""
+    directives: list[Directive] = package._directives
+    if package.__init__.__module__ == PackageBase.__module__:
+        return directives
+    with contextlib.suppress(Exception):  # It may need a concrete spec.
+        package(Spec(package.name))
+    return [
+        call
+        for call in directives
+        if call.kind != "version" or Version(str(call.arguments["version"])) in package.versions
+    ]
 
 
 def _attribute(package: Any, name: str) -> Any:

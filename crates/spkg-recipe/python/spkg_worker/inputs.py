@@ -1,7 +1,7 @@
 """Tracks what each repository module read while it was imported, so the index knows when to redo it.
 
-An input is a pair: `("file", path)` for a file or folder, present or not; `("variable", name)`
-for the environment; `("repositories", "")` for the choice of other repositories.
+An input is a pair of a kind and a name, as index/inputs.rs lists them: `("file", path)` for a file
+or folder, present or not, `("variable", name)`, `("program", name)`, and the two constants below.
 """
 
 from __future__ import annotations
@@ -10,17 +10,23 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Optional
+from typing import Any, Callable, Optional
 
 Input = tuple[str, str]
 Inputs = dict[Input, Optional[str]]
 
 OTHER_REPOSITORIES: Input = ("repositories", "")
+WORKER: Input = ("worker", "")
 
 _of_module: dict[str, Inputs] = {}
 _open: list[Inputs] = []
-_ignored_folders = (os.path.dirname(os.path.dirname(__file__)), os.path.dirname(os.__file__))
-_ignored_folders += ("/proc/", "/sys/", "/dev/")
+_is_watching = False
+_being_copied: set[str] = set()
+_ignored_folders = (
+    os.path.dirname(os.path.dirname(__file__)),
+    os.path.dirname(os.__file__),
+    *("/proc/", "/sys/", "/dev/"),
+)
 
 
 def digest(content: bytes) -> str:
@@ -58,6 +64,7 @@ def paused() -> Iterator[None]:
 def collected(module: str | None = None) -> Iterator[Inputs]:
     """Collect the inputs of the block, which count for the enclosing block too."""
     found: Inputs = {}
+    _being_copied.clear()
     _open.append(found)
     try:
         yield found
@@ -69,8 +76,8 @@ def collected(module: str | None = None) -> Iterator[Inputs]:
             _open[-1].update(found)
 
 
-def is_tracking() -> bool:
-    return bool(_open)
+def is_watching() -> bool:
+    return _is_watching
 
 
 def note(source: Input, value: str | None = None) -> None:
@@ -87,12 +94,20 @@ def note_module(name: str) -> None:
 
 def watch_files_and_environment() -> None:
     """From now on, note each file, folder and environment variable that recipe code reads."""
+    global _is_watching
+    _is_watching = True
 
     def on_event(event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("open", "os.listdir", "os.scandir") and _open:
             _note_path(arguments[0])
 
-    lookup = type(os.environ).__getitem__
+    lookup, iterate = type(os.environ).__getitem__, type(os.environ).__iter__
+
+    def watched_iterate(environment: Any) -> Any:
+        # Whatever starts a program copies the whole environment. If that counted, any `cd` would
+        # have the recipe loaded again.
+        _being_copied.update(iterate(environment))
+        return iterate(environment)
 
     def watched_lookup(environment: Any, name: Any) -> Any:
         value = None
@@ -100,19 +115,42 @@ def watch_files_and_environment() -> None:
             value = lookup(environment, name)
             return value
         finally:
-            if isinstance(name, str) and not _called_by_library():
+            if name in _being_copied:
+                _being_copied.remove(name)
+            elif isinstance(name, str) and not _called_by_library():
                 note(("variable", name), value)
 
     sys.addaudithook(on_event)
+    for test in ("exists", "isdir", "isfile"):  # These raise no event.
+        setattr(os.path, test, _watched(getattr(os.path, test)))
     setattr(type(os.environ), "__getitem__", watched_lookup)  # noqa: B010
+    setattr(type(os.environ), "__iter__", watched_iterate)  # noqa: B010
+
+
+def _watched(test: Callable[[Any], bool]) -> Callable[[Any], bool]:
+    def watched_test(path: Any) -> bool:
+        if _open and not _is_library(sys._getframe(1)):
+            _note_path(path)
+        return test(path)
+
+    return watched_test
+
+
+def _is_library(frame: Any) -> bool:
+    return bool(frame.f_code.co_filename.startswith((*_ignored_folders, "<")))
 
 
 def _called_by_library() -> bool:
-    """Whether the innermost import is that of a module which is no part of a repository."""
+    """Whether the innermost import is that of a module which is no part of a repository.
+
+    What `platform` does to learn about the machine is left out too: the index is one host's anyway.
+    """
     frame: Any = sys._getframe(1)
     while frame and frame.f_code.co_name != "<module>":
+        if frame.f_globals.get("__name__") == "platform":
+            return True
         frame = frame.f_back
-    return not frame or frame.f_code.co_filename.startswith((*_ignored_folders, "<"))
+    return not frame or _is_library(frame)
 
 
 def _note_path(argument: Any) -> None:

@@ -18,6 +18,7 @@ METHODS: dict[str, tuple[str, ...]] = {
         "submodules_delete",
         "git_sparse_paths",
     ),
+    "go": (),
     "cvs": ("branch", "date"),
     "svn": ("revision",),
     "hg": ("revision",),

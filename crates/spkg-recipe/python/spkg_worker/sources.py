@@ -28,7 +28,7 @@ def main_sources(package: str, versions: list[str]) -> list[dict[str, Any]]:
     found: list[dict[str, Any]] = []
     for version in versions:
         try:
-            found.append({"Ok": _main_source(_instance(package, version))})
+            found.append({"Ok": main_source(_instance(package, version))})
         except Exception as error:
             found.append({"Err": describe_failure(error)})
     return found
@@ -53,7 +53,7 @@ def _sources(package: Any, patches: list[Any]) -> dict[str, Any]:
     return {
         "name": spec.name,
         "version": str(spec.version),
-        "main": None if spec.is_develop else _main_source(package),
+        "main": None if spec.is_develop else main_source(package),
         # One resource may lie inside another, which must then be in place first.
         "resources": sorted(resources, key=lambda resource: len(resource["destination"])),
         "patches": patches,
@@ -73,7 +73,7 @@ def _resource(package: Any, arguments: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _main_source(package: Any) -> dict[str, Any] | None:
+def main_source(package: Any) -> dict[str, Any] | None:
     if not package.has_code:
         return None
     version = package.version

@@ -6,19 +6,21 @@
 //! a reader is never disturbed.
 
 use std::collections::BTreeMap;
-use std::io;
+use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
+use spkg_host::AtomicFile;
 use spkg_spec::Name;
 
 use super::inputs::Input;
 use super::stamp::Stamp;
 
 const SIGNATURE: &[u8] = concat!("spkg index ", env!("SPKG_INDEX_FINGERPRINT"), "\n").as_bytes();
+const WRITE_BUFFER: usize = 256 * 1024;
 const PREAMBLE: usize = SIGNATURE.len() + 2 * size_of::<u64>();
 
 /// What every command reads.
@@ -110,6 +112,22 @@ impl Row {
     }
 }
 
+/// A stretch of the body of a new index.
+pub(super) enum Stretch<'a> {
+    New(&'a [u8]),
+    /// From the body of the index before it.
+    Kept(&'a IndexFile, Range<u64>),
+}
+
+impl Stretch<'_> {
+    pub(super) fn len(&self) -> u64 {
+        match self {
+            Self::New(bytes) => bytes.len() as u64,
+            Self::Kept(_, range) => range.end - range.start,
+        }
+    }
+}
+
 /// An open index file.
 pub(super) struct IndexFile {
     pub(super) head: Head,
@@ -138,12 +156,24 @@ impl IndexFile {
     }
 
     /// Replaces the file at `path`.
-    pub(super) fn write(path: &Path, head: &Head, body: &[&[u8]]) -> io::Result<()> {
+    pub(super) fn write(path: &Path, head: &Head, body: &[Stretch]) -> io::Result<()> {
         let head = postcard::to_stdvec(head).map_err(io::Error::other)?;
-        let lengths = [head.len(), body.iter().map(|piece| piece.len()).sum()];
-        let lengths = lengths.map(|length| (length as u64).to_le_bytes());
-        let pieces = [&[SIGNATURE, lengths.as_flattened(), &head], body].concat();
-        spkg_host::write_cache(path, pieces.concat())
+        let lengths = [head.len() as u64, body.iter().map(Stretch::len).sum()];
+        let mut file = BufWriter::with_capacity(WRITE_BUFFER, AtomicFile::create(path)?);
+        for piece in [
+            SIGNATURE,
+            lengths.map(u64::to_le_bytes).as_flattened(),
+            &head,
+        ] {
+            file.write_all(piece)?;
+        }
+        for stretch in body {
+            match stretch {
+                Stretch::New(bytes) => file.write_all(bytes)?,
+                Stretch::Kept(old, range) => file.write_all(&old.read(range.clone())?)?,
+            }
+        }
+        file.into_inner()?.rename()
     }
 
     pub(super) fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
@@ -154,10 +184,6 @@ impl IndexFile {
             &self.file,
             self.body.start + range.start..self.body.start + range.end,
         )
-    }
-
-    pub(super) fn read_body(&self) -> io::Result<Vec<u8>> {
-        read_range(&self.file, self.body.clone())
     }
 }
 

@@ -21,6 +21,8 @@ pub(super) enum Kind {
     File,
     /// An environment variable, which may be unset.
     Variable,
+    /// Where `PATH` has a program, if anywhere.
+    Program,
     /// Which repositories are in use.
     Repositories,
     /// The worker's own code. A recipe that fails to load may only lack a part of the API.
@@ -40,7 +42,7 @@ pub(super) struct Input {
 impl Input {
     pub(super) fn new((kind, name, value): Reported, context: &Context) -> Self {
         let state = match kind {
-            Kind::File => value,
+            Kind::File | Kind::Program => value,
             Kind::Variable => value.map(|text| digest(text.as_bytes())),
             Kind::Repositories => Some(context.layout()),
             Kind::Worker => Some(WORKER.to_owned()),
@@ -79,6 +81,10 @@ impl Input {
             Kind::Variable => {
                 let value = context.settings.variables.get(&self.name);
                 self.state == value.map(|text| digest(text.as_bytes()))
+            }
+            Kind::Program => {
+                let found = context.settings.find_program(self.name.as_ref());
+                found == self.state.as_ref().map(PathBuf::from)
             }
             Kind::Repositories => self.state == Some(context.layout()),
             Kind::Worker => self.state.as_deref() == Some(WORKER),

@@ -17,7 +17,7 @@ use super::stamp::{Stamp, digest_of_path};
 use super::stored::{Condition, HashSource, PatchFile, Piece, StoredRecipe};
 use super::variants::VariantTable;
 use crate::{
-    Conflict, DeclaredVersion, Dependency, Details, Extendee, Failure, Generation, LANGUAGES,
+    Conflict, DeclaredVersion, Dependency, Details, Era, Extendee, Failure, Generation, LANGUAGES,
     License, Location, MatchVariants, Patch, PatchDetails, PatchLocation, Provided,
     ProvidedTogether, Recipe, Redistribution, Repository, Requirement, Resource, Splice,
 };
@@ -90,6 +90,7 @@ pub(super) fn merge(
         details,
         specs,
         read_at,
+        era: repository.era,
         tables: Tables::default(),
     };
 
@@ -125,6 +126,7 @@ struct Merger<'a> {
     tables: Tables,
     specs: &'a mut SpecCache,
     read_at: SystemTime,
+    era: Era,
 }
 
 impl Merger<'_> {
@@ -324,10 +326,9 @@ impl Merger<'_> {
     fn extends(&mut self, call: DependencyCall, when: Spec, at: Location) -> Result<(), Complaint> {
         let spec = self.specs.parse(&call.spec)?;
         self.depends_on(call, when.clone(), at)?;
-        // Repositories of API v1 may be older than the package that makes virtual environments.
         let needs_environment = spec.name_or_empty() == "python"
             && self.recipe.name != "python-venv"
-            && self.recipe.generation == Generation::Current;
+            && self.era >= Era::PYTHON_VENV;
         if needs_environment {
             let types = vec!["build".into(), "run".into()];
             let call = DependencyCall {
@@ -442,6 +443,7 @@ impl Merger<'_> {
             mut details,
             tables,
             specs,
+            era,
             ..
         } = self;
         let source_ids;
@@ -460,23 +462,7 @@ impl Merger<'_> {
         group_by_condition(&mut recipe.provided_together, |together| &together.when);
         group_by_condition(&mut details.resources, |resource| &resource.when);
 
-        let is_language = |each: &Dependency| LANGUAGES.contains(&each.spec.name_or_empty());
-        recipe.implies_languages = recipe.generation == Generation::Legacy
-            && recipe.has_code
-            && !recipe.dependencies.iter().any(is_language);
-        if recipe.implies_languages {
-            let at = Location {
-                file: 0,
-                line: recipe.line,
-            };
-            let on = |language| Dependency {
-                spec: Spec::named(language),
-                types: DepTypes::BUILD,
-                at,
-                ..Dependency::default()
-            };
-            recipe.dependencies.extend(LANGUAGES.map(on));
-        }
+        imply_languages(&mut recipe, era);
         details.about.maintainers.sort();
         details.about.maintainers.dedup();
 
@@ -493,6 +479,30 @@ impl Merger<'_> {
             details,
             source: HashSource { source_ids, pieces },
         }
+    }
+}
+
+/// Until compilers were dependencies, a recipe got them all, whatever it declared. One of API v1
+/// over a newer `builtin` is taken to be that old if it declares no language.
+fn imply_languages(recipe: &mut Recipe, era: Era) {
+    let is_language = |each: &Dependency| LANGUAGES.contains(&each.spec.name_or_empty());
+    recipe.implies_languages = recipe.generation == Generation::Legacy
+        && recipe.has_code
+        && (era < Era::COMPILER_NODES || !recipe.dependencies.iter().any(is_language));
+    if recipe.implies_languages {
+        let at = Location {
+            file: 0,
+            line: recipe.line,
+        };
+        recipe.dependencies.retain(|each| !is_language(each));
+        recipe
+            .dependencies
+            .extend(LANGUAGES.map(|language| Dependency {
+                spec: Spec::named(language),
+                types: DepTypes::BUILD,
+                at,
+                ..Dependency::default()
+            }));
     }
 }
 

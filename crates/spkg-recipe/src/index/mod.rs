@@ -9,31 +9,26 @@ mod inputs;
 mod load;
 mod merge;
 mod refresh;
+mod scan;
 pub(crate) mod stamp;
 mod stored;
 mod variants;
 
-use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use nix::fcntl::AtFlags;
-use nix::sys::stat::{fstat, fstatat};
+use nix::sys::stat::fstat;
 use serde::de::DeserializeOwned;
 use spkg_spec::{DepTypes, Name};
 
 pub(crate) use format::{Facts, Tables};
 use format::{IndexFile, Part, Row};
+use scan::Scan;
 use stamp::Stamp;
 pub(crate) use stored::{Condition, HashSource, Piece};
 
 use crate::worker::LazyLauncher;
-use crate::{Details, Error, Failure, Progress, Recipe, Repository, Settings};
-use spkg_host::parallel::map_in_order;
-
-/// How many recipes a thread checks for edits at a time.
-const SCAN_BATCH: usize = 512;
-/// Checking is all system calls, which more threads than this do not speed up.
-const SCAN_THREADS: usize = 4;
+use crate::{Details, Error, Failure, Progress, Recipe, Repository, Settings, bundled};
 
 /// What an index depends on, besides its repository's files.
 pub(crate) struct Context<'a> {
@@ -53,19 +48,56 @@ impl Context<'_> {
 
 pub(crate) struct Index {
     path: PathBuf,
-    file: IndexFile,
+    file: Arc<IndexFile>,
+    /// The check that no recipe was edited, unless the file is known to be up to date.
+    scan: Option<Scan>,
 }
 
 impl Index {
     /// Opens the index of the repository at `position`, and brings it up to date.
     pub(crate) fn open(context: &Context, position: usize) -> Result<Self, Error> {
+        if let Some(index) = Self::presume(context, position).filter(Self::is_current) {
+            return Ok(index);
+        }
+        let path = location(&context.repositories[position], context);
+        Ok(Self {
+            file: refresh::refresh(&path, context, position)?,
+            path,
+            scan: None,
+        })
+    }
+
+    /// Opens the index as it is, and starts to check its recipes for edits. `None` if there is no
+    /// index, or if a glance shows that it is out of date.
+    pub(crate) fn presume(context: &Context, position: usize) -> Option<Self> {
         let repository = &context.repositories[position];
-        let path = location(repository, context.settings);
-        let file = match IndexFile::open(&path) {
-            Some(file) if looks_current(&file, repository, context)? => file,
-            _ => refresh::refresh(&path, context, position)?,
-        };
-        Ok(Self { path, file })
+        let path = location(repository, context);
+        let file = Arc::new(IndexFile::open(&path)?);
+        let packages = fs_err::File::open(&repository.packages).ok()?;
+        let mut inputs = file.head.inputs.iter();
+        let looks_current = file.head.folder_stamp == Stamp::of(fstat(&packages))
+            && inputs.all(|input| input.looks_unchanged(context));
+        looks_current.then(|| Self {
+            scan: Some(Scan::start(
+                Arc::clone(&file),
+                packages,
+                context.settings.threads,
+            )),
+            file: Arc::clone(&file),
+            path,
+        })
+    }
+
+    /// Waits for the check that [`Self::presume`] started.
+    pub(crate) fn is_current(&self) -> bool {
+        self.scan
+            .as_ref()
+            .is_none_or(|scan| scan.suspects().is_empty())
+    }
+
+    /// Whether that check has ended, and found an edit.
+    pub(crate) fn is_known_to_be_outdated(&self) -> bool {
+        self.scan.as_ref().is_some_and(Scan::is_nearly_done) && !self.is_current()
     }
 
     /// Sorted.
@@ -156,49 +188,25 @@ impl Entry<'_> {
     }
 }
 
-/// Recipes choose versions by platform and machine, so each host has its own index.
-fn location(repository: &Repository, settings: &Settings) -> PathBuf {
+/// Recipes choose versions by platform and machine, so each host has its own index. An overlay takes
+/// its base classes from the other repositories, so it has one for each choice of those too.
+fn location(repository: &Repository, context: &Context) -> PathBuf {
+    let settings = context.settings;
+    let namespace = repository.namespace.as_str();
+    let namesakes = context
+        .repositories
+        .iter()
+        .filter(|it| it.namespace == namespace);
+    let stands_alone =
+        ["builtin", bundled::NAMESPACE].contains(&namespace) && namesakes.count() == 1;
+    let others = (!stands_alone).then(|| context.layout());
     let version = env!("CARGO_PKG_VERSION");
-    let distinction = format!("{repository:?} {:?} {version}", settings.host);
+    let distinction = format!("{repository:?} {others:?} {:?} {version}", settings.host);
     let key = stamp::key(&repository.root, &distinction);
     settings
         .cache
         .join("index")
         .join(format!("{}-{key}", repository.namespace))
-}
-
-/// The quick check, by metadata alone.
-fn looks_current(
-    file: &IndexFile,
-    repository: &Repository,
-    context: &Context,
-) -> Result<bool, Error> {
-    let head = &file.head;
-    let folder = fs_err::File::open(&repository.packages)?;
-    Ok(head.folder_stamp == Stamp::of(fstat(&folder))
-        && head
-            .inputs
-            .iter()
-            .all(|input| input.looks_unchanged(context))
-        && suspect_rows(&head.rows, &folder, context.settings.threads).is_empty())
-}
-
-/// The positions of the rows whose `package.py` does not have the stamp it had.
-fn suspect_rows(rows: &[Row], packages: &(impl AsFd + Sync), threads: usize) -> Vec<usize> {
-    let scan = |path: &mut Vec<u8>, &start: &usize| {
-        let is_suspect = |&position: &usize| {
-            let row = &rows[position];
-            path.clear();
-            path.extend_from_slice(row.folder.as_bytes());
-            path.extend_from_slice(b"/package.py");
-            row.stamp != Stamp::of(fstatat(packages, &path[..], AtFlags::empty()))
-        };
-        (start..rows.len().min(start + SCAN_BATCH))
-            .filter(is_suspect)
-            .collect::<Vec<_>>()
-    };
-    let starts: Vec<usize> = (0..rows.len()).step_by(SCAN_BATCH).collect();
-    map_in_order(&starts, threads.min(SCAN_THREADS), Vec::new, scan).concat()
 }
 
 fn recipe_file(packages: &Path, folder: &str) -> PathBuf {

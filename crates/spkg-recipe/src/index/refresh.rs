@@ -2,40 +2,56 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::format::{Facts, Head, IndexFile, Lengths, Part, Row, Tables};
+use super::format::{Facts, Head, IndexFile, Lengths, Part, Row, Stretch, Tables};
 use super::inputs::Input;
 use super::load::{self, Loaded};
+use super::scan::Scan;
 use super::stamp::{Stamp, digest_of_path};
-use super::{Context, recipe_file, suspect_rows};
+use super::{Context, recipe_file};
 use crate::{Error, Repository};
 
 /// A row of the new index, with its encoded parts.
 struct Draft<'a> {
     row: Row,
     facts: Facts,
-    parts: &'a [u8],
+    parts: Stretch<'a>,
+}
+
+impl Draft<'_> {
+    fn without_recipe(row: &Row) -> Self {
+        Self {
+            row: row.clone(),
+            facts: Facts::default(),
+            parts: Stretch::New(&[]),
+        }
+    }
 }
 
 /// The index as it was, and which of it still holds.
 #[derive(Default)]
 struct Previous {
-    body: Vec<u8>,
+    file: Option<Arc<IndexFile>>,
     /// By folder, each with whether its stamp is in doubt.
     rows: FxHashMap<SmolStr, (Row, bool)>,
     /// The inputs that have not changed, by id.
     inputs: BTreeMap<u64, Input>,
 }
 
-pub(super) fn refresh(path: &Path, context: &Context, position: usize) -> Result<IndexFile, Error> {
+pub(super) fn refresh(
+    path: &Path,
+    context: &Context,
+    position: usize,
+) -> Result<Arc<IndexFile>, Error> {
     let repository = &context.repositories[position];
     let _turn = wait_for_turn(path).map_err(Error::Cache)?;
     let started = SystemTime::now();
-    let old = IndexFile::open(path);
+    let old = IndexFile::open(path).map(Arc::new);
     let previous = old
         .as_ref()
         .map(|file| Previous::examine(file, repository, context));
@@ -60,7 +76,9 @@ pub(super) fn refresh(path: &Path, context: &Context, position: usize) -> Result
         return Ok(old);
     }
     IndexFile::write(path, &head, &body).map_err(Error::Cache)?;
-    IndexFile::open(path).ok_or_else(|| Error::DamagedIndex(path.to_owned()))
+    IndexFile::open(path)
+        .map(Arc::new)
+        .ok_or_else(|| Error::DamagedIndex(path.to_owned()))
 }
 
 /// Keeps processes from all indexing the same recipes at once. Where the file system has no locks
@@ -98,22 +116,21 @@ fn list_folders(repository: &Repository) -> Result<Vec<Row>, Error> {
 
 impl Previous {
     fn examine(
-        file: &IndexFile,
+        file: &Arc<IndexFile>,
         repository: &Repository,
         context: &Context,
     ) -> Result<Self, Error> {
         let head = &file.head;
         let packages = fs_err::File::open(&repository.packages)?;
-        let suspects: HashSet<_> = suspect_rows(&head.rows, &packages, context.settings.threads)
-            .into_iter()
-            .collect();
+        let scan = Scan::start(Arc::clone(file), packages, context.settings.threads);
+        let suspects: HashSet<_> = scan.suspects().iter().copied().collect();
         let rows = head.rows.iter().enumerate();
         let inputs = head
             .inputs
             .iter()
             .filter_map(|input| input.confirmed(context));
         Ok(Self {
-            body: file.read_body()?,
+            file: Some(Arc::clone(file)),
             rows: rows
                 .map(|(at, row)| (row.folder.clone(), (row.clone(), suspects.contains(&at))))
                 .collect(),
@@ -130,23 +147,15 @@ impl Previous {
             .filter(|(row, _)| row.has_recipe())
         else {
             let is_absent = Stamp::ABSENT.matches(&file());
-            return is_absent.then(|| Draft {
-                row: listed.clone(),
-                facts: Facts::default(),
-                parts: &[],
-            });
+            return is_absent.then(|| Draft::without_recipe(listed));
         };
-        let slice =
-            |range: std::ops::Range<u64>| self.body.get(range.start as usize..range.end as usize);
-        let facts: Facts = postcard::from_bytes(slice(old.range_of(Part::Facts))?).ok()?;
+        let index = self.file.as_deref()?;
+        let facts = index.read(old.range_of(Part::Facts)).ok()?;
+        let facts: Facts = postcard::from_bytes(&facts).ok()?;
         let mut row = old.clone();
         if *is_suspect {
             if Stamp::ABSENT.matches(&file()) {
-                return Some(Draft {
-                    row: listed.clone(),
-                    facts: Facts::default(),
-                    parts: &[],
-                });
+                return Some(Draft::without_recipe(listed));
             }
             if digest_of_path(&file()) != facts.digest {
                 return None;
@@ -157,7 +166,7 @@ impl Previous {
         holds.then_some(Draft {
             row,
             facts,
-            parts: slice(old.whole_range())?,
+            parts: Stretch::Kept(index, old.whole_range()),
         })
     }
 }
@@ -183,7 +192,7 @@ fn adopt<'a>(
     Draft {
         row,
         facts: loaded.facts.clone(),
-        parts: &loaded.parts,
+        parts: Stretch::New(&loaded.parts),
     }
 }
 
@@ -192,7 +201,7 @@ fn assemble<'a>(
     mut inputs: BTreeMap<u64, Input>,
     folder_stamp: Stamp,
     repository: &Repository,
-) -> (Head, Vec<&'a [u8]>) {
+) -> (Head, Vec<Stretch<'a>>) {
     // Of two folders for one name, the one that is spelled as it should be counts.
     let is_misnamed = |row: &Row| row.folder != repository.folder_name(&row.name);
     drafts.sort_by(|a, b| {
@@ -211,8 +220,8 @@ fn assemble<'a>(
     for Draft { row, facts, parts } in drafts {
         tables.add(&row.name, facts);
         rows.push(Row { start, ..row });
+        start += parts.len();
         body.push(parts);
-        start += parts.len() as u64;
     }
     (
         Head {

@@ -64,6 +64,7 @@ enum Question {
     Target {
         name: String,
     },
+    Targets {},
     TargetHas {
         name: String,
         feature: String,
@@ -152,6 +153,7 @@ impl<'a> SpecServices<'a> {
                 json!(Version::parse(&left)?.cmp(&Version::parse(&right)?) as i8)
             }
             Question::Target { name } => facts::of_target(&Target::new(name)),
+            Question::Targets {} => Target::known().iter().map(Target::name).collect(),
             Question::TargetHas { name, feature } => json!(Target::new(name).has_feature(&feature)),
             Question::TargetFlags {
                 name,

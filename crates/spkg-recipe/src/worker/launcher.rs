@@ -10,11 +10,10 @@ use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
 use include_dir::{Dir, include_dir};
-use nix::unistd::{AccessFlags, access};
 use serde_json::{Value, json};
 
 use super::{Worker, WorkerError};
-use crate::{Error, Repository, Settings, embedded};
+use crate::{Error, Repository, Settings, bundled, embedded};
 
 static LIBRARY: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/python");
 
@@ -52,7 +51,7 @@ impl Launcher {
         let setup = json!({
             "host": settings.host,
             "repositories": serde_json::to_value(repositories).map_err(WorkerError::from)?,
-            "bundled": null,
+            "bundled": serde_json::to_value(bundled::open(&settings.cache)?).map_err(WorkerError::from)?,
             "package_attributes": settings.package_attributes,
         });
         let library =
@@ -112,13 +111,10 @@ impl Launcher {
 
 fn find_python(settings: &Settings) -> Result<PathBuf, WorkerError> {
     let name = settings.python.as_deref().unwrap_or(Path::new("python3"));
-    let search_path = settings.variables.get("PATH").map_or("", String::as_str);
-    let is_program = |path: &PathBuf| path.is_file() && access(path, AccessFlags::X_OK).is_ok();
     let found = if name.components().count() > 1 {
         name.to_owned()
     } else {
-        let mut candidates = std::env::split_paths(search_path).map(|folder| folder.join(name));
-        candidates.find(is_program).ok_or(WorkerError::NoPython)?
+        settings.find_program(name).ok_or(WorkerError::NoPython)?
     };
     let python = std::path::absolute(found)?;
     behind_any_shim(&python).map_err(|source| WorkerError::Start { python, source })

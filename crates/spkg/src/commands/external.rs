@@ -95,9 +95,6 @@ impl Find {
     fn run(self, session: &Session) -> Result<()> {
         let scope = self.scope.as_deref();
         let file = externals::file(scope, session)?;
-        if let Some(missing) = self.paths.iter().find(|path| !path.is_dir()) {
-            bail!("{} is not a folder", missing.display());
-        }
         let search = Search {
             paths: &self.paths,
             jobs: self.jobs,
@@ -131,15 +128,7 @@ impl Find {
     fn candidates(&self, recipes: &Recipes) -> Result<Vec<Name>> {
         let mut names = detectable(recipes);
         if !self.packages.is_empty() {
-            for package in &self.packages {
-                if !names.contains(&recipes.get(package)?.name) {
-                    bail!(
-                        "the recipe of `{package}` has no way to detect it\n\
-                         hint: add it under `packages:{package}:externals` with `spkg config edit packages`"
-                    );
-                }
-            }
-            names = self.packages.iter().cloned().collect();
+            names = self.named(&names, recipes)?;
         } else if !self.all {
             let tagged: BTreeSet<Name> = self
                 .tags()
@@ -155,6 +144,26 @@ impl Find {
                 .all(|excluded| bare(excluded) != bare(name))
         });
         Ok(names.into_iter().collect())
+    }
+
+    /// Those of the named packages that can be detected. It is an error if none can.
+    fn named(&self, detectable: &BTreeSet<Name>, recipes: &Recipes) -> Result<BTreeSet<Name>> {
+        let (mut named, mut others) = (BTreeSet::new(), Vec::new());
+        for package in &self.packages {
+            if detectable.contains(&recipes.get(package)?.name) {
+                named.insert(package.clone());
+            } else {
+                others.push(format!("the recipe of `{package}` has no way to detect it"));
+            }
+        }
+        if named.is_empty() {
+            bail!(
+                "{}\nhint: list it under `externals` with `spkg config edit packages`",
+                others.join("\n")
+            );
+        }
+        others.iter().for_each(|complaint| warning!("{complaint}"));
+        Ok(named)
     }
 
     fn tags(&self) -> Vec<&str> {

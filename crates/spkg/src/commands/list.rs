@@ -60,8 +60,9 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
     } else if args.format == Format::VersionJson {
         let packages = names.iter().filter(|name| recipes.contains(name));
         let records: Vec<_> = packages
-            .map(|name| record(name, recipes))
-            .collect::<Result<_>>()?;
+            .map(|name| record(name, recipes).inspect_err(|error| warning!("{error}")))
+            .filter_map(Result::ok)
+            .collect();
         outln!("{:#}", json!(records));
     } else {
         output::list(&names, 0);

@@ -167,6 +167,11 @@ impl Add {
             }
         };
         config.edit(scope, Section::Repos, |document| {
+            // The same git repository again only moves to another revision.
+            let url = document.get(&[&name, "git"]).and_then(|url| url.as_str());
+            if url.is_some() && url == entry(&source)["git"].as_str() {
+                document.remove(&[&name])?;
+            }
             if document.get(&[&name]).is_some() {
                 bail!("a repository named `{name}` is there already\nhint: run `spkg repo remove {name}` first, or choose another `--name`");
             }

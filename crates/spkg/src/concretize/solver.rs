@@ -1,5 +1,6 @@
 //! One solve's settings and candidates.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
@@ -53,6 +54,11 @@ impl<'a> Solver<'a> {
 
     /// Solves `specs` as `concretizer:unify` says.
     pub(crate) fn solve(&self, specs: &[Spec]) -> Result<Solved> {
+        self.session
+            .while_checking_recipes(|| self.solve_once(specs))
+    }
+
+    fn solve_once(&self, specs: &[Spec]) -> Result<Solved> {
         let named = specs
             .iter()
             .map(|spec| requests::already_concrete(self.session, spec));
@@ -72,6 +78,7 @@ impl<'a> Solver<'a> {
                 );
             }
             warn_of_deprecated(problem, &solved.roots);
+            warn_of_broken_providers(problem, &solved.roots);
             Ok(solved)
         })
     }
@@ -164,6 +171,7 @@ impl<'a> Solver<'a> {
             }
             Some(Tested::All) => Tests::All,
         };
+        let recipes = session.recipes()?;
         let watch = Watch::new(concretizer.timeout);
         let problem = Problem {
             externals: &reusable.among(&externals),
@@ -175,7 +183,7 @@ impl<'a> Solver<'a> {
             preferences: self.preferences,
             tests: &tests,
             allow_deprecated: self.args.deprecated || config.settings()?.deprecated,
-            stop: &|| watch.should_stop(),
+            stop: &|| watch.should_stop() || recipes.are_known_to_be_outdated(),
             ..Problem::new(&catalog, packages, &concretizer, host)
         };
         work(&problem, &requests).map_err(|error| match error {
@@ -222,6 +230,26 @@ fn warn_of_deprecated(problem: &Problem<'_>, roots: &[ConcreteSpec]) {
     for node in traverse(roots, Order::Pre, DepTypes::ALL) {
         if !node.is_external() && problem.is_deprecated(node) {
             warning!("{}@{} is deprecated", node.name, node.version);
+        }
+    }
+}
+
+/// A recipe that does not load provides nothing, so the solve went past it without a word.
+fn warn_of_broken_providers(problem: &Problem<'_>, roots: &[ConcreteSpec]) {
+    let nodes = traverse(roots, Order::Pre, DepTypes::ALL);
+    let edges = nodes.iter().flat_map(|node| &node.dependencies);
+    let chosen: BTreeSet<_> = edges
+        .flat_map(|edge| edge.virtuals.iter().map(|name| (name, &edge.spec.name)))
+        .collect();
+    let mut passed_over = BTreeSet::new();
+    for (name, provider) in chosen {
+        let listed = problem.packages.providers.get(name).into_iter().flatten();
+        let names = listed.map(|it| it.value.name_or_empty());
+        passed_over.extend(names.take_while(|name| name != provider));
+    }
+    for name in passed_over {
+        if let Err(error) = problem.recipes.recipe(name, None) {
+            warning!("a preferred provider is not used: {error}");
         }
     }
 }

@@ -40,7 +40,7 @@ pub(crate) struct Session {
     host: Lazy<spkg_spec::Arch>,
     loaded: Lazy<config::Loaded>,
     spec_files: std::sync::Mutex<Vec<spkg_spec::ConcreteSpec>>,
-    recipes: Lazy<spkg_recipe::Recipes>,
+    recipes: recipes::Opened,
     store: Lazy<spkg_store::Store>,
 }
 

@@ -1,6 +1,7 @@
 //! A throwaway home, store and recipe repository to run spkg in.
 
 use std::fmt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -75,6 +76,13 @@ impl TestContext {
         let path = self.path(relative);
         fs_err::create_dir_all(path.parent().unwrap()).unwrap();
         fs_err::write(path, self.expand(text)).unwrap();
+        self
+    }
+
+    /// Writes a shell script that can be run.
+    pub(crate) fn write_program(&self, relative: &str, script: &str) -> &Self {
+        self.write(relative, &format!("#!/bin/sh\n{script}\n"));
+        fs_err::set_permissions(self.path(relative), PermissionsExt::from_mode(0o755)).unwrap();
         self
     }
 

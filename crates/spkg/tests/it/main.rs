@@ -15,6 +15,7 @@ mod environments;
 mod install;
 mod locking;
 mod mirror;
+mod recipes;
 mod shells;
 mod sites;
 mod update;

@@ -16,6 +16,7 @@ from spack.error import SpackError
 from spack.settings import get_effective_jobs
 from spack.util.environment import EnvironmentModifications
 from spack.util.files import is_exe
+from spkg_worker import inputs
 
 Environment = Union[Mapping[str, str], EnvironmentModifications, None]
 SearchPath = Union[str, Iterable[object], None]
@@ -208,14 +209,17 @@ class MakeExecutable(Executable):
 
 def which_string(*names: str, path: SearchPath = None, required: bool = False) -> str | None:
     """The path of the first of these programs that is in `path`, or on `PATH`."""
-    searched = os.environ.get("PATH", "") if path is None else path
+    with inputs.paused():  # `PATH` changes often, and the outcome seldom.
+        searched = os.environ.get("PATH", "") if path is None else path
     folders = searched.split(":") if isinstance(searched, str) else list(map(str, searched))
     for name in map(os.fspath, names):
         here = [os.getcwd()] if name.startswith(".") else []
-        for folder in here + folders:
-            candidate = os.path.join(folder, name.removeprefix("./"))
-            if is_exe(candidate):
-                return candidate
+        candidates = (os.path.join(folder, name.removeprefix("./")) for folder in here + folders)
+        found = next(filter(is_exe, candidates), None)
+        if path is None:
+            inputs.note(("program", name), found)
+        if found:
+            return found
     if required:
         raise CommandNotFoundError(f"cannot find the program `{names[0]}`")
     return None

@@ -1,0 +1,1 @@
+"""What recipes once found in Spack itself: build systems, and modules beyond `spack.package`."""
