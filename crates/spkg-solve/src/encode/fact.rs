@@ -15,6 +15,8 @@ pub(crate) enum Fact<'a> {
         request: usize,
         name: &'a str,
         ways: Vec<(&'a Recipe, &'a Dependency)>,
+        /// Whether it is in the graph all the same, below some build dependency.
+        helps_build: bool,
     },
     Dependency(&'a Recipe, &'a Dependency),
     /// What a compiler adds to each package that it builds.

@@ -21,8 +21,7 @@ impl<'a> Wording<'_, 'a> {
         }
         // Then it is in the graph, and the other lines say why not as it was asked for.
         let names_it = |fact: &&Fact<'_>| matches!(fact, Fact::Dependency(_, it) if it.spec.name_or_empty() == name);
-        let is_particular = |it: &Spec| it.name_or_empty() == name && !it.is_unconstrained();
-        if self.facts.iter().any(names_it) && self.asked.iter().any(is_particular) {
+        if self.facts.iter().any(names_it) && self.is_asked_in_particular(name) {
             return Vec::new();
         }
         let shut = self.shut_by_request(name, ways);
@@ -35,8 +34,29 @@ impl<'a> Wording<'_, 'a> {
             let text = format!("only {} needs {}", about(&recipe.name, &it.when), it.spec);
             Reason::at(text, recipe.place(it.at))
         };
-        let last = Reason::new(format!("{root} cannot depend on {name}{otherwise}"));
+        let last = Reason::new(if shut.is_empty() && self.helps_build(name) {
+            format!(
+                "{name} only helps to build dependencies of {root}, where `^` does not reach; \
+                 `packages:{name}:require` does"
+            )
+        } else {
+            format!(
+                "{root} cannot depend on {name}{otherwise}, directly or through what it links to or runs"
+            )
+        });
         shut.iter().take(2).map(only).chain([last]).collect()
+    }
+
+    /// Whether the refusal rests on a version, a variant or the like that is asked of `name`.
+    pub(super) fn is_asked_in_particular(&self, name: &str) -> bool {
+        let mut parts = self.facts.iter().filter_map(|fact| fact.request_part());
+        parts.any(|it| it.spec.name_or_empty() == name && !it.spec.is_unconstrained())
+    }
+
+    fn helps_build(&self, name: &str) -> bool {
+        self.facts.iter().any(
+            |fact| matches!(fact, Fact::Needed { name: it, helps_build: true, .. } if *it == name),
+        )
     }
 
     /// The directives that would bring in `name` at once, but for what the request says.

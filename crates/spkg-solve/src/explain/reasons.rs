@@ -47,11 +47,11 @@ pub(super) fn word(
             None => groups.push(vec![fact]),
         }
     }
-    // With the plain way in shut by the request, or with no end of ways, the rest is the proof that
-    // no detour helps.
+    // Unless the dispute is over what a `^` dependency should be like, the rest is the proof that
+    // no detour leads to it.
     let has_detours = |fact: &&Fact<'_>| match fact {
         Fact::Needed { name, ways, .. } => {
-            groups.len() > 2 * CROWDED || !wording.shut_by_request(name, ways).is_empty()
+            !wording.shut_by_request(name, ways).is_empty() || !wording.is_asked_in_particular(name)
         }
         _ => false,
     };

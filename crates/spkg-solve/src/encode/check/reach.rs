@@ -103,6 +103,7 @@ impl<'a> Encoder<'a> {
                     request,
                     name,
                     ways: ways.directives,
+                    helps_build: !is_kept && leads_there(&own, DepTypes::ALL),
                 });
                 self.cut(&guard, &ways.literals, cause);
                 self.checks.missed_mentions += 1;

@@ -93,6 +93,7 @@ impl<'a> Encoder<'a> {
                 request,
                 name: goal,
                 ways: Vec::new(),
+                helps_build: false,
             }),
             distances: Rc::new(self.distances(starts, goal, KEPT, false, &Default::default())),
             frontier: VecDeque::new(),
