@@ -25,7 +25,7 @@ pub struct Scenario {
     pub reason: String,
     pub recipes: BTreeMap<Name, Arc<Recipe>>,
     pub config: Config,
-    /// Requests that were solved and installed earlier.
+    /// Requests that were solved and installed earlier, each on its own.
     pub installed: Vec<Spec>,
     /// Solved together.
     pub requests: Vec<Spec>,
@@ -60,6 +60,10 @@ impl Scenario {
         sections
             .iter()
             .try_for_each(|section| scenario.read(section, file))?;
+        for request in &mut scenario.requests {
+            let toolchains = scenario.config.toolchains()?;
+            toolchains.expand(request, &Origin::new(file))?;
+        }
         Ok(scenario)
     }
 

@@ -57,8 +57,11 @@ pub enum Agreement {
 }
 
 impl<'a> World<'a> {
-    /// Solves the earlier requests under `defaults`. One that has no solution installs nothing.
+    /// Solves the earlier requests. One that has no solution installs nothing.
     pub fn new(scenario: &'a Scenario, defaults: &Config) -> Result<Self> {
+        // A site's preferences change over time, but without its compilers nothing was built.
+        let has_compilers = scenario.recipes.values().any(|it| it.has_tag("compiler"));
+        let earlier = if has_compilers { &scenario.config } else { defaults };
         let mut world = Self {
             scenario,
             host: settings::host(),
@@ -66,8 +69,8 @@ impl<'a> World<'a> {
         };
         let mut roots = Vec::new();
         for request in &scenario.installed {
-            let solved = world.solve_with(defaults, std::slice::from_ref(request))?;
-            roots.extend(solved.into_iter().flat_map(|solution| solution.roots));
+            let solved = world.solve_with(earlier, std::slice::from_ref(request))?;
+            roots.extend(solved.iter().flat_map(|it| &it.roots).map(from_older_recipes));
         }
         world.installed = traverse(&roots, Order::Pre, DepTypes::ALL)
             .into_iter()
@@ -167,6 +170,19 @@ impl<'a> World<'a> {
     }
 }
 
+/// The graph with other package hashes, so that a node that is built again is not taken for reused.
+fn from_older_recipes(spec: &ConcreteSpec) -> ConcreteSpec {
+    if spec.is_external() {
+        return spec.clone();
+    }
+    let mut node = spec.node().clone();
+    node.package_hash = Some("older".into());
+    for edge in &mut node.dependencies {
+        edge.spec = from_older_recipes(&edge.spec);
+    }
+    ConcreteSpec::new(node)
+}
+
 fn solve_as_configured(problem: &Problem<'_>, requests: &[Spec]) -> Result<Solved, Error> {
     let with_roots = |solutions: Vec<Solution>| {
         let roots = solutions.iter().flat_map(|it| it.roots.clone()).collect();
@@ -201,7 +217,7 @@ fn compare_costs(solution: &Solved, cost: &Cost) -> Result<()> {
 /// Graphs as trees, for a message.
 pub fn describe(roots: &[ConcreteSpec]) -> String {
     let tree = spkg_spec::Tree {
-        format: "{name}{@version}{variants}",
+        format: "{name}{@version}{compiler_flags}{variants}",
         cover: spkg_spec::Cover::Edges,
         show_types: true,
         ..Default::default()
