@@ -61,7 +61,11 @@ impl<'a> World<'a> {
     pub fn new(scenario: &'a Scenario, defaults: &Config) -> Result<Self> {
         // A site's preferences change over time, but without its compilers nothing was built.
         let has_compilers = scenario.recipes.values().any(|it| it.has_tag("compiler"));
-        let earlier = if has_compilers { &scenario.config } else { defaults };
+        let earlier = if has_compilers {
+            &scenario.config
+        } else {
+            defaults
+        };
         let mut world = Self {
             scenario,
             host: settings::host(),
@@ -70,7 +74,12 @@ impl<'a> World<'a> {
         let mut roots = Vec::new();
         for request in &scenario.installed {
             let solved = world.solve_with(earlier, std::slice::from_ref(request))?;
-            roots.extend(solved.iter().flat_map(|it| &it.roots).map(from_older_recipes));
+            roots.extend(
+                solved
+                    .iter()
+                    .flat_map(|it| &it.roots)
+                    .map(from_older_recipes),
+            );
         }
         world.installed = traverse(&roots, Order::Pre, DepTypes::ALL)
             .into_iter()
