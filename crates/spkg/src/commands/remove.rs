@@ -35,16 +35,16 @@ fn remove(args: &Args, session: &Session) -> Result<()> {
         true => environment.clear(&args.list_name)?,
         false => environment.remove(&args.list_name, &Spec::parse_args(&args.specs.specs)?)?,
     };
+    if args.force || args.all {
+        session.reload()?;
+        session.require_environment("remove")?.prune_lockfile()?;
+        session.update_views()?;
+    }
     for spec in removed {
         status!(
             "Removed {spec} from {}",
             environment.manifest_path().display()
         );
-    }
-    if args.force || args.all {
-        session.reload()?;
-        session.require_environment("remove")?.prune_lockfile()?;
-        session.update_views()?;
     }
     Ok(())
 }

@@ -146,3 +146,13 @@ fn a_recipe_that_changed_since_locking_is_named() {
     );
     assert_eq!(context.run("-e e install --locked --fake").stderr, "");
 }
+
+#[test]
+fn an_installed_package_is_solved_anew_once_it_is_developed() {
+    let context = environment("  specs: [app]\n");
+    context.write("e/zlib/file", "").ok("-e e install --fake");
+    context.ok("-e e develop zlib");
+    let relocked = context.read("e/spack.lock");
+    context.ok("-e e concretize -f");
+    assert_eq!(context.read("e/spack.lock"), relocked);
+}
