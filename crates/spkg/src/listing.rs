@@ -22,7 +22,7 @@ pub(crate) struct Listing<'a> {
     /// Whether to group by architecture and compilers.
     pub(crate) groups: bool,
     pub(crate) status: Option<&'a dyn Fn(&ConcreteSpec) -> InstallStatus>,
-    /// Shown in bold.
+    /// Shown in bold, in sorted order.
     pub(crate) roots: &'a [ConcreteSpec],
 }
 
@@ -129,7 +129,7 @@ impl Listing<'_> {
         }
         line += &"    ".repeat(depth);
         let text = format.render(spec, context)?;
-        let is_bold = context.color && self.roots.contains(spec);
+        let is_bold = context.color && self.roots.binary_search(spec).is_ok();
         Ok(line
             + &if is_bold {
                 paint(BOLD, text).to_string()

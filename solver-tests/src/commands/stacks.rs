@@ -29,7 +29,7 @@ const STACKS: [(&str, &str, &[&str]); 20] = [
     ("developer-tools-x86_64_v3-linux-gnu", X86, &["gcc@10.2.1"]),
     ("e4s", X86, UBUNTU_22),
     ("e4s-cray-rhel", "rhel8-x86_64_v3", &["gcc@8.5.0", "cce@20.0.0"]),
-    ("e4s-cray-sles", "sles15-zen4", &["gcc@10.3.0"]),
+    ("e4s-cray-sles", "sle_hpc15-zen4", &["gcc@10.3.0"]),
     ("e4s-neoverse-v2", "ubuntu22.04-neoverse_v2", UBUNTU_22),
     ("e4s-oneapi", X86, &["gcc@13.3.0", "intel-oneapi-compilers@2025.3.1"]),
     ("e4s-rocm-external", X86, &["gcc@13.3.0", "llvm-amdgpu@7.2.3"]),
@@ -141,7 +141,7 @@ fn prepare(args: &Args, base: &Path, name: &str, host: &str, compilers: &[&str])
     let overrides = folder.join("compilers.json");
     spkg_host::write_atomic(&overrides, settings(compilers, args.timeout).to_string())?;
     let target = host.rsplit('-').next().unwrap_or(host);
-    let words = [
+    let mut words = vec![
         format!("PATH={}", std::env::var("PATH")?),
         format!("HOME={}", base.display()),
         format!("SPKG_HOST=linux-{host}"),
@@ -156,6 +156,11 @@ fn prepare(args: &Args, base: &Path, name: &str, host: &str, compilers: &[&str])
         format!("--config={}", overrides.display()),
         format!("--env-dir={}", folder.display()),
     ];
+    if name == "e4s-cray-sles" {
+        // On a host called `sles`, the CI's include.yaml names a folder that does not exist.
+        let scope = base.join(".ci/gitlab/configs/cray-sles");
+        words.push(format!("--config-scope={}", scope.display()));
+    }
     let command = shlex::try_join(words.iter().map(String::as_str))?;
     Ok(spkg_host::write_atomic(
         folder.join("spkg"),

@@ -3,6 +3,7 @@
 mod filter;
 mod requests;
 
+use std::collections::HashSet;
 use std::io::IsTerminal;
 
 use anyhow::Result;
@@ -135,6 +136,13 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
     if args.show_configured_externals {
         return requests::print_externals(&args, &queries, session);
     }
+    if let Some(environment) = session.environment()? {
+        // Reading these two large files is most of the work. Either's error comes up again below.
+        std::thread::scope(|scope| {
+            scope.spawn(|| environment.outline().is_ok());
+            session.store().is_ok_and(|store| store.installs().is_ok())
+        });
+    }
     let pending = match args.show_concretized || std::io::stdout().is_terminal() {
         true => args.filter.tagged(pending(&queries, session)?, session)?,
         false => Vec::new(),
@@ -164,6 +172,10 @@ fn pending(queries: &[Spec], session: &Session) -> Result<Vec<ConcreteSpec>> {
         return Ok(Vec::new());
     };
     let (installs, provides) = (session.store()?.installs()?, installed::provides(session));
+    let mut hashes = environment.outline()?.hashes.iter();
+    if hashes.all(|hash| installs.is_installed(hash)) {
+        return Ok(Vec::new());
+    }
     let matches = |spec: &ConcreteSpec| {
         queries.is_empty()
             || queries
@@ -194,26 +206,15 @@ fn print_json(specs: &[ConcreteSpec], dependencies: bool) -> Result<()> {
 fn print_list(args: &Args, specs: &[ConcreteSpec], session: &Session) -> Result<()> {
     let installs = session.store()?.installs()?;
     let mut roots = Vec::new();
-    if let Some(environment) = session
-        .environment()?
-        .filter(|_| args.custom_format().is_none())
-    {
-        requests::print_roots(args, environment, &installs)?;
-        roots.extend(
-            environment
-                .lockfile()?
-                .all_roots()
-                .iter()
-                .map(|root| root.concrete.clone()),
-        );
-    } else if let Some(environment) = session.environment()?.filter(|_| args.only_roots) {
-        roots.extend(
-            environment
-                .lockfile()?
-                .all_roots()
-                .iter()
-                .map(|root| root.concrete.clone()),
-        );
+    if let Some(environment) = session.environment()? {
+        if args.custom_format().is_none() {
+            requests::print_roots(args, environment, &installs)?;
+        }
+        let outline = environment.outline()?;
+        let locked = outline.roots.iter().chain(&outline.included_roots);
+        let hashes: HashSet<_> = locked.map(|root| root.hash.as_str()).collect();
+        let is_root = |spec: &&ConcreteSpec| hashes.contains(spec.dag_hash());
+        roots.extend(specs.iter().filter(is_root).cloned());
     }
     let status = |spec: &ConcreteSpec| installed::status(&installs, spec);
     let listing = Listing {
@@ -223,19 +224,16 @@ fn print_list(args: &Args, specs: &[ConcreteSpec], session: &Session) -> Result<
         dependencies: args.deps,
         groups: args.is_grouped(),
         status: (args.install_status || args.show_concretized).then_some(&status),
-        roots: &roots,
+        roots: if args.custom_format().is_none() {
+            &roots
+        } else {
+            &[]
+        },
     };
     match (args.only_roots, args.custom_format()) {
         (false, _) => listing.print(specs, session.store()?),
         (true, None) => Ok(()),
-        (true, Some(_)) => {
-            let specs: Vec<_> = specs
-                .iter()
-                .filter(|spec| roots.contains(spec))
-                .cloned()
-                .collect();
-            listing.print(&specs, session.store()?)
-        }
+        (true, Some(_)) => listing.print(&roots, session.store()?),
     }
 }
 
