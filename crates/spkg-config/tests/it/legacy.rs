@@ -224,7 +224,7 @@ fn what_follows_an_externals_compiler_describes_the_external() {
     );
     assert_eq!(
         external_specs(&site, "mpich"),
-        ["mpich@4~cuda target=zen3 %llvm@15", "mpich@3 %llvm+clang"]
+        ["mpich@4~cuda target=zen3 %clang@15", "mpich@3 %clang+clang"]
     );
 }
 
