@@ -3,9 +3,9 @@
 //! A module has a `clap::Args` struct named `Args`, whose doc comment is its help, and
 //! `fn run(args: Args) -> anyhow::Result<()>`. It needs a `mod` line and a line in the table below.
 
-mod bench_cache_install;
 mod api_methods;
 mod api_names;
+mod bench_cache_install;
 mod bench_environments;
 mod bench_install;
 mod benchmark;

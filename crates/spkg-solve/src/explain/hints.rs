@@ -166,7 +166,8 @@ fn relaxed(problem: &Problem<'_>, requests: &[Spec], part: &RequestPart<'_>) -> 
     })
 }
 
-fn remove(node: &mut Spec, part: &Spec) {
+/// Takes from `node` each attribute that `part` speaks of.
+pub(crate) fn remove(node: &mut Spec, part: &Spec) {
     if !part.versions.is_any() {
         node.versions = VersionList::any();
     }

@@ -122,14 +122,14 @@ fn verdict(
             scope,
             best: cost,
             instead,
-            changes: changes(&best.roots, &other.roots, pin.name_or_empty()),
+            changes: changes(&best.roots, &other.roots, pin),
         },
         _ => Verdict::Open,
     })
 }
 
-/// The packages that come, go or change between two graphs. That `subject` changes is no news.
-fn changes(before: &[ConcreteSpec], after: &[ConcreteSpec], subject: &str) -> Vec<String> {
+/// The packages that come, go or change between two graphs. What `pin` asks is no news.
+fn changes(before: &[ConcreteSpec], after: &[ConcreteSpec], pin: &Spec) -> Vec<String> {
     let [before, after] = [before, after].map(|it| traverse(it, Order::Pre, DepTypes::ALL));
     let namesake = |nodes: &[&ConcreteSpec], node: &ConcreteSpec| {
         let same = nodes.iter().filter(|it| it.name == node.name);
@@ -149,7 +149,10 @@ fn changes(before: &[ConcreteSpec], after: &[ConcreteSpec], subject: &str) -> Ve
         new.variants = node.variants.clone();
         new.variants
             .retain(|it| old.variants.get(&it.name).is_some_and(|then| then != it));
-        if !new.is_unconstrained() && node.name != subject {
+        if pin.name == new.name {
+            crate::explain::hints::remove(&mut new, pin);
+        }
+        if !new.is_unconstrained() {
             changes.push(format!("take {new}").replacen("@=", "@", 1));
         }
     }

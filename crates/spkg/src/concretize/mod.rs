@@ -10,6 +10,7 @@ mod renewal;
 mod requests;
 mod reuse;
 mod solver;
+mod warnings;
 mod watch;
 
 use anyhow::Result;

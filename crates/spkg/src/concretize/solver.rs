@@ -1,6 +1,5 @@
 //! One solve's settings and candidates.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
@@ -12,7 +11,7 @@ use super::catalog::Catalog;
 use super::compilers::Probed;
 use super::reuse::Candidates;
 use super::watch::Watch;
-use super::{SolveArgs, Tested, machine_tools, other_repository, requests};
+use super::{SolveArgs, Tested, machine_tools, other_repository, requests, warnings};
 use crate::output;
 use crate::session::Session;
 
@@ -77,8 +76,7 @@ impl<'a> Solver<'a> {
                     solution.effort
                 );
             }
-            warn_of_deprecated(problem, &solved.roots);
-            warn_of_broken_providers(problem, &solved.roots);
+            warnings::about(problem, &solved.roots);
             Ok(solved)
         })
     }
@@ -224,32 +222,4 @@ fn output_labels(roots: &[ConcreteSpec]) -> String {
         .map(ConcreteSpec::label)
         .collect::<Vec<_>>()
         .join(", ")
-}
-
-fn warn_of_deprecated(problem: &Problem<'_>, roots: &[ConcreteSpec]) {
-    for node in traverse(roots, Order::Pre, DepTypes::ALL) {
-        if !node.is_external() && problem.is_deprecated(node) {
-            warning!("{}@{} is deprecated", node.name, node.version);
-        }
-    }
-}
-
-/// A recipe that does not load provides nothing, so the solve went past it without a word.
-fn warn_of_broken_providers(problem: &Problem<'_>, roots: &[ConcreteSpec]) {
-    let nodes = traverse(roots, Order::Pre, DepTypes::ALL);
-    let edges = nodes.iter().flat_map(|node| &node.dependencies);
-    let chosen: BTreeSet<_> = edges
-        .flat_map(|edge| edge.virtuals.iter().map(|name| (name, &edge.spec.name)))
-        .collect();
-    let mut passed_over = BTreeSet::new();
-    for (name, provider) in chosen {
-        let listed = problem.packages.providers.get(name).into_iter().flatten();
-        let names = listed.map(|it| it.value.name_or_empty());
-        passed_over.extend(names.take_while(|name| name != provider));
-    }
-    for name in passed_over {
-        if let Err(error) = problem.recipes.recipe(name, None) {
-            warning!("a preferred provider is not used: {error}");
-        }
-    }
 }

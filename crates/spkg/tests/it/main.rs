@@ -18,4 +18,5 @@ mod mirror;
 mod recipes;
 mod shells;
 mod sites;
+mod solving;
 mod update;
