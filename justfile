@@ -96,3 +96,13 @@ bench-caches recipes manifest sources *args:
 real-builds recipes mirror folder:
     cargo build --release -p spkg
     solver-tests/builds/run.py target/release/spkg {{ quote(recipes) }} {{ quote(mirror) }} {{ quote(folder) }}
+
+# Compare module trees with those that Spack wrote
+conformance-modules conformance recipes *args:
+    cargo build --release -p spkg
+    cargo run --release -p solver-tests -- modules target/release/spkg {{ conformance }} {{ recipes }} {{ args }}
+
+# Time module refreshes of 219 and 5,000 specs, and `load`
+bench-modules conformance recipes *args:
+    cargo build --release -p spkg
+    cargo run --release -p solver-tests -- bench-modules target/release/spkg {{ conformance }} {{ recipes }} {{ args }}

@@ -40,6 +40,12 @@ impl Isolated {
         self.home.path()
     }
 
+    /// Leaves the home folder in place afterwards.
+    pub(crate) fn keep(&mut self) -> &Path {
+        self.home.disable_cleanup(true);
+        self.home()
+    }
+
     /// The user's cache is kept, for its index of the recipes.
     pub(crate) fn command(&self) -> Command {
         let mut command = Command::new(&self.executable);

@@ -3,6 +3,7 @@
 
 mod commands;
 mod isolated;
+mod module_site;
 mod recorded;
 mod repository;
 mod site;

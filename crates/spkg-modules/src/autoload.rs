@@ -110,6 +110,16 @@ impl Modules<'_> {
         self.site.recipes.is_compiler(&spec.name) && (self.set.kind == Kind::Lmod || has_twin())
     }
 
+    /// Any build of a compiler's version opens its folder.
+    fn has_build_of(&self, provider: &ConcreteSpec, level: &Level) -> Result<bool> {
+        let installs = self.site.installs;
+        if installs.is_installed(provider.dag_hash()) {
+            return Ok(true);
+        }
+        let builds = installs.named(&provider.name)?;
+        Ok(level.is_compiler() && builds.iter().any(|b| b.version == provider.version))
+    }
+
     /// Why no sequence of loads would make `module` visible, if that is so.
     fn unreachable(&self, module: &Module) -> Result<Option<Warning>> {
         let folder =
@@ -121,6 +131,9 @@ impl Modules<'_> {
             };
             let reason = match self.of(provider)? {
                 None => format!("{} is excluded", provider.label()),
+                Some(_) if !self.has_build_of(provider, level)? => {
+                    format!("{} is not installed", provider.label())
+                }
                 Some(found) if !level.is_compiler() => {
                     let own = found
                         .place

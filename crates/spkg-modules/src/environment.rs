@@ -1,15 +1,31 @@
 //! The changes that one module makes to the environment.
 
-use spkg_shell::{Change, Changes};
+use spkg_shell::{Change, Changes, Op};
 use spkg_spec::{ConcreteSpec, DepTypes, Order};
 
 use crate::autoload::Needs;
+use crate::render::syntax::is_passable;
 use crate::run::{self, RecipeEnvironments};
 use crate::settings::{ChangePattern, pattern};
 use crate::{Module, Modules, Result, Warning};
 
 /// A compiler that is only a dependency must not take these from the user's own.
 const COMPILER_VARIABLES: [&str; 4] = ["CC", "CXX", "F77", "FC"];
+
+/// Why no module file can make a change, if that is so.
+fn flaw(change: &Change) -> Option<&'static str> {
+    let is_passed = match change.op {
+        Op::Set => !change.value.contains('\0'),
+        _ => is_passable(&change.value) && is_passable(&change.separator),
+    };
+    if !spkg_shell::is_variable_name(&change.name) {
+        Some("no shell takes that as a name")
+    } else if !is_passed {
+        Some("the value has a control character, which would not reach the shell as text")
+    } else {
+        None
+    }
+}
 
 impl Modules<'_> {
     /// The changes of the modules that `module` has absorbed, then its own.
@@ -31,16 +47,13 @@ impl Modules<'_> {
         }
         changes.extend(self.own_changes(module, recipes)?);
         changes.0.retain(|change| {
-            let valid = spkg_shell::is_variable_name(&change.name);
-            let variable = &change.name;
-            if !valid {
-                let warning = Warning::BadVariable {
-                    module: module.file.clone(),
-                    variable: variable.clone(),
-                };
-                needs.warnings.push(warning);
-            }
-            valid && !module.rule.excluded_variables.contains(variable)
+            let flaw = flaw(change);
+            needs.warnings.extend(flaw.map(|reason| Warning::BadChange {
+                module: module.file.clone(),
+                variable: change.name.clone(),
+                reason,
+            }));
+            flaw.is_none() && !module.rule.excluded_variables.contains(&change.name)
         });
         Ok(changes)
     }

@@ -108,8 +108,12 @@ pub enum Warning {
     #[error("`{module}` needs {dependency}, which is not installed")]
     Uninstalled { module: PathBuf, dependency: String },
 
-    #[error("`{module}` does not set {variable:?}, which no shell takes as a name")]
-    BadVariable { module: PathBuf, variable: String },
+    #[error("`{module}` does not change {variable:?}: {reason}")]
+    BadChange {
+        module: PathBuf,
+        variable: String,
+        reason: &'static str,
+    },
 
     #[error("{count} files in `{root}` were not written by spkg, and were left")]
     ForeignKept { root: PathBuf, count: usize },

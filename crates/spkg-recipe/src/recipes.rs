@@ -273,6 +273,11 @@ impl Recipes {
         self.entry(name)?.details()
     }
 
+    /// The description of a node's package, which is cheaper than all its [`Self::details`].
+    pub fn about(&self, node: &Node) -> Result<crate::About, Error> {
+        self.entry(&self.name_for(node))?.about()
+    }
+
     /// The files that a recipe imports or reads while it loads, such as those of its base classes.
     pub fn input_files(&self, name: &str) -> Result<Vec<PathBuf>, Error> {
         self.entry(name)?.input_files()

@@ -188,3 +188,19 @@ pub(crate) fn status(installs: &Installs, spec: &ConcreteSpec) -> InstallStatus 
         Some(_) => InstallStatus::Installed,
     }
 }
+
+/// As [`status`], marking what is not installed but could come from a binary cache.
+pub(crate) fn status_or_cached(
+    session: &Session,
+    installs: &Installs,
+    spec: &ConcreteSpec,
+) -> InstallStatus {
+    let is_cached = || {
+        let cached = session.cached_specs();
+        cached.is_ok_and(|cached| cached.contains(spec).unwrap_or_default())
+    };
+    match status(installs, spec) {
+        InstallStatus::Absent | InstallStatus::Missing if is_cached() => InstallStatus::Cached,
+        status => status,
+    }
+}

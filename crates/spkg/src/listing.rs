@@ -59,14 +59,7 @@ impl Listing<'_> {
             if position > 0 {
                 outln!();
             }
-            heading(
-                arch,
-                if compilers.is_empty() {
-                    "no compilers"
-                } else {
-                    compilers
-                },
-            );
+            heading(arch, compilers);
             self.print_group(specs, &format, &context)?;
         }
         Ok(())
@@ -148,10 +141,11 @@ fn grouped(specs: &[ConcreteSpec]) -> Result<BTreeMap<(String, String), Vec<&Con
             os,
             target,
         } = &spec.arch;
-        let key = (
-            format!("{platform}-{os}-{target}"),
-            compilers.render(spec, &FormatContext::default())?,
-        );
+        let used = match compilers.render(spec, &FormatContext::default())? {
+            none if none.is_empty() => "no compilers".to_owned(),
+            used => used,
+        };
+        let key = (format!("{platform}-{os}-{target}"), used);
         groups.entry(key).or_default().push(spec);
     }
     Ok(groups)

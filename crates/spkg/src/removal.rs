@@ -15,9 +15,6 @@ use crate::session::Session;
 pub(crate) struct User {
     pub(crate) name: String,
     pub(crate) lockfile: Lockfile,
-    /// Whether its packages are kept. An environment in a folder of its own is protected from
-    /// other environments, but not from a command that is aimed at the store itself.
-    pub(crate) is_protected: bool,
 }
 
 /// The named environments, and those that have installed here, unless they use another store.
@@ -41,18 +38,10 @@ pub(crate) fn users(session: &Session) -> Result<Vec<User>> {
             continue;
         }
         seen.push(real(folder));
-        let (name, is_protected) = (catalog.name_of(folder), is_named || active.is_some());
-        let lockfile = match Lockfile::read(&folder.join(LOCKFILE)) {
-            Err(_) if !is_protected => None,
-            read => {
-                read.with_context(|| format!("cannot tell what the environment `{name}` needs"))?
-            }
-        };
-        users.push(User {
-            name,
-            lockfile: lockfile.unwrap_or_default(),
-            is_protected,
-        });
+        let name = catalog.name_of(folder);
+        let lockfile = Lockfile::read(&folder.join(LOCKFILE))
+            .with_context(|| format!("cannot tell what the environment `{name}` needs"))?;
+        users.extend(lockfile.map(|lockfile| User { name, lockfile }));
     }
     Ok(users)
 }

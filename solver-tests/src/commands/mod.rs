@@ -8,11 +8,13 @@ mod api_names;
 mod bench_cache_install;
 mod bench_environments;
 mod bench_install;
+mod bench_modules;
 mod benchmark;
 mod checker;
 mod clfft;
 mod costs;
 mod load;
+mod modules;
 mod package_hashes;
 mod random;
 mod recipes;
@@ -52,6 +54,8 @@ commands! {
     Costs => costs,
     SiteFiles => site_files,
     Load => load,
+    BenchModules => bench_modules,
+    Modules => modules,
     PackageHashes => package_hashes,
     Random => random,
     Recipes => recipes,

@@ -216,7 +216,7 @@ impl Builder<'_> {
     }
 
     /// The source folder of a stage, which for a package in development is the developer's own.
-    fn source_folder(spec: &ConcreteSpec, stage: &Path) -> PathBuf {
+    pub fn source_folder(spec: &ConcreteSpec, stage: &Path) -> PathBuf {
         spec.dev_path()
             .map_or_else(|| stage.join(SOURCE_FOLDER), PathBuf::from)
     }

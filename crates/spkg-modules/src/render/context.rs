@@ -10,7 +10,7 @@ use spkg_shell::{Change, Changes, Op};
 use spkg_store::METADATA;
 
 use super::spec::SpecValue;
-use super::syntax::{Unlocking, statement};
+use super::syntax::{Unlocking, for_long_string, statement};
 use super::wrap;
 use crate::autoload::Needs;
 use crate::{About, Kind, Module, Modules, Result};
@@ -98,7 +98,8 @@ pub(super) fn of(modules: &Modules, module: &Module, contents: &Contents) -> Res
 
 fn describe(variables: &mut Variables, module: &Module, about: &About, options: Option<String>) {
     let spec = &module.spec;
-    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let words =
+        |text: &str| for_long_string(&text.split_whitespace().collect::<Vec<_>>().join(" "), " ");
     let long = words(&about.description);
     let short = match words(
         about

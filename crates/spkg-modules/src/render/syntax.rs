@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use spkg_shell::{Change, Op};
+use spkg_shell::{Change, Op, Shell};
 
 use crate::Kind;
 use crate::hierarchy::{Place, Step, folder_name, subsets};
@@ -56,8 +56,56 @@ pub(crate) fn one_line(text: &str) -> String {
         .to_owned()
 }
 
+/// Whether the module systems can pass `text` on. They do not quote a line end for the shell,
+/// which would run what follows it, and Lmod cannot read a tab in Tcl.
+pub(crate) fn is_passable(text: &str) -> bool {
+    !text.contains(|c: char| c.is_ascii_control())
+}
+
+/// Lmod reads Tcl by pasting its messages between `[===[` and `]===]`. This puts `filler` where
+/// `text` would end such a string.
+pub(crate) fn for_long_string(text: &str, filler: &str) -> String {
+    text.replace("]===", &format!("]{filler}==="))
+}
+
+/// Sets a variable to a value that is not passable, by commands that we quote for the shell
+/// ourselves. Other shells cannot evaluate a line end at all, and get spaces.
+fn set_in_shell(kind: Kind, change: &Change) -> Option<String> {
+    let mut text = String::new();
+    for (family, shell) in [("sh", Shell::Sh), ("fish", Shell::Fish)] {
+        let set = for_long_string(&shell.export(&change.name, &change.value).ok()?, "''");
+        let unset = shell.unset(&change.name).ok()?;
+        let (set, unset) = (set.trim_end(), unset.trim_end());
+        text += &match kind {
+            Kind::Lmod => format!(
+                "if myShellType() == \"{family}\" then\n  \
+                 execute{{cmd={}, modeA={{\"load\"}}}}\n  \
+                 execute{{cmd={}, modeA={{\"unload\"}}}}\nelse",
+                lua_string(set),
+                lua_string(unset),
+            ),
+            Kind::Tcl => format!(
+                "if {{[module-info shelltype] eq {{{family}}}}} {{\n    \
+                 if {{[module-info mode load]}} {{ puts stdout {} }}\n    \
+                 if {{[module-info mode remove]}} {{ puts stdout {} }}\n}} else",
+                tcl_string(set),
+                tcl_string(unset),
+            ),
+        };
+    }
+    let value = change.value.replace(|c: char| c.is_ascii_control(), " ");
+    let plain = statement(kind, &Change::new(Op::Set, &change.name, value))?;
+    Some(match kind {
+        Kind::Lmod => format!("{text}\n  {plain}\nend"),
+        Kind::Tcl => format!("{text} {{\n    {plain}\n}}"),
+    })
+}
+
 /// The statement for a change, if module files can express it.
 pub(crate) fn statement(kind: Kind, change: &Change) -> Option<String> {
+    if change.op == Op::Set && !is_passable(&change.value) {
+        return set_in_shell(kind, change);
+    }
     let Change {
         op,
         name,
@@ -71,20 +119,33 @@ pub(crate) fn statement(kind: Kind, change: &Change) -> Option<String> {
         Op::RemovePath | Op::RemoveFirstPath | Op::RemoveLastPath | Op::RemoveFlags => "remove",
         Op::DeprioritizeSystemPaths | Op::PruneDuplicatePaths => return None,
     };
-    let quote = if kind == Kind::Lmod {
-        lua_string
-    } else {
-        tcl_string
-    };
-    let (value, separator) = (quote(value), quote(separator));
     Some(match (kind, op) {
-        (Kind::Lmod, Op::Set) => format!("setenv(\"{name}\", {value})"),
+        (Kind::Lmod, Op::Set) => format!("setenv(\"{name}\", {})", lua_string(value)),
         (Kind::Lmod, Op::Unset) => format!("unsetenv(\"{name}\")"),
-        (Kind::Lmod, _) => format!("{verb}_path(\"{name}\", {value}, {separator})"),
-        (Kind::Tcl, Op::Set) => format!("setenv {name} {value}"),
+        (Kind::Lmod, _) => {
+            let (value, separator) = (lua_string(value), lua_string(separator));
+            format!("{verb}_path(\"{name}\", {value}, {separator})")
+        }
+        (Kind::Tcl, Op::Set) => format!("setenv {name} {}", tcl_string(value)),
         (Kind::Tcl, Op::Unset) => format!("unsetenv {name}"),
-        (Kind::Tcl, _) => format!("{verb}-path -d {separator} {name} {value}"),
+        (Kind::Tcl, _) => tcl_list_statement(verb, change),
     })
+}
+
+/// Lmod reads such a statement by pasting its words, as they are, between Lua's double quotes. So
+/// where that matters, it gets words of its own.
+fn tcl_list_statement(verb: &str, change: &Change) -> String {
+    let spelled = |escape: fn(&str) -> String| {
+        let [separator, value] = [&change.separator, &change.value].map(|t| tcl_string(&escape(t)));
+        format!("{verb}-path -d {separator} {} {value}", change.name)
+    };
+    let plain = spelled(str::to_owned);
+    let for_lmod = spelled(|text| text.replace('\\', "\\092").replace('"', "\\034"));
+    if for_lmod == plain {
+        return plain;
+    }
+    let is_lmod = "[info exists ModuleTool] && $ModuleTool eq {Lmod}";
+    format!("if {{{is_lmod}}} {{\n    {for_lmod}\n}} else {{\n    {plain}\n}}")
 }
 
 /// A level's name as Lua and Lmod's families allow it: `fftw-api` becomes `fftw_api`.

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spkg_config::Node;
 use spkg_recipe::build::RunEnvironment;
-use spkg_shell::{Changes, is_system_path};
+use spkg_shell::{Change, Changes, Op, is_system_path};
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, traverse};
 use spkg_store::Installs;
 
@@ -88,7 +88,16 @@ pub fn changes(
     if let Some(view) = view {
         project(&mut changes, &specs, installs, view)?;
     }
-    Ok(changes)
+    Ok(without_repeats(changes))
+}
+
+/// Of the times that one path is put first in a list, only the last counts.
+fn without_repeats(changes: Changes) -> Changes {
+    let mut seen = FxHashSet::default();
+    let is_needed = |change: &Change| change.op != Op::PrependPath || seen.insert(change.clone());
+    let mut kept: Vec<_> = changes.into_iter().rev().filter(is_needed).collect();
+    kept.reverse();
+    Changes(kept)
 }
 
 fn program_folders(prefix: &Path) -> Changes {

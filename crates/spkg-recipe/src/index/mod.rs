@@ -145,6 +145,10 @@ impl Entry<'_> {
         Ok(details)
     }
 
+    pub(crate) fn about(self) -> Result<crate::About, Error> {
+        Ok(self.decode::<Details>(Part::Details)?.about)
+    }
+
     /// Only a recipe that is not broken has this.
     pub(crate) fn hash_source(self) -> Result<HashSource, Error> {
         self.decode(Part::Source)

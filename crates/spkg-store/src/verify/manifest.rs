@@ -13,8 +13,8 @@ use crate::Result;
 use crate::files::{if_found, walk};
 use crate::prefix::{MANIFEST, METADATA, UNFINISHED};
 
-/// Written after the manifest by Spack, so never compared.
-const TIMES: &str = "install_times.json";
+/// What Spack writes in `.spack/` after the manifest, so that it is never compared.
+const WRITTEN_LATER: [&str; 2] = ["install_times.json", "spack-build-out.txt.gz"];
 
 /// How a path differs from its manifest. Serialized in Spack's words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,11 +139,13 @@ fn content_hash(path: &Path) -> io::Result<String> {
 
 /// The store's own bookkeeping, which no manifest describes.
 fn is_bookkeeping(prefix: &Path, path: &Path) -> bool {
-    path.file_name()
-        .is_some_and(|name| name == MANIFEST || name == UNFINISHED)
-        && path
-            .parent()
-            .is_some_and(|folder| folder == prefix.join(METADATA))
+    is_metadata(prefix, path, [MANIFEST, UNFINISHED])
+}
+
+fn is_metadata(prefix: &Path, path: &Path, names: [&str; 2]) -> bool {
+    names
+        .iter()
+        .any(|name| path.ends_with(name) && *path == prefix.join(METADATA).join(name))
 }
 
 /// The text of a manifest of `prefix` as it is now.
@@ -183,7 +185,7 @@ pub fn check_prefix(prefix: &Path) -> Result<Differences> {
     let mut found = Differences::new();
     walk(prefix, &mut |path, metadata| {
         let recorded = manifest.remove(&key(path));
-        if !is_bookkeeping(prefix, path) && !path.ends_with(Path::new(METADATA).join(TIMES)) {
+        if !is_bookkeeping(prefix, path) && !is_metadata(prefix, path, WRITTEN_LATER) {
             let differences = match recorded {
                 Some(entry) => entry.differences(&Entry::of(path, metadata)?),
                 None => vec![Difference::Added],

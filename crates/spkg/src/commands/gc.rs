@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use spkg_env::Lockfile;
+use spkg_modules::{Kind, ModuleSet};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 use spkg_store::{Installs, State};
 
@@ -18,7 +19,7 @@ pub(crate) struct Args {
     #[arg(short = 'E', long)]
     except_any_environment: bool,
 
-    /// As `-E`, and also keep what this environment needs (a name or a folder; repeatable)
+    /// As `-E`, and also keep what the environment in this folder needs (repeatable)
     #[arg(short = 'e', long, value_name = "ENV")]
     except_environment: Vec<String>,
 
@@ -74,9 +75,7 @@ fn kept(args: &Args, installs: &Installs, session: &Session) -> Result<Vec<Concr
     let only_environments = args.except_any_environment || !args.except_environment.is_empty();
     let mut kept = Vec::new();
     for user in removal::users(session)? {
-        if user.is_protected || args.except_any_environment {
-            kept.extend(roots(&user.lockfile));
-        }
+        kept.extend(roots(&user.lockfile));
     }
     for name in &args.except_environment {
         kept.extend(roots(
@@ -117,5 +116,24 @@ fn kept(args: &Args, installs: &Installs, session: &Session) -> Result<Vec<Concr
             }
         });
     kept.extend(specs_of(own));
+    kept.extend(hierarchy_openers(&kept, session)?);
     Ok(kept)
+}
+
+/// A compiler is only a build dependency, but in an Lmod tree its module is the way to the modules
+/// of all that it built.
+fn hierarchy_openers(kept: &[ConcreteSpec], session: &Session) -> Result<Vec<ConcreteSpec>> {
+    let mut openers = Vec::new();
+    let sets = ModuleSet::enabled(session.config()?)?;
+    for mut set in sets.into_iter().filter(|set| set.kind == Kind::Lmod) {
+        // A view moves no module, and would need its environment.
+        set.use_view = None;
+        session.with_modules(&set, |modules| {
+            for spec in traverse(kept, Order::Pre, DepTypes::LINK_RUN) {
+                openers.extend(modules.unlockers(spec)?);
+            }
+            Ok(())
+        })?;
+    }
+    Ok(openers)
 }

@@ -3,15 +3,17 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use spkg_build::Builder;
 use spkg_spec::Spec;
 
+use crate::building::one_target;
 use crate::failure::Usage;
 use crate::installed::Selector;
 use crate::output;
 use crate::session::{Session, SpecArgs};
 
-/// Print where a package, a repository or an environment is
+/// Print where a package, its sources, a repository or an environment is
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
@@ -40,6 +42,18 @@ struct Place {
     #[arg(short = 'P', long, alias = "packages", value_name = "NAMESPACE")]
     repo: Option<Option<String>>,
 
+    /// The stage of a spec
+    #[arg(short, long)]
+    stage_dir: bool,
+
+    /// The folder that holds the stages
+    #[arg(short = 'S', long)]
+    stages: bool,
+
+    /// The unpacked sources of a spec (the default)
+    #[arg(short = 'c', long)]
+    source_dir: bool,
+
     /// A named environment, or the active one
     #[arg(short = 'e', long = "env", id = "location_env", value_name = "NAME")]
     environment: Option<Option<String>>,
@@ -64,6 +78,9 @@ pub(super) fn locate(args: Args, session: &Session) -> Result<PathBuf> {
     if place.spack_root {
         return Ok(session.context()?.spack_root());
     }
+    if place.stages {
+        return Ok(session.stages()?.root().to_owned());
+    }
     match (&place.environment, &place.view, &place.repo) {
         (Some(Some(name)), ..) => return session.find_environment(name),
         (Some(None), ..) => return Ok(session.require_environment("location -e")?.folder().into()),
@@ -77,8 +94,23 @@ pub(super) fn locate(args: Args, session: &Session) -> Result<PathBuf> {
     if place.package_dir {
         return recipe_folder(spec, session);
     }
-    let found = Selector::new(session)?.one_or_first(spec, args.first)?;
-    Ok(session.store()?.installs()?.prefix(&found.spec)?)
+    if place.install_dir {
+        let found = Selector::new(session)?.one_or_first(spec, args.first)?;
+        return Ok(session.store()?.installs()?.prefix(&found.spec)?);
+    }
+    let concrete = one_target(session, &args.specs.specs, &Default::default())?;
+    let stage = session.stages()?.path_of(&concrete)?;
+    if place.stage_dir {
+        return Ok(stage);
+    }
+    let source = Builder::source_folder(&concrete, &stage);
+    ensure!(
+        source.is_dir(),
+        "the sources of {} are not unpacked\n\
+         hint: `spkg stage` unpacks them; for the prefix of an installed package, pass `-i`",
+        concrete.label()
+    );
+    Ok(source)
 }
 
 fn view(name: Option<&str>, session: &Session) -> Result<PathBuf> {

@@ -9,6 +9,7 @@ mod arch;
 mod audit;
 mod build_env;
 mod buildcache;
+mod cd;
 mod checksum;
 mod clean;
 mod compiler;
@@ -78,8 +79,9 @@ commands! {
     Arch => arch,
     Audit => audit,
     BuildEnv => build_env,
-    Buildcache => buildcache,
+    Cd => cd,
     Clean => clean,
+    Buildcache => buildcache,
     Checksum => checksum,
     Compiler => compiler,
     Concretize => concretize,

@@ -90,15 +90,13 @@ fn without_what_is_needed(
         let (name, list) = (&user.name, brief(needed.iter().copied()));
         if needed.is_empty() {
             continue;
-        } else if !user.is_protected {
-            warning!("the environment `{name}` will have to install these again:\n{list}");
         } else if clears_environment || args.remove {
             status!("Keeping what the environment `{name}` needs:\n{list}");
             kept.extend(user.lockfile.specs());
         } else {
             bail!(
                 "the environment `{name}` needs:\n{list}\n\
-                 hint: take them out with `spkg -e {name} remove -f`, or pass `--force`"
+                 hint: `spkg -e {name} uninstall` removes them from there, and `--force` from anywhere"
             );
         }
     }

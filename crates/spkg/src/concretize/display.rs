@@ -3,8 +3,8 @@
 use anyhow::Result;
 use spkg_spec::{ConcreteSpec, Cover, DISPLAY_FORMAT, Format, FormatContext, InstallStatus, Tree};
 
-use crate::output;
 use crate::session::Session;
+use crate::{installed, output};
 
 const SHORT_HASH: usize = 7;
 
@@ -91,18 +91,8 @@ impl DisplayArgs {
         let installs = (!self.no_install_status)
             .then(|| anyhow::Ok(session.store()?.installs()?))
             .transpose()?;
-        let is_cached = |spec: &ConcreteSpec| {
-            let cached = session.cached_specs();
-            cached.is_ok_and(|cached| cached.contains(spec).unwrap_or_default())
-        };
         let status = installs.as_ref().map(|installs| {
-            |spec: &ConcreteSpec| match installs.installed(spec.dag_hash()) {
-                _ if spec.is_external() => InstallStatus::External,
-                Ok(Some(install)) if install.upstream.is_some() => InstallStatus::Upstream,
-                Ok(Some(_)) => InstallStatus::Installed,
-                _ if is_cached(spec) => InstallStatus::Cached,
-                _ => InstallStatus::Absent,
-            }
+            |spec: &ConcreteSpec| installed::status_or_cached(session, installs, spec)
         });
         let format = format!(
             "{}{DISPLAY_FORMAT}",

@@ -1,9 +1,10 @@
 //! Module trees, and keeping the enabled ones current.
 
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use spkg_modules::run::{RecipeEnvironments, Records};
 use spkg_modules::{About, ModuleSet, Modules, Request, Site};
 use spkg_spec::{ConcreteSpec, Name, Node, Spec};
@@ -15,7 +16,9 @@ use super::{Freshness, Session};
 struct Answers<'a> {
     session: &'a Session,
     installs: &'a Installs,
-    recipes: std::cell::OnceCell<Option<&'a spkg_recipe::Recipes>>,
+    recipes: OnceCell<Option<&'a spkg_recipe::Recipes>>,
+    /// By namespace and name.
+    about: RefCell<HashMap<(Name, Name), About>>,
 }
 
 impl Answers<'_> {
@@ -40,20 +43,18 @@ impl spkg_modules::Recipes for Answers<'_> {
     }
 
     fn about(&self, node: &Node) -> About {
-        let about = || {
+        let read = || {
             let recipe = self.recipes()?.of_node(node).ok()?;
-            let details = self
-                .recipes()?
-                .details(&format!("{}.{}", recipe.namespace, recipe.name))
-                .ok()?;
-            let tags = recipe.tags.iter().map(Name::to_string).collect();
+            let about = self.recipes()?.about(node).ok()?;
             Some(About {
-                description: details.about.description,
-                homepage: details.about.homepage,
-                tags,
+                description: about.description,
+                homepage: about.homepage,
+                tags: recipe.tags.iter().map(Name::to_string).collect(),
             })
         };
-        about().unwrap_or_default()
+        let mut known = self.about.borrow_mut();
+        let entry = known.entry((node.namespace.clone(), node.name.clone()));
+        entry.or_insert_with(|| read().unwrap_or_default()).clone()
     }
 
     fn environments(&self, specs: &[ConcreteSpec]) -> spkg_modules::Result<RecipeEnvironments> {
@@ -79,7 +80,8 @@ impl Session {
         let recipes = Answers {
             session: self,
             installs: &installs,
-            recipes: Default::default(),
+            recipes: OnceCell::new(),
+            about: RefCell::default(),
         };
         let folders = set
             .use_view
@@ -106,9 +108,16 @@ impl Session {
         let view = environment.view(name)?;
         let view = view
             .with_context(|| format!("`use_view` names `{name}`, which the environment lacks"))?;
-        Ok(view
-            .view
-            .placements()
+        let placements = view.view.placements();
+        let installs = self.store()?.installs()?;
+        let is_linkable =
+            |root: &ConcreteSpec| !root.is_external() && installs.is_installed(root.dag_hash());
+        ensure!(
+            view.view.root.exists() || !environment.view_roots(&view)?.iter().any(is_linkable),
+            "`use_view` names `{name}`, which has not been made yet\n\
+             hint: run `spkg env view regenerate`"
+        );
+        Ok(placements
             .into_iter()
             .map(|place| (place.hash, place.folder))
             .collect())

@@ -216,7 +216,7 @@ fn print_list(args: &Args, specs: &[ConcreteSpec], session: &Session) -> Result<
         let is_root = |spec: &&ConcreteSpec| hashes.contains(spec.dag_hash());
         roots.extend(specs.iter().filter(is_root).cloned());
     }
-    let status = |spec: &ConcreteSpec| installed::status(&installs, spec);
+    let status = |spec: &ConcreteSpec| installed::status_or_cached(session, &installs, spec);
     let listing = Listing {
         format: &args.line_format(),
         hash_length: args.hash_length(),
