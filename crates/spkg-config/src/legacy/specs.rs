@@ -74,7 +74,11 @@ pub(super) fn tie_externals(packages: &mut Node, is_old_site: bool, unused: &mut
     };
     let mut tie = |external: Node| -> Vec<Node> {
         let written = external.get("spec").and_then(|it| it.parse::<Spec>().ok());
-        let Some((mut spec, at)) = written.and_then(|spec| {
+        let Some((mut spec, at)) = written.and_then(|mut spec| {
+            // `^` in an external was a note on how it had been built, and needed no entry.
+            let is_note =
+                |edge: &Edge| is_old_site && !edge.direct && matching(&edge.spec).is_empty();
+            spec.dependencies.retain(|edge| !is_note(edge));
             let at = spec.dependencies.iter().position(is_compiler)?;
             Some((spec, at))
         }) else {

@@ -235,7 +235,7 @@ fn an_old_sites_external_serves_each_compiler_that_it_names() {
     let site = Site::with(&format!("compilers:\n{}{}", compiler(9), compiler(12)));
     site.write(
         "user/packages.yaml",
-        "packages:\n  mpich:\n    paths:\n      mpich@4%gcc: /a\n      mpich@4%pgi: /b\n",
+        "packages:\n  mpich:\n    paths:\n      mpich@4%gcc ^ucx: /a\n      mpich@4%pgi: /b\n",
     );
     assert_eq!(
         external_specs(&site, "mpich"),
