@@ -42,6 +42,7 @@ enum Action {
     /// Remove an external compiler from the configuration
     #[command(visible_alias = "rm")]
     Remove {
+        /// A spec, such as `gcc@12`
         compiler: Spec,
         /// Remove all that match
         #[arg(short, long)]

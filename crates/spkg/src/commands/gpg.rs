@@ -46,6 +46,7 @@ enum Action {
     Publish(Publish),
     /// Trust the keys in a file; a secret key can then also sign
     Trust {
+        /// A file of public keys
         keyfile: PathBuf,
         /// Do not ask, as spkg never does about a file that you name
         #[arg(short, long)]
@@ -65,7 +66,9 @@ enum Action {
 /// Make a signing key, and trust it
 #[derive(Debug, clap::Args)]
 struct Create {
+    /// The name of the key's owner
     name: String,
+    /// Their address
     email: String,
     /// A remark for the key's user id
     #[arg(long)]

@@ -41,6 +41,7 @@ pub(crate) struct Args {
     #[arg(long)]
     count: bool,
 
+    /// What to print of each package
     #[arg(long, value_enum, default_value = "name_only")]
     format: Format,
 }

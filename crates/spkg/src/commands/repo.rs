@@ -32,6 +32,7 @@ enum Action {
     Create {
         /// The folder to make it in
         directory: PathBuf,
+        /// The name that tells its packages from those of other repositories
         namespace: String,
     },
     #[command(visible_alias = "ls")]
@@ -47,7 +48,9 @@ enum Action {
     },
     /// Change where a git repository is cloned to, or which folders of it are used
     Set {
+        /// The repository's name
         name: String,
+        /// The folder to clone into
         #[arg(long, required_unless_present = "paths")]
         destination: Option<PathBuf>,
         #[arg(long = "path", value_name = "PATH")]

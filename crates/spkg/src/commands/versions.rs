@@ -8,6 +8,7 @@ use crate::session::Session;
 /// List the versions that a package's recipe declares
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
+    /// The package's name
     package: String,
 
     /// List only versions that the recipe declares, as spkg always does

@@ -28,6 +28,7 @@ pub(super) struct Remove {
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Edit {
+    /// The section; in an environment, any opens the manifest
     section: Option<Section>,
 
     /// Only print the file's path

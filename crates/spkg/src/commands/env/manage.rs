@@ -10,6 +10,7 @@ use crate::session::Session;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Remove {
+    /// Names of environments
     #[arg(value_name = "ENV", required = true)]
     names: Vec<String>,
 
@@ -24,9 +25,11 @@ pub(super) struct Remove {
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Rename {
+    /// Its present name
     #[arg(value_name = "ENV")]
     from: String,
 
+    /// Its new name
     #[arg(value_name = "NAME")]
     to: String,
 

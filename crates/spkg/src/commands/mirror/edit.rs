@@ -28,6 +28,7 @@ pub(super) struct Add {
 /// Remove a mirror
 #[derive(Debug, clap::Args)]
 pub(super) struct Remove {
+    /// The mirror's name
     name: String,
     /// The scope to change; by default the highest that has the mirror
     #[arg(long)]
@@ -60,6 +61,7 @@ pub(super) struct SetUrl {
 
 #[derive(Debug, clap::Args)]
 struct Target {
+    /// The mirror's name
     name: String,
     /// Change only the URL that is read
     #[arg(long, conflicts_with = "push", requires = "url")]

@@ -27,6 +27,7 @@ enum Action {
         fish  spkg shell init fish | source\n  \
         tcsh  eval \"`spkg shell init tcsh`\"")]
     Init {
+        /// The shell to set up
         shell: Kind,
 
         /// Call the function this; `spack` lets existing scripts run as they are
