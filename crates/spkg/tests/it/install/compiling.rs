@@ -4,10 +4,10 @@ use super::parallel::{JOB, most_at_once};
 use super::support::assert_has;
 use crate::harness::TestContext;
 
-const IN_C: &str = "has_code = False\nversion('1.0')\ndepends_on('c', type='build')\n";
+pub(super) const IN_C: &str = "has_code = False\nversion('1.0')\ndepends_on('c', type='build')\n";
 
 /// The test's recipes lie over the bundled ones, which have the compilers.
-fn with_compilers() -> TestContext {
+pub(super) fn with_compilers() -> TestContext {
     let context = TestContext::new();
     let repos = "repos::\n  builtin: [ROOT]/repo/spack_repo/builtin\n  bundled: $bundled\n";
     context.write("system/repos.yaml", repos);
