@@ -37,7 +37,9 @@ class Cuda(Package):
     executables = ["^nvcc$"]
 
     for release, (installer, checksum) in INSTALLERS.items():
-        version(release, url=DOWNLOADS + installer, sha256=checksum, expand=False)
+        # The newest toolkit that the Clang in dpcpp knows.
+        usual = release.startswith("11.4")
+        version(release, url=DOWNLOADS + installer, sha256=checksum, expand=False, preferred=usual)
 
     variant(
         "allow-unsupported-compilers",

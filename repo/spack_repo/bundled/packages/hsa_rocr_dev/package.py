@@ -31,7 +31,7 @@ class HsaRocrDev(ROCmComponent, CMakePackage):
     same_release("llvm-amdgpu", first="3.7.0")
     same_release("rocm-device-libs", last="4.2.0")
     same_release("rocm-device-libs", first="4.3.0", when="^llvm-amdgpu~rocm-device-libs")
-    depends_on("elf")
+    depends_on("libelf")
 
     patch("keep-rpath-3.5.patch", when="@3.5")
     patch("keep-rpath-3.7.patch", when="@3.7:")
@@ -39,10 +39,8 @@ class HsaRocrDev(ROCmComponent, CMakePackage):
     root_cmakelists_dir = "src"
 
     def cmake_args(self) -> List[str]:
-        elf = self.spec["elf"]
-        headers = elf.prefix.include.libelf if elf.name == "libelf" else elf.prefix.include
         arguments = [
-            self.define("LIBELF_INCLUDE_DIRS", headers),
+            self.define("LIBELF_INCLUDE_DIRS", self.spec["libelf"].prefix.include.libelf),
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
         ]
         if self.spec.satisfies("@3.7:"):

@@ -40,7 +40,7 @@ class LlvmAmdgpu(ROCmComponent, CMakePackage):
     depends_on("ncurses")
     depends_on("z3")
     depends_on("zlib")
-    depends_on("elf", when="+openmp")
+    depends_on("libelf", when="+openmp")
     depends_on("hwloc", when="+openmp")
 
     conflicts("^cmake@3.19.0", msg="CMake 3.19.0 cannot build LLVM")

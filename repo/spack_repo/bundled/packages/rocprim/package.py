@@ -24,6 +24,7 @@ class Rocprim(ROCmComponent, CMakePackage):
     )
 
     with default_args(type="build"):
+        depends_on("c")
         depends_on("cxx")
         depends_on("cmake@3.5.1:")
         depends_on("cmake@3.10.2:", when="@4.2:")
