@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use serde_json::json;
 use spkg_config::{Document, External, Position, Section};
-use spkg_recipe::{COMPILER_TAG, Detected, LANGUAGES};
+use spkg_recipe::{COMPILER_TAG, Detected, Detection, LANGUAGES};
 use spkg_spec::Name;
 
 use crate::session::Session;
@@ -20,11 +20,7 @@ pub(crate) struct Search<'a> {
 }
 
 /// The installations of these packages. What goes wrong in one recipe is a warning.
-pub(crate) fn detect(
-    packages: &[Name],
-    search: &Search,
-    session: &Session,
-) -> Result<Vec<Detected>> {
+pub(crate) fn detect(packages: &[Name], search: &Search, session: &Session) -> Result<Detection> {
     if let Some(missing) = search.paths.iter().find(|path| !path.is_dir()) {
         bail!("{} is not a folder", missing.display());
     }
@@ -34,10 +30,10 @@ pub(crate) fn detect(
         session
             .recipes()?
             .detect(packages, hints, search.jobs.unwrap_or_else(cores))?;
-    for problem in detection.problems {
+    for problem in &detection.problems {
         warning!("{problem}");
     }
-    Ok(detection.externals)
+    Ok(detection)
 }
 
 /// Leaves out what the configuration has already.
@@ -102,7 +98,7 @@ pub(crate) fn add_compilers(
     session: &Session,
 ) -> Result<Vec<Detected>> {
     let names = session.recipes()?.with_tag(COMPILER_TAG);
-    let new = only_new(detect(&names, search, session)?, session)?;
+    let new = only_new(detect(&names, search, session)?.externals, session)?;
     if !new.is_empty() {
         session
             .config()?

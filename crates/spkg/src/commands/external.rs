@@ -99,7 +99,8 @@ impl Find {
             paths: &self.paths,
             jobs: self.jobs,
         };
-        let found = externals::detect(&self.candidates(session.recipes()?)?, &search, session)?;
+        let found =
+            externals::detect(&self.candidates(session.recipes()?)?, &search, session)?.externals;
         let unbuildable = if self.not_buildable {
             unbuildable(&found, session)?
         } else {

@@ -75,15 +75,20 @@ fn found(names: &[Name], session: &Session) -> Result<Vec<Tool>> {
     if let Some(tools) = cached {
         return Ok(tools);
     }
-    let detected = externals::detect(names, &Search::default(), session)?.into_iter();
-    let tools: Vec<Tool> = detected
+    let detection = externals::detect(names, &Search::default(), session)?;
+    let tools: Vec<Tool> = detection
+        .externals
+        .iter()
         .map(|external| Tool {
             name: external.spec.name_or_empty().to_owned(),
             spec: external.spec.to_string(),
             prefix: external.prefix.to_string_lossy().into_owned(),
         })
         .collect();
-    if let Err(error) = spkg_host::write_cache(&file, serde_json::to_vec(&tools)?) {
+    // A tool that failed to answer may do so next time.
+    if detection.problems.is_empty()
+        && let Err(error) = spkg_host::write_cache(&file, serde_json::to_vec(&tools)?)
+    {
         debug!("cannot cache the build tools: {error}");
     }
     Ok(tools)

@@ -2,7 +2,7 @@
 
 use anyhow::{Error, Result, anyhow};
 use spkg_config::RepoSource;
-use spkg_recipe::{Recipes, bundled};
+use spkg_recipe::{Recipe, Recipes, bundled};
 use spkg_spec::{RESERVED_VARIANT_NAMES, Spec};
 
 use crate::repositories;
@@ -20,65 +20,89 @@ pub(super) fn advise(refusal: Error, requests: &[Spec], session: &Session) -> Er
 
 fn hint(requests: &[Spec], session: &Session) -> Result<Option<String>> {
     let recipes = session.recipes()?;
-    let mut named = requests.iter().flat_map(|request| {
-        let dependencies = request.dependencies.iter().map(|edge| &edge.spec);
-        std::iter::once(request).chain(dependencies)
-    });
-    let Some(missing) = named.find(|spec| spec.name.is_some() && !offers(recipes, None, spec))
-    else {
-        return Ok(None);
-    };
-    let label = Spec {
-        name: missing.name.clone(),
-        versions: missing.versions.clone(),
-        variants: missing.variants.clone(),
-        ..Spec::default()
-    };
+    let missing = wanted(requests).find(|spec| is_missing(recipes, spec));
     let in_use = |namespace| {
         recipes
             .repositories()
             .iter()
-            .any(|one| one.namespace == namespace)
+            .any(|it| it.namespace == namespace)
+    };
+    let is_upstreams = |request: &Spec| {
+        let repository = recipes.repository_of(request.name_or_empty());
+        repository.is_some_and(|it| it.namespace == UPSTREAM_NAMESPACE)
     };
 
-    Ok(if !in_use(bundled::NAMESPACE) {
-        let own = session.recipes_in(vec![repositories::folder(&RepoSource::Bundled, session)?])?;
-        offers(&own, None, missing).then(|| {
-            format!(
-                "the repository inside spkg has {label}; to use it, run `spkg repo add bundled`"
-            )
-        })
-    } else if in_use(UPSTREAM_NAMESPACE) {
-        offers(recipes, Some(UPSTREAM_NAMESPACE), missing).then(|| {
-            format!("Spack's own repository has {label}; to use it, run `spkg repo remove bundled`")
-        })
-    } else {
-        Some(
-            "the repository inside spkg is small; to use Spack's own, run `spkg repo add builtin`"
-                .to_owned(),
-        )
+    Ok(match (in_use(bundled::NAMESPACE), in_use(UPSTREAM_NAMESPACE), missing) {
+        (false, _, Some(spec)) => {
+            let folder = repositories::folder(&RepoSource::Bundled, session)?;
+            declares(&session.recipes_in(vec![folder])?, bundled::NAMESPACE, &spec).then(|| {
+                format!("the repository inside spkg has {spec}; to use it, run `spkg repo add bundled`")
+            })
+        }
+        (true, false, Some(_)) => Some(
+            "the repository inside spkg is small; to use Spack's own, run `spkg repo add builtin`".into(),
+        ),
+        (true, true, Some(spec)) => declares(recipes, UPSTREAM_NAMESPACE, &spec).then(|| {
+            format!("Spack's own repository has {spec}; to use it, run `spkg repo remove bundled`")
+        }),
+        (true, true, None) if requests.iter().any(is_upstreams) => Some(
+            "recipes inside spkg may hide what this needs; to use only Spack's own, run `spkg repo remove bundled`".into(),
+        ),
+        _ => None,
     })
 }
 
-/// Whether there is a recipe for `spec` with its variants and a version that it allows.
-fn offers(recipes: &Recipes, namespace: Option<&str>, spec: &Spec) -> bool {
-    let name = spec.name_or_empty();
-    let full_name = namespace.map_or(name.to_owned(), |namespace| format!("{namespace}.{name}"));
-    let Ok(recipe) = recipes.get(&full_name) else {
-        // A broken recipe is there, and has an error of its own.
-        return recipes.is_virtual(name) || (namespace.is_none() && recipes.contains(name));
+/// What the requests ask of each recipe. After `%` only the name counts: compilers come from the
+/// machine, in any version.
+fn wanted(requests: &[Spec]) -> impl Iterator<Item = Spec> {
+    let name_only = |spec: &Spec| Spec {
+        name: spec.name.clone(),
+        ..Spec::default()
     };
+    let own = move |spec: &Spec| Spec {
+        versions: spec.versions.clone(),
+        variants: spec.variants.clone(),
+        ..name_only(spec)
+    };
+    let edges = requests.iter().flat_map(|request| &request.dependencies);
+    let below = edges.map(move |edge| {
+        if edge.direct {
+            name_only(&edge.spec)
+        } else {
+            own(&edge.spec)
+        }
+    });
+    requests
+        .iter()
+        .map(own)
+        .chain(below)
+        .filter(|spec| spec.name.is_some())
+}
+
+/// A broken recipe is not missing, and has an error of its own.
+fn is_missing(recipes: &Recipes, spec: &Spec) -> bool {
+    let name = spec.name_or_empty();
+    match recipes.get(name) {
+        Ok(recipe) => !allows(&recipe, spec),
+        Err(_) => !recipes.contains(name) && !recipes.is_virtual(name),
+    }
+}
+
+fn declares(recipes: &Recipes, namespace: &str, spec: &Spec) -> bool {
+    let recipe = recipes.get(&format!("{namespace}.{}", spec.name_or_empty()));
+    recipe.is_ok_and(|recipe| allows(&recipe, spec))
+}
+
+/// Whether the recipe has the variants of `spec` and lists a version that it allows.
+fn allows(recipe: &Recipe, spec: &Spec) -> bool {
     let is_known = |name: &str| {
         RESERVED_VARIANT_NAMES.contains(&name) || !recipe.variant_definitions(name).is_empty()
     };
-    if !spec
-        .variants
-        .iter()
-        .all(|variant| variant.propagate || is_known(&variant.name))
-    {
-        return false;
-    }
-    // One without versions stands for whatever is on the machine.
-    let mut versions = recipe.versions.iter();
-    recipe.versions.is_empty() || versions.any(|listed| spec.versions.contains(&listed.version))
+    let mut variants = spec.variants.iter();
+    variants.all(|variant| variant.propagate || is_known(&variant.name))
+        && (spec.versions.is_any()
+            || recipe
+                .versions
+                .iter()
+                .any(|listed| spec.versions.contains(&listed.version)))
 }

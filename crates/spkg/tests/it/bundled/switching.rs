@@ -21,9 +21,20 @@ fn refusals_lead_from_one_repository_to_the_other() {
     // The context's own repository stands in for Spack's.
     context.recipe("rocprim", "has_code = False\nversion('6.4.3')");
     context.ok("repo add repo/spack_repo/builtin");
+    context.recipe("llvm", "has_code = False\nversion('15')");
+    assert!(!context.fails("spec rocprim %llvm@4").contains("spkg repo"));
     follow(&context, "rocprim@4.2.0", "repo add bundled");
     assert_eq!(solve(&context, "rocprim@4.2.0").namespace, "bundled");
 
+    context.recipe(
+        "app",
+        "has_code = False\nversion('1')\ndepends_on('rocprim@6:')",
+    );
+    assert!(
+        context
+            .fails("spec app")
+            .ends_with("`spkg repo remove bundled`\n")
+    );
     follow(&context, "rocprim@6.4.3", "repo remove bundled");
     assert_eq!(solve(&context, "rocprim@6.4.3").namespace, "builtin");
 
