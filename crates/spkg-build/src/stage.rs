@@ -36,6 +36,25 @@ pub(crate) struct Stage {
     lock: File,
 }
 
+/// A private folder that `clean` leaves alone while it is in use. Dropping it removes it.
+#[derive(Debug)]
+pub struct Scratch {
+    /// Before the stage, so that it is removed under the lock.
+    folder: tempfile::TempDir,
+    _stage: Option<Stage>,
+}
+
+impl Scratch {
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Leaves the folder for a later `clean`.
+    pub fn keep(&mut self) {
+        self.folder.disable_cleanup(true);
+    }
+}
+
 impl Stages {
     /// Takes the first of the configured folders that the user can have to themselves.
     pub fn open(settings: &Settings, user: &str) -> Result<Self> {
@@ -62,6 +81,16 @@ impl Stages {
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// A new folder, with `purpose` in its name.
+    pub fn scratch(&self, purpose: &str) -> Result<Scratch> {
+        let prefix = format!("spack-stage-{purpose}-");
+        let folder = tempfile::Builder::new()
+            .prefix(&prefix)
+            .tempdir_in(&self.root)?;
+        let _stage = self.try_take(folder.path())?;
+        Ok(Scratch { folder, _stage })
     }
 
     /// Where the spec is built, whether or not that exists.

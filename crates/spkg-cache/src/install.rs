@@ -10,7 +10,7 @@ use spkg_fetch::{Downloader, Event, Observer};
 use spkg_host::parallel::map_in_order;
 use spkg_spec::{ConcreteSpec, DepTypes, Order};
 use spkg_store::Store;
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::NamedTempFile;
 
 use crate::archive::{self, BuildInfo};
 use crate::keys::{unverified_text, verified_text};
@@ -30,7 +30,6 @@ pub struct Installer {
     keyring: Keyring,
     trusted: OnceLock<Vec<Key>>,
     store: Store,
-    scratch: OnceLock<TempDir>,
     /// By hash.
     archives: Mutex<HashMap<String, Archive>>,
 }
@@ -68,7 +67,6 @@ impl Installer {
             keyring,
             trusted: OnceLock::new(),
             store,
-            scratch: OnceLock::new(),
             archives: Mutex::default(),
         }
     }
@@ -117,11 +115,11 @@ impl Installer {
     }
 
     /// Downloads the spec's archive from the first mirror whose copy passes every check. It
-    /// waits in a private folder below `stage_root`.
+    /// waits in `folder`, to which nobody else may write.
     pub fn download(
         &self,
         spec: &ConcreteSpec,
-        stage_root: &Path,
+        folder: &Path,
         observer: &dyn Observer,
     ) -> Result<()> {
         if lock(&self.archives).contains_key(spec.dag_hash()) {
@@ -134,7 +132,7 @@ impl Installer {
                 downloader: &self.downloader,
                 observer,
             };
-            match self.download_from(reader, as_built(spec), &manifest, self.scratch(stage_root)?) {
+            match self.download_from(reader, as_built(spec), &manifest, folder) {
                 Ok(archive) => {
                     failures.iter().for_each(|failure| {
                         observer.event(Event::Notice(format!("skipped {failure}")))
@@ -269,17 +267,6 @@ impl Installer {
         }
         let keys = self.keyring.trusted()?;
         Ok(self.trusted.get_or_init(|| keys))
-    }
-
-    fn scratch(&self, stage_root: &Path) -> Result<&Path> {
-        if let Some(folder) = self.scratch.get() {
-            return Ok(folder.path());
-        }
-        fs_err::create_dir_all(stage_root)?;
-        let folder = tempfile::Builder::new()
-            .prefix("spack-stage-binaries-")
-            .tempdir_in(stage_root)?;
-        Ok(self.scratch.get_or_init(|| folder).path())
     }
 
     fn prefix_map(

@@ -85,15 +85,17 @@ pub(crate) struct Reader<'a> {
 impl Reader<'_> {
     /// The text of a manifest, with its signature if it has one.
     pub(crate) fn manifest_text(&self, path: &str) -> Result<String> {
-        let bytes = self.downloader.read(
-            &join(&self.mirror.url, path),
-            LARGEST_MANIFEST,
-            self.observer,
-        );
-        Ok(
-            String::from_utf8_lossy(&bytes.map_err(|error| self.mirror.blame(path, error))?)
-                .into_owned(),
-        )
+        // An install waits for this answer before it starts anything.
+        let request = Request {
+            limit: Some(LARGEST_MANIFEST),
+            promptly: true,
+            ..Request::default()
+        };
+        let read =
+            self.downloader
+                .read_with(&join(&self.mirror.url, path), &request, self.observer);
+        let (bytes, _) = read.map_err(|error| self.mirror.blame(path, error))?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     /// The blob of one kind that a manifest lists, with no regard to its signature.

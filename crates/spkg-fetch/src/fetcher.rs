@@ -255,7 +255,7 @@ impl Fetcher {
         let is_origin = matches!(place, Place::Origin(_));
         let request = Request {
             cookie: source.cookie.clone().filter(|_| is_origin),
-            limit: None,
+            ..Request::default()
         };
         let patient = source
             .timeout

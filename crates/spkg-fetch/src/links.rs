@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use reqwest::Url;
 
 use crate::address::{file_url, local_path, redact};
-use crate::{DownloadError, Downloader, Event, Observer};
+use crate::{DownloadError, Downloader, Event, Observer, Request};
 
 const LARGEST_PAGE: u64 = 32 << 20;
 const MOST_PAGES: usize = 500;
@@ -95,7 +95,11 @@ impl Downloader {
                 fragments: Vec::new(),
             });
         }
-        let (content, reached) = self.read_following(address, LARGEST_PAGE, observer)?;
+        let request = Request {
+            limit: Some(LARGEST_PAGE),
+            ..Request::default()
+        };
+        let (content, reached) = self.read_with(address, &request, observer)?;
         let address = reached.unwrap_or_else(|| address.to_owned());
         let base = Url::parse(&address).map_err(|it| DownloadError::Failed(it.to_string()))?;
         let html = String::from_utf8_lossy(&content);

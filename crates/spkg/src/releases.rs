@@ -5,12 +5,12 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail};
+use spkg_build::Scratch;
 use spkg_fetch::address::{download_name, polite_name, redact};
 use spkg_fetch::{Algorithm, Downloader, Request, UrlSource};
 use spkg_host::parallel::map_in_order;
 use spkg_recipe::ReleaseSearch;
 use spkg_spec::{Spec, Version};
-use tempfile::TempDir;
 
 use crate::listing::counted;
 use crate::session::{Notices, Session};
@@ -86,17 +86,15 @@ pub(crate) fn choose(mut found: Found, is_known: impl Fn(&Version) -> bool) -> R
 
 /// A private folder for downloads, which is removed unless the user wants it kept.
 pub(crate) struct Stage {
-    folder: TempDir,
+    folder: Scratch,
     downloader: Downloader,
 }
 
 impl Stage {
     pub(crate) fn new(package: &str, keep: bool, session: &Session) -> Result<Self> {
-        let folder = tempfile::Builder::new()
-            .prefix(&format!("spack-stage-{}-", polite_name(package)))
-            .disable_cleanup(keep)
-            .tempdir_in(session.stages()?.root())?;
+        let mut folder = session.stages()?.scratch(&polite_name(package))?;
         if keep {
+            folder.keep();
             status!("Keeping the downloads in {}", folder.path().display());
         }
         Ok(Self {
@@ -134,7 +132,7 @@ impl Stage {
         let path = folder.join(download_name(url));
         let request = Request {
             cookie: source.cookie.clone(),
-            limit: None,
+            ..Request::default()
         };
         debug!("downloading {}", redact(url));
         let mut file = fs_err::File::create(&path)?;

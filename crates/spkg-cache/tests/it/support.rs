@@ -90,7 +90,7 @@ impl Site {
         let installer = self.installer(mirrors, store);
         install_with(spec, store, |prefix| {
             installer
-                .download(spec, &self.path("stage"), self)
+                .download(spec, &self.root, self)
                 .and_then(|()| installer.unpack(spec, prefix, self))
                 .map_err(|error| error.to_string())
         })

@@ -65,8 +65,12 @@ pub(super) fn open(
     url: &str,
     position: &Position,
     request: &Request,
+    allowance: Option<Duration>,
 ) -> Result<Body, DownloadError> {
     let mut get = client.get(url);
+    if let Some(allowance) = allowance {
+        get = get.timeout(allowance);
+    }
     if let Some(cookie) = &request.cookie {
         get = get.header(header::COOKIE, cookie);
     }
@@ -85,7 +89,7 @@ pub(super) fn open(
         StatusCode::OK => Ok(body(response, 0)),
         _ if is_continuation => Ok(body(response, position.done)),
         StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE if position.done > 0 => {
-            open(client, url, &Position::default(), request)
+            open(client, url, &Position::default(), request, allowance)
         }
         _ => Err(describe_status(&response)),
     }

@@ -60,6 +60,8 @@ pub struct Request {
     pub cookie: Option<String>,
     /// The most bytes to accept.
     pub limit: Option<u64>,
+    /// Over HTTP, give up after [`Network::timeout`], retries included. It suits small files.
+    pub promptly: bool,
 }
 
 /// Why a download failed. The caller knows the URL and adds it.
@@ -148,22 +150,22 @@ impl Downloader {
         limit: u64,
         observer: &dyn Observer,
     ) -> Result<Vec<u8>, DownloadError> {
-        Ok(self.read_following(url, limit, observer)?.0)
-    }
-
-    /// As [`Self::read`], with the address that HTTP redirects led to.
-    pub(crate) fn read_following(
-        &self,
-        url: &str,
-        limit: u64,
-        observer: &dyn Observer,
-    ) -> Result<(Vec<u8>, Option<String>), DownloadError> {
-        let mut content = Vec::new();
         let request = Request {
             limit: Some(limit),
             ..Request::default()
         };
-        let end = self.download_to(url, &mut content, &request, observer)?;
+        Ok(self.read_with(url, &request, observer)?.0)
+    }
+
+    /// The content of a file, and the address that HTTP redirects led to.
+    pub fn read_with(
+        &self,
+        url: &str,
+        request: &Request,
+        observer: &dyn Observer,
+    ) -> Result<(Vec<u8>, Option<String>), DownloadError> {
+        let mut content = Vec::new();
+        let end = self.download_to(url, &mut content, request, observer)?;
         Ok((content, end.reached))
     }
 
@@ -188,6 +190,7 @@ impl Downloader {
     ) -> Result<Position, DownloadError> {
         let mut position = Position::default();
         let (mut furthest, mut failures) = (0, 0);
+        let (begun, allowance) = (Instant::now(), self.allowance(request));
         loop {
             let started = Instant::now();
             let outcome = self
@@ -203,7 +206,9 @@ impl Downloader {
             };
             furthest = furthest.max(position.done);
             let pause = pause.unwrap_or(self.network.backoff * 2_u32.saturating_pow(failures - 1));
-            if failures >= self.network.attempts || pause > LONGEST_PAUSE {
+            let is_late =
+                allowance.is_some_and(|most| begun.elapsed().saturating_add(pause) > most);
+            if failures >= self.network.attempts || pause > LONGEST_PAUSE || is_late {
                 return outcome.map(|()| position);
             }
             if started.elapsed() + pause > WORTH_EXPLAINING {
@@ -212,6 +217,10 @@ impl Downloader {
             }
             wait(pause, observer)?;
         }
+    }
+
+    fn allowance(&self, request: &Request) -> Option<Duration> {
+        self.network.connect_limit().filter(|_| request.promptly)
     }
 
     fn open(
@@ -229,7 +238,7 @@ impl Downloader {
                 let client = client
                     .as_ref()
                     .map_err(|reason| DownloadError::Failed(reason.clone()))?;
-                http::open(client, url, position, request)
+                http::open(client, url, position, request, self.allowance(request))
             }
             "ftp" => ftp::open(url, &self.network),
             scheme => Err(DownloadError::Scheme(scheme.to_owned())),

@@ -11,9 +11,17 @@ pub(crate) struct Args {
     /// The package's name
     package: String,
 
-    /// List only versions that the recipe declares, as spkg always does
-    #[arg(short, long)]
+    /// List only versions that the recipe declares (the default)
+    #[arg(short, long, group = "which")]
     safe: bool,
+
+    /// List only releases on the project's pages that the recipe lacks
+    #[arg(short, long, group = "which")]
+    remote: bool,
+
+    /// List only those of them that are newer than all in the recipe
+    #[arg(short, long, group = "which")]
+    new: bool,
 }
 
 pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
@@ -24,6 +32,16 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         .map(|declared| &declared.version)
         .collect();
     versions.sort();
+    if args.remote || args.new {
+        let newest = versions.iter().rfind(|version| !version.is_develop());
+        let search = session.recipes()?.release_search(&args.package)?;
+        let found = crate::releases::find(&search, session)?.into_keys().rev();
+        let is_wanted = |it: &spkg_spec::Version| {
+            !versions.contains(&it) && (args.remote || Some(&it) > newest)
+        };
+        output::list(found.filter(is_wanted), 2);
+        return Ok(());
+    }
     if output::is_terminal() {
         status!("Safe versions (already checksummed):");
     }

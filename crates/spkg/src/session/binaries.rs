@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use spkg_build::{Binaries, BinariesError};
+use spkg_build::{Binaries, BinariesError, Scratch};
 use spkg_cache::{Installer, Publisher};
 use spkg_fetch::{Downloader, Observer};
 use spkg_spec::ConcreteSpec;
@@ -19,6 +19,7 @@ struct Caches<'a> {
     session: &'a Session,
     unsigned: bool,
     installer: Lazy<Installer>,
+    downloads: Lazy<Scratch>,
 }
 
 impl Session {
@@ -28,6 +29,7 @@ impl Session {
             session: self,
             unsigned,
             installer: Lazy::default(),
+            downloads: Lazy::default(),
         }))
     }
 }
@@ -85,8 +87,10 @@ impl Binaries for Caches<'_> {
     }
 
     fn download(&self, spec: &ConcreteSpec, observer: &dyn Observer) -> Result<(), BinariesError> {
-        let stages = self.session.stages()?;
-        Ok(self.installer()?.download(spec, stages.root(), observer)?)
+        let folder = self
+            .downloads
+            .get(|| Ok(self.session.stages()?.scratch("binaries")?))?;
+        Ok(self.installer()?.download(spec, folder.path(), observer)?)
     }
 
     fn unpack(

@@ -180,6 +180,12 @@ fn checksum_finds_prints_and_adds_versions() {
             .contains("demo-7.tar.gz: not found")
     );
 
+    assert_eq!(
+        context.ok("versions --remote demo"),
+        "  2.0\n  1.5\n  0.9\n"
+    );
+    assert_eq!(context.ok("versions --new demo"), "  2.0\n  1.5\n");
+
     let before = context.read(RECIPE);
     context.ok("checksum --add-to-package demo");
     assert_eq!(

@@ -352,3 +352,19 @@ fn a_first_line_that_relocation_makes_too_long_still_runs() {
         "ran\n"
     );
 }
+
+#[test]
+fn an_install_builds_when_a_mirror_is_silent() {
+    let context = site();
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    context.ok(&format!(
+        "mirror set-url site http://{}",
+        silent.local_addr().unwrap()
+    ));
+    let outcome = context.run("-c config:connect_timeout:1 install --fresh hello");
+    assert_eq!(outcome.status, Some(0), "{outcome}");
+    let warnings = outcome
+        .stderr
+        .matches("cannot look for binaries in mirror `site`");
+    assert_eq!(warnings.count(), 1, "{outcome}");
+}

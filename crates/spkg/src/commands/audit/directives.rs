@@ -127,10 +127,11 @@ fn dependency_problems(dependency: &Dependency, recipes: &Recipes) -> Vec<String
             .filter_map(|file| std::fs::read_to_string(file).ok());
         texts.any(|text| text.contains("skip_version_audit"))
     };
-    if !other
-        .versions
-        .iter()
-        .any(|it| spec.versions.contains(&it.version))
+    if !spec.versions.is_any()
+        && !other
+            .versions
+            .iter()
+            .any(|it| spec.versions.contains(&it.version))
         && !is_exempt()
     {
         problems.push(format!("no version of {name} satisfies `{spec}`"));

@@ -44,6 +44,9 @@ pub(super) fn run(args: Args, session: &Session) -> Result<()> {
         view: args.name,
         ..session.named_cache(&args.mirror, Direction::Push)?
     };
+    if let Some(folder) = spkg_fetch::address::local_path(&mirror.url) {
+        ensure!(folder.is_dir(), "there is no cache at {}", folder.display());
+    }
     let publisher = Publisher::new(mirror, None)?;
     report(
         publisher

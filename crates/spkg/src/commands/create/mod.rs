@@ -85,7 +85,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         forced.unwrap_or_else(|| Template::named(contents.build_system.unwrap_or("generic")));
     if forced.is_none() && url.is_some() {
         match contents.build_system {
-            Some(guessed) => status!("It looks like a {guessed} package"),
+            Some(guessed) => status!("Its build system seems to be {guessed}"),
             None => warning!("no build system is recognised, so `install` is yours to write"),
         }
     }
