@@ -15,7 +15,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, Callable
 
-from spkg_worker import inputs
+from spkg_worker import bytecode, inputs
 
 CURRENT_ROOT = "spack_repo"
 LEGACY_ROOT = "spack.pkg"
@@ -61,9 +61,7 @@ libraries: list[Repository] = []
 #: Each file that was loaded from a repository, and that repository.
 loaded_files: dict[str, Repository] = {}
 #: Turns a file's name and bytes into code. The indexer replaces it, to keep the syntax tree.
-compile_source: Callable[[str, bytes], Any] = lambda path, source: compile(  # noqa: E731
-    source, path, "exec", dont_inherit=True
-)
+compile_source: Callable[[str, bytes], Any] = bytecode.compile_cached
 
 
 def install(configured: list[dict[str, Any]], bundled: dict[str, Any]) -> None:
