@@ -71,9 +71,10 @@ fn execute(call: &Call, variables: &Variables) -> Result<ExitCode, String> {
     }
     // A compiler that reads a pipe must not keep the one that writes to it waiting for a slot.
     let reads_input = arguments.iter().any(|word| word == b"-");
-    let Some(_slot) = (!reads_input).then(|| Slot::take(variables)).flatten() else {
+    let slot = (!reads_input).then(|| Slot::take(variables)).flatten();
+    if !matches!(slot, Some(Slot::Token { .. })) {
         return Err(cannot_run(command.exec()));
-    };
+    }
     let status = command.status().map_err(cannot_run)?;
     let code = status.code().or(status.signal().map(|signal| 128 + signal));
     Ok(ExitCode::from(code.unwrap_or(1) as u8))

@@ -2,8 +2,10 @@
 //!
 //! They start as many compilers as they like, and each waits here until the machine has room.
 
-use std::fs::{File, OpenOptions, TryLockError};
-use std::io::{ErrorKind, Read, Write};
+use std::ffi::{c_int, c_long};
+use std::fs::{File, OpenOptions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::thread::sleep;
 use std::time::Duration;
@@ -17,11 +19,15 @@ pub(crate) const POOL: &str = "SPKG_JOB_POOL";
 const OWN_SLOT: &str = "SPKG_JOB_LOCK";
 
 const O_NONBLOCK: i32 = 0o4000;
+const F_SETFD: c_int = 2;
+const F_TLOCK: c_int = 2;
 const RETRY: Duration = Duration::from_millis(10);
 
 /// The right to run one compiler, given back when dropped.
 pub(crate) enum Slot {
+    /// It passes to the program that this process becomes, and ends with that.
     Own { _lock: File },
+    /// Somebody must outlive the compiler to give it back.
     Token { pool: File },
 }
 
@@ -37,10 +43,10 @@ impl Slot {
         let own = options.open(os(variables.get(OWN_SLOT))).ok()?;
         let mut pool = options.open(os(variables.get(POOL))).ok()?;
         loop {
-            match own.try_lock() {
+            match lock_across_exec(&own).map_err(|error| error.kind()) {
                 Ok(()) => return Some(Self::Own { _lock: own }),
-                Err(TryLockError::WouldBlock) => {}
-                Err(TryLockError::Error(_)) => return None,
+                Err(ErrorKind::WouldBlock | ErrorKind::PermissionDenied) => {}
+                Err(_) => return None,
             }
             match pool.read(&mut [0]) {
                 Ok(1) => return Some(Self::Token { pool }),
@@ -48,6 +54,22 @@ impl Slot {
                 _ => return None,
             }
         }
+    }
+}
+
+/// Unlike the standard library's lock, this one is not shared with children, which may be daemons.
+#[allow(unsafe_code)]
+fn lock_across_exec(file: &File) -> io::Result<()> {
+    unsafe extern "C" {
+        fn fcntl(descriptor: c_int, command: c_int, ...) -> c_int;
+        fn lockf(descriptor: c_int, command: c_int, length: c_long) -> c_int;
+    }
+    let descriptor = file.as_raw_fd();
+    // SAFETY: both take only integers, and the descriptor is open.
+    if unsafe { lockf(descriptor, F_TLOCK, 0) == 0 && fcntl(descriptor, F_SETFD, 0) == 0 } {
+        Ok(())
+    } else {
+        Err(io::Error::last_os_error())
     }
 }
 
