@@ -26,6 +26,8 @@ pub(crate) struct Progress {
     /// The count of steps that have ended.
     total: ProgressBar,
     sets_title: bool,
+    /// Whether the output is itself the log of one build, as a Slurm job's is.
+    pub(crate) is_log: bool,
 }
 
 impl Progress {
@@ -38,6 +40,7 @@ impl Progress {
             lines: Mutex::default(),
             total: ProgressBar::hidden(),
             sets_title: false,
+            is_log: false,
         }
     }
 
@@ -165,6 +168,8 @@ impl Observer for Progress {
             Event::Waiting(cause) => self.tell(spec, format_args!("waiting for {cause}")),
             Event::Started(Action::Unpack) => self.tell(spec, "unpacking from a binary cache"),
             Event::Started(_) => self.forget(spec),
+            Event::Phase(_) | Event::Ended(Outcome::Failed(_)) if self.is_log => {}
+            Event::Output(lines) if self.is_log => errln!("{}", lines.trim_end_matches('\n')),
             Event::Phase(phase) => self.tell(spec, phase),
             Event::Submitted(job) => self.tell(spec, format_args!("submitted as job {job}")),
             Event::Job(job, status) => self.tell(spec, format_args!("job {job} is {status}")),

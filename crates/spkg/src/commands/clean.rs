@@ -10,10 +10,11 @@ use crate::building::targets;
 use crate::concretize::SolveArgs;
 use crate::session::{Session, SpecArgs};
 
-/// The folders of a cache that can be made again without a network, and that no build is using.
-const DERIVED: [&str; 5] = [
+/// The folders of a cache that are made again when needed, and that no running build reads.
+const DERIVED: [&str; 6] = [
     "activations",
     "answers",
+    "binary-indexes",
     "index",
     "probes-v1",
     "run-environments",
@@ -75,10 +76,8 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         forget_ended_jobs(session)?;
     }
     if args.all || args.misc_cache {
-        status!("Removing the caches in {}", settings.misc_cache.display());
-        for folder in [&settings.misc_cache, &session.dirs()?.cache] {
-            remove_within(folder, &DERIVED)?;
-        }
+        status!("Removing the caches in {}", session.cache()?.display());
+        remove_within(session.cache()?, &DERIVED)?;
     }
     Ok(())
 }

@@ -236,7 +236,9 @@ impl Install<'_> {
 
     fn progress(&self, plan: &Plan, interrupt: &Interrupt) -> Result<Progress> {
         let in_title = self.session.config()?.settings()?.install_status;
-        Ok(Progress::new(interrupt.clone()).counting(plan.steps.len(), in_title))
+        let mut progress = Progress::new(interrupt.clone()).counting(plan.steps.len(), in_title);
+        progress.is_log = self.args.task.is_some();
+        Ok(progress)
     }
 }
 

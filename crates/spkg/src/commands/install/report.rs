@@ -5,7 +5,8 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use spkg_build::log::Excerpt;
-use spkg_build::{Failure, Outcome};
+use spkg_build::{Error, Failure, Outcome};
+use spkg_recipe::worker::WorkerError;
 use spkg_spec::ConcreteSpec;
 
 use super::Ends;
@@ -77,15 +78,29 @@ fn failures(ends: &Ends) -> impl Iterator<Item = (&ConcreteSpec, &Failure)> {
 }
 
 fn print_error(spec: &ConcreteSpec, failure: &Failure) {
-    let causes: Vec<String> = anyhow::Chain::new(&failure.error)
+    let mut causes: Vec<String> = anyhow::Chain::new(&failure.error)
         .map(ToString::to_string)
         .collect();
+    if let (Some(code), Some(cause)) = (blamed_code(&failure.error), causes.first_mut()) {
+        *cause = format!("{}\nat `{code}`", cause.trim_end_matches([':', ' ']));
+    }
     let mut contexts = causes
         .into_iter()
         .rev()
         .chain([format!("cannot install {}", spec.label())]);
     let innermost = anyhow!(contexts.next().unwrap_or_default());
     failure::print(&contexts.fold(innermost, anyhow::Error::context));
+}
+
+/// The line of a recipe that raised an exception. A command that failed explains itself in the log.
+fn blamed_code(error: &Error) -> Option<&str> {
+    let Error::Worker(WorkerError::Failed(raised)) = error else {
+        return None;
+    };
+    let mut frames = raised.traceback.iter();
+    let frame = frames
+        .rfind(|it| Some(&it.file) == raised.file.as_ref() && Some(it.line) == raised.line)?;
+    (raised.kind != "ProcessError" && !frame.text.is_empty()).then_some(frame.text.as_str())
 }
 
 pub(super) fn read(log: &Path, whole: bool) -> std::io::Result<String> {

@@ -71,6 +71,7 @@ fn a_developers_edit_rebuilds_the_package_and_its_dependents() {
         .package("user", &["hello"], "")
         .package("other", &[], "")
         .write("env/hello/greeting", "first\n");
+    context.shell("rm -r upstream");
     let develop = "  develop:\n    hello: {spec: hello@=1.0}\n";
     manifest(
         &context,

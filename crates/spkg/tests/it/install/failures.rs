@@ -51,7 +51,10 @@ fn fail_fast_stops_the_other_builds() {
 fn a_mistake_in_a_recipe_is_named_by_file_and_line() {
     let context = TestContext::new();
     let message = context.package("base", &[], "1 / 0").fails("install base");
-    assert_has(&message, &["base/package.py:", "ZeroDivisionError"]);
+    assert_has(
+        &message,
+        &["base/package.py:", "ZeroDivisionError", "at `1 / 0`"],
+    );
     assert!(!message.contains("spkg_worker"), "{message}");
 }
 

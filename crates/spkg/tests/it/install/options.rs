@@ -127,7 +127,7 @@ fn a_build_sees_neither_flags_nor_secrets_of_the_user() {
         .with_variable("LD_LIBRARY_PATH", "/elsewhere")
         .with_variable("DEPLOY_TOKEN", "hunter2")
         .with_variable("SITE_NAME", "north");
-    context.package("base", &[], "self.sh('env')");
+    context.package("base", &[], "self.sh('cat; env')");
     context.ok("install base");
     let log = context.ok("logs base");
     assert_has(&log, &["SITE_NAME=north"]);
