@@ -46,8 +46,7 @@ impl Session {
     /// `./spec.json` becomes `name/hash`, and [`Self::spec_from_file`] then knows that hash.
     pub(crate) fn parse_specs(&self, arguments: &[String]) -> Result<Vec<Spec>> {
         let mut specs = Spec::parse_args_with_files(arguments, |path| {
-            let text = fs_err::read_to_string(path).map_err(|error| error.to_string())?;
-            let concrete = ConcreteSpec::from_json(&text).map_err(|error| error.to_string())?;
+            let concrete = read_spec_file(path).map_err(|error| error.to_string())?;
             let spec = concrete.to_hash_spec();
             self.spec_files
                 .lock()
@@ -74,4 +73,14 @@ impl Session {
             .unwrap_or_else(PoisonError::into_inner);
         read.iter().find(|spec| spec.dag_hash() == hash).cloned()
     }
+}
+
+fn read_spec_file(path: &str) -> Result<ConcreteSpec> {
+    let text = fs_err::read_to_string(path)?;
+    let text = text.trim_start_matches('\u{feff}');
+    Ok(if path.ends_with(".yaml") {
+        yaml_serde::from_str(text)?
+    } else {
+        ConcreteSpec::from_json(text)?
+    })
 }
