@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use serde_json::{Value, json};
+use serde_json::json;
 use spkg_recipe::services::SpecServices;
 
 use crate::repository;
@@ -23,11 +23,8 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<()> {
     let recipes = repository::open(&args.recipes)?;
     let folder = tempfile::tempdir()?;
-    fs_err::write(folder.path().join("api_names.py"), JOB)?;
-    let mut worker = recipes.launcher()?.spawn_quiet()?;
+    let mut worker = repository::worker_with(&recipes, folder.path(), ("api_names", JOB))?;
     let mut services = SpecServices::for_question(&recipes, None);
-    let importable = json!({ "sitedir": folder.path() });
-    worker.run::<Value>("site:addsitedir", &importable, &mut services)?;
 
     let mut packages = args.packages;
     if packages.is_empty() {

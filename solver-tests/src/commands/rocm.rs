@@ -148,8 +148,13 @@ impl Subject<'_> {
     /// A node as the record would show it, with `/{name}` for each prefix until the slash is dropped.
     fn facts(&mut self, root: &ConcreteSpec, node: &ConcreteSpec) -> Result<Facts> {
         let nodes = root.traverse(Order::Pre, DepTypes::ALL).into_iter();
+        let prefix = |one: &ConcreteSpec| match one.name.as_str() {
+            // The compiler was no node then, so the record has its real prefix.
+            "gcc" => "/usr".to_owned(),
+            name => format!("/{{{name}}}"),
+        };
         let prefixes: Prefixes = nodes
-            .map(|one| (one.dag_hash().into(), format!("/{{{}}}", one.name).into()))
+            .map(|one| (one.dag_hash().into(), prefix(one).into()))
             .collect();
         let path = Path::new("/{stage}");
         let stage = Stage {

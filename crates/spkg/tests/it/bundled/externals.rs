@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{context_with_cxx, solve, write_program};
+use super::{context_with_cxx, solve};
 use crate::harness::TestContext;
 
 const INSTALL: &str = "install app+rocm amdgpu_target=gfx906:xnack-,gfx1010";
@@ -15,7 +15,7 @@ fn tree(context: &TestContext, release: &str) {
         context.write(format!("{root}/lib/{library}.so"), "");
     }
     for program in ["bin/amdclang", "llvm/bin/clang"] {
-        write_program(context, &format!("{root}/{program}"), "");
+        context.write_program(&format!("{root}/{program}"), "");
     }
 }
 

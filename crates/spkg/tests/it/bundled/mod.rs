@@ -9,7 +9,6 @@ mod stand_ins;
 mod switching;
 mod tools;
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use spkg_spec::ConcreteSpec;
@@ -39,11 +38,6 @@ fn context_with_cxx(more: &str) -> TestContext {
 #[track_caller]
 fn solve(context: &TestContext, arguments: &str) -> ConcreteSpec {
     ConcreteSpec::from_json(&context.ok(&format!("spec --json {arguments}"))).unwrap()
-}
-
-fn write_program(context: &TestContext, path: &str, script: &str) {
-    context.write(path, &format!("#!/bin/sh\n{script}\n"));
-    fs_err::set_permissions(context.path(path), PermissionsExt::from_mode(0o755)).unwrap();
 }
 
 /// Copies the content of a folder into another, over what is there.

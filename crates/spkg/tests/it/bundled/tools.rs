@@ -1,6 +1,6 @@
 //! Build tools that are found on the machine.
 
-use super::{context_with_cxx, solve, write_program};
+use super::{context_with_cxx, solve};
 
 #[test]
 fn tools_on_path_are_used_until_they_change_or_are_configured() {
@@ -9,7 +9,7 @@ fn tools_on_path_are_used_until_they_change_or_are_configured() {
         &format!("[ROOT]/tools/bin:/usr/bin:{}", env!("PATH")),
     );
     let install_cmake = |version: &str| {
-        write_program(&context, "new", &format!("echo cmake version {version}"));
+        context.write_program("new", &format!("echo cmake version {version}"));
         fs_err::create_dir_all(context.path("tools/bin")).unwrap();
         fs_err::rename(context.path("new"), context.path("tools/bin/cmake")).unwrap();
     };
@@ -41,11 +41,7 @@ fn a_loaded_tool_is_not_mistaken_for_the_machines() {
         "PATH",
         &format!("[ROOT]/store/cmake/bin:/usr/bin:{}", env!("PATH")),
     );
-    write_program(
-        &context,
-        "store/cmake/bin/cmake",
-        "echo cmake version 9.1.0",
-    );
+    context.write_program("store/cmake/bin/cmake", "echo cmake version 9.1.0");
 
     let root = solve(&context, "rocm-cmake");
 
