@@ -19,6 +19,7 @@ from spack.variant import (
     conditional,
     disjoint_sets,
 )
+from spkg_worker.inputs import IS_FUNCTION
 
 __all__ = [
     "any_combination_of",
@@ -47,7 +48,6 @@ Declaration = Optional[Directive]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _DEPENDENCY_TYPES = ("build", "link", "run", "test")
-_IS_FUNCTION = 1  # `inspect.CO_OPTIMIZED`, without the cost of importing `inspect`.
 
 
 @contextmanager
@@ -73,7 +73,7 @@ def _takes_default_args(function: _Function) -> _Function:
 def _place() -> tuple[str, int]:
     """The line of the class body that led to the running directive, through any functions."""
     frame = sys._getframe(3)
-    while frame.f_code.co_flags & _IS_FUNCTION and frame.f_back:
+    while frame.f_code.co_flags & IS_FUNCTION and frame.f_back:
         frame = frame.f_back
     return frame.f_code.co_filename, frame.f_lineno
 

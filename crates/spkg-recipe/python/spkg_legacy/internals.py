@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any, Callable
 
+from spack.build_environment import environment_modifications_for_specs
 from spack.error import SpackError
 from spack.services import recall
 from spack.target import Target, host_platform, microarchitecture_flags_from_target
@@ -29,6 +30,10 @@ PhaseCallbacksMeta = type
 UnsupportedMicroarchitecture = ValueError
 link = os.link
 Arch = SimpleNamespace
+#: Recipes lock the database to read their own graph, which here needs no lock.
+STORE = SimpleNamespace(db=SimpleNamespace(read_transaction=contextlib.nullcontext))
+spack_loaded_hashes_var = "SPACK_LOADED_HASHES"
+environment_modifications_for_spec = environment_modifications_for_specs
 #: The folder of the compiler wrappers, to be joined with `link_paths`. Those are absolute here.
 build_env_path = os.sep
 TARGETS = {name: Target(name) for name in recall("targets")}
@@ -63,6 +68,14 @@ class ConflictsInSpecError(SpackError):
 
     def __init__(self, *details: Any) -> None:
         super().__init__(" ".join(map(str, details)))
+
+
+def apply_patch(
+    stage: Any, patch_path: str, level: int = 1, working_dir: str = ".", reverse: bool = False
+) -> None:
+    folder = os.path.join(getattr(stage, "source_path", stage), working_dir)
+    options = ["--batch", f"--strip={level}", "--reverse" if reverse else "--forward"]
+    Executable("patch")(*options, "--directory", folder, "--input", os.path.abspath(patch_path))
 
 
 def sys_type() -> str:

@@ -1,11 +1,11 @@
 """Lets recipes of one generation of Spack run on, and import from, those of another.
 
-| A recipe imports                       | It gets                                              |
-| -------------------------------------- | ---------------------------------------------------- |
-| `spack.pkg.<namespace>.<package>`      | that recipe, whichever API its repository has        |
-| `spack.build_systems.<name>`           | that of a `builtin` of API v2, or else `spkg_legacy` |
-| `spack_repo.builtin.*`, if there is none | the bundled repository's module, or else the same  |
-| other modules of Spack, `llnl.util.*`  | a view of all names that spkg has                    |
+| A recipe imports                         | It gets                                              |
+| ---------------------------------------- | ---------------------------------------------------- |
+| `spack.pkg.<namespace>.<package>`        | that recipe, whichever API its repository has        |
+| `spack.build_systems.<name>`             | that of a `builtin` of API v2, or else `spkg_legacy` |
+| `spack_repo.builtin.*`, if there is none | the bundled repository's module, or else the same    |
+| other modules of Spack, `llnl.util.*`    | a view of all names that spkg has                    |
 """
 
 from __future__ import annotations
@@ -31,15 +31,16 @@ _UPSTREAM_OLD_API = f"{_BUILTIN}.build_systems._package_api_v1"
 #: Modules of Spack and its libraries that recipes are known to import.
 _VIEWS = frozenset(
     """archspec archspec.cpu llnl llnl.util llnl.util.filesystem llnl.util.lang llnl.util.link_tree
-    llnl.util.symlink macholib six six.moves six.moves.urllib six.moves.urllib.parse spack.architecture
-    spack.compiler spack.compilers.config spack.compilers.error spack.compilers.libraries
-    spack.config spack.fetch_strategy spack.hooks spack.hooks.sbang spack.llnl
-    spack.llnl.util spack.llnl.util.filesystem spack.llnl.util.lang spack.operating_systems
-    spack.operating_systems.linux_distro spack.operating_systems.mac_os spack.package_test
-    spack.patch spack.paths spack.platforms spack.platforms.cray spack.store
-    spack.user_environment spack.util.libc spack.util.web spack.util.windows_registry""".split()
+    llnl.util.symlink macholib six six.moves six.moves.urllib six.moves.urllib.parse
+    spack.architecture spack.cmd spack.compiler spack.compilers.config spack.compilers.error
+    spack.compilers.libraries spack.config spack.environment spack.fetch_strategy spack.hooks
+    spack.hooks.sbang spack.llnl spack.llnl.util spack.llnl.util.filesystem spack.llnl.util.lang
+    spack.main spack.operating_systems spack.operating_systems.linux_distro
+    spack.operating_systems.mac_os spack.package_test spack.patch spack.paths spack.platforms
+    spack.platforms.cray spack.store spack.tengine spack.user_environment spack.util.filesystem
+    spack.util.libc spack.util.web spack.util.windows_registry""".split()
 )
-_RENAMED = {"llnl.util.tty": "spack.tty", "spack.llnl.util.tty": "spack.tty"}
+_RENAMED = dict.fromkeys(("llnl.util.tty", "spack.llnl.util.tty", "spack.util.tty"), "spack.tty")
 #: Modules that spkg has too, but with fewer names than Spack's.
 _SMALLER = (
     "spack spack.build_environment spack.builder spack.compilers spack.detection spack.error "

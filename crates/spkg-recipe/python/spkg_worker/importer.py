@@ -169,6 +169,7 @@ class _Loader:
                 inputs.note(("file", self.path), inputs.digest(source))
                 vars(module)["__builtins__"] = _TRACKING_BUILTINS
             code = compile_source(self.path, source)
+            inputs.note_use_of_date(code)
             if self.repository.is_legacy:
                 generations.run_legacy_module(code, module)
             else:
@@ -185,6 +186,8 @@ def tracking_import(
         inputs.note_module(full_name)
         for member in names or ():
             inputs.note_module(f"{full_name}.{member}")
+    else:  # A recipe may put a folder of its own on `sys.path`.
+        inputs.note_path(getattr(module, "__file__", None))
     return module
 
 

@@ -1,7 +1,7 @@
 """Tracks what each repository module read while it was imported, so the index knows when to redo it.
 
 An input is a pair of a kind and a name, as index/inputs.rs lists them: `("file", path)` for a file
-or folder, present or not, `("variable", name)`, `("program", name)`, and the two constants below.
+or folder, present or not, `("variable", name)`, `("program", name)`, and the constants below.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import CodeType
 from typing import Any, Callable, Optional
 
 Input = tuple[str, str]
@@ -17,6 +18,9 @@ Inputs = dict[Input, Optional[str]]
 
 OTHER_REPOSITORIES: Input = ("repositories", "")
 WORKER: Input = ("worker", "")
+DATE: Input = ("date", "")
+
+IS_FUNCTION = 1  # `inspect.CO_OPTIMIZED`, without the cost of importing `inspect`.
 
 _of_module: dict[str, Inputs] = {}
 _open: list[Inputs] = []
@@ -92,6 +96,15 @@ def note_module(name: str) -> None:
         name = name.rpartition(".")[0]
 
 
+def note_use_of_date(code: CodeType) -> None:
+    """Some recipes name a version after today. The clock raises no event, so look at the code."""
+    if not {"today", "now"}.isdisjoint(code.co_names):
+        note(DATE)
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType) and not inner.co_flags & IS_FUNCTION:
+            note_use_of_date(inner)
+
+
 def watch_files_and_environment() -> None:
     """From now on, note each file, folder and environment variable that recipe code reads."""
     global _is_watching
@@ -99,7 +112,7 @@ def watch_files_and_environment() -> None:
 
     def on_event(event: str, arguments: tuple[Any, ...]) -> None:
         if event in ("open", "os.listdir", "os.scandir") and _open:
-            _note_path(arguments[0])
+            note_path(arguments[0])
 
     lookup, iterate = type(os.environ).__getitem__, type(os.environ).__iter__
 
@@ -130,7 +143,7 @@ def watch_files_and_environment() -> None:
 def _watched(test: Callable[[Any], bool]) -> Callable[[Any], bool]:
     def watched_test(path: Any) -> bool:
         if _open and not _is_library(sys._getframe(1)):
-            _note_path(path)
+            note_path(path)
         return test(path)
 
     return watched_test
@@ -153,8 +166,9 @@ def _called_by_library() -> bool:
     return not frame or _is_library(frame)
 
 
-def _note_path(argument: Any) -> None:
-    if isinstance(argument, (str, os.PathLike)):
+def note_path(argument: Any) -> None:
+    """Count a file or folder as an input, unless it is Python's or spkg's own."""
+    if _open and isinstance(argument, (str, os.PathLike)):
         path = os.path.abspath(argument)
         if not path.startswith(_ignored_folders) and not _called_by_library():
             note(("file", path), digest_of_path(path))

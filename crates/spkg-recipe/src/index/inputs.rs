@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
-use std::time::SystemTime;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,8 @@ pub(super) enum Kind {
     Variable,
     /// Where `PATH` has a program, if anywhere.
     Program,
+    /// Today's date.
+    Date,
     /// Which repositories are in use.
     Repositories,
     /// The worker's own code. A recipe that fails to load may only lack a part of the API.
@@ -44,6 +46,7 @@ impl Input {
         let state = match kind {
             Kind::File | Kind::Program => value,
             Kind::Variable => value.map(|text| digest(text.as_bytes())),
+            Kind::Date => Some(quarter_hour()),
             Kind::Repositories => Some(context.layout()),
             Kind::Worker => Some(WORKER.to_owned()),
         };
@@ -86,6 +89,7 @@ impl Input {
                 let found = context.settings.find_program(self.name.as_ref());
                 found == self.state.as_ref().map(PathBuf::from)
             }
+            Kind::Date => self.state == Some(quarter_hour()),
             Kind::Repositories => self.state == Some(context.layout()),
             Kind::Worker => self.state.as_deref() == Some(WORKER),
         }
@@ -103,4 +107,10 @@ impl Input {
         }
         Some(input)
     }
+}
+
+/// In every time zone, the date changes as a quarter of an hour begins.
+fn quarter_hour() -> String {
+    let elapsed = UNIX_EPOCH.elapsed().unwrap_or_default();
+    (elapsed.as_secs() / (15 * 60)).to_string()
 }

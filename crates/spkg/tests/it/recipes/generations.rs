@@ -282,6 +282,26 @@ class Zlib(Base):
 }
 
 #[test]
+fn code_that_recipes_share_through_sys_path_is_watched_for_each() {
+    let context = with_old_repository("site", "builtin: $bundled");
+    let share = |version: &str| {
+        context.write(
+            "old/common.py",
+            &format!("import spack.cmd\nfrom spack.store import STORE\nRELEASE = '{version}'\n"),
+        )
+    };
+    share("1");
+    for (name, class) in [("one", "One"), ("two", "Two")] {
+        let imports = "import sys\nsys.path.append('[ROOT]/old')\nfrom common import *";
+        let text = format!("{imports}\nclass {class}(BundlePackage):\n    version(RELEASE)");
+        old_recipe(&context, name, &text);
+    }
+    assert_eq!(words(&context, "versions two"), ["1"]);
+    share("20");
+    assert_eq!(words(&context, "versions two"), ["20"]);
+}
+
+#[test]
 fn a_new_overlay_can_use_the_old_names_and_old_recipes() {
     let context = of_2021();
     old_recipe(
