@@ -42,7 +42,9 @@ pub(super) fn of(
     let mut members = Vec::new();
     let mut taken = FxHashMap::default();
     for spec in specs {
-        let extendee = recipes.extendee(spec);
+        // Opening the recipes takes longer than all the rest of an install with nothing to do.
+        let may_matter = !view.projections.is_empty() || spec.direct_dependency("python").is_some();
+        let extendee = may_matter.then(|| recipes.extendee(spec)).flatten();
         let folder = project(view, extendee.unwrap_or(spec), recipes)?;
         if let Some(other) = taken.insert((folder.clone(), &spec.name), spec) {
             return Err(ViewError::SameFolder(other.clone(), spec.clone()));
