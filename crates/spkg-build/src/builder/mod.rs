@@ -215,6 +215,18 @@ impl Builder<'_> {
         })
     }
 
+    /// The folder in which the spec's recipe builds, whether or not that exists.
+    pub fn build_folder(&self, spec: &ConcreteSpec) -> Result<PathBuf> {
+        let stage = self.stages.path_of(spec)?;
+        let site = Site::new(self, spec, self.folders(spec, &stage), false)?;
+        let described = self.ask(self.environment_for(&[])?, |worker| {
+            site.job().describe(worker)
+        })?;
+        Ok(described
+            .build_directory
+            .unwrap_or_else(|| Self::source_folder(spec, &stage)))
+    }
+
     /// The source folder of a stage, which for a package in development is the developer's own.
     pub fn source_folder(spec: &ConcreteSpec, stage: &Path) -> PathBuf {
         spec.dev_path()

@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use spkg_build::Builder;
+use spkg_build::{BuildOptions, Builder};
 use spkg_spec::Spec;
 
 use crate::building::one_target;
@@ -54,6 +54,10 @@ struct Place {
     #[arg(short = 'c', long)]
     source_dir: bool,
 
+    /// The folder in which a spec is built
+    #[arg(short, long)]
+    build_dir: bool,
+
     /// A named environment, or the active one
     #[arg(short = 'e', long = "env", id = "location_env", value_name = "NAME")]
     environment: Option<Option<String>>,
@@ -102,6 +106,11 @@ pub(super) fn locate(args: Args, session: &Session) -> Result<PathBuf> {
     let stage = session.stages()?.path_of(&concrete)?;
     if place.stage_dir {
         return Ok(stage);
+    }
+    if place.build_dir {
+        let options = BuildOptions::default();
+        let builder = session.builder(&options, Default::default(), 1)?;
+        return Ok(builder.build_folder(&concrete)?);
     }
     let source = Builder::source_folder(&concrete, &stage);
     ensure!(

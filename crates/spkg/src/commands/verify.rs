@@ -168,14 +168,16 @@ fn versions(specs: &[ConcreteSpec], session: &Session) -> Result<()> {
     let recipes = session.recipes()?;
     let mut count = 0;
     for spec in specs {
-        let problem = match recipes
-            .of_node(spec)
-            .as_ref()
-            .map(|recipe| recipe.version(&spec.version))
-        {
+        let recipe = recipes.of_node(spec);
+        // The version of an external, a commit or a compiler's runtime need not be in the recipe.
+        let is_own_version = spec.is_external()
+            || spec.version.git_ref().is_some()
+            || recipe
+                .as_ref()
+                .is_ok_and(|recipe| recipe.has_tag("runtime"));
+        let problem = match recipe.as_ref().map(|recipe| recipe.version(&spec.version)) {
             Err(_) => "has no recipe that loads",
-            // The version of an external, or of a commit, need not be in the recipe.
-            Ok(None) if spec.is_external() || spec.version.git_ref().is_some() => continue,
+            Ok(None) if is_own_version => continue,
             Ok(None) => "has a version that its recipe does not know",
             Ok(Some(declared)) if declared.deprecated => "has a deprecated version",
             Ok(Some(_)) => continue,

@@ -122,6 +122,23 @@ fn verify_lists_changed_files() {
 }
 
 #[test]
+fn verify_lists_versions_that_recipes_have_dropped() {
+    let Stack { context, app, zlib } = stack();
+    context
+        .recipe("app", "version('2')")
+        .recipe("zlib", "version('1.3', deprecated=True)")
+        .recipe("cmake", "tags = ['runtime']")
+        .recipe("gcc", "version('14')");
+    let (app, zlib) = (app.label(), zlib.label());
+    assert_eq!(
+        context.run("verify versions").stdout,
+        format!(
+            "{app} has a version that its recipe does not know\n{zlib} has a deprecated version\n"
+        )
+    );
+}
+
+#[test]
 fn verify_finds_a_library_that_is_gone() {
     let Stack { context, zlib, app } = stack();
     let (library, program) = (context.prefix_of(&zlib), context.prefix_of(&app));

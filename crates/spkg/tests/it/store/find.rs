@@ -143,6 +143,17 @@ fn recipes_stages_and_environments_have_locations() {
 }
 
 #[test]
+fn without_a_build_folder_of_its_own_a_package_builds_in_its_sources() {
+    let context = TestContext::new();
+    context.recipe("app", "has_code = False\nversion('1')");
+    let stage = context.ok("location -s app");
+    assert_eq!(
+        context.ok("location -b app"),
+        format!("{}/spack-src\n", stage.trim_end())
+    );
+}
+
+#[test]
 fn cd_changes_the_folder_of_the_shell() {
     let Stack { context, .. } = stack();
     let script = "eval \"$(spkg shell init sh)\"; spkg cd -i gcc; pwd";
