@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use spkg_env::{LockedRoot, Lockfile};
-use spkg_spec::{Arch, ConcreteSpec, DepTypes, Dependency, External, Node, Spec, Target, Version};
+use spkg_spec::{
+    Arch, ConcreteSpec, DepTypes, Dependency, External, Node, Spec, Target, Variant, VariantValue,
+    Variants, Version,
+};
 use spkg_store::{ClaimOptions, Claimed, Store, StoreSettings};
 
 use crate::harness::TestContext;
@@ -17,8 +20,16 @@ pub(crate) fn node(text: &str, dependencies: impl IntoIterator<Item = Dependency
         target: Target::new("x86_64"),
     };
     let version = Version::parse(rest.split(' ').next().unwrap()).unwrap();
+    let mut variants = Variants::new();
+    for variant in text.parse::<Spec>().unwrap().variants.iter() {
+        let value = match (variant.value.as_bool(), variant.value.values()) {
+            (None, [only]) => VariantValue::Single(only.clone()),
+            _ => variant.value.clone(),
+        };
+        variants.insert(Variant::new(variant.name.clone(), value));
+    }
     Node {
-        variants: text.parse::<Spec>().unwrap().variants,
+        variants,
         dependencies: dependencies.into_iter().collect(),
         ..Node::new(name, "builtin", version, arch)
     }

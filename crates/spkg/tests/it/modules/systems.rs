@@ -192,8 +192,20 @@ fn a_program_that_spkg_built_runs_after_module_load() {
 #[test]
 #[ignore = "needs Lmod and Environment Modules"]
 fn hostile_text_stays_text() {
-    let line =
-        "it's \"$HOME\" `touch ran` $(touch ran) [exec touch ran] ]] ]===] } { !x \\ * é;  \\";
+    let ascii =
+        "it's \"$HOME\" `touch ran` $(touch ran) [exec touch ran] ]] ]===] } { !x \\ * ;  \\";
+    for (kind, system) in PAIRS {
+        // Lmod reads any Tcl file as Latin-1.
+        let accent = if (kind, system) == ("tcl", LMOD) {
+            ""
+        } else {
+            "é "
+        };
+        assert_text_survives(kind, system, &format!("{accent}{ascii}"));
+    }
+}
+
+fn assert_text_survives(kind: &str, system: &str, line: &str) {
     let lines = format!("{line}\ntouch ran\n\t{line}");
     let recipe = format!(
         "__doc__ = {lines:?}\n\
@@ -203,38 +215,36 @@ fn hostile_text_stays_text() {
              env.prepend_path('LIST', {line:?})\n    \
              env.prepend_path('LIST', {lines:?})"
     );
-    for (kind, system) in PAIRS {
-        let context = TestContext::new();
-        context.recipe("app", &recipe).stock(&spec("app@1", []));
-        let configured = serde_json::json!(
-            line.replace('\\', "\\\\")
-                .replace('{', "\\{")
-                .replace('}', "\\}")
-        );
-        configure(
-            &context,
-            kind,
-            &format!("app: {{environment: {{set: {{CONFIGURED: {configured}}}}}}}"),
-        );
-        let outcome = context.run(&format!("module {kind} refresh -y"));
-        assert!(
-            outcome.stderr.contains("does not change \"LIST\""),
-            "{outcome}"
-        );
-        let script = "module load app; printenv LINE LINES_OF_TEXT LIST CONFIGURED
+    let context = TestContext::new();
+    context.recipe("app", &recipe).stock(&spec("app@1", []));
+    let configured = serde_json::json!(
+        line.replace('\\', "\\\\")
+            .replace('{', "\\{")
+            .replace('}', "\\}")
+    );
+    configure(
+        &context,
+        kind,
+        &format!("app: {{environment: {{set: {{CONFIGURED: {configured}}}}}}}"),
+    );
+    let outcome = context.run(&format!("module {kind} refresh -y"));
+    assert!(
+        outcome.stderr.contains("does not change \"LIST\""),
+        "{outcome}"
+    );
+    let script = "module load app; printenv LINE LINES_OF_TEXT LIST CONFIGURED
                       module unload app; echo \"${LINE-}${LINES_OF_TEXT-}${LIST-}\"
                       module help app 2> help; module whatis app 2>> help";
-        let expected = format!("{line}\n{lines}\n{line}\n{line}\n\n");
-        assert_eq!(
-            with_modules(&context, system, script),
-            expected,
-            "{kind} {system}"
-        );
-        let help = context.read("help");
-        assert!(
-            help.matches("$(touch ran) [exec touch ran]").count() >= 2,
-            "{help}"
-        );
-        assert!(!context.path("ran").exists());
-    }
+    let expected = format!("{line}\n{lines}\n{line}\n{line}\n\n");
+    assert_eq!(
+        with_modules(&context, system, script),
+        expected,
+        "{kind} {system}"
+    );
+    let help = context.read("help");
+    assert!(
+        help.matches("$(touch ran) [exec touch ran]").count() >= 2,
+        "{help}"
+    );
+    assert!(!context.path("ran").exists());
 }
