@@ -57,15 +57,20 @@ fn version_hints(
         replace_versions(&mut changed, node, &version.as_str().parse().ok()?);
         hints::solvable(problem, changed)
     });
-    let other = match fault.is_deprecated {
-        true => hints::with_deprecated(problem, std::slice::from_ref(request)),
-        false => Some(format!(
-            "nearest: {}; `spkg versions {}` lists all",
-            some_of(&fault.nearest),
+    let other = if fault.is_deprecated {
+        hints::with_deprecated(problem, std::slice::from_ref(request))
+    } else {
+        Some(format!(
+            "`spkg versions {}` lists all",
             node.name_or_empty()
         ))
-        .filter(|_| !fault.nearest.is_empty()),
     };
+    let nearest = || {
+        let list: Vec<_> = fault.nearest.iter().map(Version::as_str).collect();
+        let list = list.join(" or ");
+        (!fault.is_deprecated && !list.is_empty()).then(|| format!("did you mean {list}?"))
+    };
+    let instead = instead.or_else(nearest);
     instead.into_iter().chain(other).collect()
 }
 

@@ -21,6 +21,7 @@ mod flags;
 mod impose;
 mod node;
 mod package;
+mod penalties;
 mod price;
 mod request;
 mod requirements;

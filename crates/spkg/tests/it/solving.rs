@@ -91,7 +91,8 @@ fn hints_about_versions_are_offered_only_if_they_solve() {
     assert_snapshot!(context.fails("spec png@3~simd"), @r"
     error: cannot concretize `png@3~simd`
       png has no version 3
-    hint: nearest: 2; `spkg versions png` lists all
+    hint: did you mean 2?
+    hint: `spkg versions png` lists all
     ");
 }
 
