@@ -301,10 +301,7 @@ pub(crate) fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> R
 
 /// Spack's scopes in Spack's order, and then spkg's own.
 fn standard_scopes(context: &Context) -> Vec<Scope> {
-    let local = context
-        .variables
-        .get("SPACK_DISABLE_LOCAL_CONFIG")
-        .is_none();
+    let local = !context.variables.contains_key("SPACK_DISABLE_LOCAL_CONFIG");
     let movable = |variable, usual: PathBuf| {
         let moved = context
             .variable(variable)

@@ -224,7 +224,7 @@ impl Modules<'_> {
         let mut folder = format!(
             "{}/{}",
             provider.name,
-            folder_name(&provider.version.to_string())
+            folder_name(provider.version.as_str())
         );
         // Two builds of one MPI are not interchangeable, but two of one compiler are.
         if token != COMPILER {

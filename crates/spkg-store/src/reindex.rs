@@ -198,8 +198,14 @@ impl<'a> Scan<'a> {
     fn record(&mut self, prefix: &Prefix) -> Result<()> {
         let spec = match self.examine(prefix) {
             Ok(Ok(spec)) => spec,
-            Ok(Err(why)) => return Ok(self.report.unrecovered.push(why)),
-            Err(error) => return Ok(self.unreadable(&prefix.path, error)),
+            Ok(Err(why)) => {
+                self.report.unrecovered.push(why);
+                return Ok(());
+            }
+            Err(error) => {
+                self.unreadable(&prefix.path, error);
+                return Ok(());
+            }
         };
         let old = self
             .old

@@ -144,7 +144,7 @@ impl Tool<'_> {
 
     /// Returns the repository.
     fn generate_recipes(&self) -> Result<PathBuf> {
-        write_atomic(&self.folder.join("p-1.0/file"), "text\n")?;
+        write_atomic(self.folder.join("p-1.0/file"), "text\n")?;
         let mut tar = Command::new("tar");
         output(
             tar.args(["czf", "p-1.0.tar.gz", "p-1.0"])
@@ -155,12 +155,9 @@ impl Tool<'_> {
 
         let repository = self.folder.join("spack_repo/bench");
         let about = "repo: {namespace: bench, api: v2.2}\n";
-        write_atomic(&repository.join("repo.yaml"), about)?;
+        write_atomic(repository.join("repo.yaml"), about)?;
         let add = |name: &str, text: String| {
-            write_atomic(
-                &repository.join(format!("packages/{name}/package.py")),
-                text,
-            )
+            write_atomic(repository.join(format!("packages/{name}/package.py")), text)
         };
         for number in 0..=PACKAGES {
             let needs = (number.checked_sub(1)).map(|before| format!("depends_on('p{before}')"));
@@ -216,7 +213,7 @@ impl Tool<'_> {
     }
 
     fn lock(&self, manifest: &str) -> Result<()> {
-        write_atomic(&self.folder.join("env/spack.yaml"), manifest)?;
+        write_atomic(self.folder.join("env/spack.yaml"), manifest)?;
         self.time("concretize").map(drop)
     }
 

@@ -133,7 +133,7 @@ impl Subject<'_> {
                     let node = graph.iter().find(|node| node.name == name);
                     let ours = self.facts(&root, node.context("it is missing")?)?;
                     if self.is_bundled {
-                        covers(&ours, theirs, &root.version.to_string(), &names)
+                        covers(&ours, theirs, root.version.as_str(), &names)
                     } else {
                         equals(&ours, theirs, &names)
                     }

@@ -162,7 +162,7 @@ fn check_lock(path: &Path) -> Result<()> {
         ensure!(rehashed.dag_hash() == hash, "{spec} hashes as {rehashed}");
         let written = serde_json::to_string(&spec.node_json())?;
         ensure!(
-            written == concrete_specs[hash.as_str()].to_string(),
+            written == serde_json::to_string(&concrete_specs[hash.as_str()])?,
             "{spec} is written as {written}"
         );
     }

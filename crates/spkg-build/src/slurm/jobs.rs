@@ -177,7 +177,7 @@ impl Jobs {
             &line,
             b" --jobs \"$SLURM_CPUS_ON_NODE\"\n",
         ];
-        Ok(write_atomic(&self.script(&step.spec), text.concat())?)
+        Ok(write_atomic(self.script(&step.spec), text.concat())?)
     }
 
     pub(super) fn record(&self, spec: &ConcreteSpec, id: u64) -> Result<Job> {

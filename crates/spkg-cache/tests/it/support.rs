@@ -67,7 +67,11 @@ impl Site {
         store: &Store,
         fill: impl FnOnce(&Path),
     ) -> PathBuf {
-        let prefix = install_with(spec, store, |prefix| Ok(fill(prefix))).unwrap();
+        let prefix = install_with(spec, store, |prefix| {
+            fill(prefix);
+            Ok(())
+        })
+        .unwrap();
         self.publisher().push(spec, &prefix, store).unwrap();
         prefix
     }

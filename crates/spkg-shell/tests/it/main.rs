@@ -1,2 +1,4 @@
+#![allow(clippy::unwrap_used, clippy::panic)]
+
 mod changes;
 mod shells;

@@ -1,3 +1,5 @@
+#![allow(clippy::unwrap_used, clippy::panic)]
+
 mod concurrency;
 mod database;
 mod fixture;

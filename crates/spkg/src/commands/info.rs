@@ -101,32 +101,34 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
     };
 
     page.introduction();
-    let sections: [(bool, &dyn Fn() -> Result<()>); 9] = [
-        (args.maintainers, &|| {
-            Ok(line(
-                "Maintainers",
-                page.details
-                    .about
-                    .maintainers
-                    .iter()
-                    .map(|name| format!("@{name}")),
-            ))
-        }),
-        (args.namespace, &|| {
-            Ok(line("Namespace", [&recipe.namespace]))
-        }),
-        (args.detectable, &|| Ok(page.detection())),
-        (args.tags, &|| Ok(line("Tags", &recipe.tags))),
-        (!args.no_versions, &|| page.versions()),
-        (!args.no_variants, &|| Ok(page.variants())),
-        (!args.no_dependencies, &|| Ok(page.dependencies())),
-        (args.virtuals, &|| Ok(page.virtuals())),
-        (true, &|| Ok(page.licenses())),
-    ];
-    sections
-        .iter()
-        .filter(|(wanted, _)| *wanted || args.all)
-        .try_for_each(|(_, print)| print())
+    let shows = |asked: bool| asked || args.all;
+    if shows(args.maintainers) {
+        let names = page.details.about.maintainers.iter();
+        line("Maintainers", names.map(|name| format!("@{name}")));
+    }
+    if shows(args.namespace) {
+        line("Namespace", [&recipe.namespace]);
+    }
+    if shows(args.detectable) {
+        page.detection();
+    }
+    if shows(args.tags) {
+        line("Tags", &recipe.tags);
+    }
+    if shows(!args.no_versions) {
+        page.versions()?;
+    }
+    if shows(!args.no_variants) {
+        page.variants();
+    }
+    if shows(!args.no_dependencies) {
+        page.dependencies();
+    }
+    if shows(args.virtuals) {
+        page.virtuals();
+    }
+    page.licenses();
+    Ok(())
 }
 
 impl Page<'_> {

@@ -42,7 +42,8 @@ impl Session {
         ];
         let implied = implied
             .into_iter()
-            .filter_map(|(given, setting)| given.then(|| setting.to_owned()));
+            .filter(|(given, _)| *given)
+            .map(|(_, setting)| setting.to_owned());
         let scopes = global.scopes.iter().map(|scope| self.scope_folder(scope));
         let request = Request {
             environment,
@@ -118,9 +119,9 @@ impl Session {
     }
 
     /// `-C` takes the name of an environment, too.
-    fn scope_folder(&self, scope: &PathBuf) -> Result<PathBuf> {
+    fn scope_folder(&self, scope: &std::path::Path) -> Result<PathBuf> {
         if scope.exists() {
-            return Ok(scope.clone());
+            return Ok(scope.to_owned());
         }
         let context = self.context()?;
         let catalog = spkg_env::Catalog::new(&Config::load(context.clone(), &Request::default())?)?;

@@ -79,10 +79,11 @@ pub(super) fn activate(args: &Args, session: &Session) -> Result<()> {
         .file_name()
         .unwrap_or_default()
         .to_string_lossy();
-    let prompt = args
-        .prompt
-        .then(|| set_prompt(shell, &short_name))
-        .unwrap_or_default();
+    let prompt = if args.prompt {
+        set_prompt(shell, &short_name)
+    } else {
+        String::new()
+    };
     out!(
         "{}{variables}{}{prompt}",
         restore_prompt(shell),
