@@ -126,6 +126,6 @@ impl Session {
         let context = self.context()?;
         let catalog = spkg_env::Catalog::new(&Config::load(context.clone(), &Request::default())?)?;
         let named = catalog.find(&scope.to_string_lossy(), &context.current_dir);
-        Ok(named.unwrap_or_else(|_| scope.clone()))
+        Ok(named.unwrap_or_else(|_| scope.to_owned()))
     }
 }
