@@ -129,6 +129,9 @@ fn fake_prefix(root: &Path, node: &ConcreteSpec) -> Result<PathBuf> {
     if matches!(name.as_str(), "python" | "python-venv") && !python.exists() {
         fs_err::os::unix::fs::symlink("/usr/bin/python3", python)?;
     }
+    if name.as_str() == "python-venv" {
+        fs_err::write(prefix.join("pyvenv.cfg"), "home = /usr/bin\n")?;
+    }
     Ok(prefix)
 }
 
