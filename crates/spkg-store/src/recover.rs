@@ -6,7 +6,7 @@ use crate::database::{FOLDER, PREFIX_LOCK};
 use crate::files::remove_empty_parents;
 use crate::journal::{Journal, Note};
 use crate::lock::{LockFile, Mode, Range};
-use crate::prefix::Prefix;
+use crate::prefix::{Prefix, UNFINISHED};
 use crate::{Result, Store};
 
 impl Store {
@@ -86,8 +86,10 @@ impl Store {
             None => {}
         }
         transaction.commit()?;
-        remove_empty_parents(&prefix.metadata(""), self.root());
-        remove_empty_parents(&prefix.path, self.root());
+        // A process that died before it wrote the marker left empty folders, as deep as it got.
+        for innermost in prefix.metadata(UNFINISHED).ancestors().take(3) {
+            remove_empty_parents(innermost, self.root());
+        }
         Ok(self.journal().remove(&note.hash)?)
     }
 }

@@ -143,7 +143,8 @@ fn a_kill_at_any_moment_loses_nothing() {
             assert_eq!(
                 neighbours(&prefix) + 1,
                 after_kill.split(' ').count(),
-                "seed {seed}"
+                "seed {seed}: {after_kill}, and {:?}",
+                Vec::from_iter(fs::read_dir(prefix.parent().unwrap()).unwrap())
             );
         }
         assert!(

@@ -211,3 +211,17 @@ fn permissions_are_set_whatever_the_build_left() {
     ));
     assert_eq!(listing(&store), "a*");
 }
+
+#[test]
+fn a_build_that_was_killed_before_it_marked_its_prefix_leaves_nothing() {
+    for created in ["", ".spack"] {
+        let (_folder, store) = new_store();
+        let claim = build(&store, &spec("zlib", &[]), EXPLICIT, "");
+        let prefix = claim.prefix().to_owned();
+        die(claim);
+        std::fs::remove_dir_all(&prefix).unwrap();
+        std::fs::create_dir_all(prefix.join(created)).unwrap();
+        assert_eq!(listing(&store), "");
+        assert!(!prefix.exists(), "{created}");
+    }
+}
