@@ -149,6 +149,7 @@ fn changes(before: &[ConcreteSpec], after: &[ConcreteSpec], pin: &Spec) -> Vec<S
         new.variants = node.variants.clone();
         new.variants
             .retain(|it| old.variants.get(&it.name).is_some_and(|then| then != it));
+        new.variants.retain(|it| !crate::is_automatic(&it.name));
         if pin.name == new.name {
             crate::explain::hints::remove(&mut new, pin);
         }

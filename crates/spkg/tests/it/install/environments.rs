@@ -48,7 +48,7 @@ fn a_recipe_that_changed_since_locking_is_not_built_under_the_old_hash() {
     context.ok("-e ./env concretize");
     context.package("left", &["base"], "print('new')");
     let refusal = context.fails("-e ./env install");
-    assert_has(&refusal, &["left/package.py", "concretize --force"]);
+    assert_has(&refusal, &["left/package.py", "spkg update"]);
     assert!(context.noted("start").is_empty());
     context.ok("-e ./env install --allow-changed-recipes");
 }
