@@ -149,6 +149,14 @@ impl Recipes {
         Ok(answer)
     }
 
+    /// Ends the workers that wait for another question.
+    pub fn dismiss_workers(&self) {
+        self.idle_workers
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clear();
+    }
+
     /// Runs the job in a worker that is kept for the next question.
     pub(crate) fn ask<T: DeserializeOwned>(&self, question: &Question) -> Result<T, Error> {
         let idle = || {

@@ -227,6 +227,15 @@ impl Recipes {
 
     /// What the recipe of a package declares.
     pub fn get(&self, name: &str) -> Result<Arc<Recipe>, Error> {
+        // `builtin.zlib` and `zlib` are nearly always one recipe, which is decoded once.
+        let is_first = |&(namespace, bare): &(&str, &str)| {
+            self.repository_of(bare)
+                .is_some_and(|it| it.namespace == namespace)
+        };
+        let name = name
+            .rsplit_once('.')
+            .filter(is_first)
+            .map_or(name, |(_, bare)| bare);
         if let Some(recipe) = self
             .decoded
             .read()

@@ -37,6 +37,7 @@ fn main() -> ExitCode {
     output::init(cli.global.color, cli.global.debug > 0);
     let session = Session::new(cli.global);
     let result = cli.command.run(&session);
+    session.end();
     let flushed = output::finish();
     match result.and(flushed) {
         Ok(()) => ExitCode::SUCCESS,

@@ -211,10 +211,17 @@ impl<T: Theory> Optimizer<'_, T> {
     }
 
     /// Prices the working model. At the levels above, whose optimum is already paid for in full,
-    /// anything new must cost nothing.
-    fn price(&mut self, level: usize, softs: &mut Vec<Soft>) -> Result<(), Halt<T::Stop>> {
+    /// anything new must cost nothing. The levels before `unpriced` have seen this model.
+    fn price(
+        &mut self,
+        unpriced: usize,
+        level: usize,
+        softs: &mut Vec<Soft>,
+    ) -> Result<(), Halt<T::Stop>> {
         for each in 0..=level {
-            self.theory.price(each).map_err(Halt::Stopped)?;
+            if each >= unpriced {
+                self.theory.price(each).map_err(Halt::Stopped)?;
+            }
             let formula = self.theory.formula();
             for cost in std::mem::take(&mut formula.costs[each]) {
                 let soft = Soft::new(cost, None);
@@ -231,7 +238,7 @@ impl<T: Theory> Optimizer<'_, T> {
     fn minimize_level(&mut self, level: usize) -> Result<u64, Halt<T::Stop>> {
         let (mut bound, mut softs) = (0, Vec::new());
         self.share_proofs()?;
-        self.price(level, &mut softs)?;
+        self.price(level, level, &mut softs)?;
         loop {
             let formula = self.theory.formula();
             bound += pay_what_is_certain(formula, &mut softs);
@@ -251,7 +258,7 @@ impl<T: Theory> Optimizer<'_, T> {
             }
             let assumptions: Vec<_> = softs.iter().filter_map(|soft| soft.assumption).collect();
             match self.search(&assumptions)? {
-                Outcome::Model => self.price(level, &mut softs)?,
+                Outcome::Model => self.price(0, level, &mut softs)?,
                 Outcome::Core(core) => bound += relax(self.theory.formula(), &mut softs, &core),
             }
             self.share_proofs()?;

@@ -51,6 +51,13 @@ impl Session {
             ..Self::default()
         }
     }
+
+    /// Ends the run. Its memory is left to the exit: freeing thousands of specs one by one takes
+    /// longer than some commands.
+    pub(crate) fn end(self) {
+        self.recipes.dismiss_workers();
+        std::mem::forget(self);
+    }
 }
 
 /// A value that is made on first use, by a function that may fail.

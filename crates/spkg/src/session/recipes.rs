@@ -24,6 +24,15 @@ pub(super) struct Opened {
     is_presuming: AtomicBool,
 }
 
+impl Opened {
+    pub(super) fn dismiss_workers(&self) {
+        let presumed = self.presumed.get().map(Arc::as_ref);
+        for recipes in self.checked.peek().into_iter().chain(presumed) {
+            recipes.dismiss_workers();
+        }
+    }
+}
+
 impl Session {
     /// The recipes of the configured repositories, checked for edits.
     pub(crate) fn recipes(&self) -> Result<&Recipes> {
