@@ -34,9 +34,13 @@ impl<'a> Graph<'a> {
             .filter(|definition| self.holds(node, &definition.when))
         {
             let name = &definition.name;
-            faults.unless(node.variants.get(name).is_some(), node, || {
-                format!("lacks the variant {name}")
-            });
+            // A spec file has one key for a variant and the flags of its name, and keeps the flags.
+            let is_recorded = spkg_spec::FlagKind::from_name(name).is_none();
+            faults.unless(
+                !is_recorded || node.variants.get(name).is_some(),
+                node,
+                || format!("lacks the variant {name}"),
+            );
         }
         for variant in node
             .variants

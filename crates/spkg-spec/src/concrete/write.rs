@@ -205,16 +205,21 @@ struct Parameters<'a>(&'a Node);
 impl Serialize for Parameters<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
+        let flags = |kind| -> Vec<&Name> { self.0.flags.of(kind).map(|it| &it.value).collect() };
         for variant in &self.0.variants {
-            match &variant.value {
-                VariantValue::Bool(value) => map.serialize_entry(&variant.name, value)?,
-                VariantValue::Single(value) => map.serialize_entry(&variant.name, value)?,
-                several => map.serialize_entry(&variant.name, several.values())?,
+            let name = &variant.name;
+            match (FlagKind::from_name(name), &variant.value) {
+                // The two share one key, which Spack gives the variant's place and the flags' value.
+                (Some(kind), _) => map.serialize_entry(name, &flags(kind))?,
+                (None, VariantValue::Bool(value)) => map.serialize_entry(name, value)?,
+                (None, VariantValue::Single(value)) => map.serialize_entry(name, value)?,
+                (None, several) => map.serialize_entry(name, several.values())?,
             }
         }
         for kind in FlagKind::ALL {
-            let flags: Vec<&Name> = self.0.flags.of(kind).map(|flag| &flag.value).collect();
-            map.serialize_entry(kind.name(), &flags)?;
+            if self.0.variants.get(kind.name()).is_none() {
+                map.serialize_entry(kind.name(), &flags(kind))?;
+            }
         }
         map.end()
     }

@@ -155,3 +155,15 @@ fn why_reads_an_environment_from_its_lockfile() {
       of a tie or an older lockfile: nothing speaks against it now
     ");
 }
+
+#[test]
+fn a_variant_named_like_a_flag_is_one_key_in_the_spec_file() {
+    let context = TestContext::new();
+    let body = "version('1')\nvariant('cflags', default='opt', values=('opt',))\nvariant('x', default=True)";
+    let json = context.recipe("app", body).ok("spec --json app");
+    assert!(
+        json.contains(r#""cflags":[],"x":true,"cppflags":[]"#),
+        "{json}"
+    );
+    assert_eq!(json.matches("\"cflags\"").count(), 1);
+}
