@@ -7,6 +7,7 @@ use spkg_spec::{ConcreteSpec, DepTypes, Dependency, Order};
 use super::compilers::Language;
 use super::copies::{Demand, Owner, Want};
 use super::node::{Link, Needed, NodeId};
+use super::package::group_value;
 use super::runtimes::{GCC_RUNTIME, LIBC, WRAPPER};
 use super::{Encoder, Fact, Stop};
 use crate::sat::{Conjunction, Values};
@@ -126,10 +127,7 @@ impl<'a> Encoder<'a> {
                 .iter()
                 .filter(|it| it.deptypes != DepTypes::BUILD)
             {
-                match edges.iter_mut().find(|(known, _)| *known == edge) {
-                    Some((_, values)) => values.push(value),
-                    None => edges.push((edge, vec![value])),
-                }
+                group_value(&mut edges, edge, value);
             }
         }
         for (edge, values) in edges {

@@ -17,6 +17,14 @@ use crate::sat::Values;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct PackageId(pub(super) usize);
 
+/// Adds a node's `value` to the group of `key`. Groups keep the order in which they first appear.
+pub(super) fn group_value<K: PartialEq>(groups: &mut Vec<(K, Vec<u32>)>, key: K, value: u32) {
+    match groups.iter_mut().find(|(known, _)| *known == key) {
+        Some((_, values)) => values.push(value),
+        None => groups.push((key, vec![value])),
+    }
+}
+
 /// What a value of a node's variable stands for.
 #[derive(Clone, Copy)]
 pub(super) enum Candidate<'a, 'p> {

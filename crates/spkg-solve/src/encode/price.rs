@@ -9,7 +9,7 @@ use super::check::Key;
 use super::compilers::Language;
 use super::impose::and;
 use super::node::NodeId;
-use super::package::{Candidate, Package};
+use super::package::{Candidate, Package, group_value};
 use super::variants::VariantId;
 use super::walk::KEPT;
 use crate::sat::{Cause, Conjunction, Cost, Lit, Values};
@@ -252,13 +252,7 @@ impl<'a> Encoder<'a> {
                 .iter()
                 .filter(|edge| edge.deptypes == DepTypes::BUILD);
             for edge in edges.filter(|edge| Language::all().any(|it| edge.provides(it.name()))) {
-                match by_compiler
-                    .iter_mut()
-                    .find(|(known, _)| **known == edge.spec)
-                {
-                    Some((_, values)) => values.push(value),
-                    None => by_compiler.push((&edge.spec, vec![value])),
-                }
+                group_value(&mut by_compiler, &edge.spec, value);
             }
         }
         let mut costs = Vec::new();

@@ -15,6 +15,7 @@ use crate::encode::condition::Role;
 use crate::encode::copies::Owner;
 use crate::encode::impose::and;
 use crate::encode::node::{Needed, NodeId};
+use crate::encode::package::group_value;
 use crate::encode::request::Mention;
 use crate::encode::walk::KEPT;
 use crate::encode::{Encoder, Fact, Stop};
@@ -319,22 +320,16 @@ impl<'a> Encoder<'a> {
         search: &Search<'_, 'a>,
         leading: &FxHashSet<Name>,
     ) -> Vec<Lit> {
-        let mut by_child: Vec<(&'a str, bool, Vec<u32>)> = Vec::new();
+        let mut by_child: Vec<((&'a str, bool), Vec<u32>)> = Vec::new();
         for (value, spec) in self.package_of(node).reusable() {
             for edge in spec.node().dependencies.iter().filter(|edge| binds(edge)) {
                 let (name, provides_goal) = (edge.spec.name.as_str(), edge.provides(search.goal));
                 if provides_goal || name == search.goal || leading.contains(name) {
-                    match by_child
-                        .iter_mut()
-                        .find(|it| (it.0, it.1) == (name, provides_goal))
-                    {
-                        Some((.., values)) => values.push(value),
-                        None => by_child.push((name, provides_goal, vec![value])),
-                    }
+                    group_value(&mut by_child, (name, provides_goal), value);
                 }
             }
         }
-        let mut way = |(name, provides_goal, values): (&'a str, bool, Vec<u32>)| {
+        let mut way = |((name, provides_goal), values): ((&'a str, bool), Vec<u32>)| {
             let outside = if provides_goal {
                 Lit::TRUE
             } else {

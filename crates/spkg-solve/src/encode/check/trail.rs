@@ -13,6 +13,7 @@ use super::Key;
 use crate::encode::compilers::Language;
 use crate::encode::concrete::binds;
 use crate::encode::node::{Needed, NodeId};
+use crate::encode::package::group_value;
 use crate::encode::walk::KEPT;
 use crate::encode::{Encoder, Fact};
 use crate::sat::{Cause, Group, Lit};
@@ -203,10 +204,7 @@ impl<'a> Encoder<'a> {
                 } else {
                     &edge.spec.name
                 };
-                match by_child.iter_mut().find(|(known, _)| *known == name) {
-                    Some((_, values)) => values.push(value),
-                    None => by_child.push((name, vec![value])),
-                }
+                group_value(&mut by_child, name, value);
             }
         }
         steps.extend(
