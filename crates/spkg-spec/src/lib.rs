@@ -10,6 +10,7 @@ mod deptypes;
 pub mod draw;
 mod flags;
 mod format;
+mod hint;
 mod near_match;
 mod parse;
 mod spec;
@@ -26,6 +27,7 @@ pub use concrete::{
 pub use deptypes::{DepTypes, UnknownDepType};
 pub use flags::{Flag, FlagKind, Flags};
 pub use format::{DEFAULT_FORMAT, DISPLAY_FORMAT, Format, FormatContext, FormatError};
+pub use hint::Hinted;
 pub use near_match::{near_match, near_matches};
 pub use parse::ParseError;
 pub use spec::{Conflict, Edge, Spec, compiler_package_name, legacy_compiler_name};
