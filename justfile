@@ -27,18 +27,18 @@ fmt:
 
 # Time whole solves beside Spack's. RECIPES is a checkout of spack-packages; pass a `spack` executable too
 bench-solve recipes *args:
-    cargo build --release -p spkg -p solver-tests
-    target/release/solver-tests benchmark target/release/spkg {{ recipes }} {{ args }}
+    cargo build --release -p spkg -p spkg-dev
+    target/release/spkg-dev benchmark target/release/spkg {{ recipes }} {{ args }}
 
 # Solve every package of RECIPES, and check each graph
 check-roots recipes *args:
-    cargo build --release -p spkg -p solver-tests
-    target/release/solver-tests roots target/release/spkg {{ recipes }} {{ args }}
+    cargo build --release -p spkg -p spkg-dev
+    target/release/spkg-dev roots target/release/spkg {{ recipes }} {{ args }}
 
 # Compare the criteria of each recorded solve with Spack's
 check-costs conformance recipes *args:
-    cargo build --release -p spkg -p solver-tests
-    target/release/solver-tests costs target/release/spkg {{ conformance }} {{ recipes }} {{ args }}
+    cargo build --release -p spkg -p spkg-dev
+    target/release/spkg-dev costs target/release/spkg {{ conformance }} {{ recipes }} {{ args }}
 
 # Accept the solver's present explanations as the snapshots; read the diff
 update-explanations:
@@ -46,8 +46,8 @@ update-explanations:
 
 # Time installs. RECIPES is a checkout of spack-packages; pass `--spack PROGRAM` to time Spack too
 bench-install recipes *args:
-    cargo build --release -p spkg -p solver-tests
-    target/release/solver-tests bench-install target/release/spkg {{ recipes }} {{ args }}
+    cargo build --release -p spkg -p spkg-dev
+    target/release/spkg-dev bench-install target/release/spkg {{ recipes }} {{ args }}
 
 # Kill installs at random points, and run eight at once, this many times each
 stress-install rounds="200" seed="1":
@@ -64,45 +64,45 @@ test-slow *args:
 # Load the Spack configuration files in checkouts of sites' repositories
 site-files *folders:
     cargo build --release -p spkg
-    cargo run --release -p solver-tests -- site-files target/release/spkg {{ folders }}
+    cargo run --release -p spkg-dev -- site-files target/release/spkg {{ folders }}
 
 # Time `env activate` and `find` for 200 and 10,000 specs
 bench-environments *args:
     cargo build --release -p spkg
-    cargo run --release -p solver-tests -- bench-environments target/release/spkg {{ args }}
+    cargo run --release -p spkg-dev -- bench-environments target/release/spkg {{ args }}
 
 # Compare the bundled ROCm stacks with the record, or with `--checkout DIR --record NAME` Spack's own
 conformance-rocm conformance *args:
     cargo build --release -p spkg
-    cargo run --release -p solver-tests -- rocm target/release/spkg {{ conformance }} {{ args }}
+    cargo run --release -p spkg-dev -- rocm target/release/spkg {{ conformance }} {{ args }}
 
 # Build clFFT from a real archive and check a transform
 conformance-clfft archive sha256:
     cargo build --release -p spkg
-    cargo run --release -p solver-tests -- clfft target/release/spkg {{ archive }} {{ sha256 }}
+    cargo run --release -p spkg-dev -- clfft target/release/spkg {{ archive }} {{ sha256 }}
 
 # Concretize the Linux stacks of a spack-packages checkout
 stacks recipes *args:
     cargo build --release -p spkg
-    cargo run --release -p solver-tests -- stacks target/release/spkg {{ recipes }} {{ args }}
+    cargo run --release -p spkg-dev -- stacks target/release/spkg {{ recipes }} {{ args }}
 
 # Time a solve against a large binary cache, and an environment's install from one beside Spack's
 bench-caches recipes manifest sources *args:
     cargo build --release -p spkg
-    cargo run --release -p solver-tests -- benchmark target/release/spkg {{ recipes }} --only "binary cache"
-    cargo run --release -p solver-tests -- bench-cache-install target/release/spkg {{ recipes }} {{ manifest }} {{ sources }} {{ args }}
+    cargo run --release -p spkg-dev -- benchmark target/release/spkg {{ recipes }} --only "binary cache"
+    cargo run --release -p spkg-dev -- bench-cache-install target/release/spkg {{ recipes }} {{ manifest }} {{ sources }} {{ args }}
 
 # Build real packages from a checkout of spack-packages and a source mirror, and use each
 real-builds recipes mirror folder:
     cargo build --release -p spkg
-    solver-tests/builds/run.py target/release/spkg {{ quote(recipes) }} {{ quote(mirror) }} {{ quote(folder) }}
+    crates/spkg-dev/builds/run.py target/release/spkg {{ quote(recipes) }} {{ quote(mirror) }} {{ quote(folder) }}
 
 # Compare module trees with those that Spack wrote
 conformance-modules conformance recipes *args:
     cargo build --release -p spkg
-    cargo run --release -p solver-tests -- modules target/release/spkg {{ conformance }} {{ recipes }} {{ args }}
+    cargo run --release -p spkg-dev -- modules target/release/spkg {{ conformance }} {{ recipes }} {{ args }}
 
 # Time module refreshes of 219 and 5,000 specs, and `load`
 bench-modules conformance recipes *args:
     cargo build --release -p spkg
-    cargo run --release -p solver-tests -- bench-modules target/release/spkg {{ conformance }} {{ recipes }} {{ args }}
+    cargo run --release -p spkg-dev -- bench-modules target/release/spkg {{ conformance }} {{ recipes }} {{ args }}

@@ -16,11 +16,9 @@ mod costs;
 mod load;
 mod modules;
 mod package_hashes;
-mod random;
 mod recipes;
 mod rocm;
 mod roots;
-mod scenario;
 mod site_files;
 mod specs;
 mod stacks;
@@ -57,11 +55,9 @@ commands! {
     BenchModules => bench_modules,
     Modules => modules,
     PackageHashes => package_hashes,
-    Random => random,
     Recipes => recipes,
     Rocm => rocm,
     Roots => roots,
-    Scenario => scenario,
     Specs => specs,
     Stacks => stacks,
 }

@@ -1,0 +1,23 @@
+//! Conformance runs and benchmarks. They need data or time that tests may not ask for.
+#![allow(clippy::print_stdout, clippy::print_stderr)]
+
+mod commands;
+mod isolated;
+mod module_site;
+mod recorded;
+mod repository;
+mod site;
+mod tally;
+
+use clap::Parser;
+
+/// Conformance runs and benchmarks for spkg.
+#[derive(Parser)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> anyhow::Result<()> {
+    Cli::parse().command.run()
+}
