@@ -6,20 +6,20 @@ use std::{fs, io};
 
 /// The files that decide what an index holds of a recipe that loads. Specs are stored parsed.
 const INDEX_SOURCES: &[&str] = &[
-    "python/spack/declared.py",
-    "python/spack/detection.py",
-    "python/spack/directives.py",
-    "python/spack/directives_meta.py",
-    "python/spack/util/executable.py",
-    "python/spack/variant.py",
-    "python/spkg_worker/canonical.py",
-    "python/spkg_worker/generations.py",
-    "python/spkg_worker/importer.py",
-    "python/spkg_worker/indexing.py",
-    "python/spkg_worker/inputs.py",
-    "python/spkg_worker/old_syntax.py",
-    "python/spkg_worker/origins.py",
-    "python/spkg_worker/unparse.py",
+    "../spkg-python/python/spack/declared.py",
+    "../spkg-python/python/spack/detection.py",
+    "../spkg-python/python/spack/directives.py",
+    "../spkg-python/python/spack/directives_meta.py",
+    "../spkg-python/python/spack/util/executable.py",
+    "../spkg-python/python/spack/variant.py",
+    "../spkg-python/python/spkg_worker/canonical.py",
+    "../spkg-python/python/spkg_worker/generations.py",
+    "../spkg-python/python/spkg_worker/importer.py",
+    "../spkg-python/python/spkg_worker/indexing.py",
+    "../spkg-python/python/spkg_worker/inputs.py",
+    "../spkg-python/python/spkg_worker/old_syntax.py",
+    "../spkg-python/python/spkg_worker/origins.py",
+    "../spkg-python/python/spkg_worker/unparse.py",
     "src/details.rs",
     "src/era.rs",
     "src/index",
@@ -29,7 +29,10 @@ const INDEX_SOURCES: &[&str] = &[
 
 fn main() -> io::Result<()> {
     // Old recipes run on the bundled repository's build systems.
-    export("SPKG_PYTHON_FINGERPRINT", &["python", "../../repo"])?;
+    export(
+        "SPKG_PYTHON_FINGERPRINT",
+        &["../spkg-python/python", "../../repo"],
+    )?;
     export("SPKG_INDEX_FINGERPRINT", INDEX_SOURCES)
 }
 

@@ -17,7 +17,7 @@ static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../repo");
 
 /// Gives the folder that holds the repository's `repo.yaml`, unpacking it under `cache` if needed.
 pub fn unpack(cache: &Path) -> io::Result<PathBuf> {
-    let copy = crate::embedded::unpack(&FILES, &cache.join(NAMESPACE))?;
+    let copy = spkg_python::embedded::unpack(&FILES, &cache.join(NAMESPACE))?;
     Ok(copy.join("spack_repo").join(NAMESPACE))
 }
 

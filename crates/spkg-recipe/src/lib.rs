@@ -1,35 +1,33 @@
-//! Recipes: what they declare, the index that remembers it, and the Python worker that runs them.
+//! Recipes: what they declare, and the index that remembers it.
 //!
 //! [`Recipes::open`] brings the index of each repository up to date, starting Python only for what
 //! changed. From then on, what a recipe declares is plain data. The few answers that need a
 //! recipe's code come from a [`worker`], and are cached where a solve needs them.
 
-pub mod build;
 pub mod bundled;
 mod details;
 mod detect;
-mod embedded;
 mod era;
 mod error;
 mod index;
 mod package_hash;
 mod patches;
+mod python;
 mod questions;
 mod recipe;
 mod recipes;
 pub mod relations;
 mod releases;
 mod repository;
-pub mod services;
 mod sources;
-pub mod worker;
 
 pub use details::*;
 pub use detect::{COMPILER_TAG, DETECTABLE_TAG, Detected, Detection, ROCM_TAG};
 pub use era::Era;
-pub use error::{Error, Failure, Frame};
+pub use error::Error;
 pub use patches::patch_order;
 pub use recipe::*;
 pub use recipes::{Host, Progress, Recipes, Settings};
 pub use releases::ReleaseSearch;
 pub use repository::Repository;
+pub use spkg_python::{Failure, Frame, build, services, worker};

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Spec};
 
 use crate::index::stamp::digest;
-use crate::services::SpecServices;
-use crate::worker::WorkerError;
 use crate::{Error, Failure, Place, Recipe, Recipes, RuntimeRule, VariantDefinition};
+use spkg_python::services::SpecServices;
+use spkg_python::worker::WorkerError;
 
 /// A job about one recipe.
 pub(crate) struct Question<'a> {

@@ -7,10 +7,11 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 use nix::unistd::{AccessFlags, access};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use spkg_python::worker::{Launcher, Worker};
 use spkg_spec::{Arch, DepTypes, Name, Node, Spec, near_match};
 
 use crate::index::{Context, Entry, Index, Tables};
-use crate::worker::{Launcher, LazyLauncher, Worker};
+use crate::python::LazyLauncher;
 use crate::{Details, Era, Error, Recipe, Repository, bundled, era};
 
 /// What a compiler brings into a graph. Recipes from before compilers were dependencies lack these

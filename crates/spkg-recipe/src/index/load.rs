@@ -15,10 +15,10 @@ use super::merge::{Merged, SpecCache, merge};
 use super::stamp::digest_of_path;
 use super::stored::StoredRecipe;
 use super::{Context, recipe_file};
-use crate::services::SpecServices;
-use crate::worker::{Worker, WorkerError};
 use crate::{Error, Failure, Progress, Recipe, Repository};
 use spkg_host::parallel::map_in_order;
+use spkg_python::services::SpecServices;
+use spkg_python::worker::{Worker, WorkerError};
 
 /// How many recipes a worker is given at a time.
 const BATCH: usize = 24;

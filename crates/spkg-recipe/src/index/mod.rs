@@ -27,7 +27,7 @@ use scan::Scan;
 use stamp::Stamp;
 pub(crate) use stored::{Condition, HashSource, Piece};
 
-use crate::worker::LazyLauncher;
+use crate::python::LazyLauncher;
 use crate::{Details, Error, Failure, Progress, Recipe, Repository, Settings, bundled};
 
 /// What an index depends on, besides its repository's files.

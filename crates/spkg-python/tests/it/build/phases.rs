@@ -1,4 +1,4 @@
-use spkg_recipe::build::BuildJob;
+use spkg_python::build::BuildJob;
 
 use super::site::{Site, failure, node};
 

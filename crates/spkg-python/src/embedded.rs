@@ -10,7 +10,7 @@ use include_dir::{Dir, File};
 ///
 /// The copy is named by its content and appears by one rename, so executables of several versions
 /// can share `parent`, at the same time too.
-pub(crate) fn unpack(folder: &Dir, parent: &Path) -> io::Result<PathBuf> {
+pub fn unpack(folder: &Dir, parent: &Path) -> io::Result<PathBuf> {
     let mut files = Vec::new();
     collect(folder, &mut files);
 

@@ -1,7 +1,7 @@
 //! Runs the functions of `tests/python/api_helpers.py` in a worker, each in an empty folder.
 
 use serde_json::{Value, json};
-use spkg_recipe::services::SpecServices;
+use spkg_python::services::SpecServices;
 
 use super::site::Site;
 

@@ -1,4 +1,4 @@
-use spkg_recipe::build::run_environments;
+use spkg_python::build::run_environments;
 use spkg_spec::ConcreteSpec;
 
 use super::site::{Site, node};

@@ -5,8 +5,7 @@ use serde_json::{Value, json};
 use spkg_spec::ConcreteSpec;
 
 use super::{BuildEnvironment, BuildSettings, Built, Description, Prefixes, Stage};
-use crate::Recipes;
-use crate::services::SpecServices;
+use crate::services::{Catalog, SpecServices};
 use crate::worker::{Services, Worker, WorkerError};
 
 /// The phase that a job reports just before it runs a recipe's `patch` method.
@@ -15,7 +14,7 @@ pub const PATCH_METHOD: &str = "patch()";
 /// One package to build.
 #[derive(Clone, Copy)]
 pub struct BuildJob<'a> {
-    pub recipes: &'a Recipes,
+    pub recipes: &'a dyn Catalog,
     pub spec: &'a ConcreteSpec,
     /// Of the package itself and of every node below it.
     pub prefixes: &'a Prefixes,
@@ -34,7 +33,7 @@ pub struct BuildJob<'a> {
 impl<'a> BuildJob<'a> {
     /// A whole build without tests.
     pub fn new(
-        recipes: &'a Recipes,
+        recipes: &'a dyn Catalog,
         spec: &'a ConcreteSpec,
         prefixes: &'a Prefixes,
         stage: &'a Stage,

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use spkg_recipe::build::{BuildJob, BuildSettings, Built, Prefixes, Stage};
-use spkg_recipe::worker::{Worker, WorkerError};
+use spkg_python::build::{BuildJob, BuildSettings, Built, Prefixes, Stage};
+use spkg_python::worker::{Worker, WorkerError};
 use spkg_recipe::{Failure, Recipes, Settings};
 use spkg_spec::{Arch, ConcreteSpec, DepTypes, Dependency, Node, Order, Spec, VariantValue};
 use tempfile::TempDir;

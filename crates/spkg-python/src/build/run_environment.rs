@@ -6,9 +6,9 @@ use spkg_shell::Changes;
 use spkg_spec::{ConcreteSpec, Name};
 
 use super::{BuildSettings, Prefixes};
-use crate::services::SpecServices;
+use crate::Failure;
+use crate::services::{Catalog, SpecServices};
 use crate::worker::{Worker, WorkerError};
-use crate::{Failure, Recipes};
 
 /// What the recipes of one spec and of its direct dependencies add to its environment. Folders such
 /// as `bin`, and an external's configured environment, are left to the caller.
@@ -33,7 +33,7 @@ pub struct ModuleExtras {
 
 /// The run environment of each spec, in order. A recipe that fails spoils only its own answer.
 pub fn run_environments(
-    recipes: &Recipes,
+    recipes: &dyn Catalog,
     worker: &mut Worker,
     specs: &[ConcreteSpec],
     prefixes: &Prefixes,

@@ -7,13 +7,12 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::OnceLock;
 
 use include_dir::{Dir, include_dir};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Worker, WorkerError};
-use crate::{Error, Repository, Settings, bundled, embedded};
+use crate::embedded;
 
 static LIBRARY: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/python");
 
@@ -28,36 +27,14 @@ pub struct Launcher {
     setup: Value,
 }
 
-/// A [`Launcher`] that is made when first needed, since most commands need no Python.
-#[derive(Default)]
-pub(crate) struct LazyLauncher(OnceLock<Launcher>);
-
-impl LazyLauncher {
-    pub(crate) fn get(
-        &self,
-        settings: &Settings,
-        repositories: &[Repository],
-    ) -> Result<&Launcher, Error> {
-        if let Some(launcher) = self.0.get() {
-            return Ok(launcher);
-        }
-        let launcher = Launcher::new(settings, repositories)?;
-        Ok(self.0.get_or_init(|| launcher))
-    }
-}
-
 impl Launcher {
-    fn new(settings: &Settings, repositories: &[Repository]) -> Result<Self, Error> {
-        let setup = json!({
-            "host": settings.host,
-            "repositories": serde_json::to_value(repositories).map_err(WorkerError::from)?,
-            "bundled": serde_json::to_value(bundled::open(&settings.cache)?).map_err(WorkerError::from)?,
-            "package_attributes": settings.package_attributes,
-        });
-        let library =
-            embedded::unpack(&LIBRARY, &settings.cache.join("python")).map_err(Error::Cache)?;
+    /// `library` comes from [`unpack_library`]. Each worker is first sent `setup`, whose fields
+    /// become the values of `spkg_runtime.context`.
+    pub fn new(python: &Path, library: &Path, setup: Value) -> Result<Self, WorkerError> {
+        let python = std::path::absolute(python)?;
         Ok(Self {
-            python: find_python(settings)?,
+            python: behind_any_shim(&python)
+                .map_err(|source| WorkerError::Start { python, source })?,
             entry_point: library.join("spkg_worker/__main__.py"),
             setup,
         })
@@ -109,15 +86,9 @@ impl Launcher {
     }
 }
 
-fn find_python(settings: &Settings) -> Result<PathBuf, WorkerError> {
-    let name = settings.python.as_deref().unwrap_or(Path::new("python3"));
-    let found = if name.components().count() > 1 {
-        name.to_owned()
-    } else {
-        settings.find_program(name).ok_or(WorkerError::NoPython)?
-    };
-    let python = std::path::absolute(found)?;
-    behind_any_shim(&python).map_err(|source| WorkerError::Start { python, source })
+/// Gives the folder of the Python source, and writes it under `cache` if needed.
+pub fn unpack_library(cache: &Path) -> std::io::Result<PathBuf> {
+    embedded::unpack(&LIBRARY, &cache.join("python"))
 }
 
 /// A version manager's `python3` is a script, which would not work in a build's clean environment.

@@ -7,20 +7,36 @@ mod compilers;
 mod facts;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use spkg_shell::{Changes, Shell, Variables};
 use spkg_spec::{
-    ConcreteSpec, DEFAULT_FORMAT, DepTypes, Format, FormatContext, Node, Order, Spec, Target,
+    ConcreteSpec, DEFAULT_FORMAT, DepTypes, Format, FormatContext, Name, Node, Order, Spec, Target,
     Version,
 };
 
-use crate::Recipes;
-use crate::build::Prefixes;
 use crate::worker::Services;
+
+/// Where nodes are or will be installed, by DAG hash. An external that has a path needs no entry.
+pub type Prefixes = BTreeMap<Name, PathBuf>;
+
+/// What the services need to know about the recipes in use.
+pub trait Catalog: Sync {
+    /// The name under which the worker finds the recipe of a node.
+    fn recipe_name(&self, node: &Node) -> Name;
+
+    /// Whether a node provides a virtual such as `mpi@3:`.
+    fn provides(&self, node: &Node, wanted: &Spec) -> bool;
+
+    /// The packages that have a tag, sorted.
+    fn with_tag(&self, tag: &str) -> Vec<Name>;
+
+    /// spkg's cache folder, where the answers of compilers are kept.
+    fn cache(&self) -> &Path;
+}
 
 /// A refusal reaches Python as text, so any error will do.
 type Answer<T = Value> = Result<T, Box<dyn std::error::Error>>;
@@ -97,7 +113,7 @@ enum Question {
 /// The services of a job. By default they know no concrete spec.
 #[derive(Default)]
 pub struct SpecServices<'a> {
-    recipes: Option<&'a Recipes>,
+    recipes: Option<&'a dyn Catalog>,
     nodes: FxHashMap<&'a str, &'a ConcreteSpec>,
     prefixes: Option<&'a Prefixes>,
 }
@@ -110,7 +126,7 @@ enum Subject<'a> {
 impl<'a> SpecServices<'a> {
     /// Services that know these graphs, and where their nodes are installed.
     pub fn new(
-        recipes: &'a Recipes,
+        recipes: &'a dyn Catalog,
         roots: impl IntoIterator<Item = &'a ConcreteSpec>,
         prefixes: Option<&'a Prefixes>,
     ) -> Self {
@@ -126,7 +142,7 @@ impl<'a> SpecServices<'a> {
     }
 
     /// Services for a job that runs before anything is installed.
-    pub fn for_question(recipes: &'a Recipes, subject: Option<&'a ConcreteSpec>) -> Self {
+    pub fn for_question(recipes: &'a dyn Catalog, subject: Option<&'a ConcreteSpec>) -> Self {
         Self::new(recipes, subject, None)
     }
 
@@ -176,7 +192,7 @@ impl<'a> SpecServices<'a> {
             Question::ReverseChanges { changes } => json!(changes.reversed()),
             Question::ShellScript { shell, variables } => json!(shell_script(&shell, &variables)?),
             Question::Compiler(request) => {
-                let cache = &self.recipes()?.settings.cache;
+                let cache = self.recipes()?.cache();
                 compilers::probe(cache, self.node(&request.hash)?, request)?
             }
             Question::Libc { dynamic_linker } => json!(spkg_host::Libc::of(&dynamic_linker)),
@@ -184,7 +200,7 @@ impl<'a> SpecServices<'a> {
         })
     }
 
-    fn recipes(&self) -> Answer<&'a Recipes> {
+    fn recipes(&self) -> Answer<&'a dyn Catalog> {
         Ok(self
             .recipes
             .ok_or("this cannot be asked while recipes are loading")?)
@@ -273,7 +289,7 @@ impl<'a> SpecServices<'a> {
     fn graph(&self, root: &ConcreteSpec) -> Answer {
         let recipes = self.recipes()?;
         let nodes = root.traverse(Order::Post, DepTypes::ALL).into_iter();
-        let describe = |node| facts::of_node(node, &recipes.name_for(node), self.prefix(node));
+        let describe = |node| facts::of_node(node, &recipes.recipe_name(node), self.prefix(node));
         Ok(nodes.map(describe).collect())
     }
 }

@@ -4,13 +4,12 @@ use serde_json::json;
 use spkg_spec::ConcreteSpec;
 
 use super::{BuildSettings, Prefixes};
-use crate::Recipes;
-use crate::services::SpecServices;
+use crate::services::{Catalog, SpecServices};
 use crate::worker::{Worker, WorkerError};
 
 /// Runs the recipe's `_post_buildcache_install_hook`, if it has one.
 pub fn after_relocation(
-    recipes: &Recipes,
+    recipes: &dyn Catalog,
     worker: &mut Worker,
     spec: &ConcreteSpec,
     prefixes: &Prefixes,

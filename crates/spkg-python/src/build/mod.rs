@@ -7,23 +7,19 @@ mod job;
 mod relocated;
 mod run_environment;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use spkg_shell::{Changes, Variables};
-use spkg_spec::Name;
 
 pub use job::{BuildJob, PATCH_METHOD};
 pub use relocated::after_relocation;
 pub use run_environment::{ModuleExtras, RunEnvironment, run_environments};
 
 use crate::Failure;
+pub use crate::services::Prefixes;
 #[cfg(doc)]
 use crate::worker::Worker;
-
-/// Where nodes are or will be installed, by DAG hash. An external that has a path needs no entry.
-pub type Prefixes = BTreeMap<Name, PathBuf>;
 
 /// The configuration that recipe code can observe.
 #[derive(Clone, Debug, Serialize)]

@@ -15,8 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use launcher::Launcher;
-pub(crate) use launcher::LazyLauncher;
+pub use launcher::{Launcher, unpack_library};
 
 use crate::Failure;
 
