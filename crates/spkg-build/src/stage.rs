@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use fs_err as fs;
 use nix::unistd::{AccessFlags, Uid, access};
 use spkg_config::Settings;
+use spkg_host::Owned;
 use spkg_spec::{ConcreteSpec, Format, FormatContext};
-use spkg_store::remove_tree;
 
 use crate::{Error, Result};
 
@@ -178,13 +178,10 @@ impl Stage {
     }
 
     pub(crate) fn empty(&self) -> Result<()> {
-        for entry in fs::read_dir(&self.path)? {
-            let entry = entry?;
-            if entry.file_name() != LOCK {
-                remove_tree(&entry.path())?;
-            }
+        match Owned::marked(&self.path, LOCK)? {
+            Some(folder) => Ok(folder.empty_except(&[LOCK])?),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     pub(crate) fn remove(self) -> Result<()> {

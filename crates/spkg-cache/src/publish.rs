@@ -3,15 +3,14 @@
 //! A manifest is written after its blobs, and every file aside and renamed, so a reader never
 //! meets half an entry. Blobs are never removed: an install may be downloading the old ones.
 
-use std::fs::Permissions;
 use std::io::{self, BufWriter, Seek, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use spkg_fetch::{Algorithm, Downloader, Network};
-use spkg_host::write_atomic;
+use spkg_host::tree::Walk;
+use spkg_host::{AtomicFile, FileMode, write_atomic};
 use spkg_spec::{ConcreteSpec, DepTypes, Order};
 use spkg_store::Store;
 
@@ -163,17 +162,12 @@ impl Publisher {
 
     /// The paths, from the root, of the manifests of one kind.
     fn manifests(&self, folder: &str, suffix: &str) -> io::Result<Vec<String>> {
-        let (folder, mut paths) = (self.root.join(folder), Vec::new());
-        for entry in walkdir::WalkDir::new(&folder)
-            .sort_by_file_name()
-            .into_iter()
-            .filter(|_| folder.exists())
-        {
-            let path = entry?.into_path();
-            let relative = path.strip_prefix(&self.root).ok().and_then(Path::to_str);
+        let mut paths = Vec::new();
+        for entry in Walk::below(&self.root.join(folder)) {
+            let entry = entry?;
+            let path = entry.relative_to(&self.root).to_str();
             paths.extend(
-                relative
-                    .filter(|path| path.ends_with(suffix))
+                path.filter(|path| path.ends_with(suffix))
                     .map(str::to_owned),
             );
         }
@@ -199,11 +193,7 @@ impl Publisher {
         compress: bool,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<Blob> {
-        let folder = self.root.join("blobs");
-        fs_err::create_dir_all(&folder)?;
-        let mut aside = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
+        let mut aside = AtomicFile::with_mode(self.root.join("blobs/new"), FileMode::New)?;
         if compress {
             let mut output = BufWriter::with_capacity(
                 1 << 17,
@@ -214,19 +204,16 @@ impl Publisher {
         } else {
             write(&mut aside)?;
         }
-        let content_length = aside.stream_position()?;
-        aside.rewind()?;
+        let content_length = aside.file().stream_position()?;
+        aside.file().rewind()?;
         let blob = Blob {
             content_length,
             media_type: media.names()[0].to_owned(),
             compression: if compress { "gzip" } else { "none" }.to_owned(),
             checksum_algorithm: Algorithm::Sha256.name().to_owned(),
-            checksum: Algorithm::Sha256.sum(&mut aside)?,
+            checksum: Algorithm::Sha256.sum(aside.file())?,
         };
-        let path = self.root.join(blob.path());
-        path.parent().map(fs_err::create_dir_all).transpose()?;
-        aside.as_file().sync_all()?;
-        aside.persist(path)?;
+        aside.commit_as(self.root.join(blob.path()))?;
         Ok(blob)
     }
 }

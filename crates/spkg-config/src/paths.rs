@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use nix::unistd::User;
 
@@ -104,9 +103,7 @@ impl Paths {
             "os" | "operating_system" => machine(|machine| machine.os),
             "target" => machine(|machine| machine.target),
             "target_family" => machine(|machine| machine.target_family),
-            "date" => Some(date(
-                SystemTime::UNIX_EPOCH.elapsed().ok()?.as_secs() / 86_400,
-            )),
+            "date" => Some(spkg_host::time::today()),
             "spack_short_version" => Some(SPACK_SHORT_VERSION.to_owned()),
             "spack_instance_id" => Some(instance_id(&context.spack_root())),
             _ => None,
@@ -147,33 +144,4 @@ fn instance_id(root: &Path) -> String {
     use sha1::Digest;
     let digest = sha1::Sha1::digest(root.as_os_str().as_encoded_bytes());
     data_encoding::BASE32.encode(&digest)[..7].to_lowercase()
-}
-
-/// `YYYY-MM-DD` of a day counted from 1970.
-fn date(mut days: u64) -> String {
-    let (mut year, mut month) = (1970_u64, 1);
-    loop {
-        let leap =
-            year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
-        let length = match month {
-            2 => 28 + u64::from(leap),
-            4 | 6 | 9 | 11 => 30,
-            _ => 31,
-        };
-        if days < length {
-            return format!("{year}-{month:02}-{:02}", days + 1);
-        }
-        days -= length;
-        (year, month) = (year + month / 12, month % 12 + 1);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn days_become_dates() {
-        assert_eq!(super::date(0), "1970-01-01");
-        assert_eq!(super::date(19_782), "2024-02-29");
-        assert_eq!(super::date(20_818), "2026-12-31");
-    }
 }

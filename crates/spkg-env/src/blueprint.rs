@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use indexmap::IndexMap;
 use spkg_config::{Document, MANIFEST, Node, Origin, Position, Scope, yaml};
+use spkg_host::tree::{Links, copy_tree};
 
 use crate::{DEFAULT_GROUP, Error, LOCKFILE, Lockfile, ROOTS, Result, STATE_FOLDER};
 
@@ -63,7 +64,7 @@ impl Blueprint {
             manifest.push(&["include"], &*lockfile.to_string_lossy(), Position::Last)?;
         }
         for (from, to) in copies {
-            copy_tree(&from, &folder.join(to))?;
+            copy_tree(&from, &folder.join(to), Links::Resolved)?;
         }
         Ok(spkg_host::write_atomic(
             folder.join(MANIFEST),
@@ -171,29 +172,4 @@ fn relative_paths(manifest: &Document) -> Vec<(Vec<String>, PathBuf)> {
         }
     }
     found
-}
-
-/// Copies files, folders and links. What is already there stays.
-fn copy_tree(from: &Path, to: &Path) -> std::io::Result<()> {
-    let kind = fs_err::symlink_metadata(from)?.file_type();
-    fs_err::create_dir_all(to.parent().unwrap_or(to))?;
-    if kind.is_dir() {
-        fs_err::create_dir_all(to)?;
-        for entry in fs_err::read_dir(from)? {
-            let entry = entry?;
-            if !to.starts_with(entry.path()) {
-                copy_tree(&entry.path(), &to.join(entry.file_name()))?;
-            }
-        }
-    } else if to.symlink_metadata().is_ok() {
-        return Ok(());
-    } else if kind.is_symlink() && from.is_file() || kind.is_file() {
-        fs_err::copy(from, to)?;
-    } else if kind.is_symlink() {
-        fs_err::os::unix::fs::symlink(
-            from.canonicalize().or_else(|_| fs_err::read_link(from))?,
-            to,
-        )?;
-    }
-    Ok(())
 }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use spkg_host::{AtomicFile, FileMode, Owned};
+
 use crate::address::{self, redact};
 use crate::layout::{Item, Items};
 use crate::stage::{Download, Fetched};
@@ -235,8 +237,8 @@ impl Fetcher {
             }
             _ => self.unpack_checkout(place, &checkout, observer)?,
         }
-        let path = folder.join("spkg-checkout");
-        crate::stage::remove_tree(&path)?;
+        let path = folder.join(".spkg-checkout");
+        Owned::reserved(&path)?.remove()?;
         fs_err::rename(checkout, &path)?;
         Ok(Download::Checkout {
             path,
@@ -251,7 +253,7 @@ impl Fetcher {
         path: &Path,
         observer: &dyn Observer,
     ) -> Result<(), Error> {
-        let mut partial = mirror::file_beside(path)?;
+        let mut partial = AtomicFile::with_mode(path, FileMode::New)?;
         let is_origin = matches!(place, Place::Origin(_));
         let request = Request {
             cookie: source.cookie.clone().filter(|_| is_origin),
@@ -262,12 +264,11 @@ impl Fetcher {
             .filter(|_| is_origin)
             .and_then(|seconds| self.patient_downloader(seconds));
         let downloader = patient.as_ref().unwrap_or(&self.downloader);
-        downloader.download(&place.address(), partial.as_file_mut(), &request, observer)?;
+        downloader.download(&place.address(), partial.file(), &request, observer)?;
         if let Some(expected) = &source.checksum {
-            checksum::verify(partial.path(), expected)?;
+            checksum::verify(partial.temporary_path(), expected)?;
         }
-        partial.persist(path).map_err(|failure| failure.error)?;
-        Ok(())
+        Ok(partial.rename()?)
     }
 
     /// A downloader that waits `seconds` for a server, if the usual one waits less.
@@ -287,14 +288,14 @@ impl Fetcher {
         destination: &Path,
         observer: &dyn Observer,
     ) -> Result<(), Error> {
-        let mut archive = mirror::file_beside(destination)?;
+        let mut archive = AtomicFile::with_mode(destination, FileMode::New)?;
         self.downloader.download(
             &place.address(),
-            archive.as_file_mut(),
+            archive.file(),
             &Request::default(),
             observer,
         )?;
-        unpack_source(archive.path(), None, destination).map(drop)
+        unpack_source(archive.temporary_path(), None, destination).map(drop)
     }
 
     fn cache_file(&self, item: &Item) -> Option<PathBuf> {

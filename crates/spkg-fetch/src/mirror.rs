@@ -1,11 +1,9 @@
 //! Adding sources to a mirror, or to the source cache, which has the same layout.
 
-use std::fs::Permissions;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use tempfile::NamedTempFile;
+use spkg_host::{AtomicFile, FileMode, replace_link};
 
 use crate::layout::{Item, Items};
 use crate::stage::Download;
@@ -39,9 +37,9 @@ impl Fetcher {
                 counts.added += 1;
             }
             if let Some(by_content) = &item.by_content {
-                link(
-                    &Path::new("..").join(by_content),
+                replace_link(
                     &mirror.join(&item.by_name),
+                    &Path::new("..").join(by_content),
                 )?;
             }
         }
@@ -58,33 +56,16 @@ fn is_intact(item: &Item, file: &Path) -> bool {
     }
 }
 
-fn link(target: &Path, name: &Path) -> io::Result<()> {
-    let folder = name.parent().unwrap_or(name);
-    fs_err::create_dir_all(folder)?;
-    let link = tempfile::Builder::new()
-        .make_in(folder, |path| std::os::unix::fs::symlink(target, path))?;
-    link.persist(name).map_err(|failure| failure.error)
-}
-
-/// A temporary file in the folder of `path`, with the permissions of an ordinary one.
-pub(crate) fn file_beside(path: &Path) -> io::Result<NamedTempFile> {
-    let folder = path.parent().unwrap_or(path);
-    fs_err::create_dir_all(folder)?;
-    tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder)
-}
-
 /// Writes a download, or an archive of a checkout, as `file`, whole or not at all.
 pub(crate) fn store(download: &Download, file: &Path) -> io::Result<()> {
-    let mut partial = file_beside(file)?;
+    let mut partial = AtomicFile::with_mode(file, FileMode::New)?;
     match download {
         Download::File { path, .. } => {
-            io::copy(fs_err::File::open(path)?.file_mut(), partial.as_file_mut())?;
+            io::copy(fs_err::File::open(path)?.file_mut(), partial.file())?;
         }
         Download::Checkout { path, name } => {
             let compressed =
-                flate2::write::GzEncoder::new(partial.as_file_mut(), flate2::Compression::fast());
+                flate2::write::GzEncoder::new(partial.file(), flate2::Compression::fast());
             let mut archive = tar::Builder::new(compressed);
             archive.follow_symlinks(false);
             archive.mode(tar::HeaderMode::Deterministic);
@@ -92,6 +73,5 @@ pub(crate) fn store(download: &Download, file: &Path) -> io::Result<()> {
             archive.into_inner()?.finish()?.flush()?;
         }
     }
-    partial.persist(file).map_err(|failure| failure.error)?;
-    Ok(())
+    partial.rename()
 }

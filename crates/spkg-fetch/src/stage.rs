@@ -2,8 +2,9 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
+
+use spkg_host::tree::Walk;
 
 use crate::address::archive_extension;
 use crate::unpack::{Modes, TreeWriter, unpack_source};
@@ -45,12 +46,12 @@ impl Fetched {
         }
     }
 
-    /// Replaces the stage's source folder by the main source with its resources, and returns it.
+    /// Makes the stage's source folder of the main source and its resources, and returns it. The
+    /// stage must not have one yet.
     ///
     /// This uses up the downloads, so it works once.
     pub fn unpack(&self) -> Result<PathBuf, Error> {
         let folder = self.stage.join(SOURCE_FOLDER);
-        remove_tree(&folder)?;
         match &self.main {
             Some(main) => drop(main.unpack(&folder)?),
             None => fs_err::create_dir_all(&folder)?,
@@ -197,7 +198,7 @@ fn place(
     for (from, to) in moves {
         let to = without_dots(&destination.join(to));
         if is_vacant(&root.join(&to)) {
-            copy_tree(&fs_err::canonicalize(from)?, &to, &mut tree)?;
+            write_tree(&fs_err::canonicalize(from)?, &to, &mut tree)?;
         }
     }
     tree.finish()
@@ -211,27 +212,20 @@ fn is_vacant(path: &Path) -> bool {
             .is_ok_and(|mut entries| entries.next().is_none())
 }
 
-fn copy_tree(from: &Path, to: &Path, tree: &mut TreeWriter) -> io::Result<()> {
+/// Goes through the writer of archives, since `to` may lead through links that a source brought.
+fn write_tree(from: &Path, to: &Path, tree: &mut TreeWriter) -> io::Result<()> {
     use std::os::unix::fs::MetadataExt;
-    for entry in walkdir::WalkDir::new(from) {
+    for entry in Walk::of(from) {
         let entry = entry?;
-        let name: PathBuf = to
-            .iter()
-            .chain(entry.path().iter().skip(from.iter().count()))
-            .collect();
+        let name: PathBuf = to.iter().chain(entry.relative_to(from)).collect();
         let metadata = entry.metadata()?;
         let (mode, modified) = (metadata.mode(), metadata.mtime().try_into().ok());
         if metadata.is_dir() {
             tree.folder(&name, mode, modified)?;
         } else if metadata.is_symlink() {
-            tree.symlink(&name, &fs_err::read_link(entry.path())?)?;
+            tree.symlink(&name, &fs_err::read_link(&entry.path)?)?;
         } else {
-            tree.file(
-                &name,
-                mode,
-                modified,
-                &mut fs_err::File::open(entry.path())?,
-            )?;
+            tree.file(&name, mode, modified, &mut fs_err::File::open(&entry.path)?)?;
         }
     }
     Ok(())
@@ -248,19 +242,4 @@ fn without_dots(path: &Path) -> PathBuf {
         }
     }
     plain
-}
-
-/// Removes a folder if it exists, even if a build left parts of it read-only.
-pub(crate) fn remove_tree(folder: &Path) -> io::Result<()> {
-    match fs_err::remove_dir_all(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-            let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
-            for entry in entries.filter(|entry| entry.file_type().is_dir()) {
-                fs_err::set_permissions(entry.path(), PermissionsExt::from_mode(0o700))?;
-            }
-            fs_err::remove_dir_all(folder)
-        }
-        outcome => outcome,
-    }
 }

@@ -1,11 +1,13 @@
 //! Replacing a file so that readers, and a crash, see either all of the old or all of the new.
 
-use std::fs::Permissions;
+use std::fs::{File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
+
+use crate::tree::if_found;
 
 /// Before the umask, as for any new file.
 const NEW_FILE_MODE: u32 = 0o666;
@@ -27,6 +29,30 @@ pub fn write_cache(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> io::Re
     file.rename()
 }
 
+/// Replaces `path` by a symbolic link to `target`. Missing folders are made.
+pub fn replace_link(path: &Path, target: &Path) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let link = |aside: &Path| std::os::unix::fs::symlink(target, aside);
+    std::fs::create_dir_all(folder)
+        .and_then(|()| random_name().make_in(folder, link))
+        .and_then(|aside| aside.persist(path).map_err(|failed| failed.error))
+        .map_err(|error| naming(path, error))
+}
+
+/// Who may use a file once it has been replaced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileMode {
+    /// Whoever could use the old file. A symbolic link keeps pointing to it, which with the other
+    /// modes is itself replaced.
+    Kept,
+    /// Whoever the umask allows, as for any new file.
+    New,
+    /// These bits whatever the umask, and never more of them while it is written.
+    Exactly(u32),
+    /// Whoever may read and write its folder.
+    LikeFolder,
+}
+
 /// An unbuffered file beside its destination. Dropping it without [`Self::commit`] removes it.
 #[derive(Debug)]
 pub struct AtomicFile {
@@ -37,11 +63,47 @@ pub struct AtomicFile {
 impl AtomicFile {
     /// Starts to replace `path`, as [`write_atomic`] does.
     pub fn create(path: impl AsRef<Path>) -> io::Result<Self> {
-        let path = path.as_ref();
-        let destination = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path));
+        Self::with_mode(path, FileMode::Kept)
+    }
+
+    /// Starts to replace `path` by a file with `mode`. Missing folders are made.
+    pub fn with_mode(path: impl AsRef<Path>, mode: FileMode) -> io::Result<Self> {
+        Self::start(path.as_ref(), mode, random_name())
+    }
+
+    /// As [`Self::with_mode`], for a writer whose lock gives it the name `aside` to itself. What a
+    /// killed writer left under that name is removed, so nothing gathers in the folder.
+    pub fn under_lock(path: &Path, mode: FileMode, aside: &str) -> io::Result<Self> {
+        if_found(fs_err::remove_file(path.with_file_name(aside)))?;
+        let mut name = tempfile::Builder::new();
+        name.prefix(aside).rand_bytes(0);
+        Self::start(path, mode, name)
+    }
+
+    fn start(path: &Path, mode: FileMode, name: tempfile::Builder) -> io::Result<Self> {
+        let real = (mode == FileMode::Kept).then(|| std::fs::canonicalize(path).ok());
+        let destination = real.flatten().map_or_else(|| std::path::absolute(path), Ok);
         let destination = destination.map_err(|error| naming(path, error))?;
-        let aside = create_beside(&destination).map_err(|error| naming(path, error))?;
+        let aside = create_beside(&destination, mode, name).map_err(|error| naming(path, error))?;
         Ok(Self { aside, destination })
+    }
+
+    /// The open file, to read it back or to hand it to a writer that seeks.
+    pub fn file(&mut self) -> &mut File {
+        self.aside.as_file_mut()
+    }
+
+    /// Where the file is until it is put in place.
+    pub fn temporary_path(&self) -> &Path {
+        self.aside.path()
+    }
+
+    /// As [`Self::commit`], to another path of the same file system. This is for a file that is
+    /// named after its content.
+    pub fn commit_as(mut self, path: PathBuf) -> io::Result<()> {
+        fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
+        self.destination = path;
+        self.commit()
     }
 
     /// Waits for the disk, then puts the file in place.
@@ -62,21 +124,36 @@ impl AtomicFile {
     }
 }
 
-fn create_beside(destination: &Path) -> io::Result<NamedTempFile> {
+fn random_name() -> tempfile::Builder<'static, 'static> {
+    let mut name = tempfile::Builder::new();
+    name.prefix(".spkg-").suffix(".tmp");
+    name
+}
+
+fn create_beside(
+    destination: &Path,
+    mode: FileMode,
+    mut name: tempfile::Builder,
+) -> io::Result<NamedTempFile> {
     let folder = destination.parent().unwrap_or(destination);
     std::fs::create_dir_all(folder)?;
-    let old = std::fs::metadata(destination).ok();
+    let old = (mode == FileMode::Kept).then(|| std::fs::metadata(destination).ok());
+    let old = old.flatten();
+    let exact = match mode {
+        FileMode::Kept | FileMode::New => old.as_ref().map(MetadataExt::mode),
+        FileMode::Exactly(bits) => Some(bits),
+        FileMode::LikeFolder => Some(std::fs::metadata(folder)?.mode() & NEW_FILE_MODE),
+    };
     // A private file must not be readable even while it is being replaced.
-    let mode = old.as_ref().map_or(NEW_FILE_MODE, |old| old.mode());
-    let aside = tempfile::Builder::new()
-        .prefix(".spkg-")
-        .suffix(".tmp")
-        .permissions(Permissions::from_mode(mode))
-        .tempfile_in(folder)?;
+    let first = Permissions::from_mode(exact.unwrap_or(NEW_FILE_MODE));
+    let aside = name.permissions(first).tempfile_in(folder)?;
     if let Some(old) = old {
         // Only a member of the group may keep it; anyone else leaves the file in their own.
         let _ = std::os::unix::fs::fchown(aside.as_file(), None, Some(old.gid()));
-        aside.as_file().set_permissions(old.permissions())?;
+    }
+    if let Some(bits) = exact {
+        let permissions = Permissions::from_mode(bits);
+        aside.as_file().set_permissions(permissions)?;
     }
     Ok(aside)
 }

@@ -3,14 +3,38 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{panic, thread};
 
+/// How many threads may run, and how much stack each new one gets.
+#[derive(Clone, Copy, Debug)]
+pub struct Threads {
+    pub count: usize,
+    /// In bytes, for work that needs more than Rust's default.
+    pub stack: Option<usize>,
+}
+
+impl From<usize> for Threads {
+    fn from(count: usize) -> Self {
+        Self { count, stack: None }
+    }
+}
+
+impl Threads {
+    fn builder(self) -> thread::Builder {
+        let builder = thread::Builder::new();
+        self.stack
+            .into_iter()
+            .fold(builder, thread::Builder::stack_size)
+    }
+}
+
 /// Applies `work` to each item on up to `threads` threads, this one included, and gives the results
 /// in the items' order. Each thread has a state of its own, made by `start`.
 pub fn map_in_order<Item: Sync, State, Output: Send>(
     items: &[Item],
-    threads: usize,
+    threads: impl Into<Threads>,
     start: impl Fn() -> State + Sync,
     work: impl Fn(&mut State, &Item) -> Output + Sync,
 ) -> Vec<Output> {
+    let threads = threads.into();
     let next = AtomicUsize::new(0);
     let share = || {
         let mut state = start();
@@ -22,8 +46,10 @@ pub fn map_in_order<Item: Sync, State, Output: Send>(
     };
     let mut results = thread::scope(|scope| {
         // Where no more threads can be had, those that run do all the work.
-        let spawn = |_| thread::Builder::new().spawn_scoped(scope, share).ok();
-        let helpers: Vec<_> = (1..threads.min(items.len())).filter_map(spawn).collect();
+        let spawn = |_| threads.builder().spawn_scoped(scope, share).ok();
+        let helpers: Vec<_> = (1..threads.count.min(items.len()))
+            .filter_map(spawn)
+            .collect();
         let mut results = share();
         for helper in helpers {
             results.extend(

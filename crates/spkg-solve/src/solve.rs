@@ -1,7 +1,6 @@
 //! The ways to solve: together, apart, or together when possible.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
+use spkg_host::parallel::{Threads, map_in_order};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
 
 use crate::encode::{Encoder, Foresight, Stop, Storage};
@@ -54,37 +53,12 @@ impl Problem<'_> {
         requests: &[Spec],
         threads: usize,
     ) -> Vec<Result<Solution, Error>> {
-        let next = AtomicUsize::new(0);
-        let work = || {
-            let claim =
-                || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&at| at < requests.len());
-            std::iter::from_fn(claim)
-                .map(|at| (at, self.solve(&requests[at..=at])))
-                .collect::<Vec<_>>()
+        let threads = Threads {
+            count: threads,
+            stack: Some(WORKER_STACK),
         };
-        let mut results: Vec<_> = requests
-            .iter()
-            .map(|_| Err(Error::Internal("a solve was lost")))
-            .collect();
-        std::thread::scope(|scope| {
-            let spawn = |_| {
-                std::thread::Builder::new()
-                    .stack_size(WORKER_STACK)
-                    .spawn_scoped(scope, work)
-                    .ok()
-            };
-            let helpers: Vec<_> = (1..threads.min(requests.len())).filter_map(spawn).collect();
-            let own = work();
-            for (at, result) in helpers
-                .into_iter()
-                .flat_map(|it| it.join())
-                .flatten()
-                .chain(own)
-            {
-                results[at] = result;
-            }
-        });
-        results
+        let solve = |(): &mut (), request: &Spec| self.solve(std::slice::from_ref(request));
+        map_in_order(requests, threads, || (), solve)
     }
 
     /// Solves in rounds: each takes as many of the remaining requests as fit together, and may

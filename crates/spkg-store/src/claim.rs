@@ -4,9 +4,11 @@ use std::io;
 use std::os::fd::BorrowedFd;
 use std::path::{Path, PathBuf};
 
+use spkg_host::tree::{if_found, is_present};
+use spkg_host::{Owned, Record};
 use spkg_spec::ConcreteSpec;
 
-use crate::files::{create_like_parent, if_found, is_present, remove_empty_parents, remove_tree};
+use crate::files::{create_like_parent, remove_empty_parents};
 use crate::journal::Note;
 use crate::lock::{LockFile, Mode, Range};
 use crate::prefix::{Aside, MANIFEST, METADATA, Prefix, SPEC, UNFINISHED};
@@ -284,7 +286,7 @@ impl Claim {
     }
 
     fn create(&self, overwrite: bool) -> Result<()> {
-        remove_tree(&self.prefix.aside(Aside::Failed))?;
+        self.prefix.remove_aside(Aside::Failed)?;
         if overwrite {
             self.prefix.move_aside(Aside::Previous)?;
         }
@@ -321,7 +323,7 @@ impl Claim {
         }
         let write = |name, content: &[u8]| {
             let path = self.prefix.metadata(name);
-            remove_tree(&path)?;
+            Owned::recorded(self).part(name)?.remove()?;
             fs_err::write(&path, content)?;
             self.modes.apply(&path)
         };
@@ -358,6 +360,13 @@ impl Claim {
         self.prefix.settle()?;
         remove_empty_parents(self.prefix(), self.store.root());
         Ok(self.store.journal().remove(self.spec.dag_hash())?)
+    }
+}
+
+/// A claim has a note in the journal, and made the prefix's `.spack/` itself.
+impl Record for Claim {
+    fn recorded_path(&self) -> PathBuf {
+        self.metadata_dir()
     }
 }
 

@@ -1,59 +1,26 @@
-//! File operations on whole prefixes. None of them follows a symbolic link.
+//! The folders between a root and what is below it.
 
 use std::fs::Metadata;
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
+use spkg_host::tree::Walk;
+use spkg_host::{Confirmed, Owned};
+
 use crate::Result;
 
-/// Visits `root` and everything below it, each folder before it is listed.
+/// Visits each entry of [`Walk::of`] with its metadata.
 pub fn walk(root: &Path, visit: &mut dyn FnMut(&Path, &Metadata) -> Result<()>) -> Result<()> {
-    let mut waiting = vec![root.to_owned()];
-    while let Some(path) = waiting.pop() {
-        let metadata = fs_err::symlink_metadata(&path)?;
-        visit(&path, &metadata)?;
-        if metadata.is_dir() {
-            for entry in fs_err::read_dir(&path)? {
-                waiting.push(entry?.path());
-            }
-        }
-    }
-    Ok(())
+    Walk::of(root).try_for_each(|entry| {
+        let entry = entry?;
+        visit(&entry.path, &entry.metadata()?)
+    })
 }
 
-/// Whether there is anything at `path`, even a dangling link. Not knowing is an error.
-pub(crate) fn is_present(path: &Path) -> io::Result<bool> {
-    Ok(if_found(fs_err::symlink_metadata(path))?.is_some())
-}
-
-/// Turns "there is no such file" into `None`.
-pub(crate) fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    use io::ErrorKind::{NotADirectory, NotFound};
-    match result {
-        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
-        result => result.map(Some),
-    }
-}
-
-/// Removes whatever is at `path`, read-only folders included.
+/// Removes what a command was told to remove.
 pub fn remove_tree(path: &Path) -> Result<()> {
-    let Some(metadata) = if_found(fs_err::symlink_metadata(path))? else {
-        return Ok(());
-    };
-    if !metadata.is_dir() {
-        return Ok(fs_err::remove_file(path)?);
-    }
-    if std::fs::remove_dir_all(path).is_ok() {
-        return Ok(());
-    }
-    walk(path, &mut |path, metadata| {
-        if metadata.is_dir() && metadata.mode() & 0o700 != 0o700 {
-            fs_err::set_permissions(path, PermissionsExt::from_mode(metadata.mode() | 0o700))?;
-        }
-        Ok(())
-    })?;
-    Ok(fs_err::remove_dir_all(path)?)
+    Ok(Owned::named_by_user(path, Confirmed::ByOption).remove()?)
 }
 
 /// Creates the missing folders of `path` with the mode of the nearest one that exists, so that a

@@ -5,9 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use spkg_host::tree::if_found;
 
 use crate::Holder;
-use crate::files::{create_like_parent, if_found};
+use crate::files::create_like_parent;
 
 const FORMAT: u32 = 1;
 
@@ -66,7 +67,7 @@ impl Journal {
     pub(crate) fn get(&self, hash: &str) -> Option<Note> {
         let note: Note =
             serde_json::from_slice(&std::fs::read(self.folder.join(hash)).ok()?).ok()?;
-        let inside = crate::layout::stays_below(&note.prefix);
+        let inside = spkg_host::tree::stays_below(&note.prefix);
         (note.format == FORMAT && note.hash == hash && inside).then_some(note)
     }
 

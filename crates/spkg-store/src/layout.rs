@@ -1,7 +1,8 @@
 //! Where in a store each spec goes.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use spkg_host::tree::stays_below;
 use spkg_spec::{ConcreteSpec, Format, FormatContext, Spec};
 
 use crate::{Result, StoreError};
@@ -136,13 +137,4 @@ impl Layout {
             .or_else(through_links)?;
         stays_below(relative).then(|| relative.to_owned())
     }
-}
-
-/// Whether joining `relative` to a folder gives something strictly inside that folder.
-pub fn stays_below(relative: &Path) -> bool {
-    let mut steps = relative
-        .components()
-        .filter(|step| *step != Component::CurDir)
-        .peekable();
-    steps.peek().is_some() && steps.all(|step| matches!(step, Component::Normal(_)))
 }

@@ -4,10 +4,10 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use spkg_host::tree::{if_found, is_present};
 use spkg_spec::ConcreteSpec;
 
 use crate::database::{Editor, INDEX, Records, Transaction, Tree};
-use crate::files::{if_found, is_present};
 use crate::lock::{LockFile, Mode, Range};
 use crate::prefix::{Aside, METADATA, Prefix, SPEC, read_spec};
 use crate::{Result, Store, StoreError};

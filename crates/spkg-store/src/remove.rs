@@ -3,10 +3,11 @@
 use std::io::ErrorKind::{QuotaExceeded, StorageFull};
 
 use rustc_hash::FxHashSet;
+use spkg_host::tree::if_found;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 
 use crate::database::Transaction;
-use crate::files::{remove_empty_parents, remove_tree};
+use crate::files::remove_empty_parents;
 use crate::journal::Note;
 use crate::lock::{Mode, Range};
 use crate::prefix::{Aside, Prefix};
@@ -134,7 +135,8 @@ impl Store {
             prefix.settle()?;
             if prefix.path.is_symlink() {
                 // Left in the replacement's prefix, it would bring the record back on a reindex.
-                remove_tree(&prefix.metadata(&format!("deprecated/{hash}_spec.json")))?;
+                let record = prefix.metadata(&format!("deprecated/{hash}_spec.json"));
+                if_found(fs_err::remove_file(record))?;
             }
             prefix.move_aside(Aside::Trash)?;
         }
@@ -148,7 +150,7 @@ impl Store {
         };
         Aside::ALL
             .into_iter()
-            .try_for_each(|which| remove_tree(&prefix.aside(which)))?;
+            .try_for_each(|which| prefix.remove_aside(which))?;
         remove_empty_parents(&prefix.path, self.root());
         Ok(())
     }

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use fs_err as fs;
 use spkg_config::MissingLibraryPolicy;
+use spkg_host::tree::{Links, copy_tree, if_found};
 use spkg_recipe::build::{BuildJob, Built, PATCH_METHOD};
 use spkg_store::Claim;
 
@@ -38,7 +39,7 @@ impl Builder<'_> {
     pub(crate) fn build(&self, step: &Step, slots: Slots, reporter: Reporter) -> Result<bool> {
         let Slots { claim, stage, .. } = slots;
         reporter.report(Event::Phase("stage"));
-        spkg_store::remove_tree(&stage.log())?;
+        if_found(fs::remove_file(stage.log()))?;
         let mut tree = Tree::prepare(self, stage, self.options.reuse_stage, reporter)?;
         let patch = tree.apply_patch_files(reporter)?;
         let mut log = fs::File::create(stage.log())?;
@@ -122,7 +123,7 @@ impl Builder<'_> {
                     .join("share")
                     .join(step.spec.name.as_str())
                     .join("src");
-                provenance::copy_tree(&tree.folders.source_path, &copy)?;
+                copy_tree(&tree.folders.source_path, &copy, Links::Verbatim)?;
             }
             Ok(())
         };

@@ -7,9 +7,10 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use fs_err as fs;
 use serde_json::json;
+use spkg_host::tree::{Links, copy_tree};
 use spkg_recipe::Recipes;
 use spkg_spec::{Arch, ConcreteSpec};
-use spkg_store::{METADATA, walk};
+use spkg_store::METADATA;
 
 use crate::{Result, stage};
 
@@ -76,7 +77,7 @@ pub(crate) fn copy_recipes<'a>(
     for prefix in dependencies {
         let theirs = prefix.join(METADATA).join(RECIPES);
         if theirs.is_dir() {
-            copy_tree(&theirs, &copies)?;
+            copy_tree(&theirs, &copies, Links::Verbatim)?;
         }
     }
     let recipe = recipes.of_node(spec)?;
@@ -110,22 +111,4 @@ pub(crate) fn copy_recipes<'a>(
         )?;
     }
     Ok(())
-}
-
-/// Copies files, folders and links, and leaves alone any that exist.
-pub(crate) fn copy_tree(from: &Path, to: &Path) -> Result<()> {
-    Ok(walk(from, &mut |path, found| {
-        let copy = to.join(path.strip_prefix(from).unwrap_or(path));
-        if copy.symlink_metadata().is_ok() {
-            return Ok(());
-        }
-        if found.is_dir() {
-            fs::create_dir_all(copy)?;
-        } else if found.is_symlink() {
-            fs::os::unix::fs::symlink(fs::read_link(path)?, copy)?;
-        } else if found.is_file() {
-            fs::copy(path, copy)?;
-        }
-        Ok(())
-    })?)
 }

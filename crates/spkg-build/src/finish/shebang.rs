@@ -1,12 +1,12 @@
 //! Scripts whose first line is longer than the kernel reads are started through `sbang`.
 
-use std::fs::Permissions;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
+use spkg_host::{AtomicFile, FileMode};
 use spkg_store::Store;
 
 use super::{for_each_file, while_writable};
@@ -48,7 +48,7 @@ impl Sbang {
             return Ok(());
         };
         spkg_store::create_like_parent(folder)?;
-        replace(&self.path, Permissions::from_mode(0o755), SCRIPT.as_bytes())
+        replace(&self.path, 0o755, SCRIPT.as_bytes())
     }
 
     /// Rewrites the executable files of a prefix whose first line is too long.
@@ -83,11 +83,7 @@ impl Sbang {
             )));
         }
         let head = [first, as_comment(command)].concat();
-        replace(
-            script,
-            fs::metadata(script)?.permissions(),
-            head.chain(rest),
-        )
+        replace(script, fs::metadata(script)?.mode(), head.chain(rest))
     }
 }
 
@@ -104,11 +100,8 @@ fn as_comment(command: &[u8]) -> Vec<u8> {
     [open, command, close].concat()
 }
 
-fn replace(path: &Path, permissions: Permissions, mut content: impl Read) -> io::Result<()> {
-    let mut aside = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+fn replace(path: &Path, mode: u32, mut content: impl Read) -> io::Result<()> {
+    let mut aside = AtomicFile::with_mode(path, FileMode::Exactly(mode))?;
     io::copy(&mut content, &mut aside)?;
-    aside.flush()?;
-    aside.as_file().set_permissions(permissions)?;
-    aside.persist(path)?;
-    Ok(())
+    aside.rename()
 }

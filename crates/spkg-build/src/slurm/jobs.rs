@@ -9,9 +9,9 @@ use fs_err as fs;
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use spkg_host::write_atomic;
+use spkg_host::{Owned, Record, write_atomic};
 use spkg_spec::ConcreteSpec;
-use spkg_store::{Store, remove_tree};
+use spkg_store::Store;
 
 use super::{Slurm, Status};
 use crate::{Action, BuildOptions, CacheUse, Error, Only, Request, Result, Step, Tests};
@@ -98,6 +98,20 @@ impl Job {
     }
 }
 
+/// The records of jobs are all that this folder of the store's database holds.
+impl Record for Jobs {
+    fn recorded_path(&self) -> PathBuf {
+        self.folder.clone()
+    }
+}
+
+/// The task's mirror was made for it, and goes when the task is done.
+impl Record for Task {
+    fn recorded_path(&self) -> PathBuf {
+        self.mirror.clone()
+    }
+}
+
 impl Jobs {
     pub fn of(store: &Store, slurm: &Slurm) -> Self {
         let folder = format!(".spack-db/spkg-slurm-{}", slurm.user_id);
@@ -125,7 +139,7 @@ impl Jobs {
 
     /// Removes the job's files.
     pub fn forget(&self, job: &Job) -> Result<()> {
-        Ok(remove_tree(&self.folder.join(&job.hash))?)
+        Ok(Owned::recorded(self).part(&job.hash)?.remove()?)
     }
 
     pub(super) fn name(spec: &ConcreteSpec) -> String {
@@ -152,7 +166,7 @@ impl Jobs {
         command: &[Vec<u8>],
     ) -> Result<()> {
         let folder = self.folder.join(step.spec.dag_hash());
-        remove_tree(&folder)?;
+        Owned::recorded(self).part(step.spec.dag_hash())?.remove()?;
         fs::create_dir_all(&folder)?;
         // A script repeats the command line, whose settings may hold a mirror's password.
         fs::set_permissions(&self.folder, PermissionsExt::from_mode(0o700))?;

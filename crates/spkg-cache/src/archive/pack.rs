@@ -6,9 +6,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use spkg_host::tree::{Entry, Walk};
 use spkg_store::METADATA;
 use tar::{EntryType, Header};
-use walkdir::{DirEntry, WalkDir};
 
 use super::{BUILD_INFO, BuildInfo};
 use crate::relocate::{Kind, PrefixMap, with_content};
@@ -40,8 +40,7 @@ pub(crate) fn pack(prefix: &Path, info: BuildInfo, output: &mut dyn Write) -> io
         )?;
     }
     // Files come before folders, so a reader soon meets the spec that tells it the prefix.
-    let order = |entry: &DirEntry| (entry.file_type().is_dir(), entry.file_name().to_owned());
-    for entry in WalkDir::new(prefix).sort_by_key(order) {
+    for entry in Walk::of(prefix) {
         packer.add(&entry?)?;
     }
     packer.finish()
@@ -57,8 +56,8 @@ struct Packer<'a> {
 }
 
 impl Packer<'_> {
-    fn add(&mut self, entry: &DirEntry) -> io::Result<()> {
-        let (path, metadata) = (entry.path(), entry.metadata()?);
+    fn add(&mut self, entry: &Entry) -> io::Result<()> {
+        let (path, metadata) = (&*entry.path, entry.metadata()?);
         let (name, relative) = (
             member_name(path),
             path.strip_prefix(self.prefix).unwrap_or(path),

@@ -7,6 +7,8 @@ use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+use spkg_host::{AtomicFile, FileMode};
+
 pub use key::Key;
 pub use signature::{SignatureError, Signer};
 pub(crate) use signature::{unverified_text, verified_text};
@@ -116,14 +118,9 @@ impl Keyring {
 impl Key {
     /// Writes armoured secret keys to a file that only its owner can ever have read.
     pub fn save_secret(file: &Path, armor: &str) -> io::Result<()> {
-        let file = std::path::absolute(file)?;
-        let mut aside = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(&file))?;
+        let mut aside = AtomicFile::with_mode(file, FileMode::Exactly(0o600))?;
         aside.write_all(armor.as_bytes())?;
-        aside.as_file().sync_all()?;
-        aside
-            .persist(&file)
-            .map(drop)
-            .map_err(|failure| failure.error)
+        aside.commit()
     }
 }
 

@@ -135,17 +135,11 @@ fn tags_of(git_folder: &Path) -> Vec<(String, String)> {
     let packed = read(&git_folder.join("packed-refs")).unwrap_or_default();
     let packed = packed.lines().filter_map(|line| line.split_once(' '));
     let packed = packed.map(|(id, name)| (name.to_owned(), id.to_owned()));
-    let loose = walkdir::WalkDir::new(git_folder.join("refs/tags"))
-        .into_iter()
+    let loose = spkg_host::tree::Walk::below(&git_folder.join("refs/tags"))
         .flatten()
         .filter_map(|entry| {
-            let name = entry
-                .path()
-                .strip_prefix(git_folder)
-                .ok()?
-                .to_str()?
-                .to_owned();
-            Some((name, read(entry.path())?.trim().to_owned()))
+            let name = entry.relative_to(git_folder).to_str()?.to_owned();
+            Some((name, read(&entry.path)?.trim().to_owned()))
         });
     packed
         .chain(loose)

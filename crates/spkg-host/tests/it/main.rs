@@ -4,3 +4,4 @@
 mod files;
 mod machine;
 mod probes;
+mod trees;

@@ -5,6 +5,7 @@ mod selection;
 
 use std::path::PathBuf;
 
+use spkg_host::Owned;
 use spkg_spec::ConcreteSpec;
 use spkg_store::Modes;
 
@@ -40,7 +41,7 @@ pub struct Plan {
     pub warnings: Vec<Warning>,
     /// The modules that are right as they are, but perhaps for their permissions.
     unchanged: Vec<(PathBuf, Modes)>,
-    debris: Vec<PathBuf>,
+    debris: Vec<Owned>,
 }
 
 impl Modules<'_> {
@@ -59,7 +60,7 @@ impl Plan {
 
     /// Makes every edit, or none.
     pub fn apply(&self) -> Result<()> {
-        self.debris.iter().try_for_each(fs_err::remove_dir_all)?;
+        self.debris.iter().try_for_each(Owned::remove)?;
         for (file, modes) in &self.unchanged {
             modes.apply(&self.root.join(file))?;
         }

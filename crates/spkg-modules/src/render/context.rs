@@ -64,7 +64,7 @@ pub(super) fn of(modules: &Modules, module: &Module, contents: &Contents) -> Res
         &mut variables,
         [
             ("tags", texts(&about.tags)),
-            ("timestamp", spkg_store::format_time(installed).into()),
+            ("timestamp", spkg_host::time::format_time(installed).into()),
             ("category", "spack".into()),
             ("verbose", modules.set.verbose.into()),
             ("autoload", texts(&contents.needs.loads)),

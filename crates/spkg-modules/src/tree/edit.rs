@@ -6,6 +6,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use spkg_host::Owned;
 use spkg_store::{Modes, create_like_parent, remove_empty_parents};
 
 use crate::Result;
@@ -49,7 +50,7 @@ pub(crate) fn apply(root: &Path, edits: &[Edit]) -> Result<()> {
     fs_err::create_dir_all(&aside)?;
     let outcome = stage(root, &aside, edits).and_then(|()| Ok(swap(root, &aside, edits)?));
     // If it cannot be removed now, the next refresh does it.
-    let _ = std::fs::remove_dir_all(&aside);
+    let _ = Owned::reserved(aside)?.remove();
     outcome
 }
 

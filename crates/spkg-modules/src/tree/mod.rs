@@ -13,6 +13,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use spkg_host::Owned;
+use spkg_host::tree::Walk;
 use spkg_spec::Name;
 
 pub(crate) use edit::apply;
@@ -101,29 +103,23 @@ pub(crate) struct Entry {
 pub(crate) struct Tree {
     pub(crate) entries: BTreeMap<PathBuf, Entry>,
     /// What a refresh that was killed left behind.
-    pub(crate) debris: Vec<PathBuf>,
+    pub(crate) debris: Vec<Owned>,
 }
 
 impl Tree {
     /// Reads the tree without following links.
     pub(crate) fn read(root: &Path, kind: Kind) -> io::Result<Self> {
         let mut tree = Self::default();
-        let mut waiting = if root.exists() {
-            vec![PathBuf::new()]
-        } else {
-            Vec::new()
-        };
-        while let Some(folder) = waiting.pop() {
-            for found in fs_err::read_dir(root.join(&folder))? {
-                let found = found?;
-                let (name, file_type) = (found.file_name(), found.file_type()?);
-                if name.to_string_lossy().starts_with(edit::TEMPORARY) {
-                    tree.debris.push(found.path());
-                } else if !file_type.is_dir() {
-                    tree.add(root, kind, folder.join(name), file_type)?;
-                } else if name != ".git" {
-                    waiting.push(folder.join(name));
-                }
+        let mut walk = Walk::below(root);
+        while let Some(found) = walk.next().transpose()? {
+            let name = found.path.file_name().unwrap_or_default();
+            if name.to_string_lossy().starts_with(edit::TEMPORARY) {
+                tree.debris.push(Owned::reserved(&found.path)?);
+                walk.skip_folder();
+            } else if !found.kind.is_dir() {
+                tree.add(root, kind, found.relative_to(root).to_owned(), found.kind)?;
+            } else if name == ".git" {
+                walk.skip_folder();
             }
         }
         Ok(tree)

@@ -3,7 +3,7 @@
 //! Most commands need a few specs of thousands, so each stays text until it is asked for, and is
 //! written back as it was read.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -13,9 +13,10 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use spkg_host::tree::if_found;
+use spkg_host::{AtomicFile, FileMode};
 use spkg_spec::Name;
 
-use crate::files::if_found;
 use crate::{Result, StoreError};
 
 /// The version that Spack 1.x writes.
@@ -228,28 +229,15 @@ pub(crate) fn write(folder: &Path, records: &Records) -> io::Result<()> {
     text.push_str("}}}");
     // In this order, being killed in between costs a running Spack only a needless read.
     let unique = format!("{:.9}-{}", super::now(), std::process::id());
-    replace(folder, VERIFIER, unique.as_bytes(), false)?;
-    replace(folder, INDEX, text.as_bytes(), true)
+    written_aside(folder, VERIFIER, &unique)?.rename()?;
+    written_aside(folder, INDEX, &text)?.commit()
 }
 
-/// Writes aside and renames. The lock makes one temporary name enough, so a killed writer leaves
-/// nothing that the next does not remove. The file is as open to others as its folder is.
-fn replace(folder: &Path, name: &str, content: &[u8], durable: bool) -> io::Result<()> {
-    use std::io::Write;
-    use std::os::unix::fs::PermissionsExt;
-
+/// The file is as open to others as its folder is.
+fn written_aside(folder: &Path, name: &str, content: &str) -> io::Result<AtomicFile> {
     let host = crate::Holder::this_process().host.unwrap_or_default();
-    let aside = folder.join(format!("{name}.{host}.spkg.temp"));
-    if_found(fs_err::remove_file(&aside))?;
-    let written = fs_err::File::create_new(&aside).and_then(|mut file| {
-        file.set_permissions(PermissionsExt::from_mode(
-            fs_err::metadata(folder)?.mode() & 0o666,
-        ))?;
-        file.write_all(content)?;
-        if durable {
-            file.sync_all()?;
-        }
-        fs_err::rename(&aside, folder.join(name))
-    });
-    written.inspect_err(|_| drop(std::fs::remove_file(&aside)))
+    let aside = format!("{name}.{host}.spkg.temp");
+    let mut file = AtomicFile::under_lock(&folder.join(name), FileMode::LikeFolder, &aside)?;
+    file.write_all(content.as_bytes())?;
+    Ok(file)
 }

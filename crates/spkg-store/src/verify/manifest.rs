@@ -8,9 +8,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
+use spkg_host::tree::if_found;
 
 use crate::Result;
-use crate::files::{if_found, walk};
+use crate::files::walk;
 use crate::prefix::{MANIFEST, METADATA, UNFINISHED};
 
 /// What Spack writes in `.spack/` after the manifest, so that it is never compared.

@@ -5,12 +5,13 @@ use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use spkg_host::tree::if_found;
+
 use super::marker::MARKER;
 use super::members::Member;
 use super::place::Placer;
 use super::{LinkType, Result, View, ViewError, python};
 use crate::METADATA;
-use crate::files::if_found;
 
 /// How deep in a prefix a link to a folder (`lib64 -> lib`) is merged like a folder. The limit
 /// keeps a link to a parent from being followed for ever.

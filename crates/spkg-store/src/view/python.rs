@@ -6,11 +6,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
+use spkg_host::tree::is_present;
 use spkg_spec::ConcreteSpec;
 
 use super::members::Member;
 use super::{LinkType, View};
-use crate::files::is_present;
 
 const PYTHON: &str = "python";
 const VENV: &str = "python-venv";

@@ -5,9 +5,11 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use spkg_host::Owned;
+use spkg_host::tree::{if_found, is_present};
+
 use super::marker::MARKER;
 use super::{Result, ViewError};
-use crate::files::{if_found, is_present, remove_tree};
 use crate::{LockFile, Store};
 
 /// A place where a view may be put: it is free, an empty folder, or a view.
@@ -118,8 +120,8 @@ impl Site {
     }
 
     fn sweep(&self) -> Result<()> {
-        remove_tree(&self.sibling("new"))?;
-        Ok(remove_tree(&self.sibling("old"))?)
+        Owned::reserved(self.sibling("new"))?.remove()?;
+        Ok(Owned::reserved(self.sibling("old"))?.remove()?)
     }
 
     /// `.name.spkg-purpose`, beside the root and so on its file system.

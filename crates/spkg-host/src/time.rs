@@ -1,4 +1,4 @@
-//! Installation times as people read and write them, in the local time zone.
+//! Times as people read and write them, in the local time zone.
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
@@ -9,6 +9,12 @@ pub fn format_time(seconds: f64) -> String {
     time.to_zoned_datetime(TimeZone::system())
         .strftime("%Y-%m-%d %H:%M:%S")
         .to_string()
+}
+
+/// Today's date, as `2026-06-30`.
+pub fn today() -> String {
+    let now = Timestamp::now().to_zoned_datetime(TimeZone::system());
+    now.strftime("%Y-%m-%d").to_string()
 }
 
 /// Reads `2026-06-30 14:05:09`, any start of that down to the year, `yesterday` or `3 weeks ago`.
