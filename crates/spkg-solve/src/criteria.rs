@@ -1,4 +1,5 @@
-//! What makes one graph better than another: Spack's criteria, in Spack's order.
+//! What makes one graph better than another: Spack's criteria, in Spack's order, and one of spkg's
+//! own for ROCm.
 
 use std::fmt;
 
@@ -27,6 +28,7 @@ pub enum Criterion {
     Symmetry,
     UnsolvedRoots,
     Requirements,
+    MixedRocm,
     Builds,
     Duplicates,
     BuildSets,
@@ -68,7 +70,11 @@ const PER_NODE: [Criterion; 20] = {
         Symmetry,
     ]
 };
-const FIRST: [Criterion; 2] = [Criterion::UnsolvedRoots, Criterion::Requirements];
+const FIRST: [Criterion; 3] = [
+    Criterion::UnsolvedRoots,
+    Criterion::Requirements,
+    Criterion::MixedRocm,
+];
 const BETWEEN: [Criterion; 3] = [
     Criterion::Builds,
     Criterion::Duplicates,
@@ -104,6 +110,7 @@ impl Criterion {
         match self {
             Self::UnsolvedRoots => "number of input specs not concretized",
             Self::Requirements => "requirement weight",
+            Self::MixedRocm => "ROCm parts of another release",
             Self::Builds => "number of packages to build (vs. reuse)",
             Self::Duplicates => "number of nodes from the same package",
             Self::BuildSets => "build unification sets",
@@ -142,8 +149,16 @@ impl fmt::Display for Criterion {
 pub struct Costs(pub(crate) Vec<u64>);
 
 impl Costs {
-    /// The values, the most important first.
+    /// The values that `spack solve` would print, the most important first. Two criteria concern
+    /// only some solves, and are left out when they are zero.
     pub fn iter(&self) -> impl Iterator<Item = (Criterion, Scope, u64)> + '_ {
+        use Criterion::{MixedRocm, UnsolvedRoots};
+        self.all().filter(|&(criterion, _, value)| {
+            value > 0 || !matches!(criterion, UnsolvedRoots | MixedRocm)
+        })
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = (Criterion, Scope, u64)> + '_ {
         self.0.iter().enumerate().map(|(level, &value)| {
             let (criterion, scope) = Criterion::at(level);
             (criterion, scope, value)

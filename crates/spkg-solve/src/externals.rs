@@ -1,5 +1,6 @@
 //! Turns the `externals` of the configuration into concrete specs, a package at a time.
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -13,9 +14,11 @@ use spkg_spec::{
 use crate::{Catalog, CatalogError, Reusable};
 
 /// An entry of `externals` that cannot be understood.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{origin}: the external `{spec}` {problem}")]
 pub struct ExternalError {
+    /// The package that is left without this external.
+    pub package: Name,
     origin: Origin,
     spec: String,
     problem: String,
@@ -23,6 +26,7 @@ pub struct ExternalError {
 
 fn fault(entry: &External, problem: String) -> CatalogError {
     Box::new(ExternalError {
+        package: entry.spec.name_or_empty().into(),
         origin: entry.origin.clone(),
         spec: entry.spec.to_string(),
         problem,
@@ -38,6 +42,8 @@ pub struct Externals<'a> {
     entries: Vec<&'a External>,
     /// By index into `entries`. `None` for one that this solve cannot use.
     done: Mutex<FxHashMap<usize, Option<ConcreteSpec>>>,
+    /// The entries that were asked for and cannot be understood, by index.
+    faults: Mutex<BTreeMap<usize, ExternalError>>,
 }
 
 impl<'a> Externals<'a> {
@@ -58,6 +64,7 @@ impl<'a> Externals<'a> {
             host,
             entries,
             done: Mutex::default(),
+            faults: Mutex::default(),
         }
     }
 
@@ -67,6 +74,13 @@ impl<'a> Externals<'a> {
             .iter()
             .copied()
             .filter(|entry| entry.spec.versions.as_version().is_none())
+    }
+
+    /// What is wrong with the entries that [`named`](Reusable::named) has left out so far. A solve
+    /// looks at far more packages than it uses, so the caller decides which of them matter.
+    pub fn faults(&self) -> Vec<ExternalError> {
+        let faults = self.faults.lock().unwrap_or_else(PoisonError::into_inner);
+        faults.values().cloned().collect()
     }
 
     /// The spec for one of the entries that this was made from.
@@ -97,9 +111,9 @@ impl<'a> Externals<'a> {
         {
             let above = [above, &[index]].concat();
             for wanted in self.declared_dependencies(entry, &recipe) {
-                let child = self.find(entry, &wanted, &above)?;
+                let (written, child) = self.find(entry, &wanted, &above)?;
                 let edge = self
-                    .edge(&node, &recipe, &wanted, child)
+                    .edge(&node, &recipe, &wanted, written, child)
                     .map_err(|why| fault(entry, why))?;
                 node.dependencies.push(edge);
             }
@@ -165,8 +179,10 @@ impl<'a> Externals<'a> {
             let plain = rules
                 .iter()
                 .filter(|rule| rule.when.is_none() && rule.specs.len() == 1);
-            let mut targets =
-                plain.filter_map(|rule| rule.specs[0].arch.target.as_ref()?.named_targets().next());
+            // `target=:x86_64_v3` sets only a ceiling, which says nothing of what an external is.
+            let ranges = plain.filter_map(|rule| rule.specs[0].arch.target.as_ref());
+            let ranges = ranges.filter(|range| !range.as_str().starts_with(':'));
+            let mut targets = ranges.filter_map(|range| range.named_targets().next());
             targets.next().filter(|_| targets.next().is_none())
         };
         let own = self
@@ -216,25 +232,27 @@ impl<'a> Externals<'a> {
         all
     }
 
+    /// The one external that `wanted` means, with its spec as the site wrote it.
     fn find(
         &self,
         entry: &External,
         wanted: &ExternalDependency,
         above: &[usize],
-    ) -> Result<ConcreteSpec, CatalogError> {
+    ) -> Result<(&'a Spec, ConcreteSpec), CatalogError> {
         let mut found = Vec::new();
         for (index, other) in self.entries.iter().enumerate() {
-            match (&wanted.id, &wanted.spec) {
-                (Some(_), _) if other.id == wanted.id => found.extend(self.get(index, above)?),
+            let child = match (&wanted.id, &wanted.spec) {
+                (Some(_), _) if other.id == wanted.id => self.get(index, above)?,
                 (None, Some(spec))
                     if other.spec.name == spec.name && Some(&index) != above.last() =>
                 {
-                    found.extend(self.get(index, above)?.filter(|it| it.satisfies(spec)));
+                    self.get(index, above)?.filter(|it| it.satisfies(spec))
                 }
-                _ => {}
-            }
+                _ => None,
+            };
+            found.extend(child.map(|child| (&other.spec, child)));
         }
-        found.dedup();
+        found.dedup_by(|a, b| a.1 == b.1);
         let name = wanted
             .id
             .clone()
@@ -261,6 +279,7 @@ impl<'a> Externals<'a> {
         node: &Node,
         recipe: &Recipe,
         wanted: &ExternalDependency,
+        written: &Spec,
         child: ConcreteSpec,
     ) -> Result<Dependency, String> {
         let deptypes =
@@ -278,11 +297,25 @@ impl<'a> Externals<'a> {
                 .ok()
                 .flatten()
                 .unwrap_or_default();
+            // `languages=c,c++` leaves other values open, so Spack takes that gcc for Fortran too.
+            let may_hold = |when: &Spec| {
+                let mut when = when.clone();
+                when.variants.retain(|wanted| {
+                    let is_open = |own: &VariantValue| !own.is_exact() && own.as_bool().is_none();
+                    let is_multi = |it: &VariantDefinition| it.kind == VariantKind::Multi;
+                    !(written.variants.value(&wanted.name).is_some_and(is_open)
+                        && provider
+                            .variant_definitions(&wanted.name)
+                            .iter()
+                            .any(is_multi))
+                });
+                edge.spec.satisfies(&when)
+            };
             let provides = |name: &str| {
                 provider
                     .provided
                     .iter()
-                    .any(|it| it.spec.name_or_empty() == name && edge.spec.satisfies(&it.when))
+                    .any(|it| it.spec.name_or_empty() == name && may_hold(&it.when))
             };
             for directive in recipe
                 .dependencies
@@ -304,9 +337,21 @@ impl Reusable for Externals<'_> {
     fn named(&self, name: &str) -> Result<Vec<ConcreteSpec>, CatalogError> {
         let indices = (0..self.entries.len())
             .filter(|&index| self.entries[index].spec.name_or_empty() == name);
-        indices
-            .filter_map(|index| self.get(index, &[]).transpose())
-            .collect()
+        let mut specs = Vec::new();
+        for index in indices {
+            match self.get(index, &[]) {
+                Ok(spec) => specs.extend(spec),
+                Err(error) => {
+                    let fault = ExternalError {
+                        package: name.into(),
+                        ..*error.downcast()?
+                    };
+                    let mut faults = self.faults.lock().unwrap_or_else(PoisonError::into_inner);
+                    faults.insert(index, fault);
+                }
+            }
+        }
+        Ok(specs)
     }
 }
 

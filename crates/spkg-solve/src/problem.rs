@@ -60,6 +60,11 @@ pub trait Catalog: Sync {
     fn commit(&self, _node: &Node) -> Option<Name> {
         None
     }
+
+    /// This machine's values for `amdgpu_target` or `cuda_arch`. Asked only for a refusal's advice.
+    fn gpu_targets(&self, _variant: &str) -> Vec<Name> {
+        Vec::new()
+    }
 }
 
 /// Specs that are already concrete, and may stand in for a build.
@@ -128,6 +133,8 @@ pub struct Problem<'a> {
     pub preferences: &'a [(Name, Spec)],
     pub tests: &'a Tests,
     pub allow_deprecated: bool,
+    /// Sees each graph before it is returned. Its error ends the solve.
+    pub confirm: &'a (dyn Fn(&[ConcreteSpec]) -> Result<(), CatalogError> + Sync),
     /// Asked often. Once it says yes, the solve ends with [`Error::Interrupted`](crate::Error).
     pub stop: &'a (dyn Fn() -> bool + Sync),
 }
@@ -154,6 +161,7 @@ impl<'a> Problem<'a> {
             preferences: &[],
             tests: &Tests::None,
             allow_deprecated: false,
+            confirm: &|_| Ok(()),
             stop: &|| false,
         }
     }

@@ -1,12 +1,33 @@
 //! A node's target and operating system.
 
-use spkg_spec::{Arch, ArchSpec, Target};
+use std::cell::OnceCell;
+use std::cmp::Reverse;
+
+use spkg_spec::{Arch, ArchSpec, Name, Spec, Target};
 
 use super::node::NodeId;
 use super::package::Candidate;
 use super::{Encoder, Fact};
-use crate::Criterion;
 use crate::sat::{Cause, Conjunction, Cost, Lit, Values, Var};
+use crate::{Criterion, Problem, targets};
+
+/// The operating systems of a solve.
+pub(super) struct Systems {
+    /// Those to build for, the host's first.
+    buildable: Vec<Name>,
+    /// Those of the concrete specs too, the most preferred first. It is made when the first spec of
+    /// another system is priced, and then kept, so that no weight changes afterwards.
+    ranked: OnceCell<Vec<Name>>,
+}
+
+impl Systems {
+    pub(super) fn new(problem: &Problem<'_>, requests: &[Spec]) -> Self {
+        Self {
+            buildable: targets::buildable_systems(problem, requests),
+            ranked: OnceCell::new(),
+        }
+    }
+}
 
 /// The values, counted from 1, of the items that `keep` accepts.
 fn values_where<T>(items: &[T], keep: impl Fn(&T) -> bool) -> Values {
@@ -57,9 +78,31 @@ impl Encoder<'_> {
     fn system_var(&mut self, node: NodeId) -> Var {
         let var = self.nodes[node.0].system;
         let var = var.unwrap_or_else(|| {
-            self.built_attribute(node, self.systems.len(), Criterion::OperatingSystems)
+            self.built_attribute(
+                node,
+                self.systems.buildable.len(),
+                Criterion::OperatingSystems,
+            )
         });
         *self.nodes[node.0].system.insert(var)
+    }
+
+    /// What a reused spec of `os` pays. After the host's system come those that no request names,
+    /// and then those that one does. Within each group a later name is better: rhel9 before rhel8.
+    pub(super) fn system_weight(&self, os: &Name) -> u32 {
+        let (host, buildable) = (&self.problem.host.os, &self.systems.buildable);
+        if os == host {
+            return 0;
+        }
+        let merit = |os: &Name| (os == host, !buildable.contains(os), os.clone());
+        let ranked = self.systems.ranked.get_or_init(|| {
+            let concretes = self.concretes.values().flat_map(|specs| specs.iter());
+            let mut all: Vec<_> = concretes.map(|it| &it.arch.os).chain(buildable).collect();
+            all.sort_by_cached_key(|os| Reverse(merit(os)));
+            all.dedup();
+            all.into_iter().cloned().collect()
+        });
+        ranked.partition_point(|other| merit(other) > merit(os)) as u32
     }
 
     /// "The node is built for such a target and operating system."
@@ -72,7 +115,7 @@ impl Encoder<'_> {
             let var = self.system_var(node);
             parts.push(
                 self.formula
-                    .among(var, values_where(&self.systems, |it| it == os)),
+                    .among(var, values_where(&self.systems.buildable, |it| it == os)),
             );
         }
         parts
@@ -116,7 +159,7 @@ impl Encoder<'_> {
     pub(super) fn arch_of(&self, node: NodeId) -> Arch {
         Arch {
             platform: self.problem.host.platform.clone(),
-            os: self.systems[self.attribute_index(self.nodes[node.0].system)].clone(),
+            os: self.systems.buildable[self.attribute_index(self.nodes[node.0].system)].clone(),
             target: self.target_of(node).clone(),
         }
     }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use smallvec::smallvec;
+use spkg_recipe::Recipe;
 use spkg_spec::{ConcreteSpec, DepTypes, Dependency, Order};
 
 use super::compilers::Language;
@@ -96,7 +97,22 @@ impl<'a> Encoder<'a> {
         libc_fits
             && spec.arch.platform == self.problem.host.platform
             && self.targets.contains(&spec.arch.target)
-            && (spec.name != GCC_RUNTIME || asked_by_hash())
+            && (spec.name != GCC_RUNTIME || spec.is_external() || asked_by_hash())
+    }
+
+    /// Whether the spec was made from a recipe that another repository now hides. It is then not
+    /// reused, unless it is asked for by its hash, is a declared external, or is part of a compiler.
+    pub(super) fn is_shadowed(&self, spec: &ConcreteSpec, recipe: &Recipe) -> bool {
+        let is_declared = || {
+            let externals = self.problem.externals.named(&spec.name);
+            externals.is_ok_and(|externals| externals.contains(spec))
+        };
+        let is_wanted_anyway = || {
+            self.problem.given.contains(spec)
+                || self.runtimes.toolchain.contains(&spec)
+                || (spec.is_external() && is_declared())
+        };
+        spec.namespace != recipe.namespace && !is_wanted_anyway()
     }
 
     /// States the edges of the node's concrete spec, and of more of its siblings each time.
@@ -153,8 +169,14 @@ impl<'a> Encoder<'a> {
             let package = &self.packages[package.0];
             let too_old = match edge.provides(LIBC) {
                 true => package.concretes_where(|libc| !can_replace(libc, child)),
-                false => package.built_where(|version| *version < child.version),
+                false => package
+                    .built_where(|version| *version < child.version)
+                    .or(&package.concretes_where(|it| it.version < child.version)),
             };
+            // A compiler runs with the runtime that it was built against, whatever it compiles for.
+            if !edge.provides(LIBC) && self.is_toolchain(node) {
+                guard.push(self.is_library(node));
+            }
             guard.push(self.takes(runtime, too_old));
             return self.formula.forbid(&guard, cause);
         }

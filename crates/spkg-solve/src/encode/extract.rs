@@ -1,16 +1,16 @@
 //! Turns the working model into concrete specs: variants, flags, patches, commits and hashes.
 
-use spkg_recipe::{Patch, TRUE, VariantKind, patch_order};
+use spkg_recipe::{Generation, Patch, TRUE, VariantKind, patch_order};
 use spkg_spec::{
     ConcreteSpec, Dependency, External, Flags, Name, Node, Spec, Variant, VariantValue, Version,
 };
 
 use super::Encoder;
-use super::flags::{COMMIT, PATCHES};
+use super::flags::{COMMIT, PATCHES, is_whole_commit};
 use super::node::NodeId;
 use super::package::Candidate;
 use super::variants::by_name;
-use crate::{Error, Refusal};
+use crate::{Error, Reason, Refusal};
 
 /// A concrete spec for each node of the graph, by the node's index.
 type Sealed = Vec<Option<ConcreteSpec>>;
@@ -50,6 +50,8 @@ impl<'a> Encoder<'a> {
         for &(request, root) in &self.graph.roots {
             roots[request].clone_from(&sealed[root.0]);
         }
+        let solved: Vec<_> = roots.iter().flatten().cloned().collect();
+        (self.problem.confirm)(&solved)?;
         Ok(roots)
     }
 
@@ -203,7 +205,7 @@ impl<'a> Encoder<'a> {
                 .into());
             }
         }
-        if let Some(commit) = self.commit(id, &node) {
+        if let Some(commit) = self.commit(id, &node)? {
             node.variants
                 .insert(Variant::new(COMMIT, VariantValue::Single(commit)));
         }
@@ -212,21 +214,31 @@ impl<'a> Encoder<'a> {
     }
 
     /// The commit to record for a version that comes from git, unless one is set.
-    fn commit(&self, id: NodeId, node: &Node) -> Option<Name> {
-        let declared = self.package_of(id).recipe.version(&node.version);
+    fn commit(&self, id: NodeId, node: &Node) -> Result<Option<Name>, Error> {
+        let recipe = self.package_of(id).recipe;
+        let declared = recipe.version(&node.version);
         if node.variants.get(COMMIT).is_some()
             || !(node.version.is_git() || declared.is_some_and(|it| it.needs_commit))
         {
-            return None;
+            return Ok(None);
         }
-        let looked_up = || {
-            declared
-                .and_then(|it| it.commit.clone())
-                .or_else(|| self.problem.recipes.commit(node))
+        if let Some(commit) = node.version.git_commit() {
+            return Ok(Some(commit.into()));
+        }
+        if node.dev_path().is_some() {
+            return Ok(None);
+        }
+        let Some((declared, commit)) = declared.and_then(|it| Some((it, it.commit.as_ref()?)))
+        else {
+            return Ok(self.problem.recipes.commit(node));
         };
-        node.version
-            .git_commit()
-            .map(Name::from)
-            .or_else(|| node.dev_path().is_none().then(looked_up).flatten())
+        if recipe.generation == Generation::Current && !is_whole_commit(commit) {
+            let (name, version) = (&node.name, &node.version);
+            let text = format!("its commit `{commit}` does not have all 40 digits");
+            let mut refusal = Refusal::new(format!("cannot pin the sources of {name}@{version}"));
+            refusal.reasons = vec![Reason::at(text, recipe.place(declared.at))];
+            return Err(refusal.into());
+        }
+        Ok(Some(commit.clone()))
     }
 }

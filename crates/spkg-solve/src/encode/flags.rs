@@ -2,7 +2,7 @@
 //!
 //! None of them is ever chosen: a built node has those that something sets on it.
 
-use spkg_spec::{DepTypes, Flag, FlagKind, Flags, Name, Spec, Variant};
+use spkg_spec::{DepTypes, Flag, FlagKind, Flags, Name, Spec, Variant, VariantValue};
 
 use super::compilers::Language;
 use super::condition::Role;
@@ -16,6 +16,11 @@ pub(super) const PATCHES: &str = "patches";
 
 pub fn is_automatic(variant: &str) -> bool {
     ["dev_path", COMMIT, PATCHES].contains(&variant)
+}
+
+/// Whether `text` names a commit in full. A shorter form can come to mean another commit.
+pub(super) fn is_whole_commit(text: &str) -> bool {
+    text.len() == 40 && text.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
 
 /// Who imposes a spec. Flags stand on the command line in this order.
@@ -39,7 +44,7 @@ fn automatic(spec: &Spec) -> impl Iterator<Item = &Variant> {
         .filter(|variant| is_automatic(&variant.name))
 }
 
-fn has_extras(spec: &Spec) -> bool {
+pub(super) fn has_extras(spec: &Spec) -> bool {
     !spec.flags.is_empty() || automatic(spec).next().is_some()
 }
 
@@ -56,26 +61,7 @@ impl<'a> Encoder<'a> {
             return;
         }
         if let Some(commit) = spec.variants.value(COMMIT) {
-            let package = self.package_of(node);
-            let unfit = package.built_where(|version| match package.recipe.version(version) {
-                Some(declared) => {
-                    !declared.needs_commit
-                        || declared
-                            .commit
-                            .as_ref()
-                            .is_some_and(|own| !commit.contains(own))
-                }
-                None => !version.is_git(),
-            });
-            let name = package.name();
-            let text = format!(
-                "only a version of {name} that is a branch, a tag or that commit takes `commit=`"
-            );
-            let reason = self.cause(Fact::Other(text));
-            let asked = self.formula.boolean(self.nodes[node.0].group);
-            self.formula.require(guard, asked.clone(), cause);
-            self.formula
-                .forbid(&[asked, self.takes(node, unfit)], reason);
+            self.limit_to_commit(node, guard, commit, cause);
         }
         let clashes = |other: &&Extra<'a>| {
             let differs = |kind| {
@@ -101,6 +87,41 @@ impl<'a> Encoder<'a> {
             spec,
             source,
         });
+    }
+
+    /// While `guard` holds, the node is at a version that can stand at `commit`.
+    fn limit_to_commit(
+        &mut self,
+        node: NodeId,
+        guard: &[Lit],
+        commit: &VariantValue,
+        cause: Cause,
+    ) {
+        let package = self.package_of(node);
+        let (unfit, text) = match commit.values().iter().find(|it| !is_whole_commit(it)) {
+            Some(partial) => (
+                package.built.clone(),
+                format!("`commit=` takes 40 hexadecimal digits, which `{partial}` is not"),
+            ),
+            None => (
+                package.built_where(|version| match package.recipe.version(version) {
+                    Some(declared) => {
+                        let own = declared.commit.as_ref();
+                        !declared.needs_commit || own.is_some_and(|own| !commit.contains(own))
+                    }
+                    None => !version.is_git(),
+                }),
+                format!(
+                    "only a version of {} that is a branch, a tag or that commit takes `commit=`",
+                    package.name()
+                ),
+            ),
+        };
+        let reason = self.cause(Fact::Other(text));
+        let asked = self.formula.boolean(self.nodes[node.0].group);
+        self.formula.require(guard, asked.clone(), cause);
+        self.formula
+            .forbid(&[asked, self.takes(node, unfit)], reason);
     }
 
     /// "The built node has the flags and automatic variants of `spec`", if that has any.
@@ -163,12 +184,19 @@ impl<'a> Encoder<'a> {
                 }
             }
         }
-        let depth = |node: NodeId| self.graph.top_down.iter().position(|&it| it == node);
         let mut all = vec![Flags::new(); self.nodes.len()];
         for &node in &self.graph.top_down {
             let groups = &mut groups[node.0];
+            let mut dependents = Vec::new();
+            let from_dependents = groups
+                .iter()
+                .filter(|it| matches!(it.0, Source::Dependent(_)));
+            if from_dependents.count() > 1 {
+                self.dependents_first(node, &mut dependents);
+            }
+            let place = |parent| dependents.iter().position(|&it| it == parent);
             groups.sort_by_key(|(source, flags)| match *source {
-                Source::Dependent(parent) => (None, depth(parent), flags.clone()),
+                Source::Dependent(parent) => (None, place(parent), flags.clone()),
                 other => (Some(other), None, flags.clone()),
             });
             let defaults = self.default_flags(node);
@@ -190,6 +218,20 @@ impl<'a> Encoder<'a> {
             }
         }
         all
+    }
+
+    /// Adds `node` to `ordered`, after all that depend on it. Equals go by name.
+    fn dependents_first(&self, node: NodeId, ordered: &mut Vec<NodeId>) {
+        if ordered.contains(&node) {
+            return;
+        }
+        let mut parents = self.graph.top_down.clone();
+        parents.retain(|&parent| self.graph.edges(parent).iter().any(|edge| edge.to == node));
+        parents.sort_by_key(|&parent| self.name_of(parent));
+        for parent in parents {
+            self.dependents_first(parent, ordered);
+        }
+        ordered.push(node);
     }
 
     fn has_requested_flag(&self, node: NodeId, kind: FlagKind) -> bool {

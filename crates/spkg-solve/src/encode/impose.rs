@@ -96,8 +96,9 @@ impl<'a> Encoder<'a> {
     ) {
         let holds = self.edge_holds(node, edge, Role::Goal);
         self.formula.require(guard, holds, cause);
-        // That alone would leave the variants at the mercy of their penalties.
-        if !edge.spec.variants.is_empty()
+        // That alone would leave the variants at the mercy of their penalties, and would let two
+        // requests for different flags share a node.
+        if !(edge.spec.variants.is_empty() && edge.spec.flags.is_empty())
             && edge.when.is_none()
             && let Some(Needed::Package(package)) = self.needed(edge.spec.name_or_empty())
             && !self.compilers.include_package(package)

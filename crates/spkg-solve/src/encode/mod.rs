@@ -25,6 +25,7 @@ mod penalties;
 mod price;
 mod request;
 mod requirements;
+mod rocm;
 mod runtimes;
 mod variants;
 mod virtuals;
@@ -117,7 +118,8 @@ pub(crate) struct Encoder<'a> {
     compilers: Compilers<'a>,
     runtimes: Runtimes<'a>,
     targets: Vec<Target>,
-    systems: Vec<Name>,
+    systems: arch::Systems,
+    rocm: rocm::Stack,
     checks: Checks<'a>,
     /// Edges that are priced: level, parent, child.
     priced_edges: FxHashSet<(usize, NodeId, NodeId)>,
@@ -157,7 +159,8 @@ impl<'a> Encoder<'a> {
             compilers: Compilers::default(),
             runtimes: Runtimes::new(&problem, storage),
             targets: targets::ranked_targets(&problem, specs),
-            systems: targets::buildable_systems(&problem, specs),
+            systems: arch::Systems::new(&problem, specs),
+            rocm: rocm::Stack::default(),
             checks: Checks::default(),
             priced_edges: FxHashSet::default(),
             graph: Rc::default(),

@@ -51,7 +51,7 @@ pub(super) struct Node<'a> {
     pub(super) variants: Vec<Option<VariantId>>,
     /// 0 unless built, and then one more than an index into [`Encoder::targets`].
     pub(super) target: Option<Var>,
-    /// Likewise, into [`Encoder::systems`].
+    /// Likewise, into the buildable [`Encoder::systems`].
     pub(super) system: Option<Var>,
     /// For each language, 0 or one more than the index of a compiler.
     pub(super) compilers: [Option<Var>; LANGUAGES.len()],
@@ -122,6 +122,8 @@ impl<'a> Encoder<'a> {
             });
             self.formula.forbid(&[self.is_built(node)], cause);
         }
+        self.prefer_external_runtime(node);
+        self.keep_to_one_rocm(node);
     }
 
     pub(super) fn package_of(&self, node: NodeId) -> &Package<'a> {

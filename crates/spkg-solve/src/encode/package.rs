@@ -147,7 +147,8 @@ impl<'a> Encoder<'a> {
     fn add_package(&mut self, recipe: &'a Recipe) -> PackageId {
         let id = PackageId(self.packages.len());
         let seen = self.concretes_named(&recipe.name);
-        let concretes: Vec<_> = seen.iter().filter(|spec| self.is_usable(spec)).collect();
+        let is_candidate = |spec: &&_| self.is_usable(spec) && !self.is_shadowed(spec, recipe);
+        let concretes: Vec<_> = seen.iter().filter(is_candidate).collect();
         let versions = self.buildable_versions(recipe);
         let ranking = self.rank_versions(recipe, &versions, seen);
         let all_versions = || {

@@ -194,7 +194,7 @@ impl<'a> Encoder<'a> {
             Targets if is_reused && !is_runtime => self.concrete_ladder(node, target_weight),
             RuntimeTargets if is_reused && is_runtime => self.concrete_ladder(node, target_weight),
             OperatingSystems if is_reused => {
-                self.concrete_ladder(node, |spec| u32::from(spec.arch.os != self.problem.host.os))
+                self.concrete_ladder(node, |spec| self.system_weight(&spec.arch.os))
             }
             CompilersPerNode if scope == self.build_scope(node) => self.mixed_compiler_costs(node),
             ReusedCompilers if scope == Scope::Reused => self.earlier_compiler_costs(node),

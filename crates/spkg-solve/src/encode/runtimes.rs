@@ -3,9 +3,11 @@
 use spkg_recipe::{Dependency, Place, RuntimeRule};
 use spkg_spec::{ConcreteSpec, DepTypes, Edge, Name, Order, Spec, VersionList};
 
-use super::Storage;
 use super::compilers::WRAPPED_LANGUAGES;
-use crate::{Compiler, Problem};
+use super::node::NodeId;
+use super::{Encoder, Storage};
+use crate::sat::Cost;
+use crate::{Compiler, Criterion, Problem, Scope};
 
 pub(super) const WRAPPER: &str = "compiler-wrapper";
 pub(super) const GCC_RUNTIME: &str = "gcc-runtime";
@@ -89,6 +91,21 @@ impl<'a> Runtimes<'a> {
             RuntimeRule::Requires { spec, .. } => Some(spec),
             _ => None,
         })
+    }
+}
+
+impl Encoder<'_> {
+    /// Building a runtime is otherwise free, so that a declared one would lose on its target alone.
+    pub(super) fn prefer_external_runtime(&mut self, node: NodeId) {
+        let package = self.package_of(node);
+        if package.is_runtime
+            && package.unbuildable.is_none()
+            && package.concretes.iter().any(|it| it.is_external())
+        {
+            let built = Cost::flat([self.is_built(node)].into_iter().collect(), 1);
+            self.formula
+                .charge(Criterion::Builds.level(Scope::Graph), built);
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use spkg_recipe::{FALSE, TRUE, Validator, ValueCondition, VariantDefinition, Var
 use spkg_spec::{Name, Variant as Setting};
 
 use super::condition::Role;
-use super::flags::{Source, is_automatic};
+use super::flags::{Source, has_extras, is_automatic};
 use super::impose::and;
 use super::node::NodeId;
 use super::waivers::Waivers;
@@ -165,6 +165,7 @@ impl<'a> Encoder<'a> {
                 let defaults = self.defaults(&recipe.name, definition);
                 let mut values = definition.values.iter();
                 !definition.when.dependencies.is_empty()
+                    || has_extras(&definition.when)
                     || !defaults.iter().all(|it| allows(definition, it))
                     || values.any(|it| {
                         it.condition != ValueCondition::Always && defaults.contains(&it.value)

@@ -115,7 +115,7 @@ fn verdict(
         Err(Error::Refused(refusal)) => return Ok(Verdict::Impossible(refusal.reasons)),
         result => result?,
     };
-    let mut pairs = best.costs.iter().zip(other.costs.iter());
+    let mut pairs = best.costs.all().zip(other.costs.all());
     Ok(match pairs.find(|(ours, theirs)| ours != theirs) {
         Some(((criterion, scope, cost), (.., instead))) if instead > cost => Verdict::Worse {
             criterion,

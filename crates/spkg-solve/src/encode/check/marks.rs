@@ -7,7 +7,7 @@ use crate::encode::Encoder;
 use crate::encode::flags::Source;
 use crate::encode::impose::and;
 use crate::encode::node::NodeId;
-use crate::encode::variants::allows;
+use crate::encode::variants::{VariantId, allows};
 use crate::sat::{Cause, Conjunction, Lit};
 
 /// `++name` on a node, while `guard` holds.
@@ -93,6 +93,7 @@ impl<'a> Encoder<'a> {
     }
 
     pub(super) fn check_propagation(&mut self) {
+        let mut heirs = Vec::new();
         for (index, propagation) in self.checks.propagations.clone().into_iter().enumerate() {
             let Propagation {
                 source,
@@ -108,17 +109,26 @@ impl<'a> Encoder<'a> {
                     self.formula
                         .require(&guard, mark.clone(), Cause::DEFINITION);
                 }
-                self.inherit_variant(node, mark, setting, cause);
+                let variant = self.inherit_variant(node, mark.clone(), setting, cause);
+                heirs.extend(variant.map(|id| (id, mark, setting, cause)));
             }
+        }
+        // This comes last, since the values that reach a node from several sources add up.
+        for (id, mark, setting, cause) in heirs {
+            self.exclude_other_values(id, mark, setting, cause);
         }
     }
 
     /// Gives the node the values of `setting` that it can take. An external stays as it is.
-    fn inherit_variant(&mut self, node: NodeId, mark: Lit, setting: &'a Variant, cause: Cause) {
+    fn inherit_variant(
+        &mut self,
+        node: NodeId,
+        mark: Lit,
+        setting: &'a Variant,
+        cause: Cause,
+    ) -> Option<VariantId> {
         let wanted = setting.value.values();
-        let Some(id) = self.variant(node, &setting.name, wanted) else {
-            return;
-        };
+        let id = self.variant(node, &setting.name, wanted)?;
         let variant = &self.variants[id.0];
         let possible = |value: &&spkg_spec::Name| variant.index_of(value).is_some();
         let differing = self.package_of(node).concretes_where(|spec| {
@@ -135,23 +145,39 @@ impl<'a> Encoder<'a> {
         });
         self.formula
             .forbid(&[mark.clone(), self.takes(node, differing)], cause);
-        let is_set = self
-            .requested_default(self.name_of(node), &setting.name)
-            .is_some();
         for (definition, active) in variant.definitions.iter().zip(&variant.active) {
-            if !wanted.iter().any(|value| allows(definition, value)) {
-                continue;
-            }
             for (value, has) in variant.values.iter().zip(&variant.has) {
-                let guard = [mark.clone(), active.clone()];
                 if wanted.contains(value) && allows(definition, value) {
-                    self.formula.require(&guard, has.clone(), cause);
-                } else if variant.var.is_none() && !is_set {
-                    self.formula.require(&guard, !has, cause);
+                    self.formula
+                        .require(&[mark.clone(), active.clone()], has.clone(), cause);
                 }
             }
         }
         self.note_setter(node, &[mark], setting, Source::Requirement);
+        Some(id)
+    }
+
+    /// A multi-valued variant that inherits `setting` keeps no value that nothing asks for, unless
+    /// a request names the variant on that package.
+    fn exclude_other_values(&mut self, id: VariantId, mark: Lit, setting: &Variant, cause: Cause) {
+        let (variant, wanted) = (&self.variants[id.0], setting.value.values());
+        let requested = self.requested_default(self.name_of(variant.node), &setting.name);
+        if variant.var.is_some() || requested.is_some() {
+            return;
+        }
+        for (definition, active) in variant.definitions.iter().zip(&variant.active) {
+            if !wanted.iter().any(|value| allows(definition, value)) {
+                continue;
+            }
+            for (index, (value, has)) in variant.values.iter().zip(&variant.has).enumerate() {
+                if !(wanted.contains(value) && allows(definition, value)) {
+                    let setters = variant.waivers.guards_of(index);
+                    let asked: Conjunction = setters.map(|it| self.formula.all(it)).collect();
+                    let guard = [mark.clone(), active.clone(), has.clone()];
+                    self.formula.require_any(&guard, &asked, cause);
+                }
+            }
+        }
     }
 
     pub(super) fn check_inheritance(&mut self) {
