@@ -37,6 +37,10 @@ pub trait Outside: Send + Sync {
 
     /// Tells the user of something that has no effect.
     fn warn(&self, remark: &Remark);
+
+    /// Learns that a file of a scope or an environment has changed, so that what was read from
+    /// them before is out of date.
+    fn files_changed(&self) {}
 }
 
 /// What conditions and path variables know of the machine.

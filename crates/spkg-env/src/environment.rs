@@ -168,7 +168,9 @@ impl Environment {
         let groups = self.groups()?;
         lockfile.sort_like(groups);
         let grouped = groups.iter().any(|group| group.name != DEFAULT_GROUP);
-        lockfile.write(&self.lockfile_path(), grouped)
+        lockfile.write(&self.lockfile_path(), grouped)?;
+        self.config.context().outside.files_changed();
+        Ok(())
     }
 
     /// The merged `view` section; null where nothing is said, which means `true`.

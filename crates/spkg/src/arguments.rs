@@ -6,7 +6,7 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{ArgMatches, Command, CommandFactory, FromArgMatches, Parser};
 
 use crate::cli::{Cli, GlobalArgs};
-use crate::session::Session;
+use spkg_core::Workspace;
 
 /// Letters that no recipe uses as a variant, so that after a spec they can stay options.
 const SAFE_LETTERS: [char; 3] = ['h', 'j', 'y'];
@@ -106,8 +106,8 @@ fn expand_alias(words: &[OsString]) -> Option<Vec<OsString>> {
         global,
         rest: Rest::Words(rest),
     } = Open::try_parse_from(words).ok()?;
-    let session = Session::new(global);
-    let aliases = &session.config().ok()?.settings().ok()?.aliases;
+    let workspace = Workspace::new(global);
+    let aliases = &workspace.config().ok()?.settings().ok()?.aliases;
     let (name, arguments) = rest.split_first()?;
     let (_, meaning) = aliases.iter().find(|(alias, _)| name == alias.as_str())?;
     let meaning = shlex::split(meaning)?.into_iter().map(OsString::from);

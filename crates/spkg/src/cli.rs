@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ColorChoice, Parser};
+use spkg_core::{EnvironmentChoice, Options};
 
 use crate::commands::Command;
 
@@ -69,4 +70,22 @@ pub(crate) struct GlobalArgs {
         default_value = "auto"
     )]
     pub(crate) color: ColorChoice,
+}
+
+impl GlobalArgs {
+    pub(crate) fn options(&self) -> Options {
+        let environment = match (&self.env, &self.env_dir) {
+            (Some(name), _) => EnvironmentChoice::Named(name.clone()),
+            (_, Some(folder)) => EnvironmentChoice::Folder(folder.clone()),
+            _ if self.no_env => EnvironmentChoice::None,
+            _ => EnvironmentChoice::Activated,
+        };
+        Options {
+            environment,
+            scopes: self.scopes.clone(),
+            settings: self.settings.clone(),
+            insecure: self.insecure,
+            locks: (self.enable_locks || self.disable_locks).then_some(self.enable_locks),
+        }
+    }
 }

@@ -6,8 +6,8 @@ use anyhow::{Result, bail, ensure};
 use spkg_config::RepoSource;
 use spkg_recipe::Repository;
 
-use crate::repositories;
-use crate::session::Session;
+use spkg_core::Workspace;
+use spkg_core::workspace::repositories;
 
 const OWN_REPOSITORY: &str =
     "make a repository of your own with `spkg repo create DIR NAMESPACE` and `spkg repo add`";
@@ -28,11 +28,11 @@ impl RepositoryArgs {
     pub(crate) fn candidates(
         &self,
         namespace: Option<&str>,
-        session: &Session,
+        workspace: &Workspace,
     ) -> Result<Vec<Repository>> {
         let mut found = match &self.repo {
             Some(folder) => vec![Repository::open(&repositories::only_repository_in(folder))?],
-            None => session.recipes()?.repositories().to_vec(),
+            None => workspace.recipes()?.repositories().to_vec(),
         };
         for wanted in namespace.into_iter().chain(self.namespace.as_deref()) {
             found.retain(|repository| repository.namespace == wanted);
@@ -45,9 +45,9 @@ impl RepositoryArgs {
     }
 
     /// The first of them that is the user's to change.
-    pub(crate) fn to_write(&self, session: &Session) -> Result<Repository> {
-        for repository in self.candidates(None, session)? {
-            if !is_bundled(&repository.root, session)? {
+    pub(crate) fn to_write(&self, workspace: &Workspace) -> Result<Repository> {
+        for repository in self.candidates(None, workspace)? {
+            if !is_bundled(&repository.root, workspace)? {
                 return Ok(repository);
             }
         }
@@ -56,19 +56,19 @@ impl RepositoryArgs {
 }
 
 /// Refuses a file of the bundled repository, whose unpacked copy would not keep the change.
-pub(crate) fn editable(file: PathBuf, session: &Session) -> Result<PathBuf> {
+pub(crate) fn editable(file: PathBuf, workspace: &Workspace) -> Result<PathBuf> {
     ensure!(
-        !is_bundled(&file, session)?,
+        !is_bundled(&file, workspace)?,
         "{} is part of spkg, and cannot be changed\nhint: {OWN_REPOSITORY}, and copy it there",
         file.display()
     );
     Ok(file)
 }
 
-fn is_bundled(path: &Path, session: &Session) -> Result<bool> {
-    let repos = session.config()?.repos()?;
+fn is_bundled(path: &Path, workspace: &Workspace) -> Result<bool> {
+    let repos = workspace.config()?.repos()?;
     let is_in_use = repos
         .iter()
         .any(|repo| matches!(repo.source, RepoSource::Bundled));
-    Ok(is_in_use && path.starts_with(repositories::folder(&RepoSource::Bundled, session)?))
+    Ok(is_in_use && path.starts_with(repositories::folder(&RepoSource::Bundled, workspace)?))
 }

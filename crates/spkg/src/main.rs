@@ -7,25 +7,26 @@ mod arguments;
 mod building;
 mod cli;
 mod commands;
-mod concretize;
 mod editing;
 mod editor;
-mod externals;
 mod failure;
-mod installed;
 mod listing;
 mod relatives;
 mod releases;
 mod removal;
-mod repositories;
-mod session;
 mod shell;
+mod solving;
+mod specs;
+mod terminal;
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use spkg_build::guard;
 
-use crate::session::Session;
+use spkg_core::Workspace;
+
+use crate::terminal::Terminal;
 
 fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
@@ -34,10 +35,10 @@ fn main() -> ExitCode {
         return status.map_or_else(|error| failure::report(&error.into()), ExitCode::from);
     }
     let cli = arguments::parse(&words).unwrap_or_else(|error| error.exit());
-    output::init(cli.global.color, cli.global.debug > 0);
-    let session = Session::new(cli.global);
-    let result = cli.command.run(&session);
-    session.end();
+    output::init(cli.global.color, cli.global.debug > 0, cli.global.verbose);
+    let workspace = Workspace::new(cli.global.options(), Arc::new(Terminal));
+    let result = cli.command.run(&workspace);
+    workspace.abandon();
     let flushed = output::finish();
     match result.and(flushed) {
         Ok(()) => ExitCode::SUCCESS,

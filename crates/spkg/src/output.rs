@@ -5,7 +5,7 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result, bail};
@@ -63,6 +63,7 @@ struct Mode {
     color_data: bool,
     color_messages: bool,
     debug: bool,
+    verbose: bool,
 }
 
 struct Data {
@@ -70,10 +71,6 @@ struct Data {
     failure: Option<io::Error>,
 }
 
-/// Tells whether what the running code assumes is true, and may take a moment to find out.
-type Premise = Arc<dyn Fn() -> bool + Send + Sync>;
-
-static PREMISE: Mutex<Option<Premise>> = Mutex::new(None);
 static MODE: OnceLock<Mode> = OnceLock::new();
 static DATA: LazyLock<Mutex<Data>> = LazyLock::new(|| {
     Mutex::new(Data {
@@ -95,7 +92,7 @@ impl Data {
 }
 
 /// Decides on colour and debugging, once.
-pub(crate) fn init(color: ColorChoice, debug: bool) {
+pub(crate) fn init(color: ColorChoice, debug: bool, verbose: bool) {
     let unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
         || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
     let colored = |terminal: bool| match color {
@@ -107,6 +104,7 @@ pub(crate) fn init(color: ColorChoice, debug: bool) {
         color_data: colored(io::stdout().is_terminal()),
         color_messages: colored(io::stderr().is_terminal()),
         debug,
+        verbose,
     });
 }
 
@@ -127,6 +125,11 @@ pub(crate) fn color_err() -> bool {
 /// Whether `-d` was given.
 pub(crate) fn debugging() -> bool {
     mode().debug
+}
+
+/// Whether `-v` was given before the command.
+pub(crate) fn verbose() -> bool {
+    mode().verbose
 }
 
 /// `text` in a style, if standard output takes colour.
@@ -165,22 +168,7 @@ pub(crate) fn flush() {
 
 /// What [`errln!`] calls.
 pub(crate) fn write_message(text: fmt::Arguments) {
-    let premise = PREMISE
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .clone();
-    if premise.is_none_or(|holds| holds()) {
-        write_unterminated(&format!("{text}\n"));
-    }
-}
-
-/// Runs `work`, and drops its messages if the premise does not hold.
-pub(crate) fn supposing<T>(premise: Premise, work: impl FnOnce() -> T) -> T {
-    let set = |value| *PREMISE.lock().unwrap_or_else(PoisonError::into_inner) = value;
-    set(Some(premise));
-    let outcome = work();
-    set(None);
-    outcome
+    write_unterminated(&format!("{text}\n"));
 }
 
 fn write_unterminated(text: &str) {

@@ -7,7 +7,7 @@ use spkg_spec::{ConcreteSpec, Name};
 
 use crate::listing::Listing;
 use crate::output;
-use crate::session::Session;
+use spkg_core::Workspace;
 
 /// Prints package names, which are in order.
 pub(crate) fn print_names<'a>(names: impl IntoIterator<Item = &'a Name>, if_none: &str) {
@@ -22,9 +22,9 @@ pub(crate) fn print_names<'a>(names: impl IntoIterator<Item = &'a Name>, if_none
 pub(crate) fn print_installed<'a>(
     specs: impl IntoIterator<Item = &'a ConcreteSpec>,
     if_none: &str,
-    session: &Session,
+    workspace: &Workspace,
 ) -> Result<()> {
-    let store = session.store()?;
+    let store = workspace.store()?;
     let installs = store.installs()?;
     let mut specs: Vec<_> = specs.into_iter().cloned().collect();
     specs.retain(|spec| installs.is_installed(spec.dag_hash()));

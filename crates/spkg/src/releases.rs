@@ -12,8 +12,8 @@ use spkg_host::parallel::map_in_order;
 use spkg_recipe::ReleaseSearch;
 use spkg_spec::{Spec, Version};
 
-use crate::listing::counted;
-use crate::session::{Notices, Session};
+use spkg_core::Workspace;
+use spkg_core::words::counted;
 
 pub(crate) const DOWNLOADS_AT_ONCE: usize = 4;
 
@@ -28,7 +28,7 @@ pub(crate) struct Download {
 }
 
 /// The releases on the project's pages, and the examples themselves.
-pub(crate) fn find(search: &ReleaseSearch, session: &Session) -> Result<Found> {
+pub(crate) fn find(search: &ReleaseSearch, workspace: &Workspace) -> Result<Found> {
     let mut pages = Vec::from_iter(search.list_url.clone());
     if pages.is_empty() {
         pages.extend(
@@ -38,9 +38,10 @@ pub(crate) fn find(search: &ReleaseSearch, session: &Session) -> Result<Found> {
                 .flat_map(|url| spkg_fetch::release_pages(url)),
         );
     }
-    let mut links = Downloader::new(session.network()?).links(&pages, search.list_depth, &Notices);
+    let mut links =
+        Downloader::new(workspace.network()?).links(&pages, search.list_depth, workspace);
     links.extend(search.examples.iter().cloned());
-    let found = session
+    let found = workspace
         .recipes()?
         .releases_among(&search.examples, &Vec::from_iter(links))?;
     Ok(found.into_iter().collect())
@@ -91,15 +92,15 @@ pub(crate) struct Stage {
 }
 
 impl Stage {
-    pub(crate) fn new(package: &str, keep: bool, session: &Session) -> Result<Self> {
-        let mut folder = session.stages()?.scratch(&polite_name(package))?;
+    pub(crate) fn new(package: &str, keep: bool, workspace: &Workspace) -> Result<Self> {
+        let mut folder = workspace.stages()?.scratch(&polite_name(package))?;
         if keep {
             folder.keep();
             status!("Keeping the downloads in {}", folder.path().display());
         }
         Ok(Self {
             folder,
-            downloader: Downloader::new(session.network()?),
+            downloader: Downloader::new(workspace.network()?),
         })
     }
 
@@ -137,7 +138,7 @@ impl Stage {
         debug!("downloading {}", redact(url));
         let mut file = fs_err::File::create(&path)?;
         self.downloader
-            .download(url, file.file_mut(), &request, &Notices)?;
+            .download(url, file.file_mut(), &request, workspace)?;
         // Its checksum would go into the recipe, and vouch for an error page.
         if source.expand && spkg_fetch::is_web_page(&path)? {
             bail!("it is a web page, not an archive");

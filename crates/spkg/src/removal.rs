@@ -7,9 +7,9 @@ use spkg_config::MANIFEST;
 use spkg_env::{LOCKFILE, Lockfile};
 use spkg_spec::ConcreteSpec;
 
-use crate::listing::{brief, counted};
 use crate::output;
-use crate::session::Session;
+use spkg_core::Workspace;
+use spkg_core::words::{brief, counted};
 
 /// An environment, other than the active one, that takes its packages from this store.
 pub(crate) struct User {
@@ -18,22 +18,24 @@ pub(crate) struct User {
 }
 
 /// The named environments, and those that have installed here, unless they use another store.
-pub(crate) fn users(session: &Session) -> Result<Vec<User>> {
-    let catalog = session.catalog()?;
+pub(crate) fn users(workspace: &Workspace) -> Result<Vec<User>> {
+    let catalog = workspace.catalog()?;
     let names = catalog.names()?;
     let named: Vec<PathBuf> = names
         .iter()
         .filter_map(|name| catalog.folder(name).ok())
         .collect();
-    let active = session
+    let active = workspace
         .environment()?
         .map(|environment| real(environment.folder()));
     let mut seen: Vec<PathBuf> = active.iter().cloned().collect();
     let mut users = Vec::new();
-    for folder in named.iter().chain(&session.store()?.environments()) {
+    for folder in named.iter().chain(&workspace.store()?.environments()) {
         let is_named = named.contains(folder);
         let is_locked = folder.join(MANIFEST).is_file() && folder.join(LOCKFILE).is_file();
-        if !is_locked || seen.contains(&real(folder)) || !uses_this_store(session, folder, is_named)
+        if !is_locked
+            || seen.contains(&real(folder))
+            || !uses_this_store(workspace, folder, is_named)
         {
             continue;
         }
@@ -51,10 +53,11 @@ fn real(path: &Path) -> PathBuf {
 }
 
 /// If the environment's configuration cannot be read, it is taken to use the store.
-fn uses_this_store(session: &Session, folder: &Path, is_named: bool) -> bool {
+fn uses_this_store(workspace: &Workspace, folder: &Path, is_named: bool) -> bool {
     let roots = |folder: Option<&Path>| -> Result<Vec<PathBuf>> {
-        let settings =
-            crate::session::store_settings(&session.config_in(folder.map(Path::to_owned))?)?;
+        let settings = spkg_core::workspace::store_settings(
+            &workspace.config_in(folder.map(Path::to_owned))?,
+        )?;
         Ok([settings.layout.root().to_owned()]
             .iter()
             .chain(&settings.upstreams)
@@ -65,14 +68,14 @@ fn uses_this_store(session: &Session, folder: &Path, is_named: bool) -> bool {
         let own = roots(Some(folder))?;
         // One that has installed here and names no store got this one from its command line.
         let chose_none = !is_named && own.first() == roots(None)?.first();
-        Ok(chose_none || own.contains(&real(session.store()?.root())))
+        Ok(chose_none || own.contains(&real(workspace.store()?.root())))
     };
     answer().unwrap_or(true)
 }
 
 /// Shows the plan, asks unless `yes`, and uninstalls.
 pub(crate) fn carry_out(
-    session: &Session,
+    workspace: &Workspace,
     specs: &[ConcreteSpec],
     force: bool,
     yes: bool,
@@ -87,10 +90,10 @@ pub(crate) fn carry_out(
     }
     output::confirm("Do you want to proceed?", yes)?;
     let mut removed = Vec::new();
-    let outcome = session.store()?.uninstall(specs, force, |spec| {
+    let outcome = workspace.store()?.uninstall(specs, force, |spec| {
         status!("Uninstalled {}", spec.label());
         removed.push(spec.clone());
     });
-    session.after_uninstall(&removed)?;
+    workspace.after_uninstall(&removed)?;
     Ok(outcome?)
 }

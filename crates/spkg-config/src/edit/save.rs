@@ -103,6 +103,7 @@ impl Config {
         if document.text() != before {
             self.check_replacement(scope.with_text(section, &path, document.text())?, section)?;
             spkg_host::write_atomic(&path, document.text()).map_err(Error::from)?;
+            self.context().outside.files_changed();
         }
         Ok(outcome)
     }

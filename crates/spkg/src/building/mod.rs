@@ -11,17 +11,13 @@ pub(crate) use targets::{one_target, target, targets};
 use std::io::{self, IsTerminal};
 
 use anyhow::{Result, bail};
-use nix::unistd::{Uid, User};
-use spkg_build::{BuildOptions, Builder, SourcesBySpec, Stages, sources_of};
+use spkg_build::{BuildOptions, Builder, SourcesBySpec, sources_of};
 use spkg_fetch::{Source, Sources};
 use spkg_recipe::Generation;
 use spkg_spec::ConcreteSpec;
 
 use crate::output;
-use crate::session::Session;
-
-/// This very program, even if its file has been replaced since it started.
-const THIS_PROGRAM: &str = "/proc/self/exe";
+use spkg_core::Workspace;
 
 /// Whether to take sources that cannot be verified; use it with `#[command(flatten)]`.
 #[derive(Debug, Clone, Copy, clap::Args)]
@@ -44,62 +40,24 @@ pub(crate) struct DirtyArgs {
 }
 
 impl DirtyArgs {
-    pub(crate) fn is_dirty(self, session: &Session) -> Result<bool> {
-        Ok(self.dirty || !self.clean && session.config()?.settings()?.dirty)
-    }
-}
-
-impl Session {
-    /// The folder of this user's stages.
-    pub(crate) fn stages(&self) -> Result<Stages> {
-        let id = Uid::effective();
-        let user = User::from_uid(id).ok().flatten().map(|user| user.name);
-        let user = user.unwrap_or_else(|| id.to_string());
-        Ok(Stages::open(self.config()?.settings()?, &user)?)
-    }
-
-    /// How many jobs run at once unless the command line says.
-    pub(crate) fn default_jobs(&self) -> Result<usize> {
-        let processors = std::thread::available_parallelism().map_or(1, usize::from);
-        Ok(self.config()?.settings()?.build_jobs.min(processors))
-    }
-
-    /// A builder for the specs that `sources` has.
-    pub(crate) fn builder<'a>(
-        &'a self,
-        options: &'a BuildOptions,
-        sources: SourcesBySpec,
-        jobs: usize,
-    ) -> Result<Builder<'a>> {
-        Ok(Builder {
-            recipes: self.recipes()?,
-            store: self.store()?,
-            settings: self.config()?.settings()?,
-            host: self.host()?,
-            variables: self.variables()?,
-            options,
-            stages: self.stages()?,
-            fetcher: self.fetcher(options.allow_unverified)?,
-            sources,
-            jobs,
-            guard: THIS_PROGRAM.into(),
-        })
+    pub(crate) fn is_dirty(self, workspace: &Workspace) -> Result<bool> {
+        Ok(self.dirty || !self.clean && workspace.config()?.settings()?.dirty)
     }
 }
 
 /// Does something with the sources of each spec that has any, once the user has agreed to them.
 pub(crate) fn with_sources(
-    session: &Session,
+    workspace: &Workspace,
     specs: &[ConcreteSpec],
     checksum: ChecksumArgs,
     act: impl Fn(&Builder, &ConcreteSpec, &Progress) -> Result<String>,
 ) -> Result<()> {
-    let sources = sources_of(session.recipes()?, specs)?;
+    let sources = sources_of(workspace.recipes()?, specs)?;
     let options = BuildOptions {
-        allow_unverified: consent_to_unverified(session, &sources, checksum.no_checksum)?,
+        allow_unverified: consent_to_unverified(workspace, &sources, checksum.no_checksum)?,
         ..BuildOptions::default()
     };
-    let builder = session.builder(&options, sources, session.default_jobs()?)?;
+    let builder = workspace.builder(&options, sources, workspace.default_jobs()?)?;
     let progress = Progress::new(Interrupt::catch_briefly()?);
     for spec in specs.iter().filter(|spec| !spec.is_external()) {
         let done = act(&builder, spec, &progress);
@@ -113,18 +71,18 @@ pub(crate) fn with_sources(
 /// Fails unless every source can be verified or the user accepts those that cannot.
 /// Returns whether the user does.
 pub(crate) fn consent_to_unverified(
-    session: &Session,
+    workspace: &Workspace,
     sources: &SourcesBySpec,
     given: bool,
 ) -> Result<bool> {
-    if given || !session.config()?.settings()?.checksum {
+    if given || !workspace.config()?.settings()?.checksum {
         return Ok(true);
     }
     let mut lines = Vec::new();
     for (spec, sources) in sources {
         let doubtful = sources
             .unverifiable()
-            .chain(bare_tag(session, spec, sources)?);
+            .chain(bare_tag(workspace, spec, sources)?);
         lines.extend(doubtful.map(|source| format!("{}@{}: {source}", spec.name, spec.version)));
     }
     lines.sort();
@@ -141,14 +99,14 @@ pub(crate) fn consent_to_unverified(
 /// The main source, if the recipe names only a tag for it. The commit that the solve found behind
 /// the tag vouches for nothing: the tag may have been moved before.
 fn bare_tag<'a>(
-    session: &Session,
+    workspace: &Workspace,
     spec: &ConcreteSpec,
     sources: &'a Sources,
 ) -> Result<Option<&'a Source>> {
     if !matches!(&sources.main, Some(Source::Git(git)) if git.tag.is_some()) {
         return Ok(None);
     }
-    let recipe = session.recipes()?.of_node(spec)?;
+    let recipe = workspace.recipes()?.of_node(spec)?;
     let declared = recipe.version(&spec.version);
     let is_bare = declared.is_some_and(|version| version.commit.is_none());
     Ok(sources.main.as_ref().filter(|_| is_bare))
@@ -156,12 +114,12 @@ fn bare_tag<'a>(
 
 /// Fails if a spec's version is deprecated and the user does not accept that.
 pub(crate) fn consent_to_deprecated<'a>(
-    session: &Session,
+    workspace: &Workspace,
     specs: impl Iterator<Item = &'a ConcreteSpec>,
 ) -> Result<()> {
     let mut lines = Vec::new();
     for spec in specs {
-        let recipe = session.recipes()?.of_node(spec)?;
+        let recipe = workspace.recipes()?.of_node(spec)?;
         let is_deprecated = recipe
             .version(&spec.version)
             .is_some_and(|version| version.deprecated);

@@ -3,24 +3,26 @@
 use anyhow::{Result, bail};
 use spkg_spec::{ConcreteSpec, Spec};
 
-use crate::concretize::{SolveArgs, concretize_specs};
 use crate::failure::Usage;
-use crate::session::{Session, SpecArgs};
+use crate::solving::SolveArgs;
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::concretize::concretize_specs;
 
 /// The specs named, as the active environment has them if it does. Without any, all that it has.
 pub(crate) fn targets(
-    session: &Session,
+    workspace: &Workspace,
     specs: &SpecArgs,
     solve: &SolveArgs,
 ) -> Result<Vec<ConcreteSpec>> {
     if !specs.is_empty() {
         return specs
-            .parse(session)?
+            .parse(workspace)?
             .into_iter()
-            .map(|spec| target(session, spec, solve))
+            .map(|spec| target(workspace, spec, solve))
             .collect();
     }
-    let Some(environment) = session.environment()? else {
+    let Some(environment) = workspace.environment()? else {
         return Err(Usage("this command needs a spec, or an active environment".into()).into());
     };
     let locked = environment.lockfile()?.specs();
@@ -35,19 +37,19 @@ pub(crate) fn targets(
 
 /// The one spec that these words name.
 pub(crate) fn one_target(
-    session: &Session,
+    workspace: &Workspace,
     words: &[String],
     solve: &SolveArgs,
 ) -> Result<ConcreteSpec> {
-    match <[Spec; 1]>::try_from(session.parse_specs(words)?) {
-        Ok([spec]) => target(session, spec, solve),
+    match <[Spec; 1]>::try_from(workspace.parse_specs(words)?) {
+        Ok([spec]) => target(workspace, spec, solve),
         Err(_) => Err(Usage("this command takes exactly one spec".into()).into()),
     }
 }
 
 /// The spec as the active environment has it, or else as it is solved.
-pub(crate) fn target(session: &Session, spec: Spec, solve: &SolveArgs) -> Result<ConcreteSpec> {
-    if let Some(environment) = session.environment()? {
+pub(crate) fn target(workspace: &Workspace, spec: Spec, solve: &SolveArgs) -> Result<ConcreteSpec> {
+    if let Some(environment) = workspace.environment()? {
         let lockfile = environment.lockfile()?;
         let roots = lockfile.all_roots();
         let mut found = lockfile.specs();
@@ -68,7 +70,7 @@ pub(crate) fn target(session: &Session, spec: Spec, solve: &SolveArgs) -> Result
             }
         }
     }
-    match concretize_specs(session, std::slice::from_ref(&spec), solve)?.pop() {
+    match concretize_specs(workspace, std::slice::from_ref(&spec), &solve.options())?.pop() {
         Some(concrete) => Ok(concrete),
         None => bail!("`{spec}` has no solution"),
     }

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use spkg_spec::Spec;
 
-use crate::session::{Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
 
 /// Add specs to the environment's manifest
 #[derive(Debug, clap::Args)]
@@ -17,12 +18,12 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let environment = session.require_environment("add")?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let environment = workspace.require_environment("add")?;
     // Toolchains stay as names, so that the manifest follows later changes to them.
     let specs = Spec::parse_args(&args.specs.specs)?;
     if args.list_name == spkg_env::ROOTS {
-        let recipes = session.recipes()?;
+        let recipes = workspace.recipes()?;
         let names = specs
             .iter()
             .filter(|spec| spec.hash.is_none())

@@ -6,7 +6,7 @@ use anyhow::Result;
 use spkg_spec::Target;
 
 use crate::output::{ACCENT, columns, paint};
-use crate::session::Session;
+use spkg_core::Workspace;
 
 /// Print this machine's platform, operating system and target
 #[derive(Debug, clap::Args)]
@@ -40,12 +40,12 @@ pub(crate) struct Args {
     known_targets: bool,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     if args.known_targets {
         list_targets();
         return Ok(());
     }
-    let mut arch = session.host()?.clone();
+    let mut arch = workspace.host()?.clone();
     if args.family {
         arch.target = arch.target.family();
     } else if args.generic || args.generic_target {

@@ -9,9 +9,9 @@ use spkg_build::{BuildOptions, SourcesBySpec};
 use spkg_shell::{Changes, Shell, Variables};
 
 use crate::building::{DirtyArgs, one_target};
-use crate::concretize::SolveArgs;
 use crate::output;
-use crate::session::Session;
+use crate::solving::SolveArgs;
+use spkg_core::Workspace;
 
 /// Run a command in a spec's build environment, or print that environment
 #[derive(Debug, clap::Args)]
@@ -35,20 +35,24 @@ pub(crate) struct Args {
     words: Vec<String>,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let (spec, command) = match args.words.iter().position(|word| word == "--") {
         Some(dashes) => (&args.words[..dashes], &args.words[dashes + 1..]),
         None => args.words.split_at(1),
     };
-    let spec = one_target(session, spec, &args.solve)?;
+    let spec = one_target(workspace, spec, &args.solve)?;
     let options = BuildOptions {
-        dirty: args.dirty.is_dirty(session)?,
+        dirty: args.dirty.is_dirty(workspace)?,
         ..BuildOptions::default()
     };
-    let builder = session.builder(&options, SourcesBySpec::default(), session.default_jobs()?)?;
+    let builder = workspace.builder(
+        &options,
+        SourcesBySpec::default(),
+        workspace.default_jobs()?,
+    )?;
     let variables = builder.environment(&spec)?.variables;
     if let Some(file) = &args.dump {
-        let present = session.variables()?;
+        let present = workspace.variables()?;
         spkg_host::write_atomic(
             file,
             difference(present, &variables).script(Shell::Sh, present)?,

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::location;
-use crate::session::Session;
 use crate::shell::ShellArgs;
+use spkg_core::Workspace;
 
 /// Change to the folder that `spkg location` prints
 #[derive(Debug, clap::Args)]
@@ -17,9 +17,9 @@ pub(crate) struct Args {
     location: location::Args,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let shell = args.shell.require("cd")?;
-    let folder = location::locate(args.location, session)?;
+    let folder = location::locate(args.location, workspace)?;
     outln!("cd {};", shell.quote(&folder.to_string_lossy()));
     Ok(())
 }

@@ -7,8 +7,9 @@ use spkg_build::slurm::{Jobs, Slurm};
 use spkg_store::remove_tree;
 
 use crate::building::targets;
-use crate::concretize::SolveArgs;
-use crate::session::{Session, SpecArgs};
+use crate::solving::SolveArgs;
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
 
 /// The folders of a cache that are made again when needed, and that no running build reads.
 const DERIVED: [&str; 6] = [
@@ -47,11 +48,11 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let settings = session.config()?.settings()?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let settings = workspace.config()?.settings()?;
     if !args.specs.is_empty() {
-        for spec in targets(session, &args.specs, &SolveArgs::default())? {
-            match session.stages()?.remove(&spec)? {
+        for spec in targets(workspace, &args.specs, &SolveArgs::default())? {
+            match workspace.stages()?.remove(&spec)? {
                 true => status!("Removed the stage of {}", spec.label()),
                 false => warning!("kept the stage of {}, which a build is using", spec.label()),
             }
@@ -59,7 +60,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
     }
     let is_bare = args.specs.is_empty() && !(args.downloads || args.failures || args.misc_cache);
     if args.all || args.stage || is_bare {
-        let stages = session.stages()?;
+        let stages = workspace.stages()?;
         status!("Removing the stages in {}", stages.root().display());
         for busy in stages.remove_all()? {
             warning!("kept {}, which a build is using", busy.display());
@@ -73,11 +74,11 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         remove_within(&settings.source_cache, &["_source-cache"])?;
     }
     if args.all || args.failures {
-        forget_ended_jobs(session)?;
+        forget_ended_jobs(workspace)?;
     }
     if args.all || args.misc_cache {
-        status!("Removing the caches in {}", session.cache()?.display());
-        remove_within(session.cache()?, &DERIVED)?;
+        status!("Removing the caches in {}", workspace.cache()?.display());
+        remove_within(workspace.cache()?, &DERIVED)?;
     }
     Ok(())
 }
@@ -89,9 +90,9 @@ fn remove_within(folder: &Path, names: &[&str]) -> Result<()> {
         .try_for_each(|name| remove_tree(&folder.join(name)))?)
 }
 
-fn forget_ended_jobs(session: &Session) -> Result<()> {
+fn forget_ended_jobs(workspace: &Workspace) -> Result<()> {
     let slurm = Slurm::for_this_user();
-    let files = Jobs::of(session.store()?, &slurm);
+    let files = Jobs::of(workspace.store()?, &slurm);
     let jobs = files.all()?;
     if jobs.is_empty() {
         return Ok(());

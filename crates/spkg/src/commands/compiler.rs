@@ -8,9 +8,9 @@ use spkg_config::{Config, External, Node, Section, yaml};
 use spkg_recipe::{COMPILER_TAG, LANGUAGES};
 use spkg_spec::{ConcreteSpec, Spec, compiler_package_name};
 
-use crate::externals::{self, Search, label};
 use crate::output;
-use crate::session::Session;
+use spkg_core::Workspace;
+use spkg_core::externals::{self, Search, label};
 
 /// Find, list and remove compilers
 #[derive(Debug, clap::Args)]
@@ -50,15 +50,15 @@ enum Action {
     },
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let scope = args.scope.as_deref();
     let only = scope
-        .map(|name| anyhow::Ok(session.config()?.only(name)?))
+        .map(|name| anyhow::Ok(workspace.config()?.only(name)?))
         .transpose()?;
-    let config = only.as_ref().map_or_else(|| session.config(), Ok)?;
+    let config = only.as_ref().map_or_else(|| workspace.config(), Ok)?;
     let installed = || {
         if scope.is_none() {
-            installed(session)
+            installed(workspace)
         } else {
             Ok(Vec::new())
         }
@@ -70,16 +70,16 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
                 jobs,
             },
             scope,
-            session,
+            workspace,
         ),
-        Action::List => list(&configured(config, session)?, &installed()?),
+        Action::List => list(&configured(config, workspace)?, &installed()?),
         Action::Info { compiler } => info(
             &by_package(compiler),
-            &configured(config, session)?,
+            &configured(config, workspace)?,
             &installed()?,
-            session,
+            workspace,
         ),
-        Action::Remove { compiler, all } => remove(&by_package(compiler), all, scope, session),
+        Action::Remove { compiler, all } => remove(&by_package(compiler), all, scope, workspace),
     }
 }
 
@@ -89,12 +89,12 @@ fn by_package(mut spec: Spec) -> Spec {
     spec
 }
 
-fn configured<'a>(config: &'a Config, session: &Session) -> Result<Vec<&'a External>> {
-    externals::compilers(config.packages()?.externals(), session)
+fn configured<'a>(config: &'a Config, workspace: &Workspace) -> Result<Vec<&'a External>> {
+    externals::compilers(config.packages()?.externals(), workspace)
 }
 
-fn installed(session: &Session) -> Result<Vec<ConcreteSpec>> {
-    let (recipes, installs) = (session.recipes()?, session.store()?.installs()?);
+fn installed(workspace: &Workspace) -> Result<Vec<ConcreteSpec>> {
+    let (recipes, installs) = (workspace.recipes()?, workspace.store()?.installs()?);
     let mut found = Vec::new();
     for name in recipes.with_tag(COMPILER_TAG) {
         found.extend(installs.named(&name)?);
@@ -108,9 +108,9 @@ fn installed(session: &Session) -> Result<Vec<ConcreteSpec>> {
     Ok(found)
 }
 
-fn find(search: &Search, scope: Option<&str>, session: &Session) -> Result<()> {
-    let file = externals::file(scope, session)?;
-    let new = externals::add_compilers(search, scope, session)?;
+fn find(search: &Search, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
+    let file = externals::file(scope, workspace)?;
+    let new = externals::add_compilers(search, scope, workspace)?;
     match new.len() {
         0 => status!("Found no new compilers"),
         1 => status!("Added 1 new compiler to {}", file.display()),
@@ -142,7 +142,7 @@ fn info(
     wanted: &Spec,
     external: &[&External],
     installed: &[ConcreteSpec],
-    session: &Session,
+    workspace: &Workspace,
 ) -> Result<()> {
     let external: Vec<_> = external
         .iter()
@@ -175,7 +175,7 @@ fn info(
         outln!();
     }
     for compiler in installed {
-        let prefix = session.store()?.installs()?.prefix(compiler)?;
+        let prefix = workspace.store()?.installs()?.prefix(compiler)?;
         outln!(
             "[+]  {}\n  prefix: {}\n",
             compiler.label(),
@@ -185,8 +185,8 @@ fn info(
     Ok(())
 }
 
-fn remove(wanted: &Spec, all: bool, scope: Option<&str>, session: &Session) -> Result<()> {
-    let config = session.config()?;
+fn remove(wanted: &Spec, all: bool, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
+    let config = workspace.config()?;
     let scopes = match scope {
         Some(_) => vec![config.writable_scope(scope)?],
         None => config
@@ -198,7 +198,7 @@ fn remove(wanted: &Spec, all: bool, scope: Option<&str>, session: &Session) -> R
     let mut matches = Vec::new();
     for scope in scopes {
         let own = config.only(&scope.name)?;
-        let fitting = configured(&own, session)?
+        let fitting = configured(&own, workspace)?
             .into_iter()
             .filter(|it| it.spec.satisfies(wanted));
         matches.extend(fitting.map(|compiler| (&scope.name, compiler.clone())));

@@ -5,8 +5,9 @@ use std::collections::{BTreeSet, HashSet};
 use anyhow::{Result, bail};
 use spkg_env::Lockfile;
 
-use crate::concretize::{Locking, SolveArgs, Tested, lock, print_tree};
-use crate::session::Session;
+use crate::solving::{SolveArgs, TestArg, print_tree};
+use spkg_core::Workspace;
+use spkg_core::concretize::{Locking, SolveOptions, lock};
 
 /// Solve the environment's roots and write spack.lock
 #[derive(Debug, clap::Args)]
@@ -21,7 +22,7 @@ pub(crate) struct Args {
 
     /// Include the test dependencies of the roots, or of all packages
     #[arg(long, value_enum)]
-    test: Option<Tested>,
+    test: Option<TestArg>,
 
     /// Do not print the specs
     #[arg(short, long)]
@@ -35,24 +36,24 @@ pub(crate) struct Args {
     solve: SolveArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    session.config()?.warn_of_unused_sections()?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    workspace.config()?.warn_of_unused_sections()?;
     if args.check {
-        return check(session);
+        return check(workspace);
     }
-    let solve = SolveArgs {
+    let solve = SolveOptions {
         threads: args.jobs,
         ..args.solve.testing(args.test)
     };
     let locked = lock(
-        session,
+        workspace,
         &solve,
         &Locking {
             force: args.force,
             ..Locking::default()
         },
     )?;
-    locked.save_with_views(session)?;
+    locked.save_with_views(workspace)?;
     match locked.new_roots.len() {
         _ if args.quiet => {}
         0 => status!("No new specs to concretize"),
@@ -61,14 +62,14 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
                 "Concretized {count} spec{}",
                 if count == 1 { "" } else { "s" }
             );
-            print_tree(session, &locked.new_roots)?;
+            print_tree(workspace, &locked.new_roots)?;
         }
     }
     Ok(())
 }
 
-fn check(session: &Session) -> Result<()> {
-    let environment = session.require_environment("concretize")?;
+fn check(workspace: &Workspace) -> Result<()> {
+    let environment = workspace.require_environment("concretize")?;
     let differences = environment.differences()?;
     if !differences.is_empty() {
         bail!(
@@ -76,7 +77,7 @@ fn check(session: &Session) -> Result<()> {
             differences.join("\n  ")
         );
     }
-    let changed = changed_recipes(environment.lockfile()?, session)?;
+    let changed = changed_recipes(environment.lockfile()?, workspace)?;
     if !changed.is_empty() {
         let names = Vec::from_iter(changed).join(" ");
         bail!(
@@ -89,9 +90,9 @@ fn check(session: &Session) -> Result<()> {
 
 /// The locked packages that `install` would refuse to build. What is installed or cached needs no
 /// recipe.
-fn changed_recipes<'a>(lockfile: &'a Lockfile, session: &Session) -> Result<BTreeSet<&'a str>> {
-    let installs = session.store()?.installs()?;
-    let binaries = session.binaries(false)?;
+fn changed_recipes<'a>(lockfile: &'a Lockfile, workspace: &Workspace) -> Result<BTreeSet<&'a str>> {
+    let installs = workspace.store()?.installs()?;
+    let binaries = workspace.binaries(false)?;
     let mut pending = Vec::from_iter(lockfile.roots.iter().map(|root| &root.concrete));
     let (mut seen, mut changed) = (HashSet::new(), BTreeSet::new());
     while let Some(spec) = pending.pop() {
@@ -99,7 +100,7 @@ fn changed_recipes<'a>(lockfile: &'a Lockfile, session: &Session) -> Result<BTre
             continue;
         }
         pending.extend(spec.dependencies.iter().map(|edge| &edge.spec));
-        if spkg_build::has_changed(spec, session.recipes()?)?
+        if spkg_build::has_changed(spec, workspace.recipes()?)?
             && !binaries.has(spec).map_err(anyhow::Error::from_boxed)?
         {
             changed.insert(spec.name.as_str());

@@ -6,9 +6,11 @@ use anyhow::Result;
 use spkg_recipe::relations::Reach;
 use spkg_spec::{DepTypes, Order};
 
-use crate::installed::Selector;
 use crate::relatives;
-use crate::session::{Session, SpecArgs, package_name};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::installed::Selector;
+use spkg_core::workspace::package_name;
 
 const NONE: &str = "No dependencies";
 
@@ -35,26 +37,26 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let query = args.specs.parse_one(session)?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let query = args.specs.parse_one(workspace)?;
     if args.installed {
-        let spec = Selector::new(session)?.one(&query, None)?.spec;
+        let spec = Selector::new(workspace)?.one(&query, None)?.spec;
         let found = if args.transitive {
             spec.traverse(Order::Pre, args.deptype).split_off(1)
         } else {
             let edges = spec.dependencies_of(args.deptype);
             edges.map(|edge| &edge.spec).collect()
         };
-        return relatives::print_installed(found, NONE, session);
+        return relatives::print_installed(found, NONE, workspace);
     }
     let name = package_name(&query)?;
     let reach = Reach {
         deptypes: args.deptype,
         transitive: args.transitive,
         expand_virtuals: !args.no_expand_virtuals,
-        host: session.host()?,
+        host: workspace.host()?,
     };
-    let relation = session.recipes()?.possible_dependencies(&[name], reach)?;
+    let relation = workspace.recipes()?.possible_dependencies(&[name], reach)?;
     let mut found: BTreeSet<_> = relation.keys().chain(relation.values().flatten()).collect();
     found.retain(|other| *other != name);
     relatives::print_names(found, NONE);

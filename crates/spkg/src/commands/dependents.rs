@@ -5,9 +5,11 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use spkg_spec::ConcreteSpec;
 
-use crate::installed::{Selector, specs_of};
 use crate::relatives;
-use crate::session::{Session, SpecArgs, package_name};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::installed::{Selector, specs_of};
+use spkg_core::workspace::package_name;
 
 const NONE: &str = "No dependents";
 
@@ -26,14 +28,18 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let query = args.specs.parse_one(session)?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let query = args.specs.parse_one(workspace)?;
     if args.installed {
-        let spec = Selector::new(session)?.one(&query, None)?.spec;
-        let recorded = specs_of(session.store()?.installs()?.all()?);
-        return relatives::print_installed(above(&spec, &recorded, args.transitive), NONE, session);
+        let spec = Selector::new(workspace)?.one(&query, None)?.spec;
+        let recorded = specs_of(workspace.store()?.installs()?.all()?);
+        return relatives::print_installed(
+            above(&spec, &recorded, args.transitive),
+            NONE,
+            workspace,
+        );
     }
-    let found = session
+    let found = workspace
         .recipes()?
         .possible_dependents(package_name(&query)?, args.transitive)?;
     relatives::print_names(&found, NONE);

@@ -9,7 +9,8 @@ use spkg_fetch::{Fetcher, Source, Sources};
 use spkg_spec::{DepTypes, Order, Spec, Version, VersionList, traverse};
 
 use crate::failure::Usage;
-use crate::session::{Notices, Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
 
 /// Build packages of the environment from a working copy
 ///
@@ -54,10 +55,10 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let environment = session.require_environment("develop")?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let environment = workspace.require_environment("develop")?;
     let entries = environment.develop()?;
-    let mut specs = args.specs.parse(session)?;
+    let mut specs = args.specs.parse(workspace)?;
     if specs.len() > 1 && (args.path.is_some() || args.build_directory.is_some()) {
         bail!(Usage(
             "`--path` and `--build-directory` take one spec".to_owned()
@@ -73,7 +74,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
             .name
             .clone()
             .with_context(|| format!("`{spec}` does not name a package"))?;
-        let version = version_of(spec, environment, session)?;
+        let version = version_of(spec, environment, workspace)?;
         spec.versions = VersionList::exactly(version.clone());
         let known = entries
             .iter()
@@ -88,18 +89,17 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         let folder = known.map_or_else(given, |entry| entry.path.clone());
         if args.force || !folder.exists() {
             ensure!(!args.no_clone, "`{}` does not exist", folder.display());
-            ensure_replaceable(&folder, environment, session)?;
-            fetch(&name, &version, &folder, session)?;
+            ensure_replaceable(&folder, environment, workspace)?;
+            fetch(&name, &version, &folder, workspace)?;
         }
         status!("Developing {spec} in {}", folder.display());
     }
-    session.or_restore_environment(|| {
+    workspace.or_restore_environment(|| {
         for spec in specs.iter().filter(|_| !args.specs.is_empty()) {
             record(spec, &args, environment)?;
         }
         if !args.no_modify_concrete_specs {
-            session.reload()?;
-            session.require_environment("develop")?.relock_develop()?;
+            workspace.require_environment("develop")?.relock_develop()?;
         }
         Ok(())
     })
@@ -133,8 +133,8 @@ fn with_dependents(specs: &[Spec], environment: &Environment) -> Result<Vec<Spec
 }
 
 /// The version that was named, or else the locked one, or else the recipe's highest.
-fn version_of(spec: &Spec, environment: &Environment, session: &Session) -> Result<Version> {
-    let recipe = session.recipes()?.get(spec.name_or_empty())?;
+fn version_of(spec: &Spec, environment: &Environment, workspace: &Workspace) -> Result<Version> {
+    let recipe = workspace.recipes()?.get(spec.name_or_empty())?;
     if let Some(version) = spec.versions.as_version() {
         return Ok(version.clone());
     }
@@ -160,11 +160,15 @@ fn version_of(spec: &Spec, environment: &Environment, session: &Session) -> Resu
         .with_context(|| format!("the recipe has no version for `{spec}`"))
 }
 
-fn ensure_replaceable(folder: &Path, environment: &Environment, session: &Session) -> Result<()> {
+fn ensure_replaceable(
+    folder: &Path,
+    environment: &Environment,
+    workspace: &Workspace,
+) -> Result<()> {
     let Ok(real) = folder.canonicalize() else {
         return Ok(());
     };
-    for precious in [environment.folder(), &session.dirs()?.home] {
+    for precious in [environment.folder(), &workspace.dirs()?.home] {
         let is_inside = precious
             .canonicalize()
             .is_ok_and(|path| path.starts_with(&real));
@@ -179,15 +183,15 @@ fn ensure_replaceable(folder: &Path, environment: &Environment, session: &Sessio
 }
 
 /// Puts the source in `folder`. What is there goes only once the new copy is complete.
-fn fetch(name: &str, version: &Version, folder: &Path, session: &Session) -> Result<()> {
+fn fetch(name: &str, version: &Version, folder: &Path, workspace: &Workspace) -> Result<()> {
     status!("Fetching the source of {name}@{version}");
-    let all: Sources = session.recipes()?.sources_of_version(name, version)?;
+    let all: Sources = workspace.recipes()?.sources_of_version(name, version)?;
     let mut sources = Sources {
         resources: Vec::new(),
         patches: Vec::new(),
         ..all
     };
-    let mut settings = session.fetcher(false)?.settings().clone();
+    let mut settings = workspace.fetcher(false)?.settings().clone();
     if let Some(Source::Git(git)) = &mut sources.main {
         // A mirror's archive has no history to commit on.
         git.get_full_repo = true;
@@ -199,7 +203,7 @@ fn fetch(name: &str, version: &Version, folder: &Path, session: &Session) -> Res
         .prefix(".spkg-develop")
         .tempdir_in(parent)?;
     let unpacked = Fetcher::new(settings)
-        .fetch(&sources, stage.path(), &Notices)?
+        .fetch(&sources, stage.path(), workspace)?
         .unpack()?;
     if folder.symlink_metadata().is_ok() {
         fs_err::rename(folder, stage.path().join("replaced"))?;

@@ -7,11 +7,13 @@ use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use spkg_spec::{ConcreteSpec, Difference, Fact, Spec};
 
-use crate::concretize::{SolveArgs, concretize_specs};
 use crate::failure::Usage;
-use crate::installed::Selector;
 use crate::output::{ACCENT, paint};
-use crate::session::{Session, SpecArgs};
+use crate::solving::SolveArgs;
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::concretize::concretize_specs;
+use spkg_core::installed::Selector;
 
 /// Compare two installed specs, hashes or spec files, with all their dependencies
 #[derive(Debug, clap::Args)]
@@ -50,11 +52,14 @@ pub(crate) struct Args {
 
 const ALL: &str = "all";
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let [first, second] = &args.specs.parse(session)?[..] else {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let [first, second] = &args.specs.parse(workspace)?[..] else {
         return Err(Usage("this command takes exactly two specs".into()).into());
     };
-    let (first, second) = (find(first, &args, session)?, find(second, &args, session)?);
+    let (first, second) = (
+        find(first, &args, workspace)?,
+        find(second, &args, workspace)?,
+    );
     let mut difference = Difference::between(&first, &second, &args.ignore);
     let is_shown = |kind| args.attribute.iter().any(|shown| shown == kind);
     if !args.attribute.is_empty() && !is_shown(ALL) {
@@ -75,12 +80,14 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
     Ok(())
 }
 
-fn find(spec: &Spec, args: &Args, session: &Session) -> Result<ConcreteSpec> {
+fn find(spec: &Spec, args: &Args, workspace: &Workspace) -> Result<ConcreteSpec> {
     // A hash needs no solve, and may name what is only locked or in a file.
     if args.concretize || spec.hash.is_some() {
-        return Ok(concretize_specs(session, std::slice::from_ref(spec), &args.solve)?.remove(0));
+        return Ok(concretize_specs(workspace, std::slice::from_ref(spec), &args.solve)?.remove(0));
     }
-    Ok(Selector::new(session)?.one_or_first(spec, args.first)?.spec)
+    Ok(Selector::new(workspace)?
+        .one_or_first(spec, args.first)?
+        .spec)
 }
 
 fn print(first: &ConcreteSpec, second: &ConcreteSpec, difference: &Difference) {

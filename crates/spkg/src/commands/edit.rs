@@ -7,7 +7,7 @@ use spkg_recipe::Repository;
 
 use crate::editing::RepositoryArgs;
 use crate::editor;
-use crate::session::Session;
+use spkg_core::Workspace;
 
 /// Open recipes in your editor; without any, the folder that holds them
 #[derive(Debug, clap::Args)]
@@ -22,13 +22,13 @@ pub(crate) struct Args {
     repository: RepositoryArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let mut paths = Vec::new();
     for name in &args.names {
-        paths.push(args.locate(name, session)?);
+        paths.push(args.locate(name, workspace)?);
     }
     if paths.is_empty() {
-        let repository = args.repository.to_write(session)?;
+        let repository = args.repository.to_write(workspace)?;
         paths.push(match args.build_system {
             true => repository.build_systems(),
             false => repository.packages,
@@ -39,19 +39,19 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
 
 impl Args {
     /// Goes by files alone, since a recipe that does not load is the one most in need of editing.
-    fn locate(&self, given: &str, session: &Session) -> Result<PathBuf> {
+    fn locate(&self, given: &str, workspace: &Workspace) -> Result<PathBuf> {
         let (namespace, name) = given.rsplit_once('.').unzip();
         let name = name.unwrap_or(given);
         let file_in = |repository: &Repository| match self.build_system {
             true => repository.build_systems().join(format!("{name}.py")),
             false => repository.recipe_file(name),
         };
-        let repositories = self.repository.candidates(namespace, session)?;
+        let repositories = self.repository.candidates(namespace, workspace)?;
         if let Some(file) = repositories.iter().map(file_in).find(|file| file.is_file()) {
-            return crate::editing::editable(file, session);
+            return crate::editing::editable(file, workspace);
         }
         if !self.build_system {
-            session
+            workspace
                 .recipes()?
                 .get(name)
                 .with_context(|| format!("cannot edit `{given}`"))?;

@@ -8,9 +8,9 @@ use spkg_config::Section;
 use spkg_recipe::{DETECTABLE_TAG, Detected, ROCM_TAG, Recipes};
 use spkg_spec::Name;
 
-use crate::externals::{self, Search, label};
 use crate::output;
-use crate::session::Session;
+use spkg_core::Workspace;
+use spkg_core::externals::{self, Search, label};
 
 /// What is looked for when nothing is named.
 const USUAL_TAGS: [&str; 2] = ["build-tools", "core-packages"];
@@ -60,10 +60,10 @@ struct Find {
     jobs: Option<usize>,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     match args.action {
-        Action::Find(find) => find.run(session),
-        Action::List => list(session.recipes()?),
+        Action::Find(find) => find.run(workspace),
+        Action::List => list(workspace.recipes()?),
     }
 }
 
@@ -92,23 +92,23 @@ fn list(recipes: &Recipes) -> Result<()> {
 }
 
 impl Find {
-    fn run(self, session: &Session) -> Result<()> {
+    fn run(self, workspace: &Workspace) -> Result<()> {
         let scope = self.scope.as_deref();
-        let file = externals::file(scope, session)?;
+        let file = externals::file(scope, workspace)?;
         let search = Search {
             paths: &self.paths,
             jobs: self.jobs,
         };
-        let found =
-            externals::detect(&self.candidates(session.recipes()?)?, &search, session)?.externals;
+        let found = externals::detect(&self.candidates(workspace.recipes()?)?, &search, workspace)?
+            .externals;
         let unbuildable = if self.not_buildable {
-            unbuildable(&found, session)?
+            unbuildable(&found, workspace)?
         } else {
             BTreeSet::new()
         };
-        let new = externals::only_new(found, session)?;
+        let new = externals::only_new(found, workspace)?;
         if !new.is_empty() || !unbuildable.is_empty() {
-            session
+            workspace
                 .config()?
                 .edit(scope, Section::Packages, |document| {
                     externals::add(document, &new)?;
@@ -183,8 +183,8 @@ impl Find {
 }
 
 /// The packages that were found, and those of their virtuals about which nothing has been said.
-fn unbuildable(found: &[Detected], session: &Session) -> Result<BTreeSet<Name>> {
-    let packages = session.config()?.packages()?;
+fn unbuildable(found: &[Detected], workspace: &Workspace) -> Result<BTreeSet<Name>> {
+    let packages = workspace.config()?.packages()?;
     let is_open = |name: &Name| {
         packages
             .get(name)
@@ -192,7 +192,7 @@ fn unbuildable(found: &[Detected], session: &Session) -> Result<BTreeSet<Name>> 
     };
     let mut names = BTreeSet::new();
     for external in found {
-        let recipe = session.recipes()?.get(external.spec.name_or_empty())?;
+        let recipe = workspace.recipes()?.get(external.spec.name_or_empty())?;
         names.insert(recipe.name.clone());
         names.extend(
             recipe

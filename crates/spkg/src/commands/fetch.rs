@@ -4,8 +4,9 @@ use anyhow::Result;
 use spkg_spec::{DepTypes, Order, traverse};
 
 use crate::building::{ChecksumArgs, targets, with_sources};
-use crate::concretize::SolveArgs;
-use crate::session::{Session, SpecArgs};
+use crate::solving::SolveArgs;
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
 
 /// Download sources into the source cache; without specs, those of the whole environment
 #[derive(Debug, clap::Args)]
@@ -28,8 +29,8 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let mut specs = targets(session, &args.specs, &args.solve)?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let mut specs = targets(workspace, &args.specs, &args.solve)?;
     if args.dependencies || args.missing {
         specs = traverse(&specs, Order::Post, DepTypes::ALL)
             .into_iter()
@@ -37,11 +38,16 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
             .collect();
     }
     if args.missing {
-        let installs = session.store()?.installs()?;
+        let installs = workspace.store()?.installs()?;
         specs.retain(|spec| !installs.is_installed(spec.dag_hash()));
     }
-    with_sources(session, &specs, args.checksum, |builder, spec, progress| {
-        builder.fetch(spec, progress)?;
-        Ok(format!("Fetched {}@{}", spec.name, spec.version))
-    })
+    with_sources(
+        workspace,
+        &specs,
+        args.checksum,
+        |builder, spec, progress| {
+            builder.fetch(spec, progress)?;
+            Ok(format!("Fetched {}@{}", spec.name, spec.version))
+        },
+    )
 }

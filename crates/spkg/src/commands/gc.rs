@@ -8,9 +8,10 @@ use spkg_modules::{Kind, ModuleSet};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 use spkg_store::{Installs, State};
 
-use crate::installed::{Selector, locked_hashes, specs_of};
 use crate::removal;
-use crate::session::{Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::installed::{Selector, locked_hashes, specs_of};
 
 /// Remove the packages that nothing needs any more
 #[derive(Debug, clap::Args)]
@@ -35,16 +36,17 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    session.store()?.repair()?;
-    let installs = session.store()?.installs()?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    workspace.store()?.repair()?;
+    let installs = workspace.store()?.installs()?;
     let types = match args.keep_build_dependencies {
         true => DepTypes::LINK_RUN | DepTypes::BUILD,
         false => DepTypes::LINK_RUN,
     };
-    let mut doomed = specs_of(installs.unneeded(&kept(&args, &installs, session)?, types)?);
+    let mut doomed = specs_of(installs.unneeded(&kept(&args, &installs, workspace)?, types)?);
     if !args.specs.is_empty() {
-        let matching = specs_of(Selector::everywhere(session).any(&args.specs.parse(session)?)?);
+        let matching =
+            specs_of(Selector::everywhere(workspace).any(&args.specs.parse(workspace)?)?);
         // Garbage that stays for not matching still needs its dependencies.
         let staying: Vec<_> = doomed
             .extract_if(.., |spec| !matching.contains(spec))
@@ -59,12 +61,12 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         return Ok(());
     }
     doomed.sort();
-    removal::carry_out(session, &doomed, false, args.yes_to_all)?;
-    session.update_views()
+    removal::carry_out(workspace, &doomed, false, args.yes_to_all)?;
+    workspace.update_views()
 }
 
 /// The specs that stay, with all that they need.
-fn kept(args: &Args, installs: &Installs, session: &Session) -> Result<Vec<ConcreteSpec>> {
+fn kept(args: &Args, installs: &Installs, workspace: &Workspace) -> Result<Vec<ConcreteSpec>> {
     let roots = |lockfile: &Lockfile| -> Vec<_> {
         lockfile
             .all_roots()
@@ -74,18 +76,18 @@ fn kept(args: &Args, installs: &Installs, session: &Session) -> Result<Vec<Concr
     };
     let only_environments = args.except_any_environment || !args.except_environment.is_empty();
     let mut kept = Vec::new();
-    for user in removal::users(session)? {
+    for user in removal::users(workspace)? {
         kept.extend(roots(&user.lockfile));
     }
     for name in &args.except_environment {
         kept.extend(roots(
-            session
-                .open_environment(session.find_environment(name)?)?
+            workspace
+                .open_environment(workspace.find_environment(name)?)?
                 .lockfile()?,
         ));
     }
     let mut limit = None;
-    if let Some(environment) = session.environment()? {
+    if let Some(environment) = workspace.environment()? {
         let groups = environment.groups()?;
         let is_wanted = |group: &str| groups.iter().all(|own| own.name != group || own.explicit);
         let locked = environment.lockfile()?.all_roots().into_iter();
@@ -116,19 +118,19 @@ fn kept(args: &Args, installs: &Installs, session: &Session) -> Result<Vec<Concr
             }
         });
     kept.extend(specs_of(own));
-    kept.extend(hierarchy_openers(&kept, session)?);
+    kept.extend(hierarchy_openers(&kept, workspace)?);
     Ok(kept)
 }
 
 /// A compiler is only a build dependency, but in an Lmod tree its module is the way to the modules
 /// of all that it built.
-fn hierarchy_openers(kept: &[ConcreteSpec], session: &Session) -> Result<Vec<ConcreteSpec>> {
+fn hierarchy_openers(kept: &[ConcreteSpec], workspace: &Workspace) -> Result<Vec<ConcreteSpec>> {
     let mut openers = Vec::new();
-    let sets = ModuleSet::enabled(session.config()?)?;
+    let sets = ModuleSet::enabled(workspace.config()?)?;
     for mut set in sets.into_iter().filter(|set| set.kind == Kind::Lmod) {
         // A view moves no module, and would need its environment.
         set.use_view = None;
-        session.with_modules(&set, |modules| {
+        workspace.with_modules(&set, |modules| {
             for spec in traverse(kept, Order::Pre, DepTypes::LINK_RUN) {
                 openers.extend(modules.unlockers(spec)?);
             }

@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use spkg_cache::{Key, KeyError, Keyring, Publisher};
 
-use crate::session::{Direction, Session};
+use spkg_core::Workspace;
+use spkg_core::workspace::Direction;
 
 /// Manage the OpenPGP keys that sign and verify binaries
 #[derive(Debug, clap::Args)]
@@ -101,8 +102,8 @@ struct Publish {
     keys: Vec<String>,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let keyring = session.keyring()?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let keyring = workspace.keyring()?;
     match args.action {
         Action::Create(create) => create.run(&keyring),
         Action::Export {
@@ -111,7 +112,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
             secret,
         } => export(&location, &chosen(&keys, secret, &keyring)?, secret),
         Action::List { trusted, signing } => list(trusted || !signing, signing, &keyring),
-        Action::Publish(publish) => publish.run(session),
+        Action::Publish(publish) => publish.run(workspace),
         Action::Init { from } => from
             .iter()
             .try_for_each(|folder| trust_folder(folder, &keyring)),
@@ -149,16 +150,16 @@ impl Create {
 }
 
 impl Publish {
-    fn run(self, session: &Session) -> Result<()> {
+    fn run(self, workspace: &Workspace) -> Result<()> {
         let folder = self
             .directory
             .map(|folder| Path::new(".").join(folder).display().to_string());
-        let mirror = session.named_cache(
+        let mirror = workspace.named_cache(
             &folder.or(self.mirror_name).unwrap_or_default(),
             Direction::Push,
         )?;
         let publisher = Publisher::new(mirror, None)?;
-        for key in chosen(&self.keys, false, &session.keyring()?)? {
+        for key in chosen(&self.keys, false, &workspace.keyring()?)? {
             publisher.publish_key(&key)?;
             status!("Published {key}");
         }

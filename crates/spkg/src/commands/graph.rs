@@ -5,10 +5,13 @@ use spkg_recipe::relations::Reach;
 use spkg_spec::draw::{Dot, lanes};
 use spkg_spec::{ConcreteSpec, DepTypes, Spec};
 
-use crate::concretize::{SolveArgs, concretize_specs};
 use crate::failure::Usage;
-use crate::installed::{Selector, provides, specs_of};
-use crate::session::{Session, SpecArgs, package_name};
+use crate::solving::SolveArgs;
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::concretize::concretize_specs;
+use spkg_core::installed::{Selector, provides, specs_of};
+use spkg_core::workspace::package_name;
 
 /// Draw the dependencies of specs, as text or for Graphviz
 ///
@@ -47,16 +50,16 @@ pub(crate) struct Args {
     solve: SolveArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let queries = args.specs.parse(session)?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let queries = args.specs.parse(workspace)?;
     if args.possible && !args.installed && !queries.is_empty() {
         let names: Vec<_> = queries.iter().map(package_name).collect::<Result<_>>()?;
-        return print_possible(&names, args.deptype, session);
+        return print_possible(&names, args.deptype, workspace);
     }
-    let roots = roots(&args, &queries, session)?;
+    let roots = roots(&args, &queries, workspace)?;
     if args.possible {
         let names: Vec<_> = roots.iter().map(|root| root.name.as_str()).collect();
-        print_possible(&names, args.deptype, session)?;
+        print_possible(&names, args.deptype, workspace)?;
     } else if args.dot {
         out!("{}", Dot::of_specs(&roots, args.deptype, args.color));
     } else {
@@ -66,21 +69,21 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
     Ok(())
 }
 
-fn roots(args: &Args, queries: &[Spec], session: &Session) -> Result<Vec<ConcreteSpec>> {
+fn roots(args: &Args, queries: &[Spec], workspace: &Workspace) -> Result<Vec<ConcreteSpec>> {
     if args.installed {
-        let installs = Selector::new(session)?.each(queries, true)?;
+        let installs = Selector::new(workspace)?.each(queries, true)?;
         ensure!(!installs.is_empty(), "nothing is installed");
         return Ok(specs_of(installs));
     }
-    let Some(environment) = session.environment()? else {
+    let Some(environment) = workspace.environment()? else {
         if queries.is_empty() {
             let needs = "this command needs a spec, `--installed` or an active environment";
             return Err(Usage(needs.into()).into());
         }
-        return concretize_specs(session, queries, &args.solve);
+        return concretize_specs(workspace, queries, &args.solve);
     };
     let (lockfile, name) = (environment.lockfile()?, environment.name()?);
-    let (locked, provides) = (lockfile.specs(), provides(session));
+    let (locked, provides) = (lockfile.specs(), provides(workspace));
     ensure!(
         !locked.is_empty(),
         "the environment `{name}` has no concrete specs\nhint: run `spkg concretize`"
@@ -103,14 +106,14 @@ fn roots(args: &Args, queries: &[Spec], session: &Session) -> Result<Vec<Concret
     Ok(found.into_iter().cloned().collect())
 }
 
-fn print_possible(names: &[&str], deptypes: DepTypes, session: &Session) -> Result<()> {
+fn print_possible(names: &[&str], deptypes: DepTypes, workspace: &Workspace) -> Result<()> {
     let reach = Reach {
         deptypes,
         transitive: true,
         expand_virtuals: true,
-        host: session.host()?,
+        host: workspace.host()?,
     };
-    let relation = session.recipes()?.possible_dependencies(names, reach)?;
+    let relation = workspace.recipes()?.possible_dependencies(names, reach)?;
     let edges = relation
         .iter()
         .flat_map(|(package, needed)| needed.iter().map(|name| (package.as_str(), name.as_str())));

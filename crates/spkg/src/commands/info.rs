@@ -10,7 +10,8 @@ use spkg_spec::Spec;
 
 use crate::failure::Usage;
 use crate::output::{self, ACCENT, DIM, paint};
-use crate::session::{Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
 
 const INDENT: &str = "    ";
 /// A wider first column would leave the second too little room.
@@ -75,8 +76,8 @@ struct Page<'a> {
     by_when: bool,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let specs = args.spec.parse(session)?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let specs = args.spec.parse(workspace)?;
     let [
         spec @ Spec {
             name: Some(name), ..
@@ -89,7 +90,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         .namespace
         .as_ref()
         .map_or(name.to_string(), |namespace| format!("{namespace}.{name}"));
-    let recipes = session.recipes()?;
+    let recipes = workspace.recipes()?;
     let recipe = &recipes.get(&name)?;
     let page = Page {
         spec,

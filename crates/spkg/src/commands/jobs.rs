@@ -4,7 +4,7 @@ use anyhow::Result;
 use spkg_build::slurm::{Jobs, Slurm};
 
 use crate::failure::Exit;
-use crate::session::Session;
+use spkg_core::Workspace;
 
 /// Report on the Slurm jobs of `install --slurm`; the status is 1 if any has failed
 #[derive(Debug, clap::Args)]
@@ -14,8 +14,8 @@ pub(crate) struct Args {
     cancel: bool,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let (store, slurm) = (session.store()?, Slurm::for_this_user());
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let (store, slurm) = (workspace.store()?, Slurm::for_this_user());
     let jobs = Jobs::of(store, &slurm).all()?;
     if jobs.is_empty() {
         status!("No jobs");

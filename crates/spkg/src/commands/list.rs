@@ -7,7 +7,7 @@ use spkg_recipe::Recipes;
 use spkg_spec::{DepTypes, Name};
 
 use crate::output;
-use crate::session::Session;
+use spkg_core::Workspace;
 
 /// List and search the packages that have recipes
 #[derive(Debug, clap::Args)]
@@ -53,8 +53,8 @@ enum Format {
     VersionJson,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let recipes = session.recipes()?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let recipes = workspace.recipes()?;
     let names = select(&args, recipes)?;
     if args.count {
         outln!("{}", names.len());

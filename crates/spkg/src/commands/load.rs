@@ -3,10 +3,11 @@
 use anyhow::Result;
 use spkg_modules::run::LOADED_HASHES;
 
-use crate::installed::{Selector, specs_of};
 use crate::listing::Listing;
-use crate::session::{Session, SpecArgs};
 use crate::shell::ShellArgs;
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::installed::{Selector, specs_of};
 
 /// Add installed packages to this shell's environment
 #[derive(Debug, clap::Args)]
@@ -27,13 +28,13 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let (selector, queries) = (Selector::new(session)?, args.specs.parse(session)?);
-    let loaded = loaded_hashes(session)?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let (selector, queries) = (Selector::new(workspace)?, args.specs.parse(workspace)?);
+    let loaded = loaded_hashes(workspace)?;
     if args.list {
         let mut specs = specs_of(selector.any(&queries)?);
         specs.retain(|spec| loaded.contains(&spec.dag_hash()));
-        return Listing::default().print(&specs, session.store()?);
+        return Listing::default().print(&specs, workspace.store()?);
     }
     let mut specs = Vec::new();
     for query in &queries {
@@ -47,7 +48,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         .enumerate()
         .filter(|(at, spec)| !specs[..*at].contains(spec))
     {
-        let own = session.run_environment(&specs[position..=position], None)?;
+        let own = workspace.run_environment(&specs[position..=position], None)?;
         if loaded.contains(&spec.dag_hash()) {
             changes.extend(own.reversed());
             changes.remove_path(LOADED_HASHES, spec.dag_hash());
@@ -55,13 +56,13 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         changes.extend(own);
         changes.prepend_path(LOADED_HASHES, spec.dag_hash());
     }
-    out!("{}", changes.script(shell, session.variables()?)?);
+    out!("{}", changes.script(shell, workspace.variables()?)?);
     Ok(())
 }
 
 /// The hashes that are loaded in the shell that started us, the latest first.
-pub(super) fn loaded_hashes(session: &Session) -> Result<Vec<&str>> {
-    let list = session
+pub(super) fn loaded_hashes(workspace: &Workspace) -> Result<Vec<&str>> {
+    let list = workspace
         .context()?
         .variable(LOADED_HASHES)
         .unwrap_or_default();

@@ -9,9 +9,10 @@ use spkg_spec::Spec;
 
 use crate::building::one_target;
 use crate::failure::Usage;
-use crate::installed::Selector;
 use crate::output;
-use crate::session::{Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::installed::Selector;
 
 /// Print where a package, its sources, a repository or an environment is
 #[derive(Debug, clap::Args)]
@@ -71,45 +72,50 @@ struct Place {
     spack_root: bool,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    output::write_bytes(locate(args, session)?.as_os_str().as_bytes());
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    output::write_bytes(locate(args, workspace)?.as_os_str().as_bytes());
     outln!();
     Ok(())
 }
 
-pub(super) fn locate(args: Args, session: &Session) -> Result<PathBuf> {
+pub(super) fn locate(args: Args, workspace: &Workspace) -> Result<PathBuf> {
     let place = &args.place;
     if place.spack_root {
-        return Ok(session.context()?.spack_root());
+        return Ok(workspace.context()?.spack_root());
     }
     if place.stages {
-        return Ok(session.stages()?.root().to_owned());
+        return Ok(workspace.stages()?.root().to_owned());
     }
     match (&place.environment, &place.view, &place.repo) {
-        (Some(Some(name)), ..) => return session.find_environment(name),
-        (Some(None), ..) => return Ok(session.require_environment("location -e")?.folder().into()),
-        (_, Some(name), _) => return view(name.as_deref(), session),
-        (.., Some(namespace)) => return repository(namespace.as_deref(), session),
+        (Some(Some(name)), ..) => return workspace.find_environment(name),
+        (Some(None), ..) => {
+            return Ok(workspace
+                .require_environment("location -e")?
+                .folder()
+                .into());
+        }
+        (_, Some(name), _) => return view(name.as_deref(), workspace),
+        (.., Some(namespace)) => return repository(namespace.as_deref(), workspace),
         _ => {}
     }
-    let [spec] = &args.specs.parse(session)?[..] else {
+    let [spec] = &args.specs.parse(workspace)?[..] else {
         return Err(Usage("name exactly one spec".to_owned()).into());
     };
     if place.package_dir {
-        return recipe_folder(spec, session);
+        return recipe_folder(spec, workspace);
     }
     if place.install_dir {
-        let found = Selector::new(session)?.one_or_first(spec, args.first)?;
-        return Ok(session.store()?.installs()?.prefix(&found.spec)?);
+        let found = Selector::new(workspace)?.one_or_first(spec, args.first)?;
+        return Ok(workspace.store()?.installs()?.prefix(&found.spec)?);
     }
-    let concrete = one_target(session, &args.specs.specs, &Default::default())?;
-    let stage = session.stages()?.path_of(&concrete)?;
+    let concrete = one_target(workspace, &args.specs.specs, &Default::default())?;
+    let stage = workspace.stages()?.path_of(&concrete)?;
     if place.stage_dir {
         return Ok(stage);
     }
     if place.build_dir {
         let options = BuildOptions::default();
-        let builder = session.builder(&options, Default::default(), 1)?;
+        let builder = workspace.builder(&options, Default::default(), 1)?;
         return Ok(builder.build_folder(&concrete)?);
     }
     let source = Builder::source_folder(&concrete, &stage);
@@ -122,10 +128,10 @@ pub(super) fn locate(args: Args, session: &Session) -> Result<PathBuf> {
     Ok(source)
 }
 
-fn view(name: Option<&str>, session: &Session) -> Result<PathBuf> {
-    let environment = session.require_environment("location -v")?;
+fn view(name: Option<&str>, workspace: &Workspace) -> Result<PathBuf> {
+    let environment = workspace.require_environment("location -v")?;
     let name = name
-        .or(session.context()?.variable("SPACK_ENV_VIEW"))
+        .or(workspace.context()?.variable("SPACK_ENV_VIEW"))
         .unwrap_or("default");
     let found = environment.view(name)?;
     Ok(found
@@ -134,8 +140,8 @@ fn view(name: Option<&str>, session: &Session) -> Result<PathBuf> {
         .root)
 }
 
-fn repository(namespace: Option<&str>, session: &Session) -> Result<PathBuf> {
-    let mut repositories = session.recipes()?.repositories().iter();
+fn repository(namespace: Option<&str>, workspace: &Workspace) -> Result<PathBuf> {
+    let mut repositories = workspace.recipes()?.repositories().iter();
     let found = repositories.find(|found| namespace.is_none_or(|wanted| found.namespace == wanted));
     let missing = || {
         format!(
@@ -146,8 +152,8 @@ fn repository(namespace: Option<&str>, session: &Session) -> Result<PathBuf> {
     Ok(found.with_context(missing)?.root.clone())
 }
 
-fn recipe_folder(spec: &Spec, session: &Session) -> Result<PathBuf> {
-    let recipes = session.recipes()?;
+fn recipe_folder(spec: &Spec, workspace: &Workspace) -> Result<PathBuf> {
+    let recipes = workspace.recipes()?;
     let name = spec
         .name
         .as_ref()

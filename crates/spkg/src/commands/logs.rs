@@ -8,9 +8,10 @@ use spkg_build::{ARCHIVED_LOG, LOG};
 use spkg_store::METADATA;
 
 use crate::building::one_target;
-use crate::concretize::SolveArgs;
 use crate::output;
-use crate::session::{Session, SpecArgs};
+use crate::solving::SolveArgs;
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
 
 /// Print the build log of a spec that is installed, has failed or is being built
 #[derive(Debug, clap::Args)]
@@ -20,12 +21,12 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let spec = one_target(session, &args.specs.specs, &SolveArgs::default())?;
-    let metadata = session.store()?.installs()?.prefix(&spec)?.join(METADATA);
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let spec = one_target(workspace, &args.specs.specs, &SolveArgs::default())?;
+    let metadata = workspace.store()?.installs()?.prefix(&spec)?.join(METADATA);
     // A stage outlives an installation only if it is of a later attempt, or was kept.
     let candidates = [
-        session.stages()?.path_of(&spec)?.join(LOG),
+        workspace.stages()?.path_of(&spec)?.join(LOG),
         metadata.join(ARCHIVED_LOG),
         metadata.join(LOG),
     ];

@@ -3,9 +3,10 @@
 use anyhow::Result;
 use spkg_store::State;
 
-use crate::installed::{Selector, specs_of};
-use crate::listing::{brief, counted};
-use crate::session::{Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::installed::{Selector, specs_of};
+use spkg_core::words::{brief, counted};
 
 /// Mark packages as asked for, which keeps them from `gc`, or as mere dependencies
 #[derive(Debug, clap::Args)]
@@ -28,10 +29,10 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let selector = Selector::everywhere(session)
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let selector = Selector::everywhere(workspace)
         .accepting(|install| install.upstream.is_none() && install.state == State::Installed);
-    let mut found = selector.each(&args.specs.parse(session)?, args.all)?;
+    let mut found = selector.each(&args.specs.parse(workspace)?, args.all)?;
     found.retain(|install| install.explicit != args.explicit);
     let specs = specs_of(found);
     let word = if args.explicit {
@@ -48,6 +49,6 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         counted(specs.len(), "package"),
         brief(&specs)
     );
-    session.store()?.mark(&specs, args.explicit)?;
-    session.update_enabled_modules(&specs)
+    workspace.store()?.mark(&specs, args.explicit)?;
+    workspace.update_enabled_modules(&specs)
 }

@@ -1,7 +1,7 @@
 //! The commands, one module each.
 //!
 //! A module has a `clap::Args` struct named `Args`, whose doc comment is the command's help, and
-//! `fn run(args: Args, session: &Session) -> anyhow::Result<()>`. It needs a `mod` line and a line
+//! `fn run(args: Args, workspace: &Workspace) -> anyhow::Result<()>`. It needs a `mod` line and a line
 //! in the table below.
 
 mod add;
@@ -55,7 +55,7 @@ mod verify;
 mod versions;
 mod why;
 
-use crate::session::Session;
+use spkg_core::Workspace;
 
 macro_rules! commands {
     ($($(#[$attribute:meta])* $variant:ident => $module:ident,)*) => {
@@ -65,9 +65,9 @@ macro_rules! commands {
         }
 
         impl Command {
-            pub(crate) fn run(self, session: &Session) -> anyhow::Result<()> {
+            pub(crate) fn run(self, workspace: &Workspace) -> anyhow::Result<()> {
                 match self {
-                    $(Self::$variant(args) => $module::run(args, session),)*
+                    $(Self::$variant(args) => $module::run(args, workspace),)*
                 }
             }
         }

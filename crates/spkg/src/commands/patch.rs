@@ -3,8 +3,9 @@
 use anyhow::Result;
 
 use crate::building::{ChecksumArgs, targets, with_sources};
-use crate::concretize::SolveArgs;
-use crate::session::{Session, SpecArgs};
+use crate::solving::SolveArgs;
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
 
 /// Download, unpack and patch sources; without specs, those of the whole environment
 #[derive(Debug, clap::Args)]
@@ -19,10 +20,15 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let specs = targets(session, &args.specs, &args.solve)?;
-    with_sources(session, &specs, args.checksum, |builder, spec, progress| {
-        let stage = builder.patch(spec, progress)?;
-        Ok(format!("Patched {} in {}", spec.name, stage.display()))
-    })
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let specs = targets(workspace, &args.specs, &args.solve)?;
+    with_sources(
+        workspace,
+        &specs,
+        args.checksum,
+        |builder, spec, progress| {
+            let stage = builder.patch(spec, progress)?;
+            Ok(format!("Patched {} in {}", spec.name, stage.display()))
+        },
+    )
 }

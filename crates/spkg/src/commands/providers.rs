@@ -5,7 +5,8 @@ use spkg_recipe::Recipes;
 use spkg_spec::{Spec, near_match};
 
 use crate::output;
-use crate::session::{Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
 
 /// List the packages that provide a virtual package, or else all virtual packages
 #[derive(Debug, clap::Args)]
@@ -14,8 +15,8 @@ pub(crate) struct Args {
     virtuals: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let recipes = session.recipes()?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let recipes = workspace.recipes()?;
     if args.virtuals.is_empty() {
         if output::is_terminal() {
             outln!("Virtual packages:");
@@ -23,7 +24,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         output::list(recipes.virtuals(), 4);
         return Ok(());
     }
-    let wanted = args.virtuals.parse(session)?;
+    let wanted = args.virtuals.parse(workspace)?;
     let found: Vec<_> = wanted
         .iter()
         .map(|spec| providers(spec, recipes))

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use spkg_store::Unrecovered;
 
-use crate::listing::counted;
-use crate::session::Session;
+use spkg_core::Workspace;
+use spkg_core::words::counted;
 
 /// Rebuild the store's database from the installed prefixes
 #[derive(Debug, clap::Args)]
@@ -14,8 +14,8 @@ pub(crate) struct Args {
     trust_unfinished: bool,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let report = session.store()?.reindex(args.trust_unfinished)?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let report = workspace.store()?.reindex(args.trust_unfinished)?;
     if let Some(damage) = &report.damage {
         warning!(
             "the old database was damaged ({damage}), so every package now counts as explicit"

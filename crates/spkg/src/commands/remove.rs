@@ -3,7 +3,8 @@
 use anyhow::Result;
 use spkg_spec::Spec;
 
-use crate::session::{Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
 
 /// Remove specs from the environment's manifest
 #[derive(Debug, clap::Args)]
@@ -25,20 +26,19 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    session.or_restore_environment(|| remove(&args, session))
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    workspace.or_restore_environment(|| remove(&args, workspace))
 }
 
-fn remove(args: &Args, session: &Session) -> Result<()> {
-    let environment = session.require_environment("remove")?;
+fn remove(args: &Args, workspace: &Workspace) -> Result<()> {
+    let environment = workspace.require_environment("remove")?;
     let removed = match args.all {
         true => environment.clear(&args.list_name)?,
         false => environment.remove(&args.list_name, &Spec::parse_args(&args.specs.specs)?)?,
     };
     if args.force || args.all {
-        session.reload()?;
-        session.require_environment("remove")?.prune_lockfile()?;
-        session.update_views()?;
+        workspace.require_environment("remove")?.prune_lockfile()?;
+        workspace.update_views()?;
     }
     for spec in removed {
         status!(

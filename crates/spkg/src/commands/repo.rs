@@ -9,8 +9,8 @@ use spkg_recipe::Repository;
 
 use crate::failure::Usage;
 use crate::output::{DIM, ERROR, SUCCESS, paint};
-use crate::repositories::{self, UPSTREAM_TAG, UPSTREAM_URL};
-use crate::session::Session;
+use spkg_core::Workspace;
+use spkg_core::workspace::repositories::{self, UPSTREAM_TAG, UPSTREAM_URL};
 
 const REVISION_KEYS: [&str; 3] = ["commit", "tag", "branch"];
 
@@ -129,35 +129,35 @@ fn key_and_value(revision: &Revision) -> (&'static str, &str) {
     }
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let scope = args.scope.as_deref();
     match args.action {
-        Action::Add(add) => add.run(scope, session),
+        Action::Add(add) => add.run(scope, workspace),
         Action::Create {
             directory,
             namespace,
         } => create(&directory, &namespace),
-        Action::List(list) => list.run(scope, session),
+        Action::List(list) => list.run(scope, workspace),
         Action::Remove {
             repository,
             all_scopes,
-        } => remove(&repository, all_scopes, scope, session),
+        } => remove(&repository, all_scopes, scope, workspace),
         Action::Set {
             name,
             destination,
             paths,
-        } => set(&name, destination, &paths, scope, session.config()?),
-        Action::Update { names, revision } => update(&names, revision.chosen(), scope, session),
+        } => set(&name, destination, &paths, scope, workspace.config()?),
+        Action::Update { names, revision } => update(&names, revision.chosen(), scope, workspace),
     }
 }
 
 impl Add {
-    fn run(mut self, scope: Option<&str>, session: &Session) -> Result<()> {
-        let config = session.config()?;
+    fn run(mut self, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
+        let config = workspace.config()?;
         config.writable_scope(scope)?;
         let name = self.name.take();
         let source = self.source()?;
-        let roots = repositories::fetched_roots(&source, session)?;
+        let roots = repositories::fetched_roots(&source, workspace)?;
         let opened: Vec<_> = roots
             .iter()
             .map(|root| Repository::open(root))
@@ -256,8 +256,8 @@ fn create(directory: &Path, namespace: &str) -> Result<()> {
 }
 
 impl List {
-    fn run(self, scope: Option<&str>, session: &Session) -> Result<()> {
-        let config = session.config()?;
+    fn run(self, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
+        let config = workspace.config()?;
         let repos = scope.map_or_else(|| config.repos(), |name| config.only(name)?.repos())?;
         if self.names {
             repos.iter().for_each(|repo| outln!("{}", repo.name));
@@ -265,7 +265,7 @@ impl List {
         }
         let records: Vec<Value> = repos
             .iter()
-            .flat_map(|repo| records(repo, session))
+            .flat_map(|repo| records(repo, workspace))
             .collect();
         let text = |record: &Value, key: &str| record[key].as_str().unwrap_or_default().to_owned();
         let width = records
@@ -299,7 +299,7 @@ impl List {
 }
 
 /// One record for each repository of an entry, with the keys of `spack repo list --json`.
-fn records(repo: &Repo, session: &Session) -> Vec<Value> {
+fn records(repo: &Repo, workspace: &Workspace) -> Vec<Value> {
     let unusable = |path: &Path, status: &str, error: Option<String>| json!({"name": repo.name, "namespace": repo.name, "path": path.to_string_lossy(), "api_version": "", "status": status, "error": error});
     let describe = |root: &PathBuf| match Repository::open(root) {
         Ok(Repository {
@@ -312,16 +312,21 @@ fn records(repo: &Repo, session: &Session) -> Vec<Value> {
         }),
         Err(error) => unusable(root, "error", Some(error.to_string())),
     };
-    let folder = repositories::folder(&repo.source, session).unwrap_or_default();
-    match repositories::roots(&repo.source, session) {
+    let folder = repositories::folder(&repo.source, workspace).unwrap_or_default();
+    match repositories::roots(&repo.source, workspace) {
         Ok(Some(roots)) => roots.iter().map(describe).collect(),
         Ok(None) => vec![unusable(&folder, "uninitialized", None)],
         Err(error) => vec![unusable(&folder, "error", Some(error.to_string()))],
     }
 }
 
-fn remove(wanted: &str, all_scopes: bool, scope: Option<&str>, session: &Session) -> Result<()> {
-    let config = session.config()?;
+fn remove(
+    wanted: &str,
+    all_scopes: bool,
+    scope: Option<&str>,
+    workspace: &Workspace,
+) -> Result<()> {
+    let config = workspace.config()?;
     let scopes = match scope {
         Some(_) => vec![config.writable_scope(scope)?],
         None => config
@@ -339,7 +344,7 @@ fn remove(wanted: &str, all_scopes: bool, scope: Option<&str>, session: &Session
         let is_it = |record: &Value| {
             record["namespace"] == wanted || record["path"].as_str().and_then(real) == real(wanted)
         };
-        repo.name == wanted || records(repo, session).iter().any(is_it)
+        repo.name == wanted || records(repo, workspace).iter().any(is_it)
     };
     let mut has_removed = false;
     for scope in scopes {
@@ -418,9 +423,9 @@ fn update(
     names: &[String],
     revision: Option<Revision>,
     scope: Option<&str>,
-    session: &Session,
+    workspace: &Workspace,
 ) -> Result<()> {
-    let config = session.config()?;
+    let config = workspace.config()?;
     if revision.is_some() && names.len() != 1 {
         return Err(
             Usage("a branch, tag or commit needs the name of one repository".to_owned()).into(),
@@ -437,7 +442,7 @@ fn update(
         if let (Some(revision), RepoSource::Git { source, .. }) = (&revision, &mut repo.source) {
             source.revision = Some(revision.clone());
         }
-        let Some(commit) = repositories::synchronize(&repo.source, session)? else {
+        let Some(commit) = repositories::synchronize(&repo.source, workspace)? else {
             continue;
         };
         if revision.is_some() {

@@ -3,8 +3,10 @@
 use anyhow::Result;
 use spkg_solve::{Criterion, Effort, Scope, Solution};
 
-use crate::concretize::{DisplayArgs, Locking, SolveArgs, preview};
-use crate::session::{Session, SpecArgs};
+use crate::solving::{DisplayArgs, SolveArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::concretize::{Locking, preview};
 
 /// Like `spec`, and show how the answer scores on each criterion
 #[derive(Debug, clap::Args)]
@@ -40,12 +42,17 @@ enum Part {
     Solutions,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let locking = Locking {
         force: true,
         ..Locking::default()
     };
-    let solved = preview(session, &args.specs, &args.solve, &locking)?;
+    let solved = preview(
+        workspace,
+        &args.specs.parse(workspace)?,
+        &args.solve.options(),
+        &locking,
+    )?;
     for solution in &solved.solutions {
         if args.show.contains(&Part::Opt) && !args.display.is_data() {
             print_criteria(solution);
@@ -65,7 +72,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         }
     }
     if args.show.contains(&Part::Solutions) {
-        args.display.print(session, &solved.roots)?;
+        args.display.print(workspace, &solved.roots)?;
     }
     Ok(())
 }

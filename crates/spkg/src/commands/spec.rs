@@ -2,8 +2,10 @@
 
 use anyhow::Result;
 
-use crate::concretize::{DisplayArgs, Locking, SolveArgs, preview};
-use crate::session::{Session, SpecArgs};
+use crate::solving::{DisplayArgs, SolveArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::concretize::{Locking, preview};
 
 /// Show what would be installed for some specs, or for the environment
 #[derive(Debug, clap::Args)]
@@ -22,13 +24,19 @@ pub(crate) struct Args {
     solve: SolveArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let locking = Locking {
         force: args.force,
         ..Locking::default()
     };
     args.display.print(
-        session,
-        &preview(session, &args.specs, &args.solve, &locking)?.roots,
+        workspace,
+        &preview(
+            workspace,
+            &args.specs.parse(workspace)?,
+            &args.solve.options(),
+            &locking,
+        )?
+        .roots,
     )
 }

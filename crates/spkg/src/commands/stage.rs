@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use crate::building::{ChecksumArgs, targets, with_sources};
-use crate::concretize::SolveArgs;
 use crate::failure::Usage;
-use crate::session::{Session, SpecArgs};
+use crate::solving::SolveArgs;
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
 
 /// Download and unpack sources; without specs, those of the whole environment
 #[derive(Debug, clap::Args)]
@@ -34,20 +35,25 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let mut specs = targets(session, &args.specs, &args.solve)?;
-    let excluded = session.parse_specs(&args.exclude)?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let mut specs = targets(workspace, &args.specs, &args.solve)?;
+    let excluded = workspace.parse_specs(&args.exclude)?;
     specs.retain(|spec| !excluded.iter().any(|excluded| spec.satisfies(excluded)));
     if args.skip_installed {
-        let installs = session.store()?.installs()?;
+        let installs = workspace.store()?.installs()?;
         specs.retain(|spec| !installs.is_installed(spec.dag_hash()));
     }
     if args.path.is_some() && specs.len() > 1 {
         return Err(Usage("`--path` takes the sources of one spec".into()).into());
     }
     let folder = args.path.map(std::path::absolute).transpose()?;
-    with_sources(session, &specs, args.checksum, |builder, spec, progress| {
-        let stage = builder.stage(spec, folder.as_deref(), progress)?;
-        Ok(format!("Staged {} in {}", spec.name, stage.display()))
-    })
+    with_sources(
+        workspace,
+        &specs,
+        args.checksum,
+        |builder, spec, progress| {
+            let stage = builder.stage(spec, folder.as_deref(), progress)?;
+            Ok(format!("Staged {} in {}", spec.name, stage.display()))
+        },
+    )
 }

@@ -3,7 +3,8 @@
 use anyhow::{Result, bail};
 use spkg_config::Section;
 
-use crate::session::{Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
 
 /// Stop building packages from a working copy, which stays where it is
 #[derive(Debug, clap::Args)]
@@ -21,12 +22,12 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    session.or_restore_environment(|| undevelop(&args, session))
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    workspace.or_restore_environment(|| undevelop(&args, workspace))
 }
 
-fn undevelop(args: &Args, session: &Session) -> Result<()> {
-    let environment = session.require_environment("undevelop")?;
+fn undevelop(args: &Args, workspace: &Workspace) -> Result<()> {
+    let environment = workspace.require_environment("undevelop")?;
     let developed: Vec<_> = environment
         .develop()?
         .into_iter()
@@ -36,7 +37,7 @@ fn undevelop(args: &Args, session: &Session) -> Result<()> {
         true => developed.clone(),
         false => args
             .specs
-            .parse(session)?
+            .parse(workspace)?
             .into_iter()
             .filter_map(|spec| spec.name)
             .collect(),
@@ -54,8 +55,9 @@ fn undevelop(args: &Args, session: &Session) -> Result<()> {
         status!("No longer developing {name}");
     }
     if !args.no_modify_concrete_specs {
-        session.reload()?;
-        session.require_environment("undevelop")?.relock_develop()?;
+        workspace
+            .require_environment("undevelop")?
+            .relock_develop()?;
     }
     Ok(())
 }

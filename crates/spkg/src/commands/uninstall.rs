@@ -6,10 +6,11 @@ use anyhow::{Result, bail};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 use spkg_store::{Installs, State};
 
-use crate::installed::{Selector, specs_of};
-use crate::listing::brief;
 use crate::removal::{self, User};
-use crate::session::{Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::installed::{Selector, specs_of};
+use spkg_core::words::brief;
 
 /// Remove installed packages
 #[derive(Debug, clap::Args)]
@@ -43,34 +44,34 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     if args.remove {
-        session.require_environment("uninstall --remove")?;
+        workspace.require_environment("uninstall --remove")?;
     }
-    session.store()?.repair()?;
-    let installs = session.store()?.installs()?;
-    let selector = Selector::new(session)?.accepting(|install| {
+    workspace.store()?.repair()?;
+    let installs = workspace.store()?.installs()?;
+    let selector = Selector::new(workspace)?.accepting(|install| {
         let is_own = install.upstream.is_none() && install.state != State::Missing;
         is_own && (args.origin.is_none() || install.origin == args.origin)
     });
-    let mut chosen = specs_of(selector.each(&args.specs.parse(session)?, args.all)?);
+    let mut chosen = specs_of(selector.each(&args.specs.parse(workspace)?, args.all)?);
     if args.dependents {
         chosen.extend(specs_of(installs.dependents(&chosen)?));
         chosen.sort();
     }
     let doomed = match args.force {
         true => chosen.clone(),
-        false => without_what_is_needed(&args, &chosen, &installs, session)?,
+        false => without_what_is_needed(&args, &chosen, &installs, workspace)?,
     };
     if doomed.is_empty() {
         status!("There is nothing to uninstall");
     } else {
-        removal::carry_out(session, &doomed, args.force, args.yes_to_all)?;
+        removal::carry_out(workspace, &doomed, args.force, args.yes_to_all)?;
     }
     if args.remove {
-        remove_roots(&chosen, session)?;
+        remove_roots(&chosen, workspace)?;
     }
-    session.update_views()
+    workspace.update_views()
 }
 
 /// Refuses if anything else needs one of `chosen`. To clear out an environment, or to take a root
@@ -79,12 +80,12 @@ fn without_what_is_needed(
     args: &Args,
     chosen: &[ConcreteSpec],
     installs: &Installs,
-    session: &Session,
+    workspace: &Workspace,
 ) -> Result<Vec<ConcreteSpec>> {
-    let clears_environment = args.specs.is_empty() && session.environment()?.is_some();
+    let clears_environment = args.specs.is_empty() && workspace.environment()?.is_some();
     let dependents = specs_of(installs.dependents(chosen)?);
     let mut kept: Vec<&ConcreteSpec> = dependents.iter().collect();
-    let users = removal::users(session)?;
+    let users = removal::users(workspace)?;
     for user in &users {
         let needed = needed_by(user, chosen);
         let (name, list) = (&user.name, brief(needed.iter().copied()));
@@ -132,8 +133,8 @@ fn needed_by<'a>(user: &User, chosen: &'a [ConcreteSpec]) -> Vec<&'a ConcreteSpe
     chosen.iter().filter(|spec| locked.contains(spec)).collect()
 }
 
-fn remove_roots(chosen: &[ConcreteSpec], session: &Session) -> Result<()> {
-    let environment = session.require_environment("uninstall --remove")?;
+fn remove_roots(chosen: &[ConcreteSpec], workspace: &Workspace) -> Result<()> {
+    let environment = workspace.require_environment("uninstall --remove")?;
     let roots = environment
         .lockfile()?
         .roots
@@ -149,9 +150,8 @@ fn remove_roots(chosen: &[ConcreteSpec], session: &Session) -> Result<()> {
             environment.manifest_path().display()
         );
     }
-    session.reload()?;
-    session
+    workspace
         .require_environment("uninstall --remove")?
         .prune_lockfile()?;
-    session.reload()
+    Ok(())
 }

@@ -6,9 +6,10 @@ use spkg_shell::{Changes, Op};
 use spkg_spec::ConcreteSpec;
 
 use super::load::loaded_hashes;
-use crate::installed::Selector;
-use crate::session::{Session, SpecArgs};
 use crate::shell::ShellArgs;
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::installed::Selector;
 
 /// Take loaded packages out of this shell's environment
 #[derive(Debug, clap::Args)]
@@ -24,12 +25,12 @@ pub(crate) struct Args {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let (hashes, installs) = (loaded_hashes(session)?, session.store()?.installs()?);
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let (hashes, installs) = (loaded_hashes(workspace)?, workspace.store()?.installs()?);
     let selector =
-        Selector::everywhere(session).accepting(|found| hashes.contains(&found.spec.dag_hash()));
+        Selector::everywhere(workspace).accepting(|found| hashes.contains(&found.spec.dag_hash()));
     let mut leaving = Vec::new();
-    for query in args.specs.parse(session)? {
+    for query in args.specs.parse(workspace)? {
         let is_loaded = !selector.any(std::slice::from_ref(&query))?.is_empty();
         is_loaded
             .then_some(())
@@ -37,7 +38,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         leaving.push(selector.one(&query, None)?.spec);
     }
     let shell = args.shell.require("unload")?;
-    let of = |spec: &ConcreteSpec| session.run_environment(std::slice::from_ref(spec), None);
+    let of = |spec: &ConcreteSpec| workspace.run_environment(std::slice::from_ref(spec), None);
     let (mut changes, mut staying) = (Changes::new(), Vec::new());
     for hash in hashes.iter().copied() {
         let spec = installs.get(hash)?.map(|install| install.spec);
@@ -67,6 +68,6 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
                 .filter(|c| c.op == Op::Set && unset.contains(&c.name)),
         );
     }
-    out!("{}", changes.script(shell, session.variables()?)?);
+    out!("{}", changes.script(shell, workspace.variables()?)?);
     Ok(())
 }

@@ -4,9 +4,10 @@ use anyhow::{Result, bail};
 use spkg_env::{Change, Lockfile};
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, traverse};
 
-use crate::concretize::{Locking, SolveArgs, Tested, lock};
 use crate::output::{ACCENT, DIM, SUCCESS, WARNING, paint};
-use crate::session::Session;
+use crate::solving::TestArg;
+use spkg_core::Workspace;
+use spkg_core::concretize::{Locking, ReusePolicy, SolveOptions, lock};
 
 /// Move locked packages to what would be chosen now, and print the difference
 ///
@@ -28,33 +29,33 @@ pub(crate) struct Args {
 
     /// Include the test dependencies of the roots, or of all packages
     #[arg(long, value_enum)]
-    test: Option<Tested>,
+    test: Option<TestArg>,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let before = session.require_environment("update")?.lockfile()?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let before = workspace.require_environment("update")?.lockfile()?;
     for name in &args.packages {
         ensure_locked(name, before)?;
     }
     // Reuse would bring back the installed version, which is the one to get away from.
-    let solve = SolveArgs {
-        fresh: true,
+    let solve = SolveOptions {
+        reuse: Some(ReusePolicy::Nothing),
         deprecated: args.deprecated,
-        tests: args.test,
-        ..SolveArgs::default()
+        tests: args.test.map(Into::into),
+        ..SolveOptions::default()
     };
     let locking = Locking {
         force: args.packages.is_empty(),
         renewed: &args.packages,
     };
-    let locked = lock(session, &solve, &locking)?;
+    let locked = lock(workspace, &solve, &locking)?;
     if !args.dry_run {
-        locked.save_with_views(session)?;
+        locked.save_with_views(workspace)?;
     }
     let changes = locked.lockfile.changes_since(before);
     changes.iter().for_each(print);
     for name in &args.packages {
-        note_if_held_back(name, &locked.lockfile, session)?;
+        note_if_held_back(name, &locked.lockfile, workspace)?;
     }
     match changes.is_empty() {
         true => status!("Nothing to update"),
@@ -118,13 +119,13 @@ fn print(change: &Change) {
 }
 
 /// Says so if the package did not reach the version that its recipe prefers.
-fn note_if_held_back(name: &str, lockfile: &Lockfile, session: &Session) -> Result<()> {
+fn note_if_held_back(name: &str, lockfile: &Lockfile, workspace: &Workspace) -> Result<()> {
     let specs = own_specs(lockfile);
     let copies = specs.iter().filter(|spec| spec.name == name);
     let Some(locked) = copies.max_by_key(|spec| &spec.version) else {
         return Ok(());
     };
-    let recipe = session.recipes()?.of_node(locked)?;
+    let recipe = workspace.recipes()?.of_node(locked)?;
     let releases = recipe
         .versions
         .iter()

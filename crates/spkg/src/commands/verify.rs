@@ -5,9 +5,11 @@ use spkg_spec::ConcreteSpec;
 use spkg_store::State;
 use spkg_store::verify::{Differences, check_file, check_libraries, check_prefix};
 
-use crate::installed::{Selector, specs_of};
-use crate::listing::counted;
-use crate::session::{Freshness, Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::installed::{Selector, specs_of};
+use spkg_core::words::counted;
+use spkg_core::workspace::Freshness;
 
 /// Check installed packages
 #[derive(Debug, clap::Args)]
@@ -53,20 +55,20 @@ struct Manifest {
     specs: SpecArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let selected = |specs: &SpecArgs| -> Result<Vec<ConcreteSpec>> {
         Ok(specs_of(
-            Selector::new(session)?.each(&specs.parse(session)?, true)?,
+            Selector::new(workspace)?.each(&specs.parse(workspace)?, true)?,
         ))
     };
     match args.check {
-        Check::Manifest(args) => manifest(&args, session),
-        Check::Libraries(specs) => libraries(selected(&specs)?, session),
-        Check::Versions(specs) => versions(&selected(&specs)?, session),
+        Check::Manifest(args) => manifest(&args, workspace),
+        Check::Libraries(specs) => libraries(selected(&specs)?, workspace),
+        Check::Versions(specs) => versions(&selected(&specs)?, workspace),
     }
 }
 
-fn manifest(args: &Manifest, session: &Session) -> Result<()> {
+fn manifest(args: &Manifest, workspace: &Workspace) -> Result<()> {
     let mut all = Differences::new();
     let mut report = |title: Option<String>, differences: Differences| {
         if !args.json && !differences.is_empty() {
@@ -85,11 +87,11 @@ fn manifest(args: &Manifest, session: &Session) -> Result<()> {
             report(None, check_file(&std::path::absolute(file)?)?);
         }
     } else {
-        let selector = Selector::new(session)?.accepting(|install| {
+        let selector = Selector::new(workspace)?.accepting(|install| {
             install.state == State::Installed && !(args.local && install.upstream.is_some())
         });
-        let installs = session.store()?.installs()?;
-        let specs = specs_of(selector.each(&args.specs.parse(session)?, args.all)?);
+        let installs = workspace.store()?.installs()?;
+        let specs = specs_of(selector.each(&args.specs.parse(workspace)?, args.all)?);
         for spec in specs.iter().filter(|spec| !spec.is_external()) {
             report(
                 Some(format!("{}/{}", spec.name, spec.short_hash())),
@@ -117,20 +119,20 @@ fn manifest(args: &Manifest, session: &Session) -> Result<()> {
     Ok(())
 }
 
-fn libraries(mut specs: Vec<ConcreteSpec>, session: &Session) -> Result<()> {
+fn libraries(mut specs: Vec<ConcreteSpec>, workspace: &Workspace) -> Result<()> {
     specs.retain(|spec| !spec.is_external());
     status!(
         "Checking the libraries of {}",
         counted(specs.len(), "package")
     );
-    let installs = session.store()?.installs()?;
+    let installs = workspace.store()?.installs()?;
     let mut broken = 0;
     for spec in &specs {
         let prefix = installs.prefix(spec)?;
         let mut problems = check_libraries(&prefix, &[])?;
         // Only then is it worth asking what the recipe allows.
         if !problems.is_empty() {
-            let answers = session.recipe_environments(
+            let answers = workspace.recipe_environments(
                 std::slice::from_ref(spec),
                 &installs,
                 Freshness::AsRecorded,
@@ -164,8 +166,8 @@ fn libraries(mut specs: Vec<ConcreteSpec>, session: &Session) -> Result<()> {
     Ok(())
 }
 
-fn versions(specs: &[ConcreteSpec], session: &Session) -> Result<()> {
-    let recipes = session.recipes()?;
+fn versions(specs: &[ConcreteSpec], workspace: &Workspace) -> Result<()> {
+    let recipes = workspace.recipes()?;
     let mut count = 0;
     for spec in specs {
         let recipe = recipes.of_node(spec);

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::output;
-use crate::session::Session;
+use spkg_core::Workspace;
 
 /// List the versions that a package's recipe declares
 #[derive(Debug, clap::Args)]
@@ -24,8 +24,8 @@ pub(crate) struct Args {
     new: bool,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let recipe = session.recipes()?.get(&args.package)?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let recipe = workspace.recipes()?.get(&args.package)?;
     let mut versions: Vec<_> = recipe
         .versions
         .iter()
@@ -34,8 +34,8 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
     versions.sort();
     if args.remote || args.new {
         let newest = versions.iter().rfind(|version| !version.is_develop());
-        let search = session.recipes()?.release_search(&args.package)?;
-        let found = crate::releases::find(&search, session)?.into_keys().rev();
+        let search = workspace.recipes()?.release_search(&args.package)?;
+        let found = crate::releases::find(&search, workspace)?.into_keys().rev();
         let is_wanted = |it: &spkg_spec::Version| {
             !versions.contains(&it) && (args.remote || Some(&it) > newest)
         };

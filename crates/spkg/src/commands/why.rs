@@ -4,8 +4,10 @@ use anyhow::{Result, bail};
 use spkg_solve::{Alternative, Scope, Verdict, Why, some_of};
 use spkg_spec::{ConcreteSpec, Spec};
 
-use crate::concretize::{Locking, SolveArgs, Solver, lock};
-use crate::session::{Session, SpecArgs};
+use crate::solving::SolveArgs;
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::concretize::{Locking, Solver, lock};
 
 /// Say what brings a package into a graph, and why it is not newer or at its defaults
 ///
@@ -26,12 +28,12 @@ pub(crate) struct Args {
     solve: SolveArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let subject: Spec = args.package.parse()?;
-    let solver = Solver::new(session, &args.solve);
+    let solver = Solver::new(workspace, &args.solve);
     let (requests, roots): (Vec<Spec>, Vec<ConcreteSpec>) =
-        if args.specs.is_empty() && session.environment()?.is_some() {
-            let lockfile = lock(session, &args.solve, &Locking::default())?.lockfile;
+        if args.specs.is_empty() && workspace.environment()?.is_some() {
+            let lockfile = lock(workspace, &args.solve, &Locking::default())?.lockfile;
             let roots = lockfile.all_roots().into_iter();
             roots
                 .map(|it| (it.spec.clone(), it.concrete.clone()))
@@ -39,7 +41,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         } else {
             let requests = match args.specs.is_empty() {
                 true => vec![Spec::named(subject.name_or_empty())],
-                false => args.specs.parse(session)?,
+                false => args.specs.parse(workspace)?,
             };
             let roots = solver.solve(&requests)?.roots;
             (requests, roots)

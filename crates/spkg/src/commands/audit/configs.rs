@@ -5,12 +5,12 @@ use spkg_config::External;
 
 use super::Findings;
 use super::directives::variant_problems;
-use crate::session::Session;
+use spkg_core::Workspace;
 
-pub(super) fn packages(session: &Session) -> Result<Findings> {
-    let (recipes, mut findings) = (session.recipes()?, Findings::default());
+pub(super) fn packages(workspace: &Workspace) -> Result<Findings> {
+    let (recipes, mut findings) = (workspace.recipes()?, Findings::default());
     let mut earlier: Vec<&External> = Vec::new();
-    for (name, settings) in &session.config()?.packages()?.by_name {
+    for (name, settings) in &workspace.config()?.packages()?.by_name {
         for external in &settings.externals {
             let (spec, own) = (&external.spec, external.spec.name_or_empty());
             if own != name && !recipes.providers(name).iter().any(|it| it == own) {
@@ -35,9 +35,9 @@ pub(super) fn packages(session: &Session) -> Result<Findings> {
     Ok(findings)
 }
 
-pub(super) fn repositories(session: &Session) -> Result<Findings> {
+pub(super) fn repositories(workspace: &Workspace) -> Result<Findings> {
     let mut findings = Findings::default();
-    for repository in session.recipes()?.repositories() {
+    for repository in workspace.recipes()?.repositories() {
         for entry in fs_err::read_dir(&repository.packages)? {
             let folder = entry?.path();
             if folder.is_dir()

@@ -12,9 +12,9 @@ use spkg_recipe::Error;
 use spkg_spec::Name;
 
 use crate::failure::Exit;
-use crate::listing::counted;
 use crate::output::{BOLD, ERROR, SUCCESS, paint};
-use crate::session::Session;
+use spkg_core::Workspace;
+use spkg_core::words::counted;
 
 /// Check recipes or configuration for mistakes
 #[derive(Debug, clap::Args)]
@@ -67,11 +67,14 @@ impl Findings {
     }
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     match args.action {
         Action::Configs => report(
             CONFIGS,
-            [configs::packages(session)?, configs::repositories(session)?],
+            [
+                configs::packages(workspace)?,
+                configs::repositories(workspace)?,
+            ],
         ),
         Action::List => {
             for (group, checks) in [("configs", CONFIGS), ("packages", PACKAGES)] {
@@ -82,12 +85,12 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
             }
             Ok(())
         }
-        Action::Packages { names } => report(PACKAGES, packages(names, session)?),
+        Action::Packages { names } => report(PACKAGES, packages(names, workspace)?),
     }
 }
 
-fn packages(mut names: Vec<Name>, session: &Session) -> Result<[Findings; 2]> {
-    let recipes = session.recipes()?;
+fn packages(mut names: Vec<Name>, workspace: &Workspace) -> Result<[Findings; 2]> {
+    let recipes = workspace.recipes()?;
     if names.is_empty() {
         names = recipes.names();
     }
@@ -105,7 +108,7 @@ fn packages(mut names: Vec<Name>, session: &Session) -> Result<[Findings; 2]> {
         ])
     };
     let mut all = <[Findings; 2]>::default();
-    for findings in map_in_order(&names, session.default_jobs()?, || (), audit) {
+    for findings in map_in_order(&names, workspace.default_jobs()?, || (), audit) {
         all.iter_mut()
             .zip(findings?)
             .for_each(|(all, own)| all.0.extend(own.0));

@@ -7,7 +7,8 @@ use spkg_fetch::Downloader;
 
 use crate::commands::gpg;
 use crate::output;
-use crate::session::{Direction, Session};
+use spkg_core::Workspace;
+use spkg_core::workspace::Direction;
 
 /// List the public keys that caches offer, or trust them
 #[derive(Debug, clap::Args)]
@@ -28,17 +29,17 @@ pub(super) struct Args {
     yes_to_all: bool,
 }
 
-pub(super) fn run(args: Args, session: &Session) -> Result<()> {
+pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let named = args
         .mirrors
         .iter()
-        .map(|name| session.named_cache(name, Direction::Fetch));
+        .map(|name| workspace.named_cache(name, Direction::Fetch));
     let mirrors = if args.mirrors.is_empty() {
-        session.binary_mirrors()?
+        workspace.binary_mirrors()?
     } else {
         named.collect::<Result<_>>()?
     };
-    let (downloader, mut keys) = (Downloader::new(session.network()?), Vec::new());
+    let (downloader, mut keys) = (Downloader::new(workspace.network()?), Vec::new());
     for mirror in mirrors {
         for key in mirror.keys(&downloader)? {
             outln!("{}: {key}", mirror.name);
@@ -56,7 +57,7 @@ pub(super) fn run(args: Args, session: &Session) -> Result<()> {
                 yes,
             )?;
         }
-        gpg::trust(&keys, &session.keyring()?)?;
+        gpg::trust(&keys, &workspace.keyring()?)?;
     }
     Ok(())
 }

@@ -4,10 +4,12 @@ use anyhow::Result;
 use spkg_cache::Patience;
 use spkg_spec::{Arch, Name, Spec};
 
-use crate::installed::provides;
-use crate::listing::{Listing, counted};
+use crate::listing::Listing;
 use crate::output;
-use crate::session::{Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::installed::provides;
+use spkg_core::words::counted;
 
 /// List the specs in the indexes of the binary mirrors
 #[derive(Debug, clap::Args)]
@@ -31,9 +33,9 @@ pub(super) struct Args {
     specs: SpecArgs,
 }
 
-pub(super) fn run(args: Args, session: &Session) -> Result<()> {
-    let (queries, host) = (args.specs.parse(session)?, session.host()?);
-    let catalog = session.open_cached_specs(Patience::Full)?;
+pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let (queries, host) = (args.specs.parse(workspace)?, workspace.host()?);
+    let catalog = workspace.open_cached_specs(Patience::Full)?;
     let runs_here = |arch: &Arch| {
         args.allarch
             || arch.platform == host.platform
@@ -46,7 +48,7 @@ pub(super) fn run(args: Args, session: &Session) -> Result<()> {
     if let Some(named) = queries.iter().map(known).collect::<Option<Vec<Name>>>() {
         names.retain(|name| named.is_empty() || named.contains(name));
     }
-    let (mut specs, provides) = (Vec::new(), provides(session));
+    let (mut specs, provides) = (Vec::new(), provides(workspace));
     for name in names {
         specs.extend(catalog.named(&name, &runs_here)?);
     }
@@ -72,5 +74,5 @@ pub(super) fn run(args: Args, session: &Session) -> Result<()> {
             .or(args.long.then_some(7)),
         ..Listing::default()
     };
-    listing.print(&specs, session.store()?)
+    listing.print(&specs, workspace.store()?)
 }

@@ -7,7 +7,7 @@ mod update_index;
 
 use anyhow::Result;
 
-use crate::session::Session;
+use spkg_core::Workspace;
 
 /// Push to binary caches, and see what they hold
 #[derive(Debug, clap::Args)]
@@ -26,11 +26,11 @@ enum Action {
     UpdateIndex(update_index::Args),
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     match args.action {
-        Action::Keys(args) => keys::run(args, session),
-        Action::List(args) => list::run(args, session),
-        Action::Push(args) => push::run(args, session),
-        Action::UpdateIndex(args) => update_index::run(args, session),
+        Action::Keys(args) => keys::run(args, workspace),
+        Action::List(args) => list::run(args, workspace),
+        Action::Push(args) => push::run(args, workspace),
+        Action::UpdateIndex(args) => update_index::run(args, workspace),
     }
 }

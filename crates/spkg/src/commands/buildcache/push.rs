@@ -11,9 +11,11 @@ use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 
 use super::update_index;
 use crate::failure;
-use crate::installed::Selector;
-use crate::listing::{brief, counted};
-use crate::session::{Direction, Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::installed::Selector;
+use spkg_core::words::{brief, counted};
+use spkg_core::workspace::Direction;
 
 /// Pack installed specs into a cache; without specs, those of the whole environment
 #[derive(Debug, clap::Args)]
@@ -69,11 +71,11 @@ enum Part {
     Dependencies,
 }
 
-pub(super) fn run(args: Args, session: &Session) -> Result<()> {
-    let mirror = session.named_cache(&args.mirror, Direction::Push)?;
-    let (mut specs, missing) = args.select(&args.roots(session)?, &mirror, session)?;
+pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let mirror = workspace.named_cache(&args.mirror, Direction::Push)?;
+    let (mut specs, missing) = args.select(&args.roots(workspace)?, &mirror, workspace)?;
     let signs = args.signed || args.key.is_some() || mirror.signed && !args.unsigned;
-    let keyring = session.keyring()?;
+    let keyring = workspace.keyring()?;
     let signer = signs.then(|| keyring.signer(args.key.as_deref()));
     let publisher = Publisher::new(mirror, signer.transpose()?)?;
 
@@ -91,7 +93,7 @@ pub(super) fn run(args: Args, session: &Session) -> Result<()> {
         let present = counted(selected - specs.len(), "spec");
         status!("The cache has {present} already; `--force` pushes again");
     }
-    let failed = args.push(&specs, &publisher, session)?;
+    let failed = args.push(&specs, &publisher, workspace)?;
     publisher.publish_signing_key()?;
     if args.update_index {
         update_index::report(publisher.update_index(&|_| true)?);
@@ -109,14 +111,14 @@ pub(super) fn run(args: Args, session: &Session) -> Result<()> {
 }
 
 impl Args {
-    fn roots(&self, session: &Session) -> Result<Vec<ConcreteSpec>> {
+    fn roots(&self, workspace: &Workspace) -> Result<Vec<ConcreteSpec>> {
         if !self.specs.is_empty() {
-            let selector = Selector::new(session)?;
-            let queries = self.specs.parse(session)?;
+            let selector = Selector::new(workspace)?;
+            let queries = self.specs.parse(workspace)?;
             let one = |query| Ok(selector.one(query, None)?.spec);
             return queries.iter().map(one).collect();
         }
-        let environment = session.require_environment("buildcache push")?;
+        let environment = workspace.require_environment("buildcache push")?;
         let mut roots = environment.lockfile()?.all_roots();
         ensure!(
             !roots.is_empty(),
@@ -137,7 +139,7 @@ impl Args {
         &self,
         roots: &[ConcreteSpec],
         mirror: &Mirror,
-        session: &Session,
+        workspace: &Workspace,
     ) -> Result<(Vec<ConcreteSpec>, Vec<ConcreteSpec>)> {
         let followed = match self.only {
             Some(Part::Package) => DepTypes::empty(),
@@ -150,7 +152,7 @@ impl Args {
             false => DepTypes::LINK_RUN,
         };
         let needed: HashSet<_> = traverse(roots, Order::Pre, needed).into_iter().collect();
-        let installs = session.store()?.installs()?;
+        let installs = workspace.store()?.installs()?;
         let (mut specs, mut missing, mut withheld) = (Vec::new(), Vec::new(), Vec::new());
         for spec in traverse(roots, Order::Post, followed) {
             let is_left_out = self.only == Some(Part::Dependencies) && roots.contains(spec);
@@ -159,7 +161,7 @@ impl Args {
             }
             if !installs.is_installed(spec.dag_hash()) {
                 missing.extend(needed.contains(spec).then(|| spec.clone()));
-            } else if self.private || may_be_redistributed(spec, session)? {
+            } else if self.private || may_be_redistributed(spec, workspace)? {
                 specs.push(spec.clone());
             } else {
                 withheld.push(spec);
@@ -179,13 +181,13 @@ impl Args {
         &self,
         specs: &[ConcreteSpec],
         publisher: &Publisher,
-        session: &Session,
+        workspace: &Workspace,
     ) -> Result<usize> {
-        let store = session.store()?;
+        let store = workspace.store()?;
         let installs = store.installs()?;
         let jobs = self
             .jobs
-            .map_or_else(|| session.default_jobs(), |jobs| Ok(jobs.get()))?;
+            .map_or_else(|| workspace.default_jobs(), |jobs| Ok(jobs.get()))?;
         let stop = AtomicBool::new(false);
         let push = |spec: &ConcreteSpec| -> Result<()> {
             Ok(publisher.push(spec, &installs.prefix(spec)?, store)?)
@@ -206,8 +208,8 @@ impl Args {
 }
 
 /// An installed package whose recipe has vanished can still be pushed.
-fn may_be_redistributed(spec: &ConcreteSpec, session: &Session) -> Result<bool> {
-    let recipes = session.recipes()?;
+fn may_be_redistributed(spec: &ConcreteSpec, workspace: &Workspace) -> Result<bool> {
+    let recipes = workspace.recipes()?;
     if !recipes.contains(&spec.name) {
         return Ok(true);
     }

@@ -6,8 +6,9 @@ use anyhow::{Result, ensure};
 use spkg_cache::{Indexed, Mirror, Publisher};
 use spkg_spec::ConcreteSpec;
 
-use crate::listing::counted;
-use crate::session::{Direction, Session};
+use spkg_core::Workspace;
+use spkg_core::words::counted;
+use spkg_core::workspace::Direction;
 
 /// List a cache's specs in its index, so that solves can reuse them
 #[derive(Debug, clap::Args)]
@@ -28,11 +29,11 @@ pub(super) struct Args {
     force: bool,
 }
 
-pub(super) fn run(args: Args, session: &Session) -> Result<()> {
+pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let listed = args
         .name
         .is_some()
-        .then(|| locked_specs(&args.sources, session))
+        .then(|| locked_specs(&args.sources, workspace))
         .transpose()?;
     ensure!(
         args.name
@@ -42,7 +43,7 @@ pub(super) fn run(args: Args, session: &Session) -> Result<()> {
     );
     let mirror = Mirror {
         view: args.name,
-        ..session.named_cache(&args.mirror, Direction::Push)?
+        ..workspace.named_cache(&args.mirror, Direction::Push)?
     };
     if let Some(folder) = spkg_fetch::address::local_path(&mirror.url) {
         ensure!(folder.is_dir(), "there is no cache at {}", folder.display());
@@ -65,14 +66,14 @@ pub(super) fn report(indexed: Indexed) {
     status!("The index lists {}", counted(indexed.specs, "spec"));
 }
 
-fn locked_specs(environments: &[String], session: &Session) -> Result<HashSet<ConcreteSpec>> {
+fn locked_specs(environments: &[String], workspace: &Workspace) -> Result<HashSet<ConcreteSpec>> {
     let mut specs = HashSet::new();
     if environments.is_empty() {
-        let active = session.require_environment("buildcache update-index --name")?;
+        let active = workspace.require_environment("buildcache update-index --name")?;
         specs.extend(active.lockfile()?.specs().into_iter().cloned());
     }
     for name in environments {
-        let environment = session.open_environment(session.find_environment(name)?)?;
+        let environment = workspace.open_environment(workspace.find_environment(name)?)?;
         specs.extend(environment.lockfile()?.specs().into_iter().cloned());
     }
     Ok(specs)

@@ -9,10 +9,10 @@ use spkg_fetch::{Algorithm, Source, UrlSource};
 use spkg_recipe::{Recipe, ReleaseSearch};
 use spkg_spec::{Spec, Version};
 
-use crate::listing::counted;
 use crate::releases::{self, Download, Found, Stage};
-use crate::session::Session;
 use crate::{editing, editor, failure};
+use spkg_core::Workspace;
+use spkg_core::words::counted;
 
 /// Download versions of a package, and print or verify their checksums
 #[derive(Debug, clap::Args)]
@@ -48,21 +48,21 @@ pub(crate) struct Args {
 /// A version, what the recipe makes of it, and what was downloaded.
 type Summed<'a> = (&'a Version, &'a UrlSource, Download);
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let request: Spec = args.package.parse()?;
     let name = args.package.split('@').next().unwrap_or_default().trim();
-    let recipe = session.recipes()?.get(name)?;
-    let search = session.recipes()?.release_search(name)?;
+    let recipe = workspace.recipes()?.get(name)?;
+    let search = workspace.recipes()?.release_search(name)?;
     if let Some(instructions) = &search.manual_download {
         bail!("`{name}` has to be downloaded by hand\nhint: {instructions}");
     }
     let file = args
         .add_to_package
-        .then(|| editing::editable(recipe.files[0].clone(), session));
+        .then(|| editing::editable(recipe.files[0].clone(), workspace));
     let file = file.transpose()?;
 
-    let (versions, found) = args.select(&request, &recipe, &search, session)?;
-    let derived = derived_sources(name, versions, args.is_explicit(), session)?;
+    let (versions, found) = args.select(&request, &recipe, &search, workspace)?;
+    let derived = derived_sources(name, versions, args.is_explicit(), workspace)?;
     ensure!(
         !derived.is_empty(),
         "found no archive of `{request}`\nhint: name a version, or give the recipe a `list_url`"
@@ -76,7 +76,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         source.alternatives.extend(link.cloned());
     }
     status!("Downloading {} of {name}", counted(wanted.len(), "version"));
-    let stage = Stage::new(name, args.keep_stage, session)?;
+    let stage = Stage::new(name, args.keep_stage, workspace)?;
     let jobs = args
         .jobs
         .map_or(releases::DOWNLOADS_AT_ONCE, NonZeroUsize::get);
@@ -129,13 +129,13 @@ impl Args {
         request: &Spec,
         recipe: &Recipe,
         search: &ReleaseSearch,
-        session: &Session,
+        workspace: &Workspace,
     ) -> Result<(Vec<Version>, Found)> {
         let (mut versions, mut found) = (self.versions.clone(), Found::new());
         let declared = recipe.versions.iter();
         let declared = declared.filter(|it| request.versions.contains(&it.version));
         if self.latest || !(self.is_explicit() || self.verify) {
-            found = releases::find(search, session)?;
+            found = releases::find(search, workspace)?;
             found.retain(|version, _| request.versions.contains(version));
         }
         if self.latest {
@@ -178,9 +178,9 @@ fn derived_sources(
     name: &str,
     versions: Vec<Version>,
     insist: bool,
-    session: &Session,
+    workspace: &Workspace,
 ) -> Result<Vec<(Version, UrlSource)>> {
-    let sources = session.recipes()?.main_sources(name, &versions)?;
+    let sources = workspace.recipes()?.main_sources(name, &versions)?;
     let mut archives = Vec::new();
     for (version, source) in versions.into_iter().zip(sources) {
         match source {

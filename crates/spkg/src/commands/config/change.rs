@@ -7,7 +7,7 @@ use spkg_config::{Assignment, MANIFEST, Section, yaml};
 
 use crate::editor;
 use crate::failure::Usage;
-use crate::session::Session;
+use spkg_core::Workspace;
 
 #[derive(Debug, clap::Args)]
 #[group(required = true, multiple = true)]
@@ -36,10 +36,10 @@ pub(super) struct Edit {
     print_file: bool,
 }
 
-pub(super) fn add(args: &Add, scope: Option<&str>, session: &Session) -> Result<()> {
-    let config = session.config()?;
+pub(super) fn add(args: &Add, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
+    let config = workspace.config()?;
     if let Some(file) = &args.file {
-        let mut root = yaml::read(&session.context()?.current_dir.join(file))?;
+        let mut root = yaml::read(&workspace.context()?.current_dir.join(file))?;
         if let Some(body) = root.get_mut("spack") {
             root = std::mem::take(body);
         }
@@ -57,8 +57,8 @@ pub(super) fn add(args: &Add, scope: Option<&str>, session: &Session) -> Result<
     Ok(())
 }
 
-pub(super) fn remove(args: &Remove, scope: Option<&str>, session: &Session) -> Result<()> {
-    let config = session.config()?;
+pub(super) fn remove(args: &Remove, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
+    let config = workspace.config()?;
     let assignment = Assignment::parse(&args.path)?;
     if config.edit(scope, assignment.section, |document| {
         assignment.retract(document)
@@ -80,12 +80,12 @@ pub(super) fn remove(args: &Remove, scope: Option<&str>, session: &Session) -> R
     bail!("`{}` is not in the scope `{here}`\nhint: {hint}", args.path)
 }
 
-pub(super) fn edit(args: &Edit, scope: Option<&str>, session: &Session) -> Result<()> {
+pub(super) fn edit(args: &Edit, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
     // A manifest is found without being read, so that a broken one can be mended.
-    let file = match (session.environment_folder()?, scope, args.section) {
+    let file = match (workspace.environment_folder()?, scope, args.section) {
         (Some(folder), None, _) => folder.join(MANIFEST),
         (.., Some(section)) => {
-            let file = session.config()?.writable_scope(scope)?.file_of(section);
+            let file = workspace.config()?.writable_scope(scope)?.file_of(section);
             file.context("the scope has no file")?
         }
         _ => bail!(Usage(

@@ -5,7 +5,7 @@ mod show;
 
 use anyhow::Result;
 
-use crate::session::Session;
+use spkg_core::Workspace;
 
 /// Show and change configuration
 #[derive(Debug, clap::Args)]
@@ -46,12 +46,12 @@ enum Action {
     Edit(change::Edit),
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let scope = args.scope.as_deref();
     match args.action {
-        Action::Get { what, json } => show::get(&what, scope, json, session),
-        Action::Blame(what) => show::blame(&what, scope, session),
-        Action::Check => show::check(scope, session),
+        Action::Get { what, json } => show::get(&what, scope, json, workspace),
+        Action::Blame(what) => show::blame(&what, scope, workspace),
+        Action::Check => show::check(scope, workspace),
         Action::List => {
             outln!(
                 "{}",
@@ -59,9 +59,9 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
             );
             Ok(())
         }
-        Action::Scopes(args) => show::scopes(&args, session),
-        Action::Add(args) => change::add(&args, scope, session),
-        Action::Remove(args) => change::remove(&args, scope, session),
-        Action::Edit(args) => change::edit(&args, scope, session),
+        Action::Scopes(args) => show::scopes(&args, workspace),
+        Action::Add(args) => change::add(&args, scope, workspace),
+        Action::Remove(args) => change::remove(&args, scope, workspace),
+        Action::Edit(args) => change::edit(&args, scope, workspace),
     }
 }

@@ -5,7 +5,7 @@ use spkg_config::{Config, Node, Origin, Section, yaml};
 
 use crate::failure::{self, Exit};
 use crate::output::{DIM, paint};
-use crate::session::Session;
+use spkg_core::Workspace;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Selection {
@@ -31,9 +31,9 @@ pub(super) fn get(
     what: &Selection,
     scope: Option<&str>,
     json: bool,
-    session: &Session,
+    workspace: &Workspace,
 ) -> Result<()> {
-    let tree = select(what, scope, session)?;
+    let tree = select(what, scope, workspace)?;
     if json {
         outln!("{}", tree.to_json());
     } else {
@@ -44,8 +44,8 @@ pub(super) fn get(
     Ok(())
 }
 
-pub(super) fn blame(what: &Selection, scope: Option<&str>, session: &Session) -> Result<()> {
-    let tree = select(what, scope, session)?;
+pub(super) fn blame(what: &Selection, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
+    let tree = select(what, scope, workspace)?;
     let lines = yaml::block_lines(&tree);
     let places: Vec<_> = lines.iter().map(|line| line.origin.to_string()).collect();
     let width = places
@@ -59,10 +59,10 @@ pub(super) fn blame(what: &Selection, scope: Option<&str>, session: &Session) ->
     Ok(())
 }
 
-fn select(what: &Selection, scope: Option<&str>, session: &Session) -> Result<Node> {
-    let config = session.config()?;
+fn select(what: &Selection, scope: Option<&str>, workspace: &Workspace) -> Result<Node> {
+    let config = workspace.config()?;
     if let Some(name) = &what.group {
-        let environment = session.require_environment("config get --group")?;
+        let environment = workspace.require_environment("config get --group")?;
         let group = environment
             .groups()?
             .iter()
@@ -99,8 +99,8 @@ fn tree(config: &Config, section: Option<Section>) -> Result<Node> {
     Ok(Node::map(entries, &origin).under(&["spack"]))
 }
 
-pub(super) fn check(scope: Option<&str>, session: &Session) -> Result<()> {
-    let config = session.config()?;
+pub(super) fn check(scope: Option<&str>, workspace: &Workspace) -> Result<()> {
+    let config = workspace.config()?;
     let only = scope.map(|scope| config.only(scope)).transpose()?;
     let mut outcomes: Vec<Result<()>> = Vec::new();
     for section in Section::ALL {
@@ -121,7 +121,7 @@ pub(super) fn check(scope: Option<&str>, session: &Session) -> Result<()> {
         let trees = spkg_modules::ModuleSet::enabled(config);
         outcomes.push(trees.map(drop).map_err(Into::into));
     }
-    if let Some(environment) = session.environment()?.filter(|_| only.is_none()) {
+    if let Some(environment) = workspace.environment()?.filter(|_| only.is_none()) {
         outcomes.push(environment.check().map_err(Into::into));
         outcomes.push(environment.lockfile().map(drop).map_err(Into::into));
     }
@@ -139,8 +139,8 @@ pub(super) fn check(scope: Option<&str>, session: &Session) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn scopes(args: &Scopes, session: &Session) -> Result<()> {
-    let mut scopes: Vec<_> = session.config()?.scopes().collect();
+pub(super) fn scopes(args: &Scopes, workspace: &Workspace) -> Result<()> {
+    let mut scopes: Vec<_> = workspace.config()?.scopes().collect();
     scopes.dedup_by_key(|scope| &scope.name);
     let width = scopes
         .iter()

@@ -17,7 +17,7 @@ use self::templates::{Draft, Template};
 use crate::editing::RepositoryArgs;
 use crate::editor;
 use crate::releases::{self, Found, Stage};
-use crate::session::Session;
+use spkg_core::Workspace;
 
 /// Write a new recipe, from the address of a release if you give one
 #[derive(Debug, clap::Args)]
@@ -47,12 +47,12 @@ pub(crate) struct Args {
     repository: RepositoryArgs,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let repository = args.repository.to_write(session)?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let repository = args.repository.to_write(workspace)?;
     let url = args.address()?;
     let version = url
         .as_deref()
-        .map(|url| version_in(url, session))
+        .map(|url| version_in(url, workspace))
         .transpose()?
         .flatten();
     let name = match (args.name.as_ref(), &url) {
@@ -77,7 +77,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
 
     let (directives, contents) = match &url {
         Some(url) if forced.is_none_or(Template::has_code) => {
-            args.inspect(&name, url, version.as_ref(), session)?
+            args.inspect(&name, url, version.as_ref(), workspace)?
         }
         _ => Default::default(),
     };
@@ -95,7 +95,7 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         url: url.as_deref(),
         directives: &directives,
         languages: &contents.languages,
-        namespace: home_of(template, &repository, session)?,
+        namespace: home_of(template, &repository, workspace)?,
     };
     spkg_host::write_atomic(&file, template.render(&draft))?;
     status!("Created {}", file.display());
@@ -123,7 +123,7 @@ impl Args {
         name: &str,
         url: &str,
         version: Option<&Version>,
-        session: &Session,
+        workspace: &Workspace,
     ) -> Result<(Vec<String>, Contents)> {
         let placeholder = Version::parse("0")?;
         let given = version.unwrap_or(&placeholder);
@@ -133,7 +133,7 @@ impl Args {
                 examples: vec![url.to_owned()],
                 ..ReleaseSearch::default()
             };
-            found = releases::find(&search, session)?;
+            found = releases::find(&search, workspace)?;
         } else {
             warning!("{} shows no version, so the recipe calls it 0", redact(url));
         }
@@ -155,9 +155,9 @@ impl Args {
             .collect();
         status!(
             "Downloading {} of {name}",
-            crate::listing::counted(wanted.len(), "version")
+            spkg_core::words::counted(wanted.len(), "version")
         );
-        let stage = Stage::new(name, self.keep_stage, session)?;
+        let stage = Stage::new(name, self.keep_stage, workspace)?;
         let downloads = stage.download_all(&wanted, releases::DOWNLOADS_AT_ONCE);
         let (mut summed, mut contents) = (Vec::new(), Contents::default());
         for ((version, _), download) in wanted.iter().zip(downloads) {
@@ -179,9 +179,9 @@ impl Args {
     }
 }
 
-fn version_in(url: &str, session: &Session) -> Result<Option<Version>> {
+fn version_in(url: &str, workspace: &Workspace) -> Result<Option<Version>> {
     let only = [url.to_owned()];
-    let found = session.recipes()?.releases_among(&only, &only)?;
+    let found = workspace.recipes()?.releases_among(&only, &only)?;
     Ok(found.into_iter().next().map(|(version, _)| version))
 }
 
@@ -189,7 +189,7 @@ fn version_in(url: &str, session: &Session) -> Result<Option<Version>> {
 fn home_of(
     template: &Template,
     repository: &Repository,
-    session: &Session,
+    workspace: &Workspace,
 ) -> Result<Option<String>> {
     if repository.generation() == Generation::Legacy {
         return Ok(None);
@@ -201,7 +201,7 @@ fn home_of(
     };
     let home = [repository]
         .into_iter()
-        .chain(session.recipes()?.repositories())
+        .chain(workspace.recipes()?.repositories())
         .find(has_it);
     if home.is_none() && template.module == "generic" {
         return Ok(None);

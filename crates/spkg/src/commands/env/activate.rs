@@ -9,8 +9,8 @@ use spkg_shell::Shell;
 
 use super::create;
 use crate::failure::Usage;
-use crate::session::Session;
 use crate::shell::ShellArgs;
+use spkg_core::Workspace;
 
 /// The name of the environment that is taken when none is given.
 const DEFAULT: &str = "default";
@@ -57,22 +57,22 @@ pub(super) struct Args {
     keep_relative: bool,
 }
 
-pub(super) fn activate(args: &Args, session: &Session) -> Result<()> {
+pub(super) fn activate(args: &Args, workspace: &Workspace) -> Result<()> {
     let shell = args.shell.require("env activate")?;
-    refuse_global_choice(session)?;
-    let session = &session.within(folder(args, session)?);
-    let environment = session.require_environment("env activate")?;
+    refuse_global_choice(workspace)?;
+    let workspace = &workspace.within(folder(args, workspace)?);
+    let environment = workspace.require_environment("env activate")?;
     let mut changes = environment.config().env_vars()?;
     let view = chosen_view(args, environment)?;
     if let Some(view) = &view {
-        changes.extend(session.view_changes(environment, view)?);
+        changes.extend(workspace.view_changes(environment, view)?);
     }
     let activation = Activation {
         folder: environment.folder(),
         view: view.as_ref().map(|view| view.name.as_str()),
         changes,
     };
-    let current = session.variables()?;
+    let current = workspace.variables()?;
     let variables = spkg_env::script(shell, current, &activation.apply(current))?;
     let short_name = environment
         .folder()
@@ -92,14 +92,14 @@ pub(super) fn activate(args: &Args, session: &Session) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn deactivate(shell: ShellArgs, session: &Session) -> Result<()> {
+pub(super) fn deactivate(shell: ShellArgs, workspace: &Workspace) -> Result<()> {
     let shell = shell.require("env deactivate")?;
-    refuse_global_choice(session)?;
+    refuse_global_choice(workspace)?;
     ensure!(
-        session.context()?.variable("SPACK_ENV").is_some(),
+        workspace.context()?.variable("SPACK_ENV").is_some(),
         "no environment is active"
     );
-    let current = session.variables()?;
+    let current = workspace.variables()?;
     let variables = spkg_env::script(shell, current, &spkg_env::deactivated(current))?;
     out!(
         "{}{variables}{}",
@@ -109,9 +109,8 @@ pub(super) fn deactivate(shell: ShellArgs, session: &Session) -> Result<()> {
     Ok(())
 }
 
-fn refuse_global_choice(session: &Session) -> Result<()> {
-    let global = &session.global;
-    if global.env.is_some() || global.env_dir.is_some() || global.no_env {
+fn refuse_global_choice(workspace: &Workspace) -> Result<()> {
+    if workspace.options().environment != spkg_core::EnvironmentChoice::Activated {
         bail!(Usage(
             "`-e`, `-D` and `-E` do not go with `env activate` or `env deactivate`".into()
         ));
@@ -120,21 +119,21 @@ fn refuse_global_choice(session: &Session) -> Result<()> {
 }
 
 /// The environment's folder, after making the environment if that was asked for.
-fn folder(args: &Args, session: &Session) -> Result<PathBuf> {
+fn folder(args: &Args, workspace: &Workspace) -> Result<PathBuf> {
     let name = args.name.as_deref().unwrap_or(DEFAULT);
     let folder = if args.temp {
         tempfile::Builder::new().prefix("spack-").tempdir()?.keep()
     } else {
         let found = match args.dir {
-            true => session.environment_at(Path::new(name)),
-            false => session.find_environment(name),
+            true => workspace.environment_at(Path::new(name)),
+            false => workspace.find_environment(name),
         };
         if found.is_ok() || !(args.create || args.name.is_none()) {
             return found;
         }
-        create::folder_for(name, args.dir, session)?
+        create::folder_for(name, args.dir, workspace)?
     };
-    let mut blueprint = create::blueprint(args.envfile.as_deref(), args.keep_relative, session)?;
+    let mut blueprint = create::blueprint(args.envfile.as_deref(), args.keep_relative, workspace)?;
     blueprint.view = args.without_view.then(|| serde_json::json!(false).into());
     blueprint.create(&folder)?;
     status!("Created {}", folder.join(MANIFEST).display());

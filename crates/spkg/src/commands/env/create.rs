@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use spkg_config::{Node, Section};
 use spkg_env::{Blueprint, LOCKFILE};
 
-use crate::session::Session;
+use spkg_core::Workspace;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -38,25 +38,25 @@ pub(super) struct Args {
     include_concrete: Vec<String>,
 }
 
-pub(super) fn run(args: &Args, session: &Session) -> Result<()> {
-    let mut blueprint = blueprint(args.envfile.as_deref(), args.keep_relative, session)?;
+pub(super) fn run(args: &Args, workspace: &Workspace) -> Result<()> {
+    let mut blueprint = blueprint(args.envfile.as_deref(), args.keep_relative, workspace)?;
     blueprint.view = match &args.with_view {
         Some(folder) => Some(Node::from(&*std::path::absolute(folder)?.to_string_lossy())),
         None => args.without_view.then(|| serde_json::json!(false).into()),
     };
     for other in &args.include_concrete {
-        let lockfile = session.find_environment(other)?.join(LOCKFILE);
+        let lockfile = workspace.find_environment(other)?.join(LOCKFILE);
         ensure!(
             lockfile.is_file(),
             "`{other}` has no lockfile\nhint: run `spkg -e {other} concretize`"
         );
         blueprint.included_lockfiles.push(lockfile);
     }
-    let folder = folder_for(&args.name, args.dir, session)?;
+    let folder = folder_for(&args.name, args.dir, workspace)?;
     blueprint.create(&folder)?;
     status!("Created an environment in {}", folder.display());
     if folder.join(LOCKFILE).is_file() {
-        session.update_views_of(&session.open_environment(folder)?)?;
+        workspace.update_views_of(&workspace.open_environment(folder)?)?;
     }
     status!(
         "Activate it with: spkg env activate {}",
@@ -69,13 +69,15 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<()> {
 pub(super) fn blueprint(
     source: Option<&str>,
     keep_relative: bool,
-    session: &Session,
+    workspace: &Workspace,
 ) -> Result<Blueprint> {
-    let config = session.config_in(None)?;
-    let source = source.map(|source| match session.context()?.current_dir.join(source) {
-        file if file.is_file() => Ok(file),
-        _ => session.find_environment(source),
-    });
+    let config = workspace.config_in(None)?;
+    let source = source.map(
+        |source| match workspace.context()?.current_dir.join(source) {
+            file if file.is_file() => Ok(file),
+            _ => workspace.find_environment(source),
+        },
+    );
     Ok(Blueprint {
         source: source.transpose()?,
         keep_relative,
@@ -85,10 +87,10 @@ pub(super) fn blueprint(
 }
 
 /// Where the new environment of this name goes.
-pub(super) fn folder_for(name: &str, is_folder: bool, session: &Session) -> Result<PathBuf> {
+pub(super) fn folder_for(name: &str, is_folder: bool, workspace: &Workspace) -> Result<PathBuf> {
     if is_folder || name.contains('/') || name == "." || name == ".." {
-        let path = session.context()?.current_dir.join(name);
+        let path = workspace.context()?.current_dir.join(name);
         return Ok(spkg_shell::normalize_path(&path.to_string_lossy()).into());
     }
-    Ok(session.catalog()?.folder(name)?)
+    Ok(workspace.catalog()?.folder(name)?)
 }

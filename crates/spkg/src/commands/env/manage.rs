@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use spkg_env::Catalog;
 
 use crate::output::{self, ACCENT, SUCCESS, paint};
-use crate::session::Session;
+use spkg_core::Workspace;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Remove {
@@ -48,10 +48,10 @@ pub(super) struct Track {
     name: Option<String>,
 }
 
-pub(super) fn status(session: &Session) -> Result<()> {
+pub(super) fn status(workspace: &Workspace) -> Result<()> {
     let mark = paint(ACCENT, "==>");
-    match session.environment_folder()? {
-        Some(folder) if folder == session.context()?.current_dir => {
+    match workspace.environment_folder()? {
+        Some(folder) if folder == workspace.context()?.current_dir => {
             outln!(
                 "{mark} Using spack.yaml in current directory: {}",
                 folder.display()
@@ -59,16 +59,16 @@ pub(super) fn status(session: &Session) -> Result<()> {
         }
         Some(folder) => outln!(
             "{mark} In environment {}",
-            session.catalog()?.name_of(&folder)
+            workspace.catalog()?.name_of(&folder)
         ),
         None => outln!("{mark} No active environment"),
     }
     Ok(())
 }
 
-pub(super) fn list(session: &Session) -> Result<()> {
-    let catalog = session.catalog()?;
-    let active = active_folder(session).map(|folder| catalog.name_of(&folder));
+pub(super) fn list(workspace: &Workspace) -> Result<()> {
+    let catalog = workspace.catalog()?;
+    let active = active_folder(workspace).map(|folder| catalog.name_of(&folder));
     let marked = |name: String| match active.as_ref() == Some(&name) {
         true => paint(SUCCESS, name).to_string(),
         false => name,
@@ -78,8 +78,8 @@ pub(super) fn list(session: &Session) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn remove(args: &Remove, session: &Session) -> Result<()> {
-    let folders = removable(args, session)?;
+pub(super) fn remove(args: &Remove, workspace: &Workspace) -> Result<()> {
+    let folders = removable(args, workspace)?;
     let names = args.names.join(", ");
     output::confirm(
         &format!("Delete {names}, and all in its folder?"),
@@ -93,8 +93,8 @@ pub(super) fn remove(args: &Remove, session: &Session) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn untrack(args: &Remove, session: &Session) -> Result<()> {
-    let folders = removable(args, session)?;
+pub(super) fn untrack(args: &Remove, workspace: &Workspace) -> Result<()> {
+    let folders = removable(args, workspace)?;
     if let Some((name, _)) = args
         .names
         .iter()
@@ -111,16 +111,16 @@ pub(super) fn untrack(args: &Remove, session: &Session) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn rename(args: &Rename, session: &Session) -> Result<()> {
-    let catalog = session.catalog()?;
+pub(super) fn rename(args: &Rename, workspace: &Workspace) -> Result<()> {
+    let catalog = workspace.catalog()?;
     let (from, to) = match args.dir {
         true => (
-            session.environment_at(Path::new(&args.from))?,
+            workspace.environment_at(Path::new(&args.from))?,
             PathBuf::from(&args.to),
         ),
         false => (catalog.named(&args.from)?, catalog.folder(&args.to)?),
     };
-    ensure_unused(&args.from, &from, &[], &catalog, session)?;
+    ensure_unused(&args.from, &from, &[], &catalog, workspace)?;
     ensure!(
         to.symlink_metadata().is_err(),
         "`{}` already exists",
@@ -132,15 +132,15 @@ pub(super) fn rename(args: &Rename, session: &Session) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn track(args: &Track, session: &Session) -> Result<()> {
-    let folder = session.environment_at(&args.dir)?;
+pub(super) fn track(args: &Track, workspace: &Workspace) -> Result<()> {
+    let folder = workspace.environment_at(&args.dir)?;
     let own_name = folder.file_name().and_then(|name| name.to_str());
     let name = args
         .name
         .as_deref()
         .or(own_name)
         .context("the folder has no name\nhint: pass `--name`")?;
-    let link = session.catalog()?.folder(name)?;
+    let link = workspace.catalog()?.folder(name)?;
     ensure!(
         link.symlink_metadata().is_err(),
         "there is already an environment `{name}`\nhint: pass `--name`"
@@ -152,17 +152,17 @@ pub(super) fn track(args: &Track, session: &Session) -> Result<()> {
 }
 
 /// A `SPACK_ENV` that leads nowhere is no reason to refuse these commands.
-fn active_folder(session: &Session) -> Option<PathBuf> {
-    session.environment_folder().ok().flatten()
+fn active_folder(workspace: &Workspace) -> Option<PathBuf> {
+    workspace.environment_folder().ok().flatten()
 }
 
-fn removable(args: &Remove, session: &Session) -> Result<Vec<PathBuf>> {
-    let catalog = session.catalog()?;
+fn removable(args: &Remove, workspace: &Workspace) -> Result<Vec<PathBuf>> {
+    let catalog = workspace.catalog()?;
     let mut folders = Vec::new();
     for name in &args.names {
         let folder = catalog.named(name)?;
         if !args.force {
-            ensure_unused(name, &folder, &args.names, &catalog, session)?;
+            ensure_unused(name, &folder, &args.names, &catalog, workspace)?;
         }
         folders.push(folder);
     }
@@ -175,10 +175,10 @@ fn ensure_unused(
     folder: &Path,
     leaving: &[String],
     catalog: &Catalog,
-    session: &Session,
+    workspace: &Workspace,
 ) -> Result<()> {
     ensure!(
-        active_folder(session).as_deref() != Some(folder),
+        active_folder(workspace).as_deref() != Some(folder),
         "`{name}` is active\nhint: run `spkg env deactivate` first"
     );
     for other in catalog
@@ -187,7 +187,7 @@ fn ensure_unused(
         .filter(|other| !leaving.contains(other))
     {
         // A broken environment includes nothing that could be lost.
-        let Ok(environment) = session.open_environment(catalog.folder(&other)?) else {
+        let Ok(environment) = workspace.open_environment(catalog.folder(&other)?) else {
             continue;
         };
         if environment

@@ -7,8 +7,8 @@ mod view;
 
 use anyhow::Result;
 
-use crate::session::Session;
 use crate::shell::ShellArgs;
+use spkg_core::Workspace;
 
 /// Manage environments
 #[derive(Debug, clap::Args)]
@@ -45,17 +45,17 @@ enum Action {
     View(view::Args),
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     match args.action {
-        Action::Create(args) => create::run(&args, session),
-        Action::Activate(args) => activate::activate(&args, session),
-        Action::Deactivate(shell) => activate::deactivate(shell, session),
-        Action::Status => manage::status(session),
-        Action::List => manage::list(session),
-        Action::Remove(args) => manage::remove(&args, session),
-        Action::Rename(args) => manage::rename(&args, session),
-        Action::Track(args) => manage::track(&args, session),
-        Action::Untrack(args) => manage::untrack(&args, session),
-        Action::View(args) => view::run(&args, session),
+        Action::Create(args) => create::run(&args, workspace),
+        Action::Activate(args) => activate::activate(&args, workspace),
+        Action::Deactivate(shell) => activate::deactivate(shell, workspace),
+        Action::Status => manage::status(workspace),
+        Action::List => manage::list(workspace),
+        Action::Remove(args) => manage::remove(&args, workspace),
+        Action::Rename(args) => manage::rename(&args, workspace),
+        Action::Track(args) => manage::track(&args, workspace),
+        Action::Untrack(args) => manage::untrack(&args, workspace),
+        Action::View(args) => view::run(&args, workspace),
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use spkg_config::Node;
 use spkg_env::{DEFAULT_VIEW, Environment, NamedView};
 
-use crate::session::Session;
+use spkg_core::Workspace;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -27,17 +27,17 @@ enum Action {
     Disable,
 }
 
-pub(super) fn run(args: &Args, session: &Session) -> Result<()> {
-    let environment = session.require_environment("env view")?;
+pub(super) fn run(args: &Args, workspace: &Workspace) -> Result<()> {
+    let environment = workspace.require_environment("env view")?;
     match &args.action {
-        Action::Regenerate => session.update_views(),
-        Action::Enable { path } => enable(environment, path.as_deref(), session),
+        Action::Regenerate => workspace.update_views(),
+        Action::Enable { path } => enable(environment, path.as_deref(), workspace),
         Action::Disable => disable(environment),
     }
 }
 
 /// The new view is made first, so that a refusal leaves the manifest and the old view as they were.
-fn enable(environment: &Environment, path: Option<&Path>, session: &Session) -> Result<()> {
+fn enable(environment: &Environment, path: Option<&Path>, workspace: &Workspace) -> Result<()> {
     let old = environment.view(DEFAULT_VIEW)?;
     let mut new = old
         .clone()
@@ -46,7 +46,7 @@ fn enable(environment: &Environment, path: Option<&Path>, session: &Session) -> 
         new.view.root = environment
             .config()
             .paths()
-            .resolve_from(&session.context()?.current_dir, &path.to_string_lossy());
+            .resolve_from(&workspace.context()?.current_dir, &path.to_string_lossy());
     }
     if let Some(old) = old.as_ref().filter(|old| old.view.root != new.view.root) {
         let (from, to) = (&old.view.root, &new.view.root);
@@ -56,7 +56,7 @@ fn enable(environment: &Environment, path: Option<&Path>, session: &Session) -> 
             to.display()
         );
     }
-    session.update_view(environment, &new)?;
+    workspace.update_view(environment, &new)?;
     if old
         .as_ref()
         .is_some_and(|old| old.view.root == new.view.root)

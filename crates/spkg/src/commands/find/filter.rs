@@ -7,8 +7,8 @@ use spkg_spec::{ConcreteSpec, Spec};
 use spkg_store::{Install, State};
 
 use crate::commands::load::loaded_hashes;
-use crate::installed::{Selector, specs_of};
-use crate::session::Session;
+use spkg_core::Workspace;
+use spkg_core::installed::{Selector, specs_of};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Filter {
@@ -89,14 +89,14 @@ impl Filter {
         &self,
         queries: &[Spec],
         may_be_empty: bool,
-        session: &Session,
+        workspace: &Workspace,
     ) -> Result<Vec<ConcreteSpec>> {
-        let trees = self.trees(session)?;
-        let recipes = self.unknown.then(|| session.recipes()).transpose()?;
-        let installs = session.store()?.installs()?;
-        let selector = Selector::new(session)?.accepting(|install| {
+        let trees = self.trees(workspace)?;
+        let recipes = self.unknown.then(|| workspace.recipes()).transpose()?;
+        let installs = workspace.store()?.installs()?;
+        let selector = Selector::new(workspace)?.accepting(|install| {
             let is_in = |upstream| installs.records(upstream, install.spec.dag_hash());
-            let upstreams = session
+            let upstreams = workspace
                 .store()
                 .map_or(0, |store| store.settings().upstreams.len());
             let is_in_tree = match trees {
@@ -117,19 +117,19 @@ impl Filter {
             selector.some(query)?;
         }
         if self.loaded {
-            let loaded = loaded_hashes(session)?;
+            let loaded = loaded_hashes(workspace)?;
             found.retain(|spec| loaded.contains(&spec.dag_hash()));
         }
-        self.tagged(found, session)
+        self.tagged(found, workspace)
     }
 
     pub(super) fn tagged(
         &self,
         mut specs: Vec<ConcreteSpec>,
-        session: &Session,
+        workspace: &Workspace,
     ) -> Result<Vec<ConcreteSpec>> {
         for tag in &self.tags {
-            let names = session.recipes()?.with_tag(tag);
+            let names = workspace.recipes()?.with_tag(tag);
             specs.retain(|spec| names.contains(&spec.name));
         }
         Ok(specs)
@@ -153,10 +153,10 @@ impl Filter {
             && self.end_date.is_none_or(|end| install.time < end)
     }
 
-    fn trees(&self, session: &Session) -> Result<Trees> {
+    fn trees(&self, workspace: &Workspace) -> Result<Trees> {
         let (tree, store) = (
             self.install_tree.as_deref().unwrap_or("all"),
-            session.store()?,
+            workspace.store()?,
         );
         let path = || std::path::absolute(tree).unwrap_or_default();
         Ok(match tree {
@@ -166,7 +166,7 @@ impl Filter {
                 Trees::One(None)
             }
             _ => {
-                let upstreams = session.config()?.upstreams()?;
+                let upstreams = workspace.config()?.upstreams()?;
                 let position = upstreams
                     .iter()
                     .position(|u| u.name == tree || u.install_tree == path());

@@ -9,9 +9,11 @@ use std::io::IsTerminal;
 use anyhow::Result;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
 
-use crate::installed;
-use crate::listing::{Listing, counted};
-use crate::session::{Session, SpecArgs};
+use crate::listing::Listing;
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::installed;
+use spkg_core::words::counted;
 
 /// List and search installed packages
 #[derive(Debug, clap::Args)]
@@ -123,8 +125,8 @@ impl Args {
     }
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    if session.environment()?.is_none() && (args.only_roots || args.show_concretized) {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    if workspace.environment()?.is_none() && (args.only_roots || args.show_concretized) {
         let flag = if args.only_roots {
             "--only-roots"
         } else {
@@ -132,23 +134,27 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
         };
         return Err(crate::failure::Usage(format!("`{flag}` needs an environment")).into());
     }
-    let queries = args.specs.parse(session)?;
+    let queries = args.specs.parse(workspace)?;
     if args.show_configured_externals {
-        return requests::print_externals(&args, &queries, session);
+        return requests::print_externals(&args, &queries, workspace);
     }
-    if let Some(environment) = session.environment()? {
+    if let Some(environment) = workspace.environment()? {
         // Reading these two large files is most of the work. Either's error comes up again below.
         std::thread::scope(|scope| {
             scope.spawn(|| environment.outline().is_ok());
-            session.store().is_ok_and(|store| store.installs().is_ok())
+            workspace
+                .store()
+                .is_ok_and(|store| store.installs().is_ok())
         });
     }
     let pending = match args.show_concretized || std::io::stdout().is_terminal() {
-        true => args.filter.tagged(pending(&queries, session)?, session)?,
+        true => args
+            .filter
+            .tagged(pending(&queries, workspace)?, workspace)?,
         false => Vec::new(),
     };
     let shows_pending = args.show_concretized && !pending.is_empty();
-    let found = args.filter.select(&queries, shows_pending, session)?;
+    let found = args.filter.select(&queries, shows_pending, workspace)?;
     let counts = (found.len(), pending.len());
     let mut shown = found;
     if shows_pending {
@@ -159,19 +165,22 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
     if args.json {
         return print_json(&shown, args.deps);
     }
-    print_list(&args, &shown, session)?;
+    print_list(&args, &shown, workspace)?;
     if std::io::stdout().is_terminal() && args.is_grouped() {
-        print_counts(&args, counts, session.environment()?.is_some());
+        print_counts(&args, counts, workspace.environment()?.is_some());
     }
     Ok(())
 }
 
 /// The specs of the active environment that match and are not installed.
-fn pending(queries: &[Spec], session: &Session) -> Result<Vec<ConcreteSpec>> {
-    let Some(environment) = session.environment()? else {
+fn pending(queries: &[Spec], workspace: &Workspace) -> Result<Vec<ConcreteSpec>> {
+    let Some(environment) = workspace.environment()? else {
         return Ok(Vec::new());
     };
-    let (installs, provides) = (session.store()?.installs()?, installed::provides(session));
+    let (installs, provides) = (
+        workspace.store()?.installs()?,
+        installed::provides(workspace),
+    );
     let mut hashes = environment.outline()?.hashes.iter();
     if hashes.all(|hash| installs.is_installed(hash)) {
         return Ok(Vec::new());
@@ -203,10 +212,10 @@ fn print_json(specs: &[ConcreteSpec], dependencies: bool) -> Result<()> {
     Ok(())
 }
 
-fn print_list(args: &Args, specs: &[ConcreteSpec], session: &Session) -> Result<()> {
-    let installs = session.store()?.installs()?;
+fn print_list(args: &Args, specs: &[ConcreteSpec], workspace: &Workspace) -> Result<()> {
+    let installs = workspace.store()?.installs()?;
     let mut roots = Vec::new();
-    if let Some(environment) = session.environment()? {
+    if let Some(environment) = workspace.environment()? {
         if args.custom_format().is_none() {
             requests::print_roots(args, environment, &installs)?;
         }
@@ -216,7 +225,7 @@ fn print_list(args: &Args, specs: &[ConcreteSpec], session: &Session) -> Result<
         let is_root = |spec: &&ConcreteSpec| hashes.contains(spec.dag_hash());
         roots.extend(specs.iter().filter(is_root).cloned());
     }
-    let status = |spec: &ConcreteSpec| installed::status_or_cached(session, &installs, spec);
+    let status = |spec: &ConcreteSpec| installed::status_or_cached(workspace, &installs, spec);
     let listing = Listing {
         format: &args.line_format(),
         hash_length: args.hash_length(),
@@ -231,9 +240,9 @@ fn print_list(args: &Args, specs: &[ConcreteSpec], session: &Session) -> Result<
         },
     };
     match (args.only_roots, args.custom_format()) {
-        (false, _) => listing.print(specs, session.store()?),
+        (false, _) => listing.print(specs, workspace.store()?),
         (true, None) => Ok(()),
-        (true, Some(_)) => listing.print(&roots, session.store()?),
+        (true, Some(_)) => listing.print(&roots, workspace.store()?),
     }
 }
 

@@ -6,10 +6,11 @@ use spkg_spec::{Format, FormatContext, InstallStatus, Spec};
 use spkg_store::Installs;
 
 use super::Args;
-use crate::installed;
-use crate::listing::{counted, heading};
+use crate::listing::heading;
 use crate::output::{self, DIM, paint};
-use crate::session::Session;
+use spkg_core::Workspace;
+use spkg_core::installed;
+use spkg_core::words::counted;
 
 /// Prints the roots of each group, and then those of included environments.
 pub(super) fn print_roots(
@@ -82,13 +83,13 @@ pub(super) fn print_roots(
 }
 
 /// Prints the externals of the configuration as they are written there.
-pub(super) fn print_externals(args: &Args, queries: &[Spec], session: &Session) -> Result<()> {
+pub(super) fn print_externals(args: &Args, queries: &[Spec], workspace: &Workspace) -> Result<()> {
     let format = Format::parse(&args.line_format())?;
     let context = FormatContext {
         color: output::color(),
         ..FormatContext::default()
     };
-    let mut externals: Vec<_> = session.config()?.packages()?.externals().collect();
+    let mut externals: Vec<_> = workspace.config()?.packages()?.externals().collect();
     externals.retain(|found| {
         queries.is_empty() || queries.iter().any(|query| found.spec.satisfies(query))
     });

@@ -9,8 +9,9 @@ use spkg_build::{BuildOptions, CacheUse, Request};
 use spkg_spec::ConcreteSpec;
 
 use crate::building::{ChecksumArgs, DirtyArgs};
-use crate::concretize::{SolveArgs, Tested};
-use crate::session::{Session, SpecArgs};
+use crate::solving::{SolveArgs, TestArg};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
 
 const BUILDING: &str = "Building";
 const CACHES: &str = "Binary caches";
@@ -84,7 +85,7 @@ pub(crate) struct Args {
 
     /// Run the tests of the packages named, or of all
     #[arg(long, help_heading = BUILDING)]
-    test: Option<Tested>,
+    test: Option<TestArg>,
 
     /// Stop the packages named after this phase, and do not install them
     #[arg(short = 'u', long, value_name = "PHASE", conflicts_with = "slurm", help_heading = BUILDING)]
@@ -183,14 +184,14 @@ enum ReportFormat {
 
 impl Args {
     /// How to solve, so that the tests to be run have their dependencies.
-    pub(super) fn solving(&self) -> SolveArgs {
+    pub(super) fn solving(&self) -> spkg_core::concretize::SolveOptions {
         self.solve.testing(self.test)
     }
 
     fn tests(&self) -> Option<spkg_build::Tests> {
         self.test.map(|tested| match tested {
-            Tested::Root => spkg_build::Tests::Root,
-            Tested::All => spkg_build::Tests::All,
+            TestArg::Root => spkg_build::Tests::Root,
+            TestArg::All => spkg_build::Tests::All,
         })
     }
 
@@ -217,15 +218,15 @@ impl Args {
         }
     }
 
-    pub(super) fn build_options(&self, session: &Session) -> Result<BuildOptions> {
+    pub(super) fn build_options(&self, workspace: &Workspace) -> Result<BuildOptions> {
         Ok(BuildOptions {
-            dirty: self.dirty.is_dirty(session)?,
+            dirty: self.dirty.is_dirty(workspace)?,
             keep_stage: self.keep_stage,
             keep_prefix: self.keep_prefix,
             reuse_stage: self.dont_restage,
             install_source: self.source,
             until: self.until.clone(),
-            verbose: self.verbose || session.global.verbose,
+            verbose: self.verbose || crate::output::verbose(),
             allow_unverified: self.checksum.no_checksum,
             allow_changed_recipes: self.allow_changed_recipes,
         })

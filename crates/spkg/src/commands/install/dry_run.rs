@@ -10,8 +10,8 @@ use super::Install;
 use crate::output::{BOLD, DIM, paint};
 
 pub(super) fn print(install: &Install, plan: &Plan, options: &BuildOptions) -> Result<()> {
-    let session = install.session;
-    let installs = session.store()?.installs()?;
+    let workspace = install.workspace;
+    let installs = workspace.store()?.installs()?;
     for (spec, _) in &plan.present {
         let state = if spec.is_external() {
             "external "
@@ -37,8 +37,8 @@ pub(super) fn print(install: &Install, plan: &Plan, options: &BuildOptions) -> R
         .collect();
     let mut details = Vec::new();
     if !builds.is_empty() {
-        let sources = sources_of(session.recipes()?, builds.iter().map(|step| &step.spec))?;
-        let builder = session.builder(options, sources, install.jobs()?)?;
+        let sources = sources_of(workspace.recipes()?, builds.iter().map(|step| &step.spec))?;
+        let builder = workspace.builder(options, sources, install.jobs()?)?;
         for (step, description) in builds.iter().zip(builder.describe(&builds)?) {
             details.push((
                 builder.sources.get(&step.spec).cloned().unwrap_or_default(),
@@ -84,9 +84,9 @@ pub(super) fn print(install: &Install, plan: &Plan, options: &BuildOptions) -> R
     }
     if !builds.is_empty() {
         // What would stop the install is part of the answer.
-        check_externals(plan, session.recipes()?)?;
+        check_externals(plan, workspace.recipes()?)?;
         if !options.allow_changed_recipes {
-            check_recipes(plan, session.recipes()?)?;
+            check_recipes(plan, workspace.recipes()?)?;
         }
     }
     Ok(())

@@ -20,7 +20,7 @@ use spkg_spec::ConcreteSpec;
 pub(crate) use self::args::Args;
 use crate::building::{Interrupt, Progress, consent_to_deprecated, consent_to_unverified};
 use crate::output;
-use crate::session::Session;
+use spkg_core::Workspace;
 
 /// How each step ended.
 type Ends = Vec<(ConcreteSpec, Outcome)>;
@@ -28,15 +28,15 @@ type Ends = Vec<(ConcreteSpec, Outcome)>;
 /// One run of the command.
 struct Install<'a> {
     args: &'a Args,
-    session: &'a Session,
+    workspace: &'a Workspace,
     binaries: Box<dyn Binaries + 'a>,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
-    let binaries = session.binaries(args.no_check_signature)?;
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let binaries = workspace.binaries(args.no_check_signature)?;
     let install = Install {
         args: &args,
-        session,
+        workspace,
         binaries,
     };
     match &args.task {
@@ -47,18 +47,18 @@ pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
 
 impl Install<'_> {
     fn as_asked(&self) -> Result<()> {
-        let (args, session) = (self.args, self.session);
-        let request = roots::request(args, session)?;
+        let (args, workspace) = (self.args, self.workspace);
+        let request = roots::request(args, workspace)?;
         let plan = self.plan(&request)?;
-        let mut options = args.build_options(session)?;
+        let mut options = args.build_options(workspace)?;
         if args.dry_run {
             return dry_run::print(self, &plan, &options);
         }
         if args.overwrite {
             confirm_overwrite(&plan, args.yes_to_all)?;
         }
-        if !args.solve.deprecated && !session.config()?.settings()?.deprecated {
-            consent_to_deprecated(session, plan.builds().map(|step| &step.spec))?;
+        if !args.solve.deprecated && !workspace.config()?.settings()?.deprecated {
+            consent_to_deprecated(workspace, plan.builds().map(|step| &step.spec))?;
         }
         if args.fake {
             self.warn_of_changed_recipes(&plan)?;
@@ -82,15 +82,15 @@ impl Install<'_> {
         }
         interrupt.check()?;
         // What was installed is usable even if something else failed.
-        let viewed = session.update_views();
-        session.after_install(&affected)?;
+        let viewed = workspace.update_views();
+        workspace.after_install(&affected)?;
         viewed.and(reported)
     }
 
     /// The specs whose modules may change. An install that has work to do may be the sequel to one
     /// that was stopped before it wrote any, so then they are all of them.
     fn affected(&self, plan: &Plan) -> Result<Vec<ConcreteSpec>> {
-        let installs = self.session.store()?.installs()?;
+        let installs = self.workspace.store()?.installs()?;
         let mut specs = Vec::new();
         for (spec, explicit) in &plan.present {
             let recorded = installs.installed(spec.dag_hash())?;
@@ -125,13 +125,13 @@ impl Install<'_> {
         interrupt.check()?;
         report::print_briefly(&ends)?;
         // The command that submitted the job may be gone.
-        self.session.after_install(&request.roots)
+        self.workspace.after_install(&request.roots)
     }
 
     fn plan(&self, request: &Request) -> Result<Plan> {
         Ok(Plan::new(
             request,
-            &*self.session.store()?.installs()?,
+            &*self.workspace.store()?.installs()?,
             &*self.binaries,
         )?)
     }
@@ -139,7 +139,7 @@ impl Install<'_> {
     fn jobs(&self) -> Result<usize> {
         self.args
             .jobs
-            .map_or_else(|| self.session.default_jobs(), |jobs| Ok(jobs.get()))
+            .map_or_else(|| self.workspace.default_jobs(), |jobs| Ok(jobs.get()))
     }
 
     /// Checks all that can be checked of the builds. Without any, the recipes are not even opened.
@@ -151,12 +151,12 @@ impl Install<'_> {
         if plan.builds().next().is_none() {
             return Ok(None);
         }
-        if let Some(origin) = &self.session.config()?.settings()?.sandbox {
+        if let Some(origin) = &self.workspace.config()?.settings()?.sandbox {
             let remark =
                 origin.remark("`config:sandbox` is enabled, and spkg cannot confine builds");
             bail!(remark.hint("to build without it, pass `-c config:sandbox:enable:false`"));
         }
-        let recipes = self.session.recipes()?;
+        let recipes = self.workspace.recipes()?;
         if !options.allow_changed_recipes {
             check_recipes(plan, recipes)?;
         }
@@ -166,8 +166,8 @@ impl Install<'_> {
         }
         let sources = sources_of(recipes, plan.builds().map(|step| &step.spec))?;
         options.allow_unverified =
-            consent_to_unverified(self.session, &sources, options.allow_unverified)?;
-        Ok(Some(self.session.builder(
+            consent_to_unverified(self.workspace, &sources, options.allow_unverified)?;
+        Ok(Some(self.workspace.builder(
             options,
             sources,
             self.jobs()?,
@@ -176,11 +176,11 @@ impl Install<'_> {
 
     /// A fake install runs no recipe, so one that has changed is no reason to refuse it.
     fn warn_of_changed_recipes(&self, plan: &Plan) -> Result<()> {
-        if self.session.environment()?.is_none() {
+        if self.workspace.environment()?.is_none() {
             return Ok(());
         }
         for spec in plan.steps.iter().map(|step| &step.spec) {
-            let recipes = self.session.recipes()?;
+            let recipes = self.workspace.recipes()?;
             if !spec.is_external() && has_changed(spec, recipes).is_ok_and(|changed| changed) {
                 warning!(
                     "the recipe of {} has changed since it was concretized",
@@ -193,7 +193,7 @@ impl Install<'_> {
 
     /// Shows the roots that there is nothing to do for, and the externals that builds will use.
     fn print_present(&self, request: &Request, plan: &Plan) -> Result<()> {
-        let installs = self.session.store()?.installs()?;
+        let installs = self.workspace.store()?.installs()?;
         for (spec, _) in &plan.present {
             if request.roots.contains(spec)
                 || spec.is_external() && !installs.is_installed(spec.dag_hash())
@@ -211,15 +211,15 @@ impl Install<'_> {
         builder: Option<&Builder>,
         interrupt: &Interrupt,
     ) -> Result<Ends> {
-        let (session, settings) = (self.session, self.session.config()?.settings()?);
+        let (workspace, settings) = (self.workspace, self.workspace.config()?.settings()?);
         let packages = self
             .args
             .concurrent_packages
             .unwrap_or(settings.concurrent_packages);
         // `srun -N4 spkg install` tells each of the four that it is one of four.
-        let tasks = session.variables()?.get("SLURM_STEP_NUM_TASKS");
+        let tasks = workspace.variables()?.get("SLURM_STEP_NUM_TASKS");
         let installer = Installer {
-            store: session.store()?,
+            store: workspace.store()?,
             binaries: &*self.binaries,
             builder,
             limits: Limits {
@@ -235,7 +235,7 @@ impl Install<'_> {
     }
 
     fn progress(&self, plan: &Plan, interrupt: &Interrupt) -> Result<Progress> {
-        let in_title = self.session.config()?.settings()?.install_status;
+        let in_title = self.workspace.config()?.settings()?.install_status;
         let mut progress = Progress::new(interrupt.clone()).counting(plan.steps.len(), in_title);
         progress.is_log = self.args.task.is_some();
         Ok(progress)

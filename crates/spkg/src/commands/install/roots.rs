@@ -6,16 +6,16 @@ use spkg_env::Environment;
 use spkg_spec::{ConcreteSpec, Spec};
 
 use super::Args;
-use crate::concretize::{Locking, concretize_specs, lock};
 use crate::failure::Usage;
-use crate::session::Session;
+use spkg_core::Workspace;
+use spkg_core::concretize::{Locking, concretize_specs, lock};
 
-pub(super) fn request(args: &Args, session: &Session) -> Result<Request> {
-    session.config()?.warn_of_unused_sections()?;
-    if session.environment()?.is_some() {
+pub(super) fn request(args: &Args, workspace: &Workspace) -> Result<Request> {
+    workspace.config()?.warn_of_unused_sections()?;
+    if workspace.environment()?.is_some() {
         return match args.add {
-            true => session.or_restore_environment(|| in_environment(args, session)),
-            false => in_environment(args, session),
+            true => workspace.or_restore_environment(|| in_environment(args, workspace)),
+            false => in_environment(args, workspace),
         };
     }
     let needs_environment = [
@@ -24,10 +24,10 @@ pub(super) fn request(args: &Args, session: &Session) -> Result<Request> {
         (args.only_concrete, "--only-concrete"),
     ];
     if let Some((_, option)) = needs_environment.iter().find(|(given, _)| *given) {
-        session.require_environment(&format!("install {option}"))?;
+        workspace.require_environment(&format!("install {option}"))?;
     }
     if args.specs.is_empty() {
-        let hint = if session
+        let hint = if workspace
             .context()?
             .current_dir
             .join(spkg_config::MANIFEST)
@@ -42,15 +42,14 @@ pub(super) fn request(args: &Args, session: &Session) -> Result<Request> {
         ))
         .into());
     }
-    let roots = concretize_specs(session, &args.specs.parse(session)?, &args.solving())?;
+    let roots = concretize_specs(workspace, &args.specs.parse(workspace)?, &args.solving())?;
     Ok(args.request(roots.clone(), roots))
 }
 
-fn in_environment(args: &Args, session: &Session) -> Result<Request> {
-    let environment = || session.require_environment("install");
+fn in_environment(args: &Args, workspace: &Workspace) -> Result<Request> {
+    let environment = || workspace.require_environment("install");
     if args.add {
         environment()?.add(spkg_env::ROOTS, &Spec::parse_args(&args.specs.specs)?)?;
-        session.reload()?;
     }
     if args.locked {
         let differences = environment()?.differences()?;
@@ -70,9 +69,9 @@ fn in_environment(args: &Args, session: &Session) -> Result<Request> {
             force: args.force,
             ..Locking::default()
         };
-        let locked = lock(session, &args.solving(), &locking)?;
+        let locked = lock(workspace, &args.solving(), &locking)?;
         if !args.dry_run {
-            locked.save(session)?;
+            locked.save(workspace)?;
         }
         locked.lockfile
     };
@@ -89,7 +88,7 @@ fn in_environment(args: &Args, session: &Session) -> Result<Request> {
         return Ok(args.request(roots, explicit));
     }
     let mut roots = Vec::new();
-    for wanted in args.specs.parse(session)? {
+    for wanted in args.specs.parse(workspace)? {
         let before = roots.len();
         roots.extend(
             lockfile

@@ -17,8 +17,8 @@ pub(super) fn install(
     builder: Option<&Builder>,
     interrupt: &Interrupt,
 ) -> Result<Ends> {
-    let (args, session) = (install.args, install.session);
-    let mut settings = SlurmSettings::read(session.config()?.section(Section::Slurm)?)?;
+    let (args, workspace) = (install.args, install.workspace);
+    let mut settings = SlurmSettings::read(workspace.config()?.section(Section::Slurm)?)?;
     settings.defaults.cpus = args
         .jobs
         .map(|jobs| jobs.get() as u64)
@@ -67,7 +67,7 @@ pub(super) fn install(
 
 /// This program, with the options that choose its configuration, about to be given a task.
 fn job_command(install: &Install) -> Result<Vec<OsString>> {
-    let (session, global) = (install.session, &install.session.global);
+    let (workspace, global) = (install.workspace, install.workspace.options());
     let mut words = vec![
         std::env::current_exe()
             .context("cannot tell where spkg is")?
@@ -83,14 +83,14 @@ fn job_command(install: &Install) -> Result<Vec<OsString>> {
             .iter()
             .map(|setting| format!("--config={setting}").into()),
     );
-    match session.environment()? {
+    match workspace.environment()? {
         Some(environment) => words.extend(["--env-dir".into(), environment.folder().into()]),
         None => words.push("--no-env".into()),
     }
     let optional = [
         (global.insecure, "--insecure"),
-        (global.enable_locks, "--enable-locks"),
-        (global.disable_locks, "--disable-locks"),
+        (global.locks == Some(true), "--enable-locks"),
+        (global.locks == Some(false), "--disable-locks"),
         (true, "install"),
         (install.args.no_check_signature, "--no-check-signature"),
         (true, "--task"),

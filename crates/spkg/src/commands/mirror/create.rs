@@ -11,10 +11,11 @@ use spkg_recipe::Recipes;
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, Spec, Version, VersionList, traverse};
 
 use crate::building::{Interrupt, target};
-use crate::concretize::SolveArgs;
 use crate::failure::{self, Usage};
 use crate::releases::DOWNLOADS_AT_ONCE;
-use crate::session::{Notices, Session, SpecArgs};
+use crate::solving::SolveArgs;
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
 
 /// Download sources into a folder, to serve as a mirror where there is no network
 #[derive(Debug, clap::Args)]
@@ -68,8 +69,8 @@ enum Wanted {
 }
 
 impl Args {
-    pub(super) fn run(self, session: &Session) -> Result<()> {
-        let recipes = session.recipes()?;
+    pub(super) fn run(self, workspace: &Workspace) -> Result<()> {
+        let recipes = workspace.recipes()?;
         let mut excluded = Spec::parse_many(self.exclude_specs.as_deref().unwrap_or_default())?;
         excluded.extend(
             self.exclude_file
@@ -79,16 +80,16 @@ impl Args {
                 .into_iter()
                 .flatten(),
         );
-        let (mut wanted, mut seen) = (self.wanted(session)?, HashSet::new());
+        let (mut wanted, mut seen) = (self.wanted(workspace)?, HashSet::new());
         wanted.retain(|it| {
             seen.insert(it.clone()) && !excluded.iter().any(|spec| it.satisfies(spec))
         });
 
-        let cache = &session.config()?.settings()?.source_cache;
+        let cache = &workspace.config()?.settings()?.source_cache;
         let folder = std::path::absolute(self.directory.as_ref().unwrap_or(cache))?;
         fs_err::create_dir_all(&folder)?;
         let (fetcher, interrupt) = (
-            session.fetcher(self.no_checksum)?,
+            workspace.fetcher(self.no_checksum)?,
             Interrupt::catch_briefly()?,
         );
         let add = |(): &mut (), wanted: &Wanted| {
@@ -118,10 +119,10 @@ impl Args {
         Ok(())
     }
 
-    fn wanted(&self, session: &Session) -> Result<Vec<Wanted>> {
-        let recipes = session.recipes()?;
+    fn wanted(&self, workspace: &Workspace) -> Result<Vec<Wanted>> {
+        let recipes = workspace.recipes()?;
         if self.all {
-            let Some(environment) = session.environment()? else {
+            let Some(environment) = workspace.environment()? else {
                 return Ok(every_version(recipes));
             };
             let locked = environment.lockfile()?.specs();
@@ -133,14 +134,14 @@ impl Args {
         }
         let requests = match &self.file {
             Some(file) => read_specs(file)?,
-            None => self.specs.parse(session)?,
+            None => self.specs.parse(workspace)?,
         };
         if requests.is_empty() {
             return Err(Usage("there are no specs to mirror".into()).into());
         }
         let (mut roots, mut others) = (Vec::new(), Vec::new());
         for request in requests {
-            let chosen = target(session, request.clone(), &self.solve)?;
+            let chosen = target(workspace, request.clone(), &self.solve)?;
             if chosen.is_external() {
                 status!("Skipped {}, which is external", chosen.label());
             }
@@ -156,7 +157,7 @@ impl Args {
                         ..self.solve.clone()
                     };
                     roots.push(target(
-                        session,
+                        workspace,
                         Spec {
                             versions,
                             ..request.clone()
@@ -208,7 +209,7 @@ impl Args {
                 .resources
                 .retain(|resource| resource.source.is_verifiable());
         }
-        let mirrored = fetcher.mirror(&sources, folder, &Notices)?;
+        let mirrored = fetcher.mirror(&sources, folder, workspace)?;
         if mirrored.added > 0 {
             status!("Added {}", wanted.label());
         }

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
 use spkg_config::{Config, Document, Position, Section};
 
-use crate::session::Session;
+use spkg_core::Workspace;
 
 const SCHEMES: [&str; 4] = ["file", "ftp", "http", "https"];
 
@@ -94,8 +94,8 @@ struct Options {
 }
 
 impl Add {
-    pub(super) fn run(self, session: &Session) -> Result<()> {
-        let config = session.config()?;
+    pub(super) fn run(self, workspace: &Workspace) -> Result<()> {
+        let config = workspace.config()?;
         let url = location(&self.url, config)?;
         let mut entry = Map::from_iter([("url".to_owned(), json!(url))]);
         entry.extend(
@@ -120,8 +120,8 @@ impl Add {
 }
 
 impl Remove {
-    pub(super) fn run(self, session: &Session) -> Result<()> {
-        let config = session.config()?;
+    pub(super) fn run(self, workspace: &Workspace) -> Result<()> {
+        let config = workspace.config()?;
         let scopes = scopes_of(&self.name, self.scope.as_deref(), config)?;
         for scope in scopes
             .iter()
@@ -137,16 +137,16 @@ impl Remove {
 }
 
 impl Set {
-    pub(super) fn run(self, session: &Session) -> Result<()> {
+    pub(super) fn run(self, workspace: &Workspace) -> Result<()> {
         self.target
-            .change(self.url.as_deref(), &self.options, session.config()?)
+            .change(self.url.as_deref(), &self.options, workspace.config()?)
     }
 }
 
 impl SetUrl {
-    pub(super) fn run(self, session: &Session) -> Result<()> {
+    pub(super) fn run(self, workspace: &Workspace) -> Result<()> {
         self.target
-            .change(Some(&self.url), &Options::default(), session.config()?)
+            .change(Some(&self.url), &Options::default(), workspace.config()?)
     }
 }
 

@@ -6,7 +6,7 @@ mod edit;
 use anyhow::Result;
 use spkg_fetch::address::redact;
 
-use crate::session::Session;
+use spkg_core::Workspace;
 
 /// Manage mirrors of sources and binaries
 #[derive(Debug, clap::Args)]
@@ -35,24 +35,24 @@ enum Action {
     SetUrl(edit::SetUrl),
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     match args.action {
-        Action::Add(add) => add.run(session),
+        Action::Add(add) => add.run(workspace),
         Action::Create(mut create) => {
             create.no_checksum |= args.no_checksum;
-            create.run(session)
+            create.run(workspace)
         }
-        Action::List { scope } => list(scope.as_deref(), session),
-        Action::Remove(remove) => remove.run(session),
-        Action::Set(set) => set.run(session),
-        Action::SetUrl(set) => set.run(session),
+        Action::List { scope } => list(scope.as_deref(), workspace),
+        Action::Remove(remove) => remove.run(workspace),
+        Action::Set(set) => set.run(workspace),
+        Action::SetUrl(set) => set.run(workspace),
     }
 }
 
-fn list(scope: Option<&str>, session: &Session) -> Result<()> {
+fn list(scope: Option<&str>, workspace: &Workspace) -> Result<()> {
     let mirrors = match scope {
-        Some(scope) => session.config()?.only(scope)?.mirrors()?,
-        None => session.config()?.mirrors()?,
+        Some(scope) => workspace.config()?.only(scope)?.mirrors()?,
+        None => workspace.config()?.mirrors()?,
     };
     let Some(width) = mirrors.iter().map(|mirror| mirror.name.len()).max() else {
         status!("No mirrors configured.");

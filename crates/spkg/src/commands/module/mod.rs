@@ -6,7 +6,8 @@ mod refresh;
 use anyhow::Result;
 use spkg_modules::{Kind, ModuleSet};
 
-use crate::session::{Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
 
 /// Write, find and remove module files
 #[derive(Debug, clap::Args)]
@@ -49,27 +50,27 @@ enum Action {
     Setdefault(SpecArgs),
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let (kind, args) = match args.kind {
         Tree::Lmod(args) => (Kind::Lmod, args),
         Tree::Tcl(args) => (Kind::Tcl, args),
     };
-    let set = ModuleSet::read(session.config()?, &args.name, kind)?;
+    let set = ModuleSet::read(workspace.config()?, &args.name, kind)?;
     match args.action {
-        Action::Refresh(args) => refresh::refresh(&args, &set, session),
-        Action::Find(args) => names::find(&args, &set, session),
-        Action::Loads(args) => names::loads(&args, &set, session),
-        Action::Rm(args) => refresh::remove(&args, &set, session),
-        Action::Setdefault(specs) => refresh::set_default(&specs, &set, session),
+        Action::Refresh(args) => refresh::refresh(&args, &set, workspace),
+        Action::Find(args) => names::find(&args, &set, workspace),
+        Action::Loads(args) => names::loads(&args, &set, workspace),
+        Action::Rm(args) => refresh::remove(&args, &set, workspace),
+        Action::Setdefault(specs) => refresh::set_default(&specs, &set, workspace),
     }
 }
 
 /// The one installed spec that the command line names.
-fn one_spec(specs: &SpecArgs, session: &Session) -> Result<spkg_spec::ConcreteSpec> {
-    let [query] = &specs.parse(session)?[..] else {
+fn one_spec(specs: &SpecArgs, workspace: &Workspace) -> Result<spkg_spec::ConcreteSpec> {
+    let [query] = &specs.parse(workspace)?[..] else {
         return Err(crate::failure::Usage("name exactly one spec".to_owned()).into());
     };
-    Ok(crate::installed::Selector::new(session)?
+    Ok(spkg_core::installed::Selector::new(workspace)?
         .one(query, None)?
         .spec)
 }

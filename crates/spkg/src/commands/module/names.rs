@@ -6,8 +6,9 @@ use spkg_shell::Shell;
 use spkg_spec::{ConcreteSpec, DEFAULT_FORMAT, DepTypes, Order, traverse};
 
 use super::one_spec;
-use crate::installed::{Selector, specs_of};
-use crate::session::{Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::installed::{Selector, specs_of};
 
 /// Print the name of a package's module
 #[derive(Debug, clap::Args)]
@@ -47,14 +48,14 @@ pub(super) struct Loads {
     specs: SpecArgs,
 }
 
-pub(super) fn find(args: &Find, set: &ModuleSet, session: &Session) -> Result<()> {
-    let spec = one_spec(&args.specs, session)?;
+pub(super) fn find(args: &Find, set: &ModuleSet, workspace: &Workspace) -> Result<()> {
+    let spec = one_spec(&args.specs, workspace)?;
     let types = if args.dependencies {
         DepTypes::LINK_RUN
     } else {
         DepTypes::empty()
     };
-    session.with_modules(set, |modules| {
+    workspace.with_modules(set, |modules| {
         let mut words = Vec::new();
         for node in spec.traverse(Order::Post, types) {
             match modules.find(node)? {
@@ -71,9 +72,9 @@ pub(super) fn find(args: &Find, set: &ModuleSet, session: &Session) -> Result<()
     })
 }
 
-pub(super) fn loads(args: &Loads, set: &ModuleSet, session: &Session) -> Result<()> {
-    let roots = specs_of(Selector::new(session)?.each(&args.specs.parse(session)?, true)?);
-    session.with_modules(set, |modules| {
+pub(super) fn loads(args: &Loads, set: &ModuleSet, workspace: &Workspace) -> Result<()> {
+    let roots = specs_of(Selector::new(workspace)?.each(&args.specs.parse(workspace)?, true)?);
+    workspace.with_modules(set, |modules| {
         for spec in in_loading_order(&roots, args.dependencies, modules)? {
             let description = spec.format(DEFAULT_FORMAT)?.replace('\n', " ");
             let Some((name, _)) = modules.find(&spec)? else {

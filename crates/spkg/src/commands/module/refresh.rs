@@ -5,10 +5,11 @@ use spkg_modules::{Content, Edit, ModuleSet, Plan, Request};
 use spkg_store::State;
 
 use super::one_spec;
-use crate::installed::{Selector, specs_of};
-use crate::listing::counted;
 use crate::output;
-use crate::session::{Session, SpecArgs};
+use crate::specs::SpecArgs;
+use spkg_core::Workspace;
+use spkg_core::installed::{Selector, specs_of};
+use spkg_core::words::counted;
 
 /// Bring module files up to date: all of them, or none
 #[derive(Debug, clap::Args)]
@@ -49,38 +50,38 @@ struct Consent {
     yes_to_all: bool,
 }
 
-pub(super) fn refresh(args: &Refresh, set: &ModuleSet, session: &Session) -> Result<()> {
-    let selector = Selector::new(session)?.accepting(|install| {
+pub(super) fn refresh(args: &Refresh, set: &ModuleSet, workspace: &Workspace) -> Result<()> {
+    let selector = Selector::new(workspace)?.accepting(|install| {
         install.state == State::Installed && (args.upstream_modules || install.upstream.is_none())
     });
-    let write = specs_of(selector.each(&args.specs.parse(session)?, true)?);
+    let write = specs_of(selector.each(&args.specs.parse(workspace)?, true)?);
     let request = Request {
         write,
         prune: true,
         delete_tree: args.delete_tree,
         ..Request::default()
     };
-    carry_out(&request, &args.consent, set, session)
+    carry_out(&request, &args.consent, set, workspace)
 }
 
-pub(super) fn remove(args: &Remove, set: &ModuleSet, session: &Session) -> Result<()> {
-    let remove = specs_of(Selector::new(session)?.each(&args.specs.parse(session)?, true)?);
+pub(super) fn remove(args: &Remove, set: &ModuleSet, workspace: &Workspace) -> Result<()> {
+    let remove = specs_of(Selector::new(workspace)?.each(&args.specs.parse(workspace)?, true)?);
     let request = Request {
         remove,
         ..Request::default()
     };
-    if preview(&request, set, session)?.edits.is_empty() {
+    if preview(&request, set, workspace)?.edits.is_empty() {
         bail!("no {} module that spkg wrote matches", set.kind);
     }
-    carry_out(&request, &args.consent, set, session)
+    carry_out(&request, &args.consent, set, workspace)
 }
 
-pub(super) fn set_default(specs: &SpecArgs, set: &ModuleSet, session: &Session) -> Result<()> {
-    let spec = one_spec(specs, session)?;
-    let found = session.with_modules(set, |modules| Ok(modules.find(&spec)?))?;
+pub(super) fn set_default(specs: &SpecArgs, set: &ModuleSet, workspace: &Workspace) -> Result<()> {
+    let spec = one_spec(specs, workspace)?;
+    let found = workspace.with_modules(set, |modules| Ok(modules.find(&spec)?))?;
     let own = found.filter(|(_, path)| path.starts_with(&set.root));
     let (name, _) = own.with_context(|| format!("{} has no module in this tree", spec.label()))?;
-    session.change_modules(
+    workspace.change_modules(
         set,
         &Request {
             default: Some(spec),
@@ -91,25 +92,25 @@ pub(super) fn set_default(specs: &SpecArgs, set: &ModuleSet, session: &Session) 
     Ok(())
 }
 
-fn preview(request: &Request, set: &ModuleSet, session: &Session) -> Result<Plan> {
-    session.with_modules(set, |modules| Ok(modules.plan(request)?))
+fn preview(request: &Request, set: &ModuleSet, workspace: &Workspace) -> Result<Plan> {
+    workspace.with_modules(set, |modules| Ok(modules.plan(request)?))
 }
 
 fn carry_out(
     request: &Request,
     consent: &Consent,
     set: &ModuleSet,
-    session: &Session,
+    workspace: &Workspace,
 ) -> Result<()> {
     if consent.dry_run {
-        let plan = preview(request, set, session)?;
+        let plan = preview(request, set, workspace)?;
         plan.edits.iter().for_each(print_difference);
         plan.warnings.iter().for_each(|remark| warning!("{remark}"));
         status!("Dry run in {}: {}", set.root.display(), summary(&plan));
         return Ok(());
     }
     if !consent.yes_to_all {
-        let plan = preview(request, set, session)?;
+        let plan = preview(request, set, workspace)?;
         if !plan.edits.is_empty() {
             plan.edits
                 .iter()
@@ -120,7 +121,7 @@ fn carry_out(
             )?;
         }
     }
-    let plan = session.change_modules(set, request)?;
+    let plan = workspace.change_modules(set, request)?;
     status!(
         "{} modules in {}: {}",
         set.kind,

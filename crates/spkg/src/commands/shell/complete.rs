@@ -4,10 +4,10 @@ use clap::{Arg, Command, CommandFactory};
 use spkg_config::Section;
 
 use crate::cli::Cli;
-use crate::session::Session;
+use spkg_core::Workspace;
 
 /// The words that could stand in place of the last one. With none, the shell offers files.
-pub(super) fn candidates(mut words: Vec<String>, session: &Session) -> Vec<String> {
+pub(super) fn candidates(mut words: Vec<String>, workspace: &Workspace) -> Vec<String> {
     if words.is_empty() {
         words = line_from_tcsh();
     }
@@ -27,7 +27,7 @@ pub(super) fn candidates(mut words: Vec<String>, session: &Session) -> Vec<Strin
         }
     }
     let mut found = match awaiting {
-        Some(option) => values(option, &typed, session),
+        Some(option) => values(option, &typed, workspace),
         None if typed.starts_with('-') => {
             let shown = command
                 .get_arguments()
@@ -47,7 +47,7 @@ pub(super) fn candidates(mut words: Vec<String>, session: &Session) -> Vec<Strin
             let positional = command.get_positionals().nth(position);
             let positional = positional.or(command.get_positionals().last().filter(repeats));
             let values = positional
-                .map(|arg| values(arg, &typed, session))
+                .map(|arg| values(arg, &typed, workspace))
                 .unwrap_or_default();
             shown
                 .map(|below| below.get_name().to_owned())
@@ -79,15 +79,15 @@ fn option<'a>(command: &'a Command, word: &str) -> Option<&'a Arg> {
 }
 
 /// What an argument takes, going by the name that the help gives its value.
-fn values(arg: &Arg, typed: &str, session: &Session) -> Vec<String> {
+fn values(arg: &Arg, typed: &str, workspace: &Workspace) -> Vec<String> {
     let name = arg.get_value_names().and_then(|names| names.first());
     let found = match name.map(|name| name.as_str()) {
-        Some("ENV") => session.catalog().and_then(|catalog| Ok(catalog.names()?)),
+        Some("ENV") => workspace.catalog().and_then(|catalog| Ok(catalog.names()?)),
         Some("SECTION") => Ok(Section::names().map(str::to_owned).collect()),
-        Some("SCOPE") => session
+        Some("SCOPE") => workspace
             .config()
             .map(|config| config.scopes().map(|s| s.name.clone()).collect()),
-        Some("SPEC" | "SPECS" | "PACKAGE" | "PACKAGES") => packages(typed, session),
+        Some("SPEC" | "SPECS" | "PACKAGE" | "PACKAGES") => packages(typed, workspace),
         _ => Ok(arg
             .get_possible_values()
             .iter()
@@ -98,8 +98,8 @@ fn values(arg: &Arg, typed: &str, session: &Session) -> Vec<String> {
     found.unwrap_or_default()
 }
 
-fn packages(typed: &str, session: &Session) -> anyhow::Result<Vec<String>> {
+fn packages(typed: &str, workspace: &Workspace) -> anyhow::Result<Vec<String>> {
     let sigil = &typed[..typed.len() - typed.trim_start_matches(['^', '%']).len()];
-    let names = session.recipes()?.names();
+    let names = workspace.recipes()?.names();
     Ok(names.iter().map(|name| format!("{sigil}{name}")).collect())
 }

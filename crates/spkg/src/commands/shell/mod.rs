@@ -9,7 +9,7 @@ use clap::parser::ValueSource;
 use spkg_shell::Shell;
 
 use crate::failure::Exit;
-use crate::session::Session;
+use spkg_core::Workspace;
 
 /// Set up a shell
 #[derive(Debug, clap::Args)]
@@ -58,13 +58,13 @@ enum Kind {
     Tcsh,
 }
 
-pub(crate) fn run(args: Args, session: &Session) -> Result<()> {
+pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     match args.action {
-        Action::Init { shell, name } => init(shell, &name, session)?,
+        Action::Init { shell, name } => init(shell, &name, workspace)?,
         Action::Evaluates { words } if prints_code(words.clone()) => {}
         Action::Evaluates { .. } => return Err(Exit(1).into()),
         Action::Complete { words } => {
-            complete::candidates(words, session)
+            complete::candidates(words, workspace)
                 .iter()
                 .for_each(|word| outln!("{word}"));
         }
@@ -80,7 +80,7 @@ fn function_name(name: &str) -> Result<String, &'static str> {
         .ok_or("use letters, digits and `_`")
 }
 
-fn init(kind: Kind, name: &str, session: &Session) -> Result<()> {
+fn init(kind: Kind, name: &str, workspace: &Workspace) -> Result<()> {
     let posix = include_str!("init.sh");
     let (shell, scripts) = match kind {
         Kind::Sh => (Shell::Sh, [posix, ""]),
@@ -94,7 +94,7 @@ fn init(kind: Kind, name: &str, session: &Session) -> Result<()> {
     let mut script = scripts.concat();
     if shell == Shell::Csh {
         let function =
-            session
+            workspace
                 .dirs()?
                 .state
                 .join(concat!("function-", env!("CARGO_PKG_VERSION"), ".csh"));

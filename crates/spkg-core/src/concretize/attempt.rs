@@ -1,0 +1,60 @@
+//! Solving while another core checks the recipes for edits, which takes about as long as a solve.
+
+use std::sync::{Mutex, PoisonError};
+
+use spkg_recipe::Recipes;
+
+use crate::{Notice, Reporter, Result, Workspace};
+
+/// One try at a solve, with recipes that may yet prove to be out of date.
+///
+/// Only an attempt has such recipes. [`Workspace::recipes`] always waits for the check, so whatever
+/// is saved or shown through the workspace rests on current ones.
+pub(super) struct Attempt<'a> {
+    pub(super) workspace: &'a Workspace,
+    pub(super) recipes: &'a Recipes,
+    /// What was learnt from the recipes. It is passed on only if they prove current.
+    notices: HeldBack,
+}
+
+#[derive(Default)]
+struct HeldBack(Mutex<Vec<Notice>>);
+
+impl Reporter for HeldBack {
+    fn notice(&self, notice: Notice) {
+        let mut notices = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        notices.push(notice);
+    }
+}
+
+impl Attempt<'_> {
+    pub(super) fn reporter(&self) -> &dyn Reporter {
+        &self.notices
+    }
+
+    /// The outcome of `work` on current recipes. The first try is dropped if a recipe was edited.
+    pub(super) fn run<T>(
+        workspace: &Workspace,
+        work: impl Fn(&Attempt<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let attempt_with = |recipes| {
+            let attempt = Attempt {
+                workspace,
+                recipes,
+                notices: HeldBack::default(),
+            };
+            (work(&attempt), attempt.notices)
+        };
+        let early = workspace
+            .presumed_recipes()?
+            .and_then(|recipes| Some(attempt_with(recipes)).filter(|_| recipes.are_current()));
+        let (outcome, HeldBack(notices)) = match early {
+            Some(sound) => sound,
+            None => attempt_with(workspace.recipes()?),
+        };
+        for notice in notices.into_inner().unwrap_or_else(PoisonError::into_inner) {
+            workspace.reporter().notice(notice);
+        }
+        outcome
+    }
+}

@@ -1,0 +1,158 @@
+//! The recipes as the solver sees them, with the answers that need git or the module system.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::Result;
+use spkg_config::ModuleCommand;
+use spkg_fetch::{Git, Source};
+use spkg_recipe::{Recipe, Recipes, Validator, VariantDefinition};
+use spkg_solve::CatalogError;
+use spkg_spec::{ConcreteSpec, DepTypes, Name, Node};
+
+use super::attempt::Attempt;
+use crate::{Reporter, Workspace};
+
+pub(super) struct Catalog<'a> {
+    workspace: &'a Workspace,
+    recipes: &'a Recipes,
+    reporter: &'a dyn Reporter,
+    /// The languages that no compiler provides. Old recipes, which only imply theirs, do without.
+    missing_languages: Vec<&'static str>,
+    /// Such recipes, without the dependencies on those languages.
+    trimmed: Mutex<HashMap<Name, Arc<Recipe>>>,
+}
+
+impl<'a> Catalog<'a> {
+    pub(super) fn new(attempt: &'a Attempt<'a>, missing_languages: Vec<&'static str>) -> Self {
+        Self {
+            workspace: attempt.workspace,
+            recipes: attempt.recipes,
+            reporter: attempt.reporter(),
+            missing_languages,
+            trimmed: Mutex::default(),
+        }
+    }
+
+    fn without_missing_languages(&self, name: &str, recipe: Arc<Recipe>) -> Arc<Recipe> {
+        let missing = &self.missing_languages;
+        if missing.is_empty() || !recipe.implies_languages {
+            return recipe;
+        }
+        let trim = || {
+            let mut copy = Recipe::clone(&recipe);
+            (copy.dependencies).retain(|edge| !missing.contains(&edge.spec.name_or_empty()));
+            Arc::new(copy)
+        };
+        let mut trimmed = self.trimmed.lock().unwrap_or_else(PoisonError::into_inner);
+        trimmed.entry(name.into()).or_insert_with(trim).clone()
+    }
+
+    fn look_up_commit(&self, node: &Node) -> Result<Option<String>> {
+        let package = format!("{}.{}", node.namespace, node.name);
+        let sources = self
+            .recipes
+            .main_sources(&package, std::slice::from_ref(&node.version))?;
+        let Some(Ok(Some(Source::Git(source)))) = sources.into_iter().next() else {
+            return Ok(None);
+        };
+        let Some(reference) = source.tag.as_ref().or(source.branch.as_ref()) else {
+            return Ok(None);
+        };
+        Ok(Git::new(&self.workspace.network()?).resolve(&source.url, reference)?)
+    }
+}
+
+impl spkg_solve::Catalog for Catalog<'_> {
+    fn recipe(
+        &self,
+        name: &str,
+        namespace: Option<&str>,
+    ) -> Result<Option<Arc<Recipe>>, CatalogError> {
+        let qualified = namespace.map(|namespace| format!("{namespace}.{name}"));
+        let name = qualified.as_deref().unwrap_or(name);
+        if !self.recipes.contains(name) {
+            return Ok(None);
+        }
+        Ok(Some(
+            self.without_missing_languages(name, self.recipes.get(name)?),
+        ))
+    }
+
+    fn providers(&self, name: &str) -> Vec<Name> {
+        self.recipes.providers(name).to_vec()
+    }
+
+    fn is_virtual(&self, name: &str) -> bool {
+        self.recipes.is_virtual(name)
+    }
+
+    fn dependency_names(&self, name: &str) -> Vec<(Name, DepTypes)> {
+        // A recipe that cannot be read leads nowhere; it is reported if the graph needs it.
+        self.recipes.dependency_names(name).unwrap_or_default()
+    }
+
+    fn names(&self) -> Vec<Name> {
+        self.recipes
+            .names()
+            .into_iter()
+            .chain(self.recipes.virtuals().cloned())
+            .collect()
+    }
+
+    fn package_hash(&self, node: &Node) -> Result<Name, CatalogError> {
+        Ok(self.recipes.package_hash(node)?)
+    }
+
+    fn check_variant(
+        &self,
+        recipe: &Recipe,
+        variant: &VariantDefinition,
+        values: &[Name],
+    ) -> Result<Option<String>, CatalogError> {
+        for (applies, as_group) in [
+            (variant.validator == Validator::Function, false),
+            (variant.has_group_validator, true),
+        ] {
+            if applies
+                && let Some(complaint) = self
+                    .recipes
+                    .check_variant(recipe, variant, values, as_group)?
+            {
+                return Ok(Some(complaint));
+            }
+        }
+        Ok(None)
+    }
+
+    fn external_prefix(&self, spec: &ConcreteSpec) -> Result<Option<PathBuf>, CatalogError> {
+        if self.recipes.of_node(spec)?.has_external_prefix
+            && let Some(prefix) = self.recipes.external_prefix(spec)?
+        {
+            return Ok(Some(prefix));
+        }
+        let modules = spec
+            .external
+            .as_ref()
+            .map_or(&[][..], |external| &external.modules);
+        Ok(Some(
+            ModuleCommand::new(self.workspace.variables()?.clone()).prefix(modules)?,
+        ))
+    }
+
+    fn commit(&self, node: &Node) -> Option<Name> {
+        let found = self
+            .look_up_commit(node)
+            .inspect_err(|error| self.reporter.detail(format_args!("{error:#}")))
+            .ok()
+            .flatten();
+        if found.is_none() {
+            self.reporter.warn(format_args!(
+                "cannot find the commit of {}@{}, so its sources are not pinned",
+                node.name, node.version
+            ));
+        }
+        found.map(Name::from)
+    }
+}

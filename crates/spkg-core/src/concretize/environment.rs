@@ -1,0 +1,140 @@
+//! Brings an environment's lockfile up to date with its manifest.
+
+use crate::{Context, Result};
+use spkg_config::Unify;
+use spkg_env::{DEFAULT_GROUP, Environment, GroupPlan, LockedRoot, Lockfile};
+use spkg_solve::Solution;
+use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, Spec, traverse};
+
+use super::options::SolveOptions;
+use super::renewal::Renewal;
+use super::solver::{Solved, Solver};
+use crate::Workspace;
+
+/// How far to depart from the present lockfile.
+#[derive(Default)]
+pub struct Locking<'a> {
+    /// Solve every root again.
+    pub force: bool,
+    /// Packages and virtuals to choose anew, with all else kept. See [`Renewal`].
+    pub renewed: &'a [Name],
+}
+
+/// A lockfile that is not saved yet.
+pub struct Locked {
+    pub lockfile: Lockfile,
+    /// The roots that were solved now.
+    pub new_roots: Vec<ConcreteSpec>,
+    pub solutions: Vec<Solution>,
+}
+
+impl Locked {
+    /// Saves it and updates the views. If they refuse, the old lockfile comes back.
+    pub fn save_with_views(&self, workspace: &Workspace) -> Result<()> {
+        workspace.or_restore_environment(|| {
+            self.save(workspace)?;
+            workspace.update_views()
+        })
+    }
+
+    pub fn save(&self, workspace: &Workspace) -> Result<()> {
+        let environment = workspace.require_environment("concretize")?;
+        Ok(environment.write_lockfile(self.lockfile.clone())?)
+    }
+
+    fn add_group(
+        &mut self,
+        plan: GroupPlan<'_>,
+        environment: &Environment,
+        solver: &Solver<'_>,
+        renewed: &[Name],
+    ) -> Result<()> {
+        let (group, old) = (plan.group, &plan.kept);
+        let config = environment.config_for(group)?;
+        let separately = config.concretizer()?.unify == Unify::Separately;
+        let renewal = Renewal::new(renewed, old.iter().map(|root| &root.concrete));
+        let (stale, kept): (Vec<_>, Vec<_>) =
+            old.iter().partition(|root| renewal.affects(&root.concrete));
+        let is_needed = |root: &&LockedRoot| group.needs.iter().any(|name| **name == root.group);
+        let needed = self.lockfile.roots.iter().filter(is_needed);
+        let needed = traverse(
+            needed.map(|it| &it.concrete),
+            Order::Pre,
+            DepTypes::LINK_RUN,
+        );
+        let solver = Solver {
+            config: Some(config),
+            kept: kept.iter().map(|root| root.concrete.clone()).collect(),
+            offered: needed.into_iter().cloned().collect(),
+            ..solver.clone()
+        };
+        self.lockfile.roots.extend(kept.iter().copied().cloned());
+        let mut record = |specs: &[Spec], solved: Solved| {
+            let new = specs.iter().zip(&solved.roots);
+            let new = new.map(|(spec, root)| LockedRoot::new(group, spec.clone(), root.clone()));
+            self.lockfile.roots.extend(new);
+            self.new_roots.extend(solved.roots);
+            self.solutions.extend(solved.solutions);
+        };
+        let mut specs: Vec<_> = plan.pending.iter().map(|it| it.value.clone()).collect();
+        if !separately && !stale.is_empty() {
+            specs.extend(stale.iter().map(|root| root.spec.clone()));
+            record(&specs, renewal.solve(&solver, &specs)?);
+            return Ok(());
+        }
+        for root in stale {
+            let own = std::slice::from_ref(&root.spec);
+            record(
+                own,
+                Renewal::new(renewed, [&root.concrete]).solve(&solver, own)?,
+            );
+        }
+        let solved = solver.solve(&specs).map_err(|error| {
+            let all = specs.iter().chain(kept.iter().map(|root| &root.spec));
+            let unlocked = Solver {
+                kept: Vec::new(),
+                ..solver.clone()
+            };
+            match separately
+                || kept.is_empty()
+                || unlocked.solve(&Vec::from_iter(all.cloned())).is_err()
+            {
+                true => error,
+                false => error.context("the new roots do not fit with the locked ones").hint("run `spkg concretize -f`, which solves all roots again and finds an answer"),
+            }
+        })?;
+        record(&specs, solved);
+        Ok(())
+    }
+}
+
+/// Solves the roots that the active environment's lockfile lacks.
+pub fn lock(
+    workspace: &Workspace,
+    options: &SolveOptions,
+    locking: &Locking<'_>,
+) -> Result<Locked> {
+    // Finding compilers rereads the configuration, of which each group takes a copy.
+    workspace.require_environment("concretize")?.check()?;
+    crate::externals::ensure_compilers(workspace, workspace.recipes()?)?;
+    let environment = workspace.require_environment("concretize")?;
+    let by_default = workspace.config()?.concretizer()?.force && locking.renewed.is_empty();
+    let mut locked = Locked {
+        lockfile: Lockfile {
+            roots: Vec::new(),
+            included: environment.read_included()?,
+        },
+        new_roots: Vec::new(),
+        solutions: Vec::new(),
+    };
+    let solver = Solver::new(workspace, options);
+    for plan in environment.plan(locking.force || by_default)? {
+        let group = &plan.group.name;
+        let outcome = locked.add_group(plan, environment, &solver, locking.renewed);
+        match group.as_str() {
+            DEFAULT_GROUP => outcome?,
+            _ => outcome.with_context(|| format!("cannot concretize the group `{group}`"))?,
+        }
+    }
+    Ok(locked)
+}

@@ -1,0 +1,227 @@
+//! One solve's settings and candidates.
+
+use std::sync::Arc;
+
+use crate::{Result, externals};
+use spkg_config::{Concretizer, Config, Node, Origin, Unify, Value};
+use spkg_solve::{Error, Externals, Problem, Solution, Tests};
+use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, Spec, traverse};
+
+use super::attempt::Attempt;
+use super::catalog::Catalog;
+use super::compilers::Probed;
+use super::options::{ReusePolicy, SolveOptions, Tested};
+use super::reuse::Candidates;
+use super::watch::Watch;
+use super::{machine_tools, other_repository, requests, warnings};
+use crate::Workspace;
+
+#[derive(Clone)]
+pub struct Solver<'a> {
+    pub(super) workspace: &'a Workspace,
+    pub(super) options: &'a SolveOptions,
+    /// The configuration of a group of specs, in place of the workspace's.
+    pub(super) config: Option<Arc<Config>>,
+    /// Roots that are locked. They stay, and new roots are unified with them.
+    pub(super) kept: Vec<ConcreteSpec>,
+    /// Specs that may be reused whatever `concretizer:reuse` says.
+    pub(super) offered: Vec<ConcreteSpec>,
+    /// See the fields of [`Problem`].
+    pub(super) pins: &'a [Spec],
+    pub(super) preferences: &'a [(Name, Spec)],
+}
+
+#[derive(Default)]
+pub struct Solved {
+    /// One for each request, in order.
+    pub roots: Vec<ConcreteSpec>,
+    /// Each solve that it took.
+    pub solutions: Vec<Solution>,
+}
+
+impl<'a> Solver<'a> {
+    pub fn new(workspace: &'a Workspace, options: &'a SolveOptions) -> Self {
+        Self {
+            workspace,
+            options,
+            config: None,
+            kept: Vec::new(),
+            offered: Vec::new(),
+            pins: &[],
+            preferences: &[],
+        }
+    }
+
+    /// Solves `specs` as `concretizer:unify` says.
+    pub fn solve(&self, specs: &[Spec]) -> Result<Solved> {
+        let named = specs
+            .iter()
+            .map(|spec| requests::already_concrete(self.workspace, spec));
+        if let Some(roots) = named.collect::<Result<_>>()? {
+            return Ok(Solved {
+                roots,
+                solutions: Vec::new(),
+            });
+        }
+        Attempt::run(self.workspace, |attempt| self.solve_once(attempt, specs))
+    }
+
+    fn solve_once(&self, attempt: &Attempt<'_>, specs: &[Spec]) -> Result<Solved> {
+        self.pose(attempt, specs, |problem, requests| {
+            let solved = self.unify(problem, requests)?;
+            for solution in &solved.solutions {
+                attempt.reporter().detail(format_args!(
+                    "solved {}: {:?}",
+                    output_labels(&solution.roots),
+                    solution.effort
+                ));
+            }
+            warnings::about(problem, &solved.roots, attempt.reporter());
+            Ok(solved)
+        })
+    }
+
+    fn unify(&self, problem: &Problem<'_>, requests: &[Spec]) -> Result<Solved, Error> {
+        let kept = self.kept.iter().map(ConcreteSpec::to_hash_spec);
+        let all: Vec<_> = requests.iter().cloned().chain(kept).collect();
+        let (mut roots, solutions) = match problem.concretizer.unify {
+            Unify::Separately => {
+                let threads = self
+                    .options
+                    .threads
+                    .or_else(|| std::thread::available_parallelism().ok())
+                    .map_or(1, usize::from);
+                let solutions: Vec<_> = problem
+                    .solve_separately(requests, threads)
+                    .into_iter()
+                    .collect::<Result<_, _>>()?;
+                (
+                    solutions.iter().flat_map(|it| it.roots.clone()).collect(),
+                    solutions,
+                )
+            }
+            Unify::WhenPossible if all.len() > 1 => problem.solve_when_possible(&all)?,
+            _ => problem
+                .solve(&all)
+                .map(|solution| (solution.roots.clone(), vec![solution]))?,
+        };
+        roots.truncate(requests.len());
+        Ok(Solved { roots, solutions })
+    }
+
+    /// Runs `work` on the problem, and on `specs` with their hashes and git references looked up.
+    pub fn with_problem<T>(
+        &self,
+        specs: &[Spec],
+        work: impl Fn(&Problem<'_>, &[Spec]) -> Result<T, Error>,
+    ) -> Result<T> {
+        Attempt::run(self.workspace, |attempt| self.pose(attempt, specs, &work))
+    }
+
+    fn pose<T>(
+        &self,
+        attempt: &Attempt<'_>,
+        specs: &[Spec],
+        work: impl FnOnce(&Problem<'_>, &[Spec]) -> Result<T, Error>,
+    ) -> Result<T> {
+        let (workspace, recipes) = (attempt.workspace, attempt.recipes);
+        externals::ensure_compilers(workspace, recipes)?;
+        let config = self
+            .config
+            .as_deref()
+            .map_or_else(|| workspace.config(), Ok)?;
+        let with_tools = machine_tools::added_to(config, workspace, recipes)?;
+        let config = with_tools.as_ref().unwrap_or(config);
+        config.warn_of_unused_sections()?;
+        let (packages, host) = (config.packages()?, workspace.host()?);
+        let concretizer = self.concretizer(config)?;
+        let configured = externals::compilers(packages.externals(), recipes);
+        let catalog = Catalog::new(attempt, externals::missing_languages(&configured));
+
+        let mut named = if concretizer.unify == Unify::Separately {
+            Vec::new()
+        } else {
+            self.kept.clone()
+        };
+        let requests: Vec<_> = specs
+            .iter()
+            .map(|spec| requests::complete(workspace, spec, &mut named))
+            .collect::<Result<_>>()?;
+        let given: Vec<_> = traverse(&named, Order::Pre, DepTypes::ALL)
+            .into_iter()
+            .cloned()
+            .collect();
+        let develop = workspace
+            .environment()?
+            .map(|it| it.develop())
+            .transpose()?
+            .unwrap_or_default();
+        let develop: Vec<_> = develop
+            .iter()
+            .map(|it| requests::complete(workspace, &it.constraint(), &mut Vec::new()))
+            .collect::<Result<_>>()?;
+
+        let probed = Probed::new(workspace, &configured)?;
+        let externals = Externals::new(&catalog, packages, &concretizer, host, probed.libcs());
+        for entry in externals.unversioned() {
+            attempt.reporter().warn(format_args!(
+                "{}: the external `{}` has no single version, and is not used",
+                entry.origin, entry.spec
+            ));
+        }
+        let reusable =
+            Candidates::new(workspace, recipes, &concretizer, &self.kept, &self.offered)?;
+        let compilers = probed.compilers(recipes, &externals, &reusable)?;
+        let tests = match self.options.tests {
+            None => Tests::None,
+            Some(Tested::Root) => {
+                Tests::Of(requests.iter().filter_map(|it| it.name.clone()).collect())
+            }
+            Some(Tested::All) => Tests::All,
+        };
+        let watch = Watch::new(concretizer.timeout, workspace.reporter());
+        let problem = Problem {
+            externals: &reusable.among(&externals),
+            given: &given,
+            compilers: &compilers,
+            reusable: &reusable,
+            develop: &develop,
+            pins: self.pins,
+            preferences: self.preferences,
+            tests: &tests,
+            allow_deprecated: self.options.deprecated || config.settings()?.deprecated,
+            stop: &|| watch.should_stop() || recipes.are_known_to_be_outdated(),
+            ..Problem::new(&catalog, packages, &concretizer, host)
+        };
+        work(&problem, &requests).map_err(|error| match error {
+            Error::Interrupted => watch.timed_out(),
+            Error::Refused(mut refusal) => {
+                requests::advise_on_spelling(&mut refusal, specs, workspace);
+                probed.warn_of_broken(attempt.reporter());
+                other_repository::advise(Error::Refused(refusal).into(), &requests, workspace)
+            }
+            other => other.into(),
+        })
+    }
+
+    /// The `concretizer` section, with the caller's say on reuse.
+    fn concretizer(&self, config: &Config) -> Result<Concretizer> {
+        let reuse = match self.options.reuse {
+            Some(ReusePolicy::Nothing) => "false",
+            Some(ReusePolicy::Dependencies) => "dependencies",
+            Some(ReusePolicy::Everything) => "true",
+            None => return Ok(config.concretizer()?.clone()),
+        };
+        let setting = Node::new(Value::Plain(reuse.into()), &Origin::new("command line"))
+            .under(&["concretizer", "reuse"]);
+        Ok(config.with_scope("flags", setting)?.concretizer()?.clone())
+    }
+}
+
+fn output_labels(roots: &[ConcreteSpec]) -> String {
+    roots
+        .iter()
+        .map(ConcreteSpec::label)
+        .collect::<Vec<_>>()
+        .join(", ")
+}

@@ -1,0 +1,23 @@
+//! spkg as a library: everything that the command line does, with no flags and no printing.
+//!
+//! A [`Workspace`] is one user's view of a site: the configuration, the recipes, the store and
+//! perhaps an environment. It is made from [`Options`] and a [`Reporter`], which hears of whatever
+//! happens on the way. Each operation is a module whose functions take a workspace and typed
+//! options, and return a typed result or an [`Error`].
+//!
+//! An operation that removes anything comes in two steps, so that the caller can ask in between.
+//! The first makes a plan. The second takes the lock, checks the plan again and applies it.
+
+pub mod concretize;
+mod error;
+pub mod externals;
+mod hints;
+pub mod installed;
+mod report;
+pub mod words;
+pub mod workspace;
+
+pub use error::{Context, Error, ErrorKind, Result, WithHint};
+pub use hints::hints_in;
+pub use report::{Level, Notice, Reporter};
+pub use workspace::{EnvironmentChoice, Options, Workspace};

@@ -1,0 +1,101 @@
+//! The active environment.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::{Context, Error, Result, WithHint, bail};
+use spkg_config::MANIFEST;
+use spkg_env::{Backup, Catalog, Environment};
+
+use super::{EnvironmentChoice, Options, Workspace};
+
+impl Workspace {
+    /// The environment that the options chose, as its files are now.
+    pub fn environment(&self) -> Result<Option<&Environment>> {
+        Ok(self.loaded()?.environment.as_ref())
+    }
+
+    /// The active environment, for a command that cannot do without one.
+    pub fn require_environment(&self, command: &str) -> Result<&Environment> {
+        self.environment()?.ok_or_else(|| {
+            let hint = format!("run `spkg -e ENV {command}`, or `spkg env activate ENV` first");
+            Error::refused(format!("`spkg {command}` needs an environment")).hint(hint)
+        })
+    }
+
+    /// Runs the steps that change the active environment. If one fails, the manifest and the
+    /// lockfile are put back as they were.
+    pub fn or_restore_environment<T, E: From<Error>>(
+        &self,
+        steps: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        let backup = self
+            .environment()?
+            .map(Environment::backup)
+            .transpose()
+            .map_err(Error::from)?;
+        steps().inspect_err(|_| {
+            if let Some(Err(error)) = backup.map(Backup::restore) {
+                self.reporter().warn(format_args!(
+                    "cannot undo the changes to the environment: {error}"
+                ));
+            }
+        })
+    }
+
+    /// The environment in a folder, whether or not it is the active one.
+    pub fn open_environment(&self, folder: PathBuf) -> Result<Environment> {
+        let config = self.config_in(Some(folder))?;
+        Environment::active(Arc::new(config)).context("the environment did not load")
+    }
+
+    /// A workspace like this one, in the environment in `folder`.
+    pub fn within(&self, folder: PathBuf) -> Self {
+        let options = Options {
+            environment: EnvironmentChoice::Folder(folder),
+            ..self.options.clone()
+        };
+        Self::new(options, self.reporter.clone())
+    }
+
+    /// The named environments.
+    pub fn catalog(&self) -> Result<Catalog> {
+        Ok(Catalog::new(&self.config_in(None)?)?)
+    }
+
+    /// The folder of the environment with this name, or else at this path.
+    pub fn find_environment(&self, name_or_path: &str) -> Result<PathBuf> {
+        if name_or_path.starts_with(['/', '.']) && Path::new(name_or_path).join(MANIFEST).is_file()
+        {
+            return self.environment_at(Path::new(name_or_path));
+        }
+        Ok(self
+            .catalog()?
+            .find(name_or_path, &self.context()?.current_dir)?)
+    }
+
+    /// The absolute folder of the environment at this path.
+    pub fn environment_at(&self, path: &Path) -> Result<PathBuf> {
+        let folder = self.context()?.current_dir.join(path);
+        if !folder.join(MANIFEST).is_file() {
+            bail!("there is no `{MANIFEST}` in `{}`", path.display());
+        }
+        Ok(spkg_env::absolute_folder(&folder)?)
+    }
+
+    /// The active environment's folder. Its files are not read, so they may be broken.
+    pub fn environment_folder(&self) -> Result<Option<PathBuf>> {
+        let activated = self.context()?.variable("SPACK_ENV");
+        let folder = match (&self.options.environment, activated) {
+            (EnvironmentChoice::Named(name), _) => self.find_environment(name)?,
+            (EnvironmentChoice::Folder(path), _) => self.environment_at(path)?,
+            (EnvironmentChoice::Activated, Some(name)) => self
+                .find_environment(name)
+                .ok()
+                .with_context(|| format!("`SPACK_ENV` names `{name}`, which is no environment"))
+                .hint("run `spkg env deactivate`, or unset `SPACK_ENV`")?,
+            _ => return Ok(None),
+        };
+        Ok(Some(folder))
+    }
+}

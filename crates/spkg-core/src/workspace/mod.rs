@@ -1,0 +1,85 @@
+//! What operations share. Each part is made on first use, by an accessor in a file of its own, so
+//! that an operation pays only for what it needs.
+
+mod activation;
+mod binaries;
+mod building;
+mod caches;
+mod config;
+mod environment;
+mod fetch;
+mod host;
+mod includes;
+mod lazy;
+mod modules;
+mod options;
+mod outside;
+mod recipes;
+pub mod repositories;
+mod run_environment;
+mod specs;
+mod store;
+mod views;
+
+pub use caches::Direction;
+pub use options::{EnvironmentChoice, Options};
+pub use run_environment::Freshness;
+pub use specs::package_name;
+pub use store::store_settings;
+
+use std::sync::Arc;
+
+use self::lazy::Lazy;
+use crate::Reporter;
+
+/// One user's view of a site: its configuration, recipes and store, and perhaps an environment.
+///
+/// Whenever a configuration file, the manifest or the lockfile is changed through it, the next
+/// call to [`Self::config`] or [`Self::environment`] reads them again.
+pub struct Workspace {
+    options: Options,
+    reporter: Arc<dyn Reporter>,
+    cached_specs: Lazy<spkg_cache::Catalog>,
+    cache: Lazy<std::path::PathBuf>,
+    context: Lazy<Arc<spkg_config::Context>>,
+    dirs: Lazy<spkg_host::Dirs>,
+    host: Lazy<spkg_spec::Arch>,
+    readings: config::Readings,
+    spec_files: std::sync::Mutex<Vec<spkg_spec::ConcreteSpec>>,
+    recipes: recipes::Opened,
+    store: Lazy<spkg_store::Store>,
+}
+
+impl Workspace {
+    /// Reads nothing yet.
+    pub fn new(options: Options, reporter: Arc<dyn Reporter>) -> Self {
+        Self {
+            options,
+            reporter,
+            cached_specs: Lazy::default(),
+            cache: Lazy::default(),
+            context: Lazy::default(),
+            dirs: Lazy::default(),
+            host: Lazy::default(),
+            readings: config::Readings::default(),
+            spec_files: std::sync::Mutex::default(),
+            recipes: recipes::Opened::default(),
+            store: Lazy::default(),
+        }
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    pub fn reporter(&self) -> &dyn Reporter {
+        &*self.reporter
+    }
+
+    /// For a program that is about to exit: stops the workers, and leaks the rest. Freeing
+    /// thousands of specs one by one takes longer than some operations.
+    pub fn abandon(self) {
+        self.recipes.dismiss_workers();
+        std::mem::forget(self);
+    }
+}

@@ -1,0 +1,30 @@
+//! What a workspace is made from.
+
+use std::path::PathBuf;
+
+/// How a workspace differs from what the user's files and variables alone would give.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub environment: EnvironmentChoice,
+    /// Folders of configuration files, or names of environments, from the lowest priority up.
+    pub scopes: Vec<PathBuf>,
+    /// Single values such as `config:build_jobs:4`, or files of settings. They outrank all scopes.
+    pub settings: Vec<String>,
+    /// Accept any TLS certificate, even for included configuration.
+    pub insecure: bool,
+    /// Whether to use file locks, in place of `config:locks`.
+    pub locks: Option<bool>,
+}
+
+/// Which environment a workspace is in.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum EnvironmentChoice {
+    /// The one that `SPACK_ENV` names, if any.
+    #[default]
+    Activated,
+    /// The one with this name, or else at this path.
+    Named(String),
+    /// The one in this folder.
+    Folder(PathBuf),
+    None,
+}

@@ -1,0 +1,97 @@
+//! The recipes of this run.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::{Context, Result};
+use spkg_recipe::{Progress, Recipes, Settings};
+
+use super::{Lazy, Workspace, repositories};
+
+/// Indexing fewer recipes than this is over before anyone could read about it.
+const WORTH_MENTIONING: usize = 500;
+
+/// The recipes, once something has asked for them.
+#[derive(Default)]
+pub(super) struct Opened {
+    checked: Lazy<Recipes>,
+    /// As the indexes had them. They stand in for `checked` if they prove to be current.
+    presumed: OnceLock<Option<Recipes>>,
+}
+
+impl Opened {
+    pub(super) fn dismiss_workers(&self) {
+        let presumed = self.presumed.get().and_then(Option::as_ref);
+        for recipes in self.checked.peek().into_iter().chain(presumed) {
+            recipes.dismiss_workers();
+        }
+    }
+}
+
+impl Workspace {
+    /// The recipes of the configured repositories, checked for edits.
+    pub fn recipes(&self) -> Result<&Recipes> {
+        let opened = &self.recipes;
+        match opened.presumed.get() {
+            Some(Some(it)) if it.are_current() => Ok(it),
+            _ => opened.checked.get(|| self.recipes_in(self.roots()?)),
+        }
+    }
+
+    /// The recipes as they were last indexed, while another core checks them for edits. Nothing
+    /// learnt from them may be shown or kept unless they then prove current. `None` if checked
+    /// recipes are at hand, or the indexes are plainly out of date.
+    pub(crate) fn presumed_recipes(&self) -> Result<Option<&Recipes>> {
+        let opened = &self.recipes;
+        if opened.checked.peek().is_some() {
+            return Ok(None);
+        }
+        if opened.presumed.get().is_none() {
+            let settings = self.recipe_settings(self.roots()?)?;
+            opened.presumed.get_or_init(|| Recipes::presume(settings));
+        }
+        Ok(opened.presumed.get().and_then(Option::as_ref))
+    }
+
+    fn roots(&self) -> Result<Vec<PathBuf>> {
+        let mut roots = Vec::new();
+        for repo in self.config()?.repos()? {
+            let context = || format!("{}: cannot use the repository `{}`", repo.origin, repo.name);
+            roots.extend(repositories::fetched_roots(&repo.source, self).with_context(context)?);
+        }
+        Ok(roots)
+    }
+
+    fn recipe_settings(&self, roots: Vec<PathBuf>) -> Result<Settings> {
+        let mut settings = Settings::new(
+            roots,
+            self.cache()?.to_owned(),
+            self.host()?,
+            self.variables()?,
+        );
+        for (name, package) in &self.config()?.packages()?.by_name {
+            if !package.package_attributes.is_empty() {
+                settings
+                    .package_attributes
+                    .insert(name.clone(), package.package_attributes.clone());
+            }
+        }
+        Ok(settings)
+    }
+
+    /// The recipes of the repositories in these folders.
+    pub fn recipes_in(&self, roots: Vec<PathBuf>) -> Result<Recipes> {
+        let mentioned = AtomicBool::new(false);
+        let report = |Progress {
+                          namespace, total, ..
+                      }: Progress| {
+            let is_news = total >= WORTH_MENTIONING && !mentioned.swap(true, Ordering::Relaxed);
+            if is_news {
+                self.reporter()
+                    .progress(format_args!("Indexing {total} recipes of {namespace}"));
+            }
+        };
+        Ok(Recipes::open(self.recipe_settings(roots)?, &report)?)
+    }
+}
