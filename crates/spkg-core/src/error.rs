@@ -82,7 +82,7 @@ macro_rules! others {
     ($($type:ty,)*) => {
         $(impl From<$type> for Error {
             fn from(error: $type) -> Self {
-                ErrorKind::Other(error.into()).into()
+                Self::other(error)
             }
         })*
     };
@@ -91,13 +91,17 @@ macro_rules! others {
 others! {
     Box<dyn StdError + Send + Sync>,
     serde_json::Error,
+    spkg_build::slurm::SlurmError,
+    spkg_cache::SignatureError,
+    spkg_shell::ShellError,
+    spkg_spec::Conflict,
     spkg_config::ModuleError,
     spkg_fetch::DownloadError,
     spkg_host::HostError,
     spkg_host::NoHome,
     spkg_host::ProbeError,
     spkg_recipe::Failure,
-    spkg_recipe::WorkerError,
+    spkg_recipe::worker::WorkerError,
     spkg_spec::FormatError,
     spkg_spec::SpecFileError,
     spkg_spec::VersionError,
@@ -130,6 +134,11 @@ impl Error {
     /// An error of the kind [`ErrorKind::Usage`].
     pub fn usage(reason: impl ToString) -> Self {
         ErrorKind::Usage(reason.to_string()).into()
+    }
+
+    /// An error of the kind [`ErrorKind::Other`].
+    pub fn other(error: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
+        ErrorKind::Other(error.into()).into()
     }
 
     /// Adds something that the user could do about it.
@@ -232,7 +241,7 @@ impl<T, E: Into<Error>> WithHint<T> for Result<T, E> {
 #[macro_export]
 macro_rules! bail {
     ($($reason:tt)*) => {
-        return Err($crate::Error::refused(format!($($reason)*)).into())
+        return Err($crate::Error::refused(format!($($reason)*)))
     };
 }
 

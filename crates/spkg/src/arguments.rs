@@ -4,9 +4,9 @@ use std::ffi::OsString;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{ArgMatches, Command, CommandFactory, FromArgMatches, Parser};
+use spkg_core::Workspace;
 
 use crate::cli::{Cli, GlobalArgs};
-use spkg_core::Workspace;
 
 /// Letters that no recipe uses as a variant, so that after a spec they can stay options.
 const SAFE_LETTERS: [char; 3] = ['h', 'j', 'y'];
@@ -106,7 +106,10 @@ fn expand_alias(words: &[OsString]) -> Option<Vec<OsString>> {
         global,
         rest: Rest::Words(rest),
     } = Open::try_parse_from(words).ok()?;
-    let workspace = Workspace::new(global);
+    let workspace = Workspace::new(
+        global.options(),
+        std::sync::Arc::new(crate::terminal::Terminal),
+    );
     let aliases = &workspace.config().ok()?.settings().ok()?.aliases;
     let (name, arguments) = rest.split_first()?;
     let (_, meaning) = aliases.iter().find(|(alias, _)| name == alias.as_str())?;

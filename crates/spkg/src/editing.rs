@@ -2,12 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
 use spkg_config::RepoSource;
-use spkg_recipe::Repository;
-
-use spkg_core::Workspace;
 use spkg_core::workspace::repositories;
+use spkg_core::{Error, Result, Workspace};
+use spkg_recipe::Repository;
 
 const OWN_REPOSITORY: &str =
     "make a repository of your own with `spkg repo create DIR NAMESPACE` and `spkg repo add`";
@@ -36,10 +34,9 @@ impl RepositoryArgs {
         };
         for wanted in namespace.into_iter().chain(self.namespace.as_deref()) {
             found.retain(|repository| repository.namespace == wanted);
-            ensure!(
-                !found.is_empty(),
-                spkg_recipe::Error::UnknownNamespace(wanted.to_owned())
-            );
+            if found.is_empty() {
+                return Err(spkg_recipe::Error::UnknownNamespace(wanted.to_owned()).into());
+            }
         }
         Ok(found)
     }
@@ -51,17 +48,22 @@ impl RepositoryArgs {
                 return Ok(repository);
             }
         }
-        bail!("the bundled recipes are part of spkg, and cannot be changed\nhint: {OWN_REPOSITORY}")
+        Err(
+            Error::refused("the bundled recipes are part of spkg, and cannot be changed")
+                .hint(OWN_REPOSITORY),
+        )
     }
 }
 
 /// Refuses a file of the bundled repository, whose unpacked copy would not keep the change.
 pub(crate) fn editable(file: PathBuf, workspace: &Workspace) -> Result<PathBuf> {
-    ensure!(
-        !is_bundled(&file, workspace)?,
-        "{} is part of spkg, and cannot be changed\nhint: {OWN_REPOSITORY}, and copy it there",
-        file.display()
-    );
+    if is_bundled(&file, workspace)? {
+        return Err(Error::refused(format!(
+            "{} is part of spkg, and cannot be changed",
+            file.display()
+        ))
+        .hint(format!("{OWN_REPOSITORY}, and copy it there")));
+    }
     Ok(file)
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use spkg_core::{Context, Result, WithHint, ensure};
 
 /// Opens a file in the editor that the environment names, and waits for it.
 pub(crate) fn open(file: &Path) -> Result<()> {
@@ -14,14 +14,18 @@ pub(crate) fn open(file: &Path) -> Result<()> {
         .find(|value| !value.trim().is_empty())
         .unwrap_or_else(|| "vi".to_owned());
     let words = shlex::split(&editor).unwrap_or_default();
-    let failed = || format!("cannot run the editor `{editor}`\nhint: set `EDITOR`");
-    let (program, options) = words.split_first().with_context(failed)?;
+    let failed = || format!("cannot run the editor `{editor}`");
+    let (program, options) = words
+        .split_first()
+        .with_context(failed)
+        .hint("set `EDITOR`")?;
     crate::output::flush();
     let status = Command::new(program)
         .args(options)
         .arg(file)
         .status()
-        .with_context(failed)?;
+        .with_context(failed)
+        .hint("set `EDITOR`")?;
     ensure!(
         status.success(),
         "the editor `{editor}` ended with {status}"

@@ -1,37 +1,59 @@
 //! How a failed command is reported.
-//!
-//! An error's text may end in a line that starts with `hint: `. Wherever in the chain of causes it
-//! stands, it is printed last.
 
+use std::error::Error as StdError;
+use std::iter::successors;
 use std::process::ExitCode;
 
-use crate::output::{ERROR, HINT, paint_err};
+use spkg_core::{Error, ErrorKind, hints_in};
 
-/// A wrong command line that the parser could not see. The status is 2.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub(crate) struct Usage(pub(crate) String);
+use crate::output::{self, ERROR, HINT, paint_err};
 
 /// Ends the command with this status; whatever there was to say has been said.
 #[derive(Debug, thiserror::Error)]
 #[error("exit status {0}")]
 pub(crate) struct Exit(pub(crate) u8);
 
+impl From<Exit> for Error {
+    fn from(exit: Exit) -> Self {
+        Self::other(exit)
+    }
+}
+
 /// Prints the error and gives the status to exit with.
-pub(crate) fn report(error: &anyhow::Error) -> ExitCode {
-    if let Some(Exit(status)) = error.downcast_ref() {
+pub(crate) fn report(error: &Error) -> ExitCode {
+    if let ErrorKind::Other(other) = error.kind()
+        && let Some(Exit(status)) = other.downcast_ref()
+    {
         return ExitCode::from(*status);
     }
     print(error);
-    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+    match error.kind() {
+        ErrorKind::Usage(_) => ExitCode::from(2),
+        _ => ExitCode::FAILURE,
+    }
 }
 
 /// Prints the error, its causes and its hints.
-pub(crate) fn print(error: &anyhow::Error) {
+pub(crate) fn print(error: &Error) {
+    print_parts(messages(error), hints_in(error));
+}
+
+/// The message of an error and of each cause. Under `-d`, a long refusal leaves nothing out.
+pub(crate) fn messages(error: &(dyn StdError + 'static)) -> Vec<String> {
+    let message = |cause: &dyn StdError| match cause.source() {
+        None if output::debugging() => format!("{cause:#}"),
+        _ => cause.to_string(),
+    };
+    successors(Some(error), |&cause| cause.source())
+        .map(message)
+        .collect()
+}
+
+/// Prints a message, those of its causes, and hints.
+pub(crate) fn print_parts(messages: Vec<String>, own_hints: Vec<String>) {
     let mut hints = Vec::new();
     let mut above = String::new();
-    for (depth, cause) in error.chain().enumerate() {
-        let text = cause.to_string();
+    for (depth, text) in messages.into_iter().enumerate() {
         let (advice, lines): (Vec<_>, Vec<_>) = text.lines().partition(|l| l.starts_with("hint: "));
         hints.extend(advice.iter().map(|line| line["hint: ".len()..].to_owned()));
         let message = lines.join("\n");
@@ -42,8 +64,7 @@ pub(crate) fn print(error: &anyhow::Error) {
         }
         above = message;
     }
-    hints.dedup();
-    for hint in hints {
+    for hint in hints.into_iter().chain(own_hints) {
         errln!("{} {hint}", paint_err(HINT, "hint:"));
     }
 }

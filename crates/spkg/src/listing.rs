@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use anstyle::AnsiColor;
-use anyhow::Result;
+use spkg_core::Result;
 use spkg_spec::{ConcreteSpec, Format, FormatContext, InstallStatus, Tree};
 use spkg_store::Store;
 
-use crate::output::{self, BOLD, DIM, paint, paint_err};
+use crate::output::{self, BOLD, DIM, paint};
 
 const HEADING_WIDTH: usize = 64;
 

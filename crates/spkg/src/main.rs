@@ -23,7 +23,6 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use spkg_build::guard;
-
 use spkg_core::Workspace;
 
 use crate::terminal::Terminal;

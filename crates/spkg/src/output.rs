@@ -8,8 +8,8 @@ use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anstyle::{AnsiColor, Style};
-use anyhow::{Context, Result, bail};
 use clap::ColorChoice;
+use spkg_core::{Context, Error, Result, bail};
 
 /// Prints data, like `print!`.
 macro_rules! out {
@@ -204,7 +204,9 @@ pub(crate) fn confirm(question: &str, yes: bool) -> Result<()> {
     }
     match answer.trim().to_lowercase().as_str() {
         "y" | "yes" => Ok(()),
-        _ if length == 0 => bail!("no answer, so nothing was changed\nhint: pass `-y` to say yes"),
+        _ if length == 0 => {
+            Err(Error::refused("no answer, so nothing was changed").hint("pass `-y` to say yes"))
+        }
         _ => bail!("nothing was changed"),
     }
 }

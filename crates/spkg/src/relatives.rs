@@ -2,12 +2,11 @@
 //!
 //! That a list is empty is said on standard error, so that a script does not take it for a name.
 
-use anyhow::Result;
+use spkg_core::{Result, Workspace};
 use spkg_spec::{ConcreteSpec, Name};
 
 use crate::listing::Listing;
 use crate::output;
-use spkg_core::Workspace;
 
 /// Prints package names, which are in order.
 pub(crate) fn print_names<'a>(names: impl IntoIterator<Item = &'a Name>, if_none: &str) {

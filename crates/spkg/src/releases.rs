@@ -4,16 +4,14 @@ use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail};
 use spkg_build::Scratch;
+use spkg_core::words::counted;
+use spkg_core::{Error, Result, Workspace, bail};
 use spkg_fetch::address::{download_name, polite_name, redact};
 use spkg_fetch::{Algorithm, Downloader, Request, UrlSource};
 use spkg_host::parallel::map_in_order;
 use spkg_recipe::ReleaseSearch;
 use spkg_spec::{Spec, Version};
-
-use spkg_core::Workspace;
-use spkg_core::words::counted;
 
 pub(crate) const DOWNLOADS_AT_ONCE: usize = 4;
 
@@ -86,19 +84,21 @@ pub(crate) fn choose(mut found: Found, is_known: impl Fn(&Version) -> bool) -> R
 }
 
 /// A private folder for downloads, which is removed unless the user wants it kept.
-pub(crate) struct Stage {
+pub(crate) struct Stage<'a> {
+    workspace: &'a Workspace,
     folder: Scratch,
     downloader: Downloader,
 }
 
-impl Stage {
-    pub(crate) fn new(package: &str, keep: bool, workspace: &Workspace) -> Result<Self> {
+impl<'a> Stage<'a> {
+    pub(crate) fn new(package: &str, keep: bool, workspace: &'a Workspace) -> Result<Self> {
         let mut folder = workspace.stages()?.scratch(&polite_name(package))?;
         if keep {
             folder.keep();
             status!("Keeping the downloads in {}", folder.path().display());
         }
         Ok(Self {
+            workspace,
             folder,
             downloader: Downloader::new(workspace.network()?),
         })
@@ -122,7 +122,9 @@ impl Stage {
                         Err(error) => failures += &format!("\n  {}: {error}", redact(url)),
                     }
                 }
-                Err(anyhow!("cannot download version {version}{failures}"))
+                Err(Error::refused(format!(
+                    "cannot download version {version}{failures}"
+                )))
             },
         )
     }
@@ -138,7 +140,7 @@ impl Stage {
         debug!("downloading {}", redact(url));
         let mut file = fs_err::File::create(&path)?;
         self.downloader
-            .download(url, file.file_mut(), &request, workspace)?;
+            .download(url, file.file_mut(), &request, self.workspace)?;
         // Its checksum would go into the recipe, and vouch for an error page.
         if source.expand && spkg_fetch::is_web_page(&path)? {
             bail!("it is a web page, not an archive");

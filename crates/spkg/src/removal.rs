@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
 use spkg_config::MANIFEST;
+use spkg_core::words::{brief, counted};
+use spkg_core::{Context, Result, Workspace};
 use spkg_env::{LOCKFILE, Lockfile};
 use spkg_spec::ConcreteSpec;
 
 use crate::output;
-use spkg_core::Workspace;
-use spkg_core::words::{brief, counted};
 
 /// An environment, other than the active one, that takes its packages from this store.
 pub(crate) struct User {

@@ -1,9 +1,7 @@
 //! Commands that change the user's shell print code, which a function in that shell evaluates.
 
-use anyhow::Result;
+use spkg_core::{Error, Result};
 use spkg_shell::Shell;
-
-use crate::failure::Usage;
 
 /// Set by the shell function, to the kind of code that it will evaluate.
 pub(crate) const WRAPPER_VARIABLE: &str = "SPKG_SHELL";
@@ -37,12 +35,13 @@ impl ShellArgs {
         let chosen = shells.iter().find(|(given, ..)| *given);
         match chosen.or_else(|| shells.iter().find(|(_, name, _)| *name == wrapper)) {
             Some(&(.., shell)) => Ok(shell),
-            None => Err(Usage(format!(
-                "`spkg {command}` changes your shell, which has no `spkg` function yet\n\
-                 hint: run `eval \"$(spkg shell init bash)\"` (see `spkg shell init --help` for \
-                 other shells), or evaluate the output of `spkg {command} --sh`"
+            None => Err(Error::usage(format!(
+                "`spkg {command}` changes your shell, which has no `spkg` function yet"
             ))
-            .into()),
+            .hint(format!(
+                "run `eval \"$(spkg shell init bash)\"` (see `spkg shell init --help` for \
+                 other shells), or evaluate the output of `spkg {command} --sh`"
+            ))),
         }
     }
 }

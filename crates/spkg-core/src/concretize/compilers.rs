@@ -1,6 +1,6 @@
 //! The compilers that a solve may use, each with its C library and its recipe's rules.
 
-use crate::{Error, ErrorKind, Reporter, Result, bail};
+use crate::{Error, Reporter, Result, bail};
 use spkg_config::{External, ModuleCommand};
 use spkg_host::{CompilerCommand, Libc, Probes};
 use spkg_recipe::{COMPILER_TAG, Recipes};
@@ -61,11 +61,7 @@ impl<'a> Probed<'a> {
         externals: &Externals<'_>,
         reusable: &Candidates<'_>,
     ) -> Result<Vec<Compiler>> {
-        let concrete = |entry| {
-            externals
-                .of_entry(entry)
-                .map_err(|error| Error::from(ErrorKind::Other(error)))
-        };
+        let concrete = |entry| externals.of_entry(entry).map_err(Error::other);
         let mut found: Vec<(ConcreteSpec, Option<ConcreteSpec>)> = Vec::new();
         for &(entry, libc) in &self.working {
             let libc = libc

@@ -10,14 +10,13 @@ pub(crate) use targets::{one_target, target, targets};
 
 use std::io::{self, IsTerminal};
 
-use anyhow::{Result, bail};
 use spkg_build::{BuildOptions, Builder, SourcesBySpec, sources_of};
+use spkg_core::{Error, Result, Workspace};
 use spkg_fetch::{Source, Sources};
 use spkg_recipe::Generation;
 use spkg_spec::ConcreteSpec;
 
 use crate::output;
-use spkg_core::Workspace;
 
 /// Whether to take sources that cannot be verified; use it with `#[command(flatten)]`.
 #[derive(Debug, Clone, Copy, clap::Args)]
@@ -141,7 +140,7 @@ fn consent(problem: &str, items: &[String], hint: &str) -> Result<()> {
     }
     let problem = format!("{problem}:\n  {}", items.join("\n  "));
     if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
-        bail!("{problem}\nhint: {hint}");
+        return Err(Error::refused(problem.to_string()).hint(hint));
     }
     warning!("{problem}");
     output::confirm("Go on anyway?", false)

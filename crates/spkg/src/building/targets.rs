@@ -1,13 +1,11 @@
 //! From the specs on a command line to the concrete specs to work on.
 
-use anyhow::{Result, bail};
+use spkg_core::concretize::concretize_specs;
+use spkg_core::{Error, Result, Workspace, bail};
 use spkg_spec::{ConcreteSpec, Spec};
 
-use crate::failure::Usage;
 use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::concretize::concretize_specs;
 
 /// The specs named, as the active environment has them if it does. Without any, all that it has.
 pub(crate) fn targets(
@@ -23,13 +21,15 @@ pub(crate) fn targets(
             .collect();
     }
     let Some(environment) = workspace.environment()? else {
-        return Err(Usage("this command needs a spec, or an active environment".into()).into());
+        return Err(Error::usage(
+            "this command needs a spec, or an active environment",
+        ));
     };
     let locked = environment.lockfile()?.specs();
     if locked.is_empty() {
-        bail!(
-            "{} has no concrete specs\nhint: run `spkg concretize`",
-            environment.name()?
+        return Err(
+            Error::refused(format!("{} has no concrete specs", environment.name()?))
+                .hint("run `spkg concretize`"),
         );
     }
     Ok(locked.into_iter().cloned().collect())
@@ -43,7 +43,7 @@ pub(crate) fn one_target(
 ) -> Result<ConcreteSpec> {
     match <[Spec; 1]>::try_from(workspace.parse_specs(words)?) {
         Ok([spec]) => target(workspace, spec, solve),
-        Err(_) => Err(Usage("this command takes exactly one spec".into()).into()),
+        Err(_) => Err(Error::usage("this command takes exactly one spec")),
     }
 }
 
@@ -63,9 +63,9 @@ pub(crate) fn target(workspace: &Workspace, spec: Spec, solve: &SolveArgs) -> Re
             [only] => return Ok(only.clone()),
             _ => {
                 let labels: Vec<String> = found.iter().map(|locked| locked.label()).collect();
-                bail!(
-                    "`{spec}` matches {}\nhint: choose one by its `/hash`",
-                    labels.join(", ")
+                return Err(
+                    Error::refused(format!("`{spec}` matches {}", labels.join(", ")))
+                        .hint("choose one by its `/hash`"),
                 );
             }
         }

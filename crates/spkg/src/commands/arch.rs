@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use spkg_core::{Result, Workspace};
 use spkg_spec::Target;
 
 use crate::output::{ACCENT, columns, paint};
-use spkg_core::Workspace;
 
 /// Print this machine's platform, operating system and target
 #[derive(Debug, clap::Args)]

@@ -4,14 +4,13 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result};
 use spkg_build::{BuildOptions, SourcesBySpec};
+use spkg_core::{Context, Result, Workspace};
 use spkg_shell::{Changes, Shell, Variables};
 
 use crate::building::{DirtyArgs, one_target};
 use crate::output;
 use crate::solving::SolveArgs;
-use spkg_core::Workspace;
 
 /// Run a command in a spec's build environment, or print that environment
 #[derive(Debug, clap::Args)]

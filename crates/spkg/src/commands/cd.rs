@@ -1,10 +1,9 @@
 //! `spkg cd`.
 
-use anyhow::Result;
+use spkg_core::{Result, Workspace};
 
 use super::location;
 use crate::shell::ShellArgs;
-use spkg_core::Workspace;
 
 /// Change to the folder that `spkg location` prints
 #[derive(Debug, clap::Args)]

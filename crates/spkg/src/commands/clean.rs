@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::Result;
 use spkg_build::slurm::{Jobs, Slurm};
+use spkg_core::{Result, Workspace};
 use spkg_store::remove_tree;
 
 use crate::building::targets;
 use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
 
 /// The folders of a cache that are made again when needed, and that no running build reads.
 const DERIVED: [&str; 6] = [

@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
 use spkg_config::{Config, External, Node, Section, yaml};
+use spkg_core::externals::{self, Search, label};
+use spkg_core::{Error, Result, Workspace};
 use spkg_recipe::{COMPILER_TAG, LANGUAGES};
 use spkg_spec::{ConcreteSpec, Spec, compiler_package_name};
 
 use crate::output;
-use spkg_core::Workspace;
-use spkg_core::externals::{self, Search, label};
 
 /// Find, list and remove compilers
 #[derive(Debug, clap::Args)]
@@ -53,7 +52,7 @@ enum Action {
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let scope = args.scope.as_deref();
     let only = scope
-        .map(|name| anyhow::Ok(workspace.config()?.only(name)?))
+        .map(|name| Ok::<_, Error>(workspace.config()?.only(name)?))
         .transpose()?;
     let config = only.as_ref().map_or_else(|| workspace.config(), Ok)?;
     let installed = || {
@@ -90,7 +89,10 @@ fn by_package(mut spec: Spec) -> Spec {
 }
 
 fn configured<'a>(config: &'a Config, workspace: &Workspace) -> Result<Vec<&'a External>> {
-    externals::compilers(config.packages()?.externals(), workspace)
+    Ok(externals::compilers(
+        config.packages()?.externals(),
+        workspace.recipes()?,
+    ))
 }
 
 fn installed(workspace: &Workspace) -> Result<Vec<ConcreteSpec>> {
@@ -153,7 +155,8 @@ fn info(
         .filter(|compiler| compiler.satisfies(wanted))
         .collect();
     if external.is_empty() && installed.is_empty() {
-        bail!("no compiler matches `{wanted}`\nhint: `spkg compiler list` shows them");
+        return Err(Error::refused(format!("no compiler matches `{wanted}`"))
+            .hint("`spkg compiler list` shows them"));
     }
     for compiler in external {
         outln!("[e]  {}", compiler.spec);
@@ -208,11 +211,12 @@ fn remove(wanted: &Spec, all: bool, scope: Option<&str>, workspace: &Workspace) 
         .map(|(_, compiler)| label(&compiler.spec))
         .collect();
     if labels.is_empty() {
-        bail!("no compiler matches `{wanted}`\nhint: `spkg compiler list` shows them");
+        return Err(Error::refused(format!("no compiler matches `{wanted}`"))
+            .hint("`spkg compiler list` shows them"));
     } else if labels.len() > 1 && !all {
-        bail!(
-            "`{wanted}` matches {}\nhint: be more exact, or remove them all with `--all`",
-            labels.join(", ")
+        return Err(
+            Error::refused(format!("`{wanted}` matches {}", labels.join(", ")))
+                .hint("be more exact, or remove them all with `--all`"),
         );
     }
     for (scope, compiler) in &matches {
@@ -234,11 +238,11 @@ fn remove(wanted: &Spec, all: bool, scope: Option<&str>, workspace: &Workspace) 
                 .count()
                 > 1;
             if !is_listed(document) && !is_repeat {
-                bail!(
-                    "{} is not an entry of `packages`\nhint: delete it at {}",
-                    label(&compiler.spec),
-                    compiler.origin
-                );
+                return Err(Error::refused(format!(
+                    "{} is not an entry of `packages`",
+                    label(&compiler.spec)
+                ))
+                .hint(format!("delete it at {}", compiler.origin)));
             }
             Ok(document.remove_items(&keys, is_it)?)
         })?;

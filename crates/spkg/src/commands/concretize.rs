@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use anyhow::{Result, bail};
+use spkg_core::concretize::{Locking, SolveOptions, lock};
+use spkg_core::{Error, Result, Workspace};
 use spkg_env::Lockfile;
 
 use crate::solving::{SolveArgs, TestArg, print_tree};
-use spkg_core::Workspace;
-use spkg_core::concretize::{Locking, SolveOptions, lock};
 
 /// Solve the environment's roots and write spack.lock
 #[derive(Debug, clap::Args)]
@@ -72,17 +71,19 @@ fn check(workspace: &Workspace) -> Result<()> {
     let environment = workspace.require_environment("concretize")?;
     let differences = environment.differences()?;
     if !differences.is_empty() {
-        bail!(
-            "the lockfile is out of date:\n  {}\nhint: run `spkg concretize`",
+        return Err(Error::refused(format!(
+            "the lockfile is out of date:\n  {}",
             differences.join("\n  ")
-        );
+        ))
+        .hint("run `spkg concretize`"));
     }
     let changed = changed_recipes(environment.lockfile()?, workspace)?;
     if !changed.is_empty() {
         let names = Vec::from_iter(changed).join(" ");
-        bail!(
-            "recipes have changed since the lockfile was made: {names}\nhint: run `spkg update {names}`"
-        );
+        return Err(Error::refused(format!(
+            "recipes have changed since the lockfile was made: {names}"
+        ))
+        .hint(format!("run `spkg update {names}`")));
     }
     status!("The lockfile is current");
     Ok(())
@@ -101,7 +102,7 @@ fn changed_recipes<'a>(lockfile: &'a Lockfile, workspace: &Workspace) -> Result<
         }
         pending.extend(spec.dependencies.iter().map(|edge| &edge.spec));
         if spkg_build::has_changed(spec, workspace.recipes()?)?
-            && !binaries.has(spec).map_err(anyhow::Error::from_boxed)?
+            && !binaries.has(spec).map_err(Error::from)?
         {
             changed.insert(spec.name.as_str());
         }

@@ -2,15 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use spkg_core::installed::Selector;
+use spkg_core::workspace::package_name;
+use spkg_core::{Result, Workspace};
 use spkg_recipe::relations::Reach;
 use spkg_spec::{DepTypes, Order};
 
 use crate::relatives;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::installed::Selector;
-use spkg_core::workspace::package_name;
 
 const NONE: &str = "No dependencies";
 

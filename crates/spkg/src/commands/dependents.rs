@@ -2,14 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::Result;
+use spkg_core::installed::{Selector, specs_of};
+use spkg_core::workspace::package_name;
+use spkg_core::{Result, Workspace};
 use spkg_spec::ConcreteSpec;
 
 use crate::relatives;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::installed::{Selector, specs_of};
-use spkg_core::workspace::package_name;
 
 const NONE: &str = "No dependents";
 

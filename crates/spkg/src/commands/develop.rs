@@ -2,15 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
 use spkg_config::Section;
+use spkg_core::{Context, Error, Result, Workspace, ensure};
 use spkg_env::Environment;
 use spkg_fetch::{Fetcher, Source, Sources};
 use spkg_spec::{DepTypes, Order, Spec, Version, VersionList, traverse};
 
-use crate::failure::Usage;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
 
 /// Build packages of the environment from a working copy
 ///
@@ -60,8 +58,8 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let entries = environment.develop()?;
     let mut specs = args.specs.parse(workspace)?;
     if specs.len() > 1 && (args.path.is_some() || args.build_directory.is_some()) {
-        bail!(Usage(
-            "`--path` and `--build-directory` take one spec".to_owned()
+        return Err(Error::usage(
+            "`--path` and `--build-directory` take one spec",
         ));
     } else if args.recursive {
         specs = with_dependents(&specs, environment)?;
@@ -126,7 +124,10 @@ fn with_dependents(specs: &[Spec], environment: &Environment) -> Result<Vec<Spec
         .iter()
         .find(|spec| !affected.iter().any(|node| node.satisfies(spec)))
     {
-        bail!("nothing in the lockfile matches `{spec}`\nhint: run `spkg concretize` first");
+        return Err(
+            Error::refused(format!("nothing in the lockfile matches `{spec}`"))
+                .hint("run `spkg concretize` first"),
+        );
     }
     let names: indexmap::IndexSet<_> = affected.iter().map(|node| &node.name).collect();
     Ok(names.into_iter().cloned().map(Spec::named).collect())
@@ -144,10 +145,12 @@ fn version_of(spec: &Spec, environment: &Environment, workspace: &Workspace) -> 
         .into_iter()
         .filter(|node| node.satisfies(spec));
     let versions: std::collections::BTreeSet<_> = locked.map(|node| &node.version).collect();
-    ensure!(
-        versions.len() < 2,
-        "the lockfile has several versions of `{spec}`\nhint: name the one to develop, after an `@`"
-    );
+    if versions.len() > 1 {
+        return Err(
+            Error::refused(format!("the lockfile has several versions of `{spec}`"))
+                .hint("name the one to develop, after an `@`"),
+        );
+    }
     let declared = recipe.versions.iter().map(|declared| &declared.version);
     let highest = || {
         declared

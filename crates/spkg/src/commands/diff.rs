@@ -3,17 +3,15 @@
 use std::collections::BTreeSet;
 
 use anstyle::AnsiColor;
-use anyhow::Result;
 use clap::builder::PossibleValuesParser;
+use spkg_core::concretize::concretize_specs;
+use spkg_core::installed::Selector;
+use spkg_core::{Error, Result, Workspace};
 use spkg_spec::{ConcreteSpec, Difference, Fact, Spec};
 
-use crate::failure::Usage;
 use crate::output::{ACCENT, paint};
 use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::concretize::concretize_specs;
-use spkg_core::installed::Selector;
 
 /// Compare two installed specs, hashes or spec files, with all their dependencies
 #[derive(Debug, clap::Args)]
@@ -54,7 +52,7 @@ const ALL: &str = "all";
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let [first, second] = &args.specs.parse(workspace)?[..] else {
-        return Err(Usage("this command takes exactly two specs".into()).into());
+        return Err(Error::usage("this command takes exactly two specs"));
     };
     let (first, second) = (
         find(first, &args, workspace)?,
@@ -83,7 +81,10 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
 fn find(spec: &Spec, args: &Args, workspace: &Workspace) -> Result<ConcreteSpec> {
     // A hash needs no solve, and may name what is only locked or in a file.
     if args.concretize || spec.hash.is_some() {
-        return Ok(concretize_specs(workspace, std::slice::from_ref(spec), &args.solve)?.remove(0));
+        return Ok(
+            concretize_specs(workspace, std::slice::from_ref(spec), &args.solve.options())?
+                .remove(0),
+        );
     }
     Ok(Selector::new(workspace)?
         .one_or_first(spec, args.first)?

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use spkg_core::{Context, Result, Workspace, bail};
 use spkg_recipe::Repository;
 
 use crate::editing::RepositoryArgs;
 use crate::editor;
-use spkg_core::Workspace;
 
 /// Open recipes in your editor; without any, the folder that holds them
 #[derive(Debug, clap::Args)]

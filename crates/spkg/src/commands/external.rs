@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
 use spkg_config::Section;
+use spkg_core::externals::{self, Search, label};
+use spkg_core::{Error, Result, Workspace};
 use spkg_recipe::{DETECTABLE_TAG, Detected, ROCM_TAG, Recipes};
 use spkg_spec::Name;
 
 use crate::output;
-use spkg_core::Workspace;
-use spkg_core::externals::{self, Search, label};
 
 /// What is looked for when nothing is named.
 const USUAL_TAGS: [&str; 2] = ["build-tools", "core-packages"];
@@ -158,10 +157,8 @@ impl Find {
             }
         }
         if named.is_empty() {
-            bail!(
-                "{}\nhint: list it under `externals` with `spkg config edit packages`",
-                others.join("\n")
-            );
+            return Err(Error::refused(others.join("\n").to_string())
+                .hint("list it under `externals` with `spkg config edit packages`"));
         }
         others.iter().for_each(|complaint| warning!("{complaint}"));
         Ok(named)

@@ -1,12 +1,11 @@
 //! `spkg fetch`.
 
-use anyhow::Result;
+use spkg_core::{Result, Workspace};
 use spkg_spec::{DepTypes, Order, traverse};
 
 use crate::building::{ChecksumArgs, targets, with_sources};
 use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
 
 /// Download sources into the source cache; without specs, those of the whole environment
 #[derive(Debug, clap::Args)]

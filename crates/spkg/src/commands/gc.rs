@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use anyhow::Result;
+use spkg_core::installed::{Selector, locked_hashes, specs_of};
+use spkg_core::{Result, Workspace};
 use spkg_env::Lockfile;
 use spkg_modules::{Kind, ModuleSet};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
@@ -10,8 +11,6 @@ use spkg_store::{Installs, State};
 
 use crate::removal;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::installed::{Selector, locked_hashes, specs_of};
 
 /// Remove the packages that nothing needs any more
 #[derive(Debug, clap::Args)]

@@ -3,11 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
 use spkg_cache::{Key, KeyError, Keyring, Publisher};
-
-use spkg_core::Workspace;
 use spkg_core::workspace::Direction;
+use spkg_core::{Context, Error, Result, Workspace};
 
 /// Manage the OpenPGP keys that sign and verify binaries
 #[derive(Debug, clap::Args)]
@@ -219,10 +217,10 @@ fn list(trusted: bool, signing: bool, keyring: &Keyring) -> Result<()> {
 fn chosen(patterns: &[String], with_secret: bool, keyring: &Keyring) -> Result<Vec<Key>> {
     let mut keys = keyring.signing()?;
     if patterns.is_empty() {
-        ensure!(
-            !keys.is_empty(),
-            "there is no signing key\nhint: name a key, or run `spkg gpg create`"
-        );
+        if keys.is_empty() {
+            return Err(Error::refused("there is no signing key")
+                .hint("name a key, or run `spkg gpg create`"));
+        }
         return Ok(keys);
     }
     if !with_secret {

@@ -1,17 +1,15 @@
 //! `spkg graph`.
 
-use anyhow::{Result, ensure};
+use spkg_core::concretize::concretize_specs;
+use spkg_core::installed::{Selector, provides, specs_of};
+use spkg_core::workspace::package_name;
+use spkg_core::{Error, Result, Workspace, ensure};
 use spkg_recipe::relations::Reach;
 use spkg_spec::draw::{Dot, lanes};
 use spkg_spec::{ConcreteSpec, DepTypes, Spec};
 
-use crate::failure::Usage;
 use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::concretize::concretize_specs;
-use spkg_core::installed::{Selector, provides, specs_of};
-use spkg_core::workspace::package_name;
 
 /// Draw the dependencies of specs, as text or for Graphviz
 ///
@@ -78,16 +76,18 @@ fn roots(args: &Args, queries: &[Spec], workspace: &Workspace) -> Result<Vec<Con
     let Some(environment) = workspace.environment()? else {
         if queries.is_empty() {
             let needs = "this command needs a spec, `--installed` or an active environment";
-            return Err(Usage(needs.into()).into());
+            return Err(Error::usage(needs));
         }
-        return concretize_specs(workspace, queries, &args.solve);
+        return concretize_specs(workspace, queries, &args.solve.options());
     };
     let (lockfile, name) = (environment.lockfile()?, environment.name()?);
     let (locked, provides) = (lockfile.specs(), provides(workspace));
-    ensure!(
-        !locked.is_empty(),
-        "the environment `{name}` has no concrete specs\nhint: run `spkg concretize`"
-    );
+    if locked.is_empty() {
+        return Err(
+            Error::refused(format!("the environment `{name}` has no concrete specs"))
+                .hint("run `spkg concretize`"),
+        );
+    }
     if queries.is_empty() {
         let roots = lockfile.all_roots().into_iter();
         return Ok(roots.map(|root| root.concrete.clone()).collect());
@@ -96,11 +96,12 @@ fn roots(args: &Args, queries: &[Spec], workspace: &Workspace) -> Result<Vec<Con
     for query in queries {
         let mut matches = locked.clone();
         matches.retain(|spec| spec.satisfies_with(query, &provides));
-        ensure!(
-            !matches.is_empty(),
-            "`{query}` matches nothing in the environment `{name}`\n\
-             hint: `spkg -E graph` concretizes a spec outside it"
-        );
+        if matches.is_empty() {
+            return Err(Error::refused(format!(
+                "`{query}` matches nothing in the environment `{name}`"
+            ))
+            .hint("`spkg -E graph` concretizes a spec outside it"));
+        }
         found.extend(matches);
     }
     Ok(found.into_iter().cloned().collect())

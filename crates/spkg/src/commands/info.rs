@@ -3,15 +3,13 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use anyhow::Result;
+use spkg_core::{Error, Result, Workspace};
 use spkg_fetch::Source;
 use spkg_recipe::{DeclaredVersion, Details, Recipe, Recipes, TRUE, VariantKind};
 use spkg_spec::Spec;
 
-use crate::failure::Usage;
 use crate::output::{self, ACCENT, DIM, paint};
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
 
 const INDENT: &str = "    ";
 /// A wider first column would leave the second too little room.
@@ -84,7 +82,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         },
     ] = &specs[..]
     else {
-        return Err(Usage("`spkg info` takes the name of one package".to_owned()).into());
+        return Err(Error::usage("`spkg info` takes the name of one package"));
     };
     let name = spec
         .namespace

@@ -1,10 +1,9 @@
 //! `spkg jobs`.
 
-use anyhow::Result;
 use spkg_build::slurm::{Jobs, Slurm};
+use spkg_core::{Result, Workspace};
 
 use crate::failure::Exit;
-use spkg_core::Workspace;
 
 /// Report on the Slurm jobs of `install --slurm`; the status is 1 if any has failed
 #[derive(Debug, clap::Args)]

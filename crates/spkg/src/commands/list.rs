@@ -1,13 +1,12 @@
 //! `spkg list`.
 
-use anyhow::Result;
 use regex_lite::{Regex, RegexBuilder};
 use serde_json::{Value, json};
+use spkg_core::{Result, Workspace};
 use spkg_recipe::Recipes;
 use spkg_spec::{DepTypes, Name};
 
 use crate::output;
-use spkg_core::Workspace;
 
 /// List and search the packages that have recipes
 #[derive(Debug, clap::Args)]
@@ -139,7 +138,7 @@ fn any_of(filters: &[String]) -> Result<Regex> {
         .dot_matches_new_line(true)
         .build();
     built.map_err(|_| {
-        crate::failure::Usage(format!("`{}` is not a valid glob", filters.join(" "))).into()
+        spkg_core::Error::usage(format!("`{}` is not a valid glob", filters.join(" ")))
     })
 }
 

@@ -1,13 +1,12 @@
 //! `spkg load`.
 
-use anyhow::Result;
+use spkg_core::installed::{Selector, specs_of};
+use spkg_core::{Result, Workspace};
 use spkg_modules::run::LOADED_HASHES;
 
 use crate::listing::Listing;
 use crate::shell::ShellArgs;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::installed::{Selector, specs_of};
 
 /// Add installed packages to this shell's environment
 #[derive(Debug, clap::Args)]

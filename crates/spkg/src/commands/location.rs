@@ -3,16 +3,14 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
 use spkg_build::{BuildOptions, Builder};
+use spkg_core::installed::Selector;
+use spkg_core::{Context, Error, Result, WithHint, Workspace};
 use spkg_spec::Spec;
 
 use crate::building::one_target;
-use crate::failure::Usage;
 use crate::output;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::installed::Selector;
 
 /// Print where a package, its sources, a repository or an environment is
 #[derive(Debug, clap::Args)]
@@ -99,7 +97,7 @@ pub(super) fn locate(args: Args, workspace: &Workspace) -> Result<PathBuf> {
         _ => {}
     }
     let [spec] = &args.specs.parse(workspace)?[..] else {
-        return Err(Usage("name exactly one spec".to_owned()).into());
+        return Err(Error::usage("name exactly one spec"));
     };
     if place.package_dir {
         return recipe_folder(spec, workspace);
@@ -119,12 +117,13 @@ pub(super) fn locate(args: Args, workspace: &Workspace) -> Result<PathBuf> {
         return Ok(builder.build_folder(&concrete)?);
     }
     let source = Builder::source_folder(&concrete, &stage);
-    ensure!(
-        source.is_dir(),
-        "the sources of {} are not unpacked\n\
-         hint: `spkg stage` unpacks them; for the prefix of an installed package, pass `-i`",
-        concrete.label()
-    );
+    if !source.is_dir() {
+        return Err(Error::refused(format!(
+            "the sources of {} are not unpacked",
+            concrete.label()
+        ))
+        .hint("`spkg stage` unpacks them; for the prefix of an installed package, pass `-i`"));
+    }
     Ok(source)
 }
 
@@ -143,13 +142,12 @@ fn view(name: Option<&str>, workspace: &Workspace) -> Result<PathBuf> {
 fn repository(namespace: Option<&str>, workspace: &Workspace) -> Result<PathBuf> {
     let mut repositories = workspace.recipes()?.repositories().iter();
     let found = repositories.find(|found| namespace.is_none_or(|wanted| found.namespace == wanted));
-    let missing = || {
-        format!(
-            "there is no repository `{}`\nhint: `spkg repo list` shows them",
-            namespace.unwrap_or_default()
-        )
-    };
-    Ok(found.with_context(missing)?.root.clone())
+    let missing = || format!("there is no repository `{}`", namespace.unwrap_or_default());
+    Ok(found
+        .with_context(missing)
+        .hint("`spkg repo list` shows them")?
+        .root
+        .clone())
 }
 
 fn recipe_folder(spec: &Spec, workspace: &Workspace) -> Result<PathBuf> {
@@ -157,7 +155,7 @@ fn recipe_folder(spec: &Spec, workspace: &Workspace) -> Result<PathBuf> {
     let name = spec
         .name
         .as_ref()
-        .ok_or_else(|| Usage(format!("`{spec}` names no package")))?;
+        .ok_or_else(|| Error::usage(format!("`{spec}` names no package")))?;
     let mut repositories = recipes.repositories().iter();
     let holder = match &spec.namespace {
         Some(namespace) => repositories.find(|found| found.namespace == *namespace),

@@ -2,16 +2,15 @@
 
 use std::io::Read;
 
-use anyhow::{Result, bail};
 use flate2::read::MultiGzDecoder;
 use spkg_build::{ARCHIVED_LOG, LOG};
+use spkg_core::{Result, Workspace, bail};
 use spkg_store::METADATA;
 
 use crate::building::one_target;
 use crate::output;
 use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
 
 /// Print the build log of a spec that is installed, has failed or is being built
 #[derive(Debug, clap::Args)]

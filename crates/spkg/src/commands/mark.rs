@@ -1,12 +1,11 @@
 //! `spkg mark`.
 
-use anyhow::Result;
+use spkg_core::installed::{Selector, specs_of};
+use spkg_core::words::{brief, counted};
+use spkg_core::{Result, Workspace};
 use spkg_store::State;
 
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::installed::{Selector, specs_of};
-use spkg_core::words::{brief, counted};
 
 /// Mark packages as asked for, which keeps them from `gc`, or as mere dependencies
 #[derive(Debug, clap::Args)]

@@ -1,8 +1,10 @@
 //! The commands, one module each.
 //!
 //! A module has a `clap::Args` struct named `Args`, whose doc comment is the command's help, and
-//! `fn run(args: Args, workspace: &Workspace) -> anyhow::Result<()>`. It needs a `mod` line and a line
+//! `fn run(args: Args, workspace: &Workspace) -> spkg_core::Result<()>`. It needs a `mod` line and a line
 //! in the table below.
+
+use spkg_core::Workspace;
 
 mod add;
 mod arch;
@@ -55,8 +57,6 @@ mod verify;
 mod versions;
 mod why;
 
-use spkg_core::Workspace;
-
 macro_rules! commands {
     ($($(#[$attribute:meta])* $variant:ident => $module:ident,)*) => {
         #[derive(Debug, clap::Subcommand)]
@@ -65,7 +65,7 @@ macro_rules! commands {
         }
 
         impl Command {
-            pub(crate) fn run(self, workspace: &Workspace) -> anyhow::Result<()> {
+            pub(crate) fn run(self, workspace: &Workspace) -> spkg_core::Result<()> {
                 match self {
                     $(Self::$variant(args) => $module::run(args, workspace),)*
                 }

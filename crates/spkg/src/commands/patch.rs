@@ -1,11 +1,10 @@
 //! `spkg patch`.
 
-use anyhow::Result;
+use spkg_core::{Result, Workspace};
 
 use crate::building::{ChecksumArgs, targets, with_sources};
 use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
 
 /// Download, unpack and patch sources; without specs, those of the whole environment
 #[derive(Debug, clap::Args)]

@@ -1,12 +1,11 @@
 //! `spkg providers`.
 
-use anyhow::{Result, bail};
+use spkg_core::{Error, Result, Workspace};
 use spkg_recipe::Recipes;
 use spkg_spec::{Spec, near_match};
 
 use crate::output;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
 
 /// List the packages that provide a virtual package, or else all virtual packages
 #[derive(Debug, clap::Args)]
@@ -47,9 +46,13 @@ fn providers(wanted: &Spec, recipes: &Recipes) -> Result<Vec<String>> {
     if !recipes.is_virtual(name) {
         match near_match(name, recipes.virtuals()) {
             Some(similar) => {
-                bail!("`{wanted}` is no virtual package\nhint: did you mean `{similar}`?")
+                return Err(Error::refused(format!("`{wanted}` is no virtual package"))
+                    .hint(format!("did you mean `{similar}`?")));
             }
-            None => bail!("`{wanted}` is no virtual package\nhint: `spkg providers` lists them"),
+            None => {
+                return Err(Error::refused(format!("`{wanted}` is no virtual package"))
+                    .hint("`spkg providers` lists them"));
+            }
         }
     }
     let mut found = Vec::new();

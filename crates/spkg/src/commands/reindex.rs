@@ -1,10 +1,8 @@
 //! `spkg reindex`.
 
-use anyhow::Result;
-use spkg_store::Unrecovered;
-
-use spkg_core::Workspace;
 use spkg_core::words::counted;
+use spkg_core::{Result, Workspace};
+use spkg_store::Unrecovered;
 
 /// Rebuild the store's database from the installed prefixes
 #[derive(Debug, clap::Args)]

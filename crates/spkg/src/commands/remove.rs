@@ -1,10 +1,9 @@
 //! `spkg remove`.
 
-use anyhow::Result;
+use spkg_core::{Result, Workspace};
 use spkg_spec::Spec;
 
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
 
 /// Remove specs from the environment's manifest
 #[derive(Debug, clap::Args)]

@@ -2,15 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 use spkg_config::{BUNDLED, Config, GitSource, Position, Repo, RepoSource, Revision, Section};
+use spkg_core::workspace::repositories::{self, UPSTREAM_TAG, UPSTREAM_URL};
+use spkg_core::{Context, Error, Result, WithHint, Workspace, bail};
 use spkg_recipe::Repository;
 
-use crate::failure::Usage;
 use crate::output::{DIM, ERROR, SUCCESS, paint};
-use spkg_core::Workspace;
-use spkg_core::workspace::repositories::{self, UPSTREAM_TAG, UPSTREAM_URL};
 
 const REVISION_KEYS: [&str; 3] = ["commit", "tag", "branch"];
 
@@ -166,7 +164,8 @@ impl Add {
             (Some(name), _) => name,
             (None, [only]) => only.namespace.to_string(),
             (None, _) => {
-                bail!("it holds several repositories\nhint: give the entry a name with `--name`")
+                return Err(Error::refused("it holds several repositories")
+                    .hint("give the entry a name with `--name`"));
             }
         };
         config.edit(scope, Section::Repos, |document| {
@@ -176,7 +175,12 @@ impl Add {
                 document.remove(&[&name])?;
             }
             if document.get(&[&name]).is_some() {
-                bail!("a repository named `{name}` is there already\nhint: run `spkg repo remove {name}` first, or choose another `--name`");
+                return Err(Error::refused(format!(
+                    "a repository named `{name}` is there already"
+                ))
+                .hint(format!(
+                    "run `spkg repo remove {name}` first, or choose another `--name`"
+                )));
             }
             Ok(document.set_at(&[&name], entry(&source), Position::First)?)
         })?;
@@ -204,7 +208,7 @@ impl Add {
         } else if revision.is_some() || self.destination.is_some() || !self.paths.is_empty() {
             let advice =
                 "a destination, path or revision needs a git URL, such as file:///srv/recipes.git";
-            return Err(Usage(advice.to_owned()).into());
+            return Err(Error::usage(advice.to_owned()));
         } else if is_word(spkg_recipe::bundled::NAMESPACE) || text == BUNDLED {
             return Ok(RepoSource::Bundled);
         } else {
@@ -374,23 +378,25 @@ fn remove(
         }
     }
     if !has_removed {
-        bail!(
-            "no scope that can be changed has the repository `{wanted}`\nhint: `spkg config blame repos` shows where each is defined"
-        );
+        return Err(Error::refused(format!(
+            "no scope that can be changed has the repository `{wanted}`"
+        ))
+        .hint("`spkg config blame repos` shows where each is defined"));
     }
     Ok(())
 }
 
 fn git_repo(name: &str, config: &Config) -> Result<Repo> {
     let repo = config.repos()?.into_iter().find(|repo| repo.name == name);
-    let repo = repo.with_context(|| {
-        format!("no repository is named `{name}`\nhint: `spkg repo list --names` shows them")
-    })?;
+    let repo = repo
+        .with_context(|| format!("no repository is named `{name}`"))
+        .hint("`spkg repo list --names` shows them")?;
     match repo.source {
         RepoSource::Git { .. } => Ok(repo),
-        RepoSource::Bundled => bail!(
-            "`{name}` is the repository inside spkg\nhint: `spkg repo add builtin` gets Spack's own"
-        ),
+        RepoSource::Bundled => Err(Error::refused(format!(
+            "`{name}` is the repository inside spkg"
+        ))
+        .hint("`spkg repo add builtin` gets Spack's own")),
         RepoSource::Path(_) => bail!("`{name}` is a folder, not a git repository"),
     }
 }
@@ -413,7 +419,7 @@ fn set(
         if !paths.is_empty() {
             document.set(&[name, "paths"], json!(paths))?;
         }
-        anyhow::Ok(())
+        Ok::<_, Error>(())
     })?;
     status!("Updated repo '{name}'");
     Ok(())
@@ -427,9 +433,9 @@ fn update(
 ) -> Result<()> {
     let config = workspace.config()?;
     if revision.is_some() && names.len() != 1 {
-        return Err(
-            Usage("a branch, tag or commit needs the name of one repository".to_owned()).into(),
-        );
+        return Err(Error::usage(
+            "a branch, tag or commit needs the name of one repository",
+        ));
     }
     let repos = match names {
         [] => config.repos()?,

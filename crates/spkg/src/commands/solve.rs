@@ -1,12 +1,11 @@
 //! `spkg solve`.
 
-use anyhow::Result;
+use spkg_core::concretize::{Locking, preview};
+use spkg_core::{Result, Workspace};
 use spkg_solve::{Criterion, Effort, Scope, Solution};
 
 use crate::solving::{DisplayArgs, SolveArgs};
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::concretize::{Locking, preview};
 
 /// Like `spec`, and show how the answer scores on each criterion
 #[derive(Debug, clap::Args)]

@@ -1,11 +1,10 @@
 //! `spkg spec`.
 
-use anyhow::Result;
+use spkg_core::concretize::{Locking, preview};
+use spkg_core::{Result, Workspace};
 
 use crate::solving::{DisplayArgs, SolveArgs};
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::concretize::{Locking, preview};
 
 /// Show what would be installed for some specs, or for the environment
 #[derive(Debug, clap::Args)]

@@ -2,13 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use spkg_core::{Error, Result, Workspace};
 
 use crate::building::{ChecksumArgs, targets, with_sources};
-use crate::failure::Usage;
 use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
 
 /// Download and unpack sources; without specs, those of the whole environment
 #[derive(Debug, clap::Args)]
@@ -44,7 +42,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         specs.retain(|spec| !installs.is_installed(spec.dag_hash()));
     }
     if args.path.is_some() && specs.len() > 1 {
-        return Err(Usage("`--path` takes the sources of one spec".into()).into());
+        return Err(Error::usage("`--path` takes the sources of one spec"));
     }
     let folder = args.path.map(std::path::absolute).transpose()?;
     with_sources(

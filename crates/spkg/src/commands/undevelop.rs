@@ -1,10 +1,9 @@
 //! `spkg undevelop`.
 
-use anyhow::{Result, bail};
 use spkg_config::Section;
+use spkg_core::{Error, Result, Workspace};
 
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
 
 /// Stop building packages from a working copy, which stays where it is
 #[derive(Debug, clap::Args)]
@@ -43,7 +42,8 @@ fn undevelop(args: &Args, workspace: &Workspace) -> Result<()> {
             .collect(),
     };
     if let Some(name) = names.iter().find(|name| !developed.contains(name)) {
-        bail!("`{name}` is not being developed\nhint: `spkg config get develop` shows what is");
+        return Err(Error::refused(format!("`{name}` is not being developed"))
+            .hint("`spkg config get develop` shows what is"));
     }
     let config = environment.config();
     for name in names {

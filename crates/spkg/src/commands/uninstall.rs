@@ -2,15 +2,14 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Result, bail};
+use spkg_core::installed::{Selector, specs_of};
+use spkg_core::words::brief;
+use spkg_core::{Error, Result, Workspace};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 use spkg_store::{Installs, State};
 
 use crate::removal::{self, User};
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::installed::{Selector, specs_of};
-use spkg_core::words::brief;
 
 /// Remove installed packages
 #[derive(Debug, clap::Args)]
@@ -95,10 +94,7 @@ fn without_what_is_needed(
             status!("Keeping what the environment `{name}` needs:\n{list}");
             kept.extend(user.lockfile.specs());
         } else {
-            bail!(
-                "the environment `{name}` needs:\n{list}\n\
-                 hint: `spkg -e {name} uninstall` removes them from there, and `--force` from anywhere"
-            );
+            return Err(Error::refused(format!("the environment `{name}` needs:\n{list}")).hint(format!("`spkg -e {name} uninstall` removes them from there, and `--force` from anywhere")));
         }
     }
     let for_environments: HashSet<_> = kept[dependents.len()..].iter().copied().collect();
@@ -107,11 +103,11 @@ fn without_what_is_needed(
         .filter(|spec| !for_environments.contains(spec))
         .collect();
     if !others.is_empty() && !clears_environment {
-        bail!(
-            "other installed packages depend on what is to be removed:\n{}\n\
-             hint: `--dependents` removes them too",
+        return Err(Error::refused(format!(
+            "other installed packages depend on what is to be removed:\n{}",
             brief(others)
-        );
+        ))
+        .hint("`--dependents` removes them too"));
     } else if !others.is_empty() {
         status!(
             "Keeping what these packages outside the environment need:\n{}",

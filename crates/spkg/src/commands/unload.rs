@@ -1,6 +1,7 @@
 //! `spkg unload`.
 
-use anyhow::{Context, Result};
+use spkg_core::installed::Selector;
+use spkg_core::{Context, Result, WithHint, Workspace};
 use spkg_modules::run::LOADED_HASHES;
 use spkg_shell::{Changes, Op};
 use spkg_spec::ConcreteSpec;
@@ -8,8 +9,6 @@ use spkg_spec::ConcreteSpec;
 use super::load::loaded_hashes;
 use crate::shell::ShellArgs;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::installed::Selector;
 
 /// Take loaded packages out of this shell's environment
 #[derive(Debug, clap::Args)]
@@ -34,7 +33,8 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         let is_loaded = !selector.any(std::slice::from_ref(&query))?.is_empty();
         is_loaded
             .then_some(())
-            .with_context(|| format!("`{query}` is not loaded\nhint: see `spkg load --list`"))?;
+            .with_context(|| format!("`{query}` is not loaded"))
+            .hint("see `spkg load --list`")?;
         leaving.push(selector.one(&query, None)?.spec);
     }
     let shell = args.shell.require("unload")?;

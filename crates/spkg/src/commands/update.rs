@@ -1,13 +1,12 @@
 //! `spkg update`.
 
-use anyhow::{Result, bail};
+use spkg_core::concretize::{Locking, ReusePolicy, SolveOptions, lock};
+use spkg_core::{Error, Result, Workspace};
 use spkg_env::{Change, Lockfile};
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, traverse};
 
 use crate::output::{ACCENT, DIM, SUCCESS, WARNING, paint};
 use crate::solving::TestArg;
-use spkg_core::Workspace;
-use spkg_core::concretize::{Locking, ReusePolicy, SolveOptions, lock};
 
 /// Move locked packages to what would be chosen now, and print the difference
 ///
@@ -90,7 +89,7 @@ fn ensure_locked(name: &str, lockfile: &Lockfile) -> Result<()> {
     } else {
         "`spkg find -c` lists what is locked".to_owned()
     };
-    bail!("the lockfile has no package `{name}`\nhint: {hint}")
+    Err(Error::refused(format!("the lockfile has no package `{name}`")).hint(hint))
 }
 
 fn print(change: &Change) {

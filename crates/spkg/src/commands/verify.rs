@@ -1,15 +1,14 @@
 //! `spkg verify`.
 
-use anyhow::{Result, bail};
+use spkg_core::installed::{Selector, specs_of};
+use spkg_core::words::counted;
+use spkg_core::workspace::Freshness;
+use spkg_core::{Error, Result, Workspace, bail};
 use spkg_spec::ConcreteSpec;
 use spkg_store::State;
 use spkg_store::verify::{Differences, check_file, check_libraries, check_prefix};
 
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::installed::{Selector, specs_of};
-use spkg_core::words::counted;
-use spkg_core::workspace::Freshness;
 
 /// Check installed packages
 #[derive(Debug, clap::Args)]
@@ -111,10 +110,11 @@ fn manifest(args: &Manifest, workspace: &Workspace) -> Result<()> {
         );
     }
     if !all.is_empty() {
-        bail!(
-            "found differences in {}\nhint: `spkg install --overwrite SPEC` builds a package again",
+        return Err(Error::refused(format!(
+            "found differences in {}",
             counted(all.len(), "path")
-        );
+        ))
+        .hint("`spkg install --overwrite SPEC` builds a package again"));
     }
     Ok(())
 }

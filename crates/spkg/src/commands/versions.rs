@@ -1,9 +1,8 @@
 //! `spkg versions`.
 
-use anyhow::Result;
+use spkg_core::{Result, Workspace};
 
 use crate::output;
-use spkg_core::Workspace;
 
 /// List the versions that a package's recipe declares
 #[derive(Debug, clap::Args)]

@@ -1,13 +1,12 @@
 //! `spkg why`.
 
-use anyhow::{Result, bail};
+use spkg_core::concretize::{Locking, Solver, lock};
+use spkg_core::{Result, Workspace, bail};
 use spkg_solve::{Alternative, Scope, Verdict, Why, some_of};
 use spkg_spec::{ConcreteSpec, Spec};
 
 use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::concretize::{Locking, Solver, lock};
 
 /// Say what brings a package into a graph, and why it is not newer or at its defaults
 ///
@@ -30,10 +29,11 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let subject: Spec = args.package.parse()?;
-    let solver = Solver::new(workspace, &args.solve);
+    let options = args.solve.options();
+    let solver = Solver::new(workspace, &options);
     let (requests, roots): (Vec<Spec>, Vec<ConcreteSpec>) =
         if args.specs.is_empty() && workspace.environment()?.is_some() {
-            let lockfile = lock(workspace, &args.solve, &Locking::default())?.lockfile;
+            let lockfile = lock(workspace, &options, &Locking::default())?.lockfile;
             let roots = lockfile.all_roots().into_iter();
             roots
                 .map(|it| (it.spec.clone(), it.concrete.clone()))

@@ -1,11 +1,9 @@
 //! Prints concrete specs as `spec`, `solve` and `concretize` do.
 
-use anyhow::Result;
+use spkg_core::{Error, Result, Workspace, installed};
 use spkg_spec::{ConcreteSpec, Cover, DISPLAY_FORMAT, Format, FormatContext, InstallStatus, Tree};
 
 use crate::output;
-use spkg_core::Workspace;
-use spkg_core::installed;
 
 const SHORT_HASH: usize = 7;
 
@@ -90,7 +88,7 @@ impl DisplayArgs {
 
     fn print_tree(&self, workspace: &Workspace, roots: &[ConcreteSpec]) -> Result<()> {
         let installs = (!self.no_install_status)
-            .then(|| anyhow::Ok(workspace.store()?.installs()?))
+            .then(|| Ok::<_, Error>(workspace.store()?.installs()?))
             .transpose()?;
         let status = installs.as_ref().map(|installs| {
             |spec: &ConcreteSpec| installed::status_or_cached(workspace, installs, spec)

@@ -1,8 +1,8 @@
 //! The flags and the output that the commands which solve have in common.
 
-mod display;
-
 use spkg_core::concretize::{ReusePolicy, SolveOptions, Tested};
+
+mod display;
 
 pub(crate) use display::{DisplayArgs, print_tree};
 

@@ -1,11 +1,10 @@
 //! Mistakes in the configuration that show only beside the recipes.
 
-use anyhow::Result;
 use spkg_config::External;
+use spkg_core::{Result, Workspace};
 
 use super::Findings;
 use super::directives::variant_problems;
-use spkg_core::Workspace;
 
 pub(super) fn packages(workspace: &Workspace) -> Result<Findings> {
     let (recipes, mut findings) = (workspace.recipes()?, Findings::default());

@@ -6,15 +6,14 @@ mod properties;
 
 use std::fmt::Display;
 
-use anyhow::Result;
+use spkg_core::words::counted;
+use spkg_core::{Result, Workspace};
 use spkg_host::parallel::map_in_order;
 use spkg_recipe::Error;
 use spkg_spec::Name;
 
 use crate::failure::Exit;
 use crate::output::{BOLD, ERROR, SUCCESS, paint};
-use spkg_core::Workspace;
-use spkg_core::words::counted;
 
 /// Check recipes or configuration for mistakes
 #[derive(Debug, clap::Args)]

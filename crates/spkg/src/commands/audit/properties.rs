@@ -1,6 +1,6 @@
 //! Whether a recipe is finished, and its sources are pinned well.
 
-use anyhow::Result;
+use spkg_core::Result;
 use spkg_fetch::{Algorithm, Source};
 use spkg_recipe::{Details, Location, Recipe, Recipes};
 

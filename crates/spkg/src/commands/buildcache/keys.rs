@@ -2,13 +2,12 @@
 
 use std::io::IsTerminal;
 
-use anyhow::Result;
+use spkg_core::workspace::Direction;
+use spkg_core::{Result, Workspace};
 use spkg_fetch::Downloader;
 
 use crate::commands::gpg;
 use crate::output;
-use spkg_core::Workspace;
-use spkg_core::workspace::Direction;
 
 /// List the public keys that caches offer, or trust them
 #[derive(Debug, clap::Args)]

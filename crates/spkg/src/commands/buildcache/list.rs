@@ -1,15 +1,14 @@
 //! `spkg buildcache list`
 
-use anyhow::Result;
 use spkg_cache::Patience;
+use spkg_core::installed::provides;
+use spkg_core::words::counted;
+use spkg_core::{Result, Workspace};
 use spkg_spec::{Arch, Name, Spec};
 
 use crate::listing::Listing;
 use crate::output;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::installed::provides;
-use spkg_core::words::counted;
 
 /// List the specs in the indexes of the binary mirrors
 #[derive(Debug, clap::Args)]

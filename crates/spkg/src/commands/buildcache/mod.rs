@@ -1,13 +1,11 @@
 //! `spkg buildcache`
 
+use spkg_core::{Result, Workspace};
+
 mod keys;
 mod list;
 mod push;
 mod update_index;
-
-use anyhow::Result;
-
-use spkg_core::Workspace;
 
 /// Push to binary caches, and see what they hold
 #[derive(Debug, clap::Args)]

@@ -4,18 +4,17 @@ use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Result, bail, ensure};
 use spkg_cache::{Mirror, Publisher, is_cacheable};
+use spkg_core::installed::Selector;
+use spkg_core::words::{brief, counted};
+use spkg_core::workspace::Direction;
+use spkg_core::{Error, Result, Workspace, bail, ensure};
 use spkg_host::parallel::map_in_order;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 
 use super::update_index;
 use crate::failure;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::installed::Selector;
-use spkg_core::words::{brief, counted};
-use spkg_core::workspace::Direction;
 
 /// Pack installed specs into a cache; without specs, those of the whole environment
 #[derive(Debug, clap::Args)]
@@ -81,8 +80,10 @@ pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
 
     let not_installed = format!("these are not installed:\n{}", brief(&missing));
     let is_incomplete = !missing.is_empty() && !args.allow_missing;
-    let refusal = format!("{not_installed}\nhint: install them, or pass `--allow-missing`");
-    ensure!(!(is_incomplete && args.fail_fast), refusal);
+    let refusal = || Error::refused(&not_installed).hint("install them, or pass `--allow-missing`");
+    if is_incomplete && args.fail_fast {
+        return Err(refusal());
+    }
     if args.allow_missing && !missing.is_empty() {
         warning!("{not_installed}");
     }
@@ -106,7 +107,9 @@ pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         "{} could not be pushed",
         counted(failed, "spec")
     );
-    ensure!(!is_incomplete, refusal);
+    if is_incomplete {
+        return Err(refusal());
+    }
     Ok(())
 }
 
@@ -120,10 +123,11 @@ impl Args {
         }
         let environment = workspace.require_environment("buildcache push")?;
         let mut roots = environment.lockfile()?.all_roots();
-        ensure!(
-            !roots.is_empty(),
-            "the environment has no concrete specs\nhint: run `spkg install`"
-        );
+        if roots.is_empty() {
+            return Err(
+                Error::refused("the environment has no concrete specs").hint("run `spkg install`")
+            );
+        }
         let is_locked = |group: &&String| roots.iter().any(|root| root.group == **group);
         if let Some(group) = self.groups.iter().find(|group| !is_locked(group)) {
             bail!("the lockfile has no group `{group}`");

@@ -2,13 +2,11 @@
 
 use std::collections::HashSet;
 
-use anyhow::{Result, ensure};
 use spkg_cache::{Indexed, Mirror, Publisher};
-use spkg_spec::ConcreteSpec;
-
-use spkg_core::Workspace;
 use spkg_core::words::counted;
 use spkg_core::workspace::Direction;
+use spkg_core::{Result, Workspace, ensure};
+use spkg_spec::ConcreteSpec;
 
 /// List a cache's specs in its index, so that solves can reuse them
 #[derive(Debug, clap::Args)]

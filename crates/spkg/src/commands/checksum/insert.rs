@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use spkg_core::{Context, Result, WithHint};
 use spkg_spec::Version;
 
 /// `new` is newest first. `class_line` counts from 1.
@@ -12,12 +12,14 @@ pub(super) fn add_versions(file: &Path, class_line: u32, new: &[(&Version, Strin
         return Ok(());
     }
     let text = with_versions(&fs_err::read_to_string(file)?, class_line as usize, new);
-    let text = text.with_context(|| {
-        format!(
-            "{} has no plain `version` directive to put them next to\nhint: copy the lines above",
-            file.display()
-        )
-    })?;
+    let text = text
+        .with_context(|| {
+            format!(
+                "{} has no plain `version` directive to put them next to",
+                file.display()
+            )
+        })
+        .hint("copy the lines above")?;
     Ok(spkg_host::write_atomic(file, text)?)
 }
 

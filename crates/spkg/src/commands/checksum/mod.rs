@@ -4,15 +4,14 @@ mod insert;
 
 use std::num::NonZeroUsize;
 
-use anyhow::{Context, Result, bail, ensure};
+use spkg_core::words::counted;
+use spkg_core::{Context, Error, Result, Workspace, bail, ensure};
 use spkg_fetch::{Algorithm, Source, UrlSource};
 use spkg_recipe::{Recipe, ReleaseSearch};
 use spkg_spec::{Spec, Version};
 
 use crate::releases::{self, Download, Found, Stage};
 use crate::{editing, editor, failure};
-use spkg_core::Workspace;
-use spkg_core::words::counted;
 
 /// Download versions of a package, and print or verify their checksums
 #[derive(Debug, clap::Args)]
@@ -54,7 +53,9 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let recipe = workspace.recipes()?.get(name)?;
     let search = workspace.recipes()?.release_search(name)?;
     if let Some(instructions) = &search.manual_download {
-        bail!("`{name}` has to be downloaded by hand\nhint: {instructions}");
+        return Err(
+            Error::refused(format!("`{name}` has to be downloaded by hand")).hint(instructions),
+        );
     }
     let file = args
         .add_to_package
@@ -63,10 +64,10 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
 
     let (versions, found) = args.select(&request, &recipe, &search, workspace)?;
     let derived = derived_sources(name, versions, args.is_explicit(), workspace)?;
-    ensure!(
-        !derived.is_empty(),
-        "found no archive of `{request}`\nhint: name a version, or give the recipe a `list_url`"
-    );
+    if derived.is_empty() {
+        return Err(Error::refused(format!("found no archive of `{request}`"))
+            .hint("name a version, or give the recipe a `list_url`"));
+    }
     // What `install` would download comes first, since another archive of the version may differ.
     let mut wanted = derived.clone();
     for (version, source) in &mut wanted {

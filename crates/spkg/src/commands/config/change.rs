@@ -2,12 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
 use spkg_config::{Assignment, MANIFEST, Section, yaml};
+use spkg_core::{Context, Error, Result, Workspace};
 
 use crate::editor;
-use crate::failure::Usage;
-use spkg_core::Workspace;
 
 #[derive(Debug, clap::Args)]
 #[group(required = true, multiple = true)]
@@ -48,9 +46,8 @@ pub(super) fn add(args: &Add, scope: Option<&str>, workspace: &Workspace) -> Res
     if let Some(path) = &args.path {
         let assignment = Assignment::parse(path)?;
         if !path.contains(':') {
-            bail!(Usage(format!(
-                "`{path}` has no value\nhint: write it like `config:build_jobs:4`"
-            )));
+            return Err(Error::usage(format!("`{path}` has no value"))
+                .hint("write it like `config:build_jobs:4`"));
         }
         config.add(scope, &assignment.to_node())?;
     }
@@ -77,7 +74,7 @@ pub(super) fn remove(args: &Remove, scope: Option<&str>, workspace: &Workspace) 
             assignment.section
         ),
     };
-    bail!("`{}` is not in the scope `{here}`\nhint: {hint}", args.path)
+    Err(Error::refused(format!("`{}` is not in the scope `{here}`", args.path)).hint(hint))
 }
 
 pub(super) fn edit(args: &Edit, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
@@ -88,9 +85,7 @@ pub(super) fn edit(args: &Edit, scope: Option<&str>, workspace: &Workspace) -> R
             let file = workspace.config()?.writable_scope(scope)?.file_of(section);
             file.context("the scope has no file")?
         }
-        _ => bail!(Usage(
-            "name a section, or activate an environment".to_owned()
-        )),
+        _ => return Err(Error::usage("name a section, or activate an environment")),
     };
     if args.print_file {
         outln!("{}", file.display());

@@ -1,11 +1,9 @@
 //! `spkg config`.
 
+use spkg_core::{Result, Workspace};
+
 mod change;
 mod show;
-
-use anyhow::Result;
-
-use spkg_core::Workspace;
 
 /// Show and change configuration
 #[derive(Debug, clap::Args)]

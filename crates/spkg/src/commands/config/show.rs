@@ -1,11 +1,10 @@
 //! The `config` commands that only read.
 
-use anyhow::{Context, Result};
 use spkg_config::{Config, Node, Origin, Section, yaml};
+use spkg_core::{Context, Result, Workspace};
 
 use crate::failure::{self, Exit};
 use crate::output::{DIM, paint};
-use spkg_core::Workspace;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Selection {

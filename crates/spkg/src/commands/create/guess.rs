@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use spkg_core::Result;
 use spkg_fetch::address::{archive_extension, download_name};
 use spkg_fetch::unpack::unpack_source;
 use spkg_spec::Version;

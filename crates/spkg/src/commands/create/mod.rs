@@ -5,8 +5,8 @@ mod templates;
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
+use spkg_core::{Context, Error, Result, WithHint, Workspace, bail};
 use spkg_fetch::UrlSource;
 use spkg_fetch::address::{archive_extension, file_url, redact};
 use spkg_recipe::{Generation, ReleaseSearch, Repository};
@@ -17,7 +17,6 @@ use self::templates::{Draft, Template};
 use crate::editing::RepositoryArgs;
 use crate::editor;
 use crate::releases::{self, Found, Stage};
-use spkg_core::Workspace;
 
 /// Write a new recipe, from the address of a release if you give one
 #[derive(Debug, clap::Args)]
@@ -59,18 +58,16 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         (None, Some(url)) => guess::name(url, version.as_ref()),
         (given, _) => given.or(args.url.as_ref()).cloned().unwrap_or_default(),
     };
-    let name = guess::simplified(&name).with_context(|| {
-        format!("`{name}` cannot be a package's name\nhint: give one of letters, digits and `-` with `--name`")
-    })?;
+    let name = guess::simplified(&name)
+        .with_context(|| format!("`{name}` cannot be a package's name"))
+        .hint("give one of letters, digits and `-` with `--name`")?;
     let forced = args.template.as_deref().map(Template::named);
     let check_vacant = |template: &Template| {
         let file = repository.recipe_file(&template.package_name(&name));
-        let hint = "hint: change it with `spkg edit`, or replace it with `--force`";
-        ensure!(
-            args.force || !file.exists(),
-            "{} exists\n{hint}",
-            file.display()
-        );
+        if file.exists() && !args.force {
+            let refusal = Error::refused(format!("{} exists", file.display()));
+            return Err(refusal.hint("change it with `spkg edit`, or replace it with `--force`"));
+        }
         Ok(file)
     };
     forced.map(check_vacant).transpose()?;

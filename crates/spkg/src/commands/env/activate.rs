@@ -2,15 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
 use spkg_config::MANIFEST;
+use spkg_core::{Error, Result, Workspace, bail, ensure};
 use spkg_env::{Activation, DEFAULT_VIEW, Environment, NamedView};
 use spkg_shell::Shell;
 
 use super::create;
-use crate::failure::Usage;
 use crate::shell::ShellArgs;
-use spkg_core::Workspace;
 
 /// The name of the environment that is taken when none is given.
 const DEFAULT: &str = "default";
@@ -111,8 +109,8 @@ pub(super) fn deactivate(shell: ShellArgs, workspace: &Workspace) -> Result<()> 
 
 fn refuse_global_choice(workspace: &Workspace) -> Result<()> {
     if workspace.options().environment != spkg_core::EnvironmentChoice::Activated {
-        bail!(Usage(
-            "`-e`, `-D` and `-E` do not go with `env activate` or `env deactivate`".into()
+        return Err(Error::usage(
+            "`-e`, `-D` and `-E` do not go with `env activate` or `env deactivate`",
         ));
     }
     Ok(())

@@ -2,11 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
 use spkg_config::{Node, Section};
+use spkg_core::{Error, Result, Workspace};
 use spkg_env::{Blueprint, LOCKFILE};
-
-use spkg_core::Workspace;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -46,10 +44,10 @@ pub(super) fn run(args: &Args, workspace: &Workspace) -> Result<()> {
     };
     for other in &args.include_concrete {
         let lockfile = workspace.find_environment(other)?.join(LOCKFILE);
-        ensure!(
-            lockfile.is_file(),
-            "`{other}` has no lockfile\nhint: run `spkg -e {other} concretize`"
-        );
+        if !lockfile.is_file() {
+            return Err(Error::refused(format!("`{other}` has no lockfile"))
+                .hint(format!("run `spkg -e {other} concretize`")));
+        }
         blueprint.included_lockfiles.push(lockfile);
     }
     let folder = folder_for(&args.name, args.dir, workspace)?;

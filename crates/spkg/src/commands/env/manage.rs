@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use spkg_core::{Context, Error, Result, WithHint, Workspace, ensure};
 use spkg_env::Catalog;
 
 use crate::output::{self, ACCENT, SUCCESS, paint};
-use spkg_core::Workspace;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Remove {
@@ -101,7 +100,10 @@ pub(super) fn untrack(args: &Remove, workspace: &Workspace) -> Result<()> {
         .zip(&folders)
         .find(|(_, folder)| !folder.is_symlink())
     {
-        bail!("`{name}` is not a tracked environment\nhint: `spkg env remove {name}` deletes it");
+        return Err(
+            Error::refused(format!("`{name}` is not a tracked environment"))
+                .hint(format!("`spkg env remove {name}` deletes it")),
+        );
     }
     for folder in folders {
         let target = fs_err::read_link(&folder)?;
@@ -139,12 +141,15 @@ pub(super) fn track(args: &Track, workspace: &Workspace) -> Result<()> {
         .name
         .as_deref()
         .or(own_name)
-        .context("the folder has no name\nhint: pass `--name`")?;
+        .context("the folder has no name")
+        .hint("pass `--name`")?;
     let link = workspace.catalog()?.folder(name)?;
-    ensure!(
-        link.symlink_metadata().is_err(),
-        "there is already an environment `{name}`\nhint: pass `--name`"
-    );
+    if link.symlink_metadata().is_ok() {
+        return Err(
+            Error::refused(format!("there is already an environment `{name}`"))
+                .hint("pass `--name`"),
+        );
+    }
     fs_err::create_dir_all(link.parent().unwrap_or(&link))?;
     fs_err::os::unix::fs::symlink(&folder, &link)?;
     status!("Tracking {} as {name}", folder.display());
@@ -177,10 +182,11 @@ fn ensure_unused(
     catalog: &Catalog,
     workspace: &Workspace,
 ) -> Result<()> {
-    ensure!(
-        active_folder(workspace).as_deref() != Some(folder),
-        "`{name}` is active\nhint: run `spkg env deactivate` first"
-    );
+    if active_folder(workspace).as_deref() == Some(folder) {
+        return Err(
+            Error::refused(format!("`{name}` is active")).hint("run `spkg env deactivate` first")
+        );
+    }
     for other in catalog
         .names()?
         .into_iter()
@@ -195,7 +201,8 @@ fn ensure_unused(
             .iter()
             .any(|file| file.parent() == Some(folder))
         {
-            bail!("`{name}` is included in `{other}`\nhint: take it out of that manifest first");
+            return Err(Error::refused(format!("`{name}` is included in `{other}`"))
+                .hint("take it out of that manifest first"));
         }
     }
     Ok(())

@@ -5,10 +5,9 @@ mod create;
 mod manage;
 mod view;
 
-use anyhow::Result;
+use spkg_core::{Result, Workspace};
 
 use crate::shell::ShellArgs;
-use spkg_core::Workspace;
 
 /// Manage environments
 #[derive(Debug, clap::Args)]

@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use spkg_config::Node;
+use spkg_core::{Error, Result, Workspace, ensure};
 use spkg_env::{DEFAULT_VIEW, Environment, NamedView};
-
-use spkg_core::Workspace;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -50,7 +48,7 @@ fn enable(environment: &Environment, path: Option<&Path>, workspace: &Workspace)
     }
     if let Some(old) = old.as_ref().filter(|old| old.view.root != new.view.root) {
         let (from, to) = (&old.view.root, &new.view.root);
-        anyhow::ensure!(
+        ensure!(
             !to.starts_with(from),
             "`{}` is inside the view that it would replace",
             to.display()
@@ -83,7 +81,10 @@ fn disable(environment: &Environment) -> Result<()> {
             return Ok(manifest.set(&["view"], serde_json::json!(false))?);
         }
         let is_removed = manifest.remove(&["view", DEFAULT_VIEW])?;
-        anyhow::ensure!(is_removed, "the default view is not in `spack.yaml`\nhint: `spkg config blame view` shows where it is");
+        if !is_removed {
+            return Err(Error::refused("the default view is not in `spack.yaml`")
+                .hint("`spkg config blame view` shows where it is"));
+        }
         Ok(())
     })?;
     Ok(default.view.remove()?)

@@ -2,13 +2,12 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result};
+use spkg_core::installed::{Selector, specs_of};
+use spkg_core::{Context, Result, WithHint, Workspace};
 use spkg_spec::{ConcreteSpec, Spec};
 use spkg_store::{Install, State};
 
 use crate::commands::load::loaded_hashes;
-use spkg_core::Workspace;
-use spkg_core::installed::{Selector, specs_of};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Filter {
@@ -170,9 +169,13 @@ impl Filter {
                 let position = upstreams
                     .iter()
                     .position(|u| u.name == tree || u.install_tree == path());
-                Trees::One(Some(position.with_context(|| {
-                    format!("there is no install tree `{tree}`\nhint: use `local`, `upstream`, or a name from `spkg config get upstreams`")
-                })?))
+                Trees::One(Some(
+                    position
+                        .with_context(|| format!("there is no install tree `{tree}`"))
+                        .hint(
+                            "use `local`, `upstream`, or a name from `spkg config get upstreams`",
+                        )?,
+                ))
             }
         })
     }

@@ -6,14 +6,12 @@ mod requests;
 use std::collections::HashSet;
 use std::io::IsTerminal;
 
-use anyhow::Result;
+use spkg_core::words::counted;
+use spkg_core::{Result, Workspace, installed};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
 
 use crate::listing::Listing;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::installed;
-use spkg_core::words::counted;
 
 /// List and search installed packages
 #[derive(Debug, clap::Args)]
@@ -132,7 +130,9 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         } else {
             "--show-concretized"
         };
-        return Err(crate::failure::Usage(format!("`{flag}` needs an environment")).into());
+        return Err(spkg_core::Error::usage(format!(
+            "`{flag}` needs an environment"
+        )));
     }
     let queries = args.specs.parse(workspace)?;
     if args.show_configured_externals {

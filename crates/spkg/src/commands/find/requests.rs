@@ -1,6 +1,7 @@
 //! The parts of `find` that list what was asked for or declared, and not what is installed.
 
-use anyhow::{Result, bail};
+use spkg_core::words::counted;
+use spkg_core::{Result, Workspace, bail, installed};
 use spkg_env::{Environment, OutlinedRoot};
 use spkg_spec::{Format, FormatContext, InstallStatus, Spec};
 use spkg_store::Installs;
@@ -8,9 +9,6 @@ use spkg_store::Installs;
 use super::Args;
 use crate::listing::heading;
 use crate::output::{self, DIM, paint};
-use spkg_core::Workspace;
-use spkg_core::installed;
-use spkg_core::words::counted;
 
 /// Prints the roots of each group, and then those of included environments.
 pub(super) fn print_roots(

@@ -3,15 +3,14 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::Result;
 use clap::ValueEnum;
 use spkg_build::{BuildOptions, CacheUse, Request};
+use spkg_core::{Result, Workspace};
 use spkg_spec::ConcreteSpec;
 
 use crate::building::{ChecksumArgs, DirtyArgs};
 use crate::solving::{SolveArgs, TestArg};
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
 
 const BUILDING: &str = "Building";
 const CACHES: &str = "Binary caches";

@@ -1,7 +1,7 @@
 //! Prints a plan: the order, and all that is known of each build before its dependencies exist.
 
-use anyhow::Result;
 use spkg_build::{Action, BuildOptions, Plan, Step, check_externals, check_recipes, sources_of};
+use spkg_core::Result;
 use spkg_fetch::Sources;
 use spkg_recipe::build::Description;
 use spkg_shell::{Shell, Variables};

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use anyhow::Result;
 use spkg_build::Outcome;
+use spkg_core::Result;
 
 use super::{Ends, report};
 

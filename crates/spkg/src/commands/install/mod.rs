@@ -9,18 +9,17 @@ mod slurm;
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
 use spkg_build::slurm::Task;
 use spkg_build::{
     Binaries, BuildOptions, Builder, Installer, Limits, Outcome, Plan, Request, check_externals,
     check_recipes, has_changed, sources_of,
 };
+use spkg_core::{Result, Workspace};
 use spkg_spec::ConcreteSpec;
 
 pub(crate) use self::args::Args;
 use crate::building::{Interrupt, Progress, consent_to_deprecated, consent_to_unverified};
 use crate::output;
-use spkg_core::Workspace;
 
 /// How each step ended.
 type Ends = Vec<(ConcreteSpec, Outcome)>;
@@ -154,7 +153,9 @@ impl Install<'_> {
         if let Some(origin) = &self.workspace.config()?.settings()?.sandbox {
             let remark =
                 origin.remark("`config:sandbox` is enabled, and spkg cannot confine builds");
-            bail!(remark.hint("to build without it, pass `-c config:sandbox:enable:false`"));
+            return Err(remark
+                .hint("to build without it, pass `-c config:sandbox:enable:false`")
+                .into());
         }
         let recipes = self.workspace.recipes()?;
         if !options.allow_changed_recipes {

@@ -3,9 +3,9 @@
 use std::io::BufReader;
 use std::path::Path;
 
-use anyhow::{Result, anyhow};
 use spkg_build::log::Excerpt;
 use spkg_build::{Error, Failure, Outcome};
+use spkg_core::{Result, hints_in};
 use spkg_recipe::worker::WorkerError;
 use spkg_spec::ConcreteSpec;
 
@@ -78,18 +78,12 @@ fn failures(ends: &Ends) -> impl Iterator<Item = (&ConcreteSpec, &Failure)> {
 }
 
 fn print_error(spec: &ConcreteSpec, failure: &Failure) {
-    let mut causes: Vec<String> = anyhow::Chain::new(&failure.error)
-        .map(ToString::to_string)
-        .collect();
+    let mut causes = failure::messages(&failure.error);
     if let (Some(code), Some(cause)) = (blamed_code(&failure.error), causes.first_mut()) {
         *cause = format!("{}\nat `{code}`", cause.trim_end_matches([':', ' ']));
     }
-    let mut contexts = causes
-        .into_iter()
-        .rev()
-        .chain([format!("cannot install {}", spec.label())]);
-    let innermost = anyhow!(contexts.next().unwrap_or_default());
-    failure::print(&contexts.fold(innermost, anyhow::Error::context));
+    causes.insert(0, format!("cannot install {}", spec.label()));
+    failure::print_parts(causes, hints_in(&failure.error));
 }
 
 /// The line of a recipe that raised an exception. A command that failed explains itself in the log.

@@ -1,14 +1,12 @@
 //! Which concrete specs the command line and the environment ask for.
 
-use anyhow::{Result, bail, ensure};
 use spkg_build::Request;
+use spkg_core::concretize::{Locking, concretize_specs, lock};
+use spkg_core::{Error, Result, Workspace};
 use spkg_env::Environment;
 use spkg_spec::{ConcreteSpec, Spec};
 
 use super::Args;
-use crate::failure::Usage;
-use spkg_core::Workspace;
-use spkg_core::concretize::{Locking, concretize_specs, lock};
 
 pub(super) fn request(args: &Args, workspace: &Workspace) -> Result<Request> {
     workspace.config()?.warn_of_unused_sections()?;
@@ -37,10 +35,9 @@ pub(super) fn request(args: &Args, workspace: &Workspace) -> Result<Request> {
         } else {
             "name a package, as in `spkg install zlib`"
         };
-        return Err(Usage(format!(
-            "there is no spec to install, and no active environment\nhint: {hint}"
-        ))
-        .into());
+        return Err(
+            Error::usage("there is no spec to install, and no active environment").hint(hint),
+        );
     }
     let roots = concretize_specs(workspace, &args.specs.parse(workspace)?, &args.solving())?;
     Ok(args.request(roots.clone(), roots))
@@ -53,11 +50,13 @@ fn in_environment(args: &Args, workspace: &Workspace) -> Result<Request> {
     }
     if args.locked {
         let differences = environment()?.differences()?;
-        ensure!(
-            differences.is_empty(),
-            "the lockfile does not match the manifest:\n  {}\nhint: run `spkg concretize`",
-            differences.join("\n  ")
-        );
+        if !differences.is_empty() {
+            return Err(Error::refused(format!(
+                "the lockfile does not match the manifest:\n  {}",
+                differences.join("\n  ")
+            ))
+            .hint("run `spkg concretize`"));
+        }
     }
     let is_settled = args.locked
         || args.only_concrete
@@ -98,8 +97,9 @@ fn in_environment(args: &Args, workspace: &Workspace) -> Result<Request> {
                 .cloned(),
         );
         if roots.len() == before {
-            bail!(
-                "no spec in the environment matches `{wanted}`\nhint: add it with `spkg install --add`"
+            return Err(
+                Error::refused(format!("no spec in the environment matches `{wanted}`"))
+                    .hint("add it with `spkg install --add`"),
             );
         }
     }

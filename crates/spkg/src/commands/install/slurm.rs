@@ -3,10 +3,10 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 
-use anyhow::{Context, Result};
 use spkg_build::slurm::{Slurm, Submission};
 use spkg_build::{Action, Builder, Outcome, Plan, Step};
 use spkg_config::{Section, SlurmSettings};
+use spkg_core::{Context, Result};
 
 use super::{Ends, Install, ends};
 use crate::building::Interrupt;

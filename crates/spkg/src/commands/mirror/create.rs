@@ -4,18 +4,17 @@ use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use spkg_core::{Context, Error, Result, Workspace, ensure};
 use spkg_fetch::{Fetcher, Mirrored, Sources};
 use spkg_host::parallel::map_in_order;
 use spkg_recipe::Recipes;
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, Spec, Version, VersionList, traverse};
 
 use crate::building::{Interrupt, target};
-use crate::failure::{self, Usage};
+use crate::failure::{self};
 use crate::releases::DOWNLOADS_AT_ONCE;
 use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
 
 /// Download sources into a folder, to serve as a mirror where there is no network
 #[derive(Debug, clap::Args)]
@@ -70,7 +69,6 @@ enum Wanted {
 
 impl Args {
     pub(super) fn run(self, workspace: &Workspace) -> Result<()> {
-        let recipes = workspace.recipes()?;
         let mut excluded = Spec::parse_many(self.exclude_specs.as_deref().unwrap_or_default())?;
         excluded.extend(
             self.exclude_file
@@ -96,7 +94,7 @@ impl Args {
             if interrupt.has_arrived() {
                 return None;
             }
-            let added = self.add(wanted, &folder, &fetcher, recipes);
+            let added = self.add(wanted, &folder, &fetcher, workspace);
             let context = || format!("cannot mirror {}", wanted.label());
             added.with_context(context).inspect_err(failure::print).ok()
         };
@@ -126,10 +124,10 @@ impl Args {
                 return Ok(every_version(recipes));
             };
             let locked = environment.lockfile()?.specs();
-            ensure!(
-                !locked.is_empty(),
-                "the environment has no concrete specs\nhint: run `spkg concretize`"
-            );
+            if locked.is_empty() {
+                return Err(Error::refused("the environment has no concrete specs")
+                    .hint("run `spkg concretize`"));
+            }
             return Ok(builds(locked));
         }
         let requests = match &self.file {
@@ -137,7 +135,7 @@ impl Args {
             None => self.specs.parse(workspace)?,
         };
         if requests.is_empty() {
-            return Err(Usage("there are no specs to mirror".into()).into());
+            return Err(Error::usage("there are no specs to mirror"));
         }
         let (mut roots, mut others) = (Vec::new(), Vec::new());
         for request in requests {
@@ -183,8 +181,9 @@ impl Args {
         wanted: &Wanted,
         folder: &Path,
         fetcher: &Fetcher,
-        recipes: &Recipes,
+        workspace: &Workspace,
     ) -> Result<Mirrored> {
+        let recipes = workspace.recipes()?;
         let rules = recipes.details(wanted.name())?.redistribution;
         if !self.private
             && rules

@@ -1,10 +1,8 @@
 //! The subcommands that change the `mirrors` section.
 
-use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
 use spkg_config::{Config, Document, Position, Section};
-
-use spkg_core::Workspace;
+use spkg_core::{Error, Result, Workspace};
 
 const SCHEMES: [&str; 4] = ["file", "ftp", "http", "https"];
 
@@ -112,7 +110,10 @@ impl Add {
         let name = self.name.as_str();
         config.edit(self.scope.as_deref(), Section::Mirrors, |document| {
             if document.get(&[name]).is_some() {
-                bail!("there is a mirror `{name}` already\nhint: change it with `spkg mirror set-url {name} URL`");
+                return Err(
+                    Error::refused(format!("there is a mirror `{name}` already"))
+                        .hint(format!("change it with `spkg mirror set-url {name} URL`")),
+                );
             }
             Ok(document.set_at(&[name], entry, Position::First)?)
         })
@@ -232,11 +233,10 @@ impl Options {
 /// What to record for a URL or folder. A relative path in a file would count from that file.
 fn location(given: &str, config: &Config) -> Result<String> {
     match given.split_once("://") {
-        Some((scheme, _)) if !SCHEMES.contains(&scheme) => {
-            bail!(
-                "`{scheme}://` mirrors are not supported\nhint: use the mirror's `https://` address, or a folder"
-            )
-        }
+        Some((scheme, _)) if !SCHEMES.contains(&scheme) => Err(Error::refused(format!(
+            "`{scheme}://` mirrors are not supported"
+        ))
+        .hint("use the mirror's `https://` address, or a folder")),
         None if !given.starts_with(['/', '$', '~']) => Ok(config
             .paths()
             .resolve_from(&config.context().current_dir, given)
@@ -260,7 +260,10 @@ fn scopes_of(name: &str, only: Option<&str>, config: &Config) -> Result<Vec<Stri
         let place = only
             .map(|scope| format!(" in the `{}` scope", scope.name))
             .unwrap_or_default();
-        bail!("there is no mirror `{name}`{place}\nhint: `spkg mirror list` shows the mirrors");
+        return Err(
+            Error::refused(format!("there is no mirror `{name}`{place}"))
+                .hint("`spkg mirror list` shows the mirrors"),
+        );
     }
     Ok(scopes)
 }

@@ -3,10 +3,8 @@
 mod create;
 mod edit;
 
-use anyhow::Result;
+use spkg_core::{Result, Workspace};
 use spkg_fetch::address::redact;
-
-use spkg_core::Workspace;
 
 /// Manage mirrors of sources and binaries
 #[derive(Debug, clap::Args)]

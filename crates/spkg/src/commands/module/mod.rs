@@ -3,11 +3,10 @@
 mod names;
 mod refresh;
 
-use anyhow::Result;
+use spkg_core::{Result, Workspace};
 use spkg_modules::{Kind, ModuleSet};
 
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
 
 /// Write, find and remove module files
 #[derive(Debug, clap::Args)]
@@ -68,7 +67,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
 /// The one installed spec that the command line names.
 fn one_spec(specs: &SpecArgs, workspace: &Workspace) -> Result<spkg_spec::ConcreteSpec> {
     let [query] = &specs.parse(workspace)?[..] else {
-        return Err(crate::failure::Usage("name exactly one spec".to_owned()).into());
+        return Err(spkg_core::Error::usage("name exactly one spec"));
     };
     Ok(spkg_core::installed::Selector::new(workspace)?
         .one(query, None)?

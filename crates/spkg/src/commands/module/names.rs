@@ -1,14 +1,13 @@
 //! `spkg module KIND find` and `loads`.
 
-use anyhow::{Result, bail};
+use spkg_core::installed::{Selector, specs_of};
+use spkg_core::{Error, Result, Workspace};
 use spkg_modules::{ModuleSet, Modules};
 use spkg_shell::Shell;
 use spkg_spec::{ConcreteSpec, DEFAULT_FORMAT, DepTypes, Order, traverse};
 
 use super::one_spec;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::installed::{Selector, specs_of};
 
 /// Print the name of a package's module
 #[derive(Debug, clap::Args)]
@@ -62,7 +61,8 @@ pub(super) fn find(args: &Find, set: &ModuleSet, workspace: &Workspace) -> Resul
                 Some((_, path)) if args.full_path => words.push(path.display().to_string()),
                 Some((name, _)) => words.push(name),
                 None if *node == spec => {
-                    bail!("{} has no module\nhint: modules.yaml excludes it, or its upstream wrote none", spec.label())
+                    return Err(Error::refused(format!("{} has no module", spec.label()))
+                        .hint("modules.yaml excludes it, or its upstream wrote none"));
                 }
                 None => debug!("{} has no module", node.label()),
             }

@@ -1,15 +1,14 @@
 //! `spkg module KIND refresh`, `rm` and `setdefault`.
 
-use anyhow::{Context, Result, bail};
+use spkg_core::installed::{Selector, specs_of};
+use spkg_core::words::counted;
+use spkg_core::{Context, Result, Workspace, bail};
 use spkg_modules::{Content, Edit, ModuleSet, Plan, Request};
 use spkg_store::State;
 
 use super::one_spec;
 use crate::output;
 use crate::specs::SpecArgs;
-use spkg_core::Workspace;
-use spkg_core::installed::{Selector, specs_of};
-use spkg_core::words::counted;
 
 /// Bring module files up to date: all of them, or none
 #[derive(Debug, clap::Args)]

@@ -2,9 +2,9 @@
 
 use clap::{Arg, Command, CommandFactory};
 use spkg_config::Section;
+use spkg_core::Workspace;
 
 use crate::cli::Cli;
-use spkg_core::Workspace;
 
 /// The words that could stand in place of the last one. With none, the shell offers files.
 pub(super) fn candidates(mut words: Vec<String>, workspace: &Workspace) -> Vec<String> {
@@ -98,7 +98,7 @@ fn values(arg: &Arg, typed: &str, workspace: &Workspace) -> Vec<String> {
     found.unwrap_or_default()
 }
 
-fn packages(typed: &str, workspace: &Workspace) -> anyhow::Result<Vec<String>> {
+fn packages(typed: &str, workspace: &Workspace) -> spkg_core::Result<Vec<String>> {
     let sigil = &typed[..typed.len() - typed.trim_start_matches(['^', '%']).len()];
     let names = workspace.recipes()?.names();
     Ok(names.iter().map(|name| format!("{sigil}{name}")).collect())

@@ -4,12 +4,11 @@ mod complete;
 
 use std::ffi::OsString;
 
-use anyhow::Result;
 use clap::parser::ValueSource;
+use spkg_core::{Result, Workspace};
 use spkg_shell::Shell;
 
 use crate::failure::Exit;
-use spkg_core::Workspace;
 
 /// Set up a shell
 #[derive(Debug, clap::Args)]
