@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, SystemTime};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,7 @@ pub use libc::Libc;
 
 /// The folder of cached answers. The number is the version of their format.
 const CACHE_FOLDER: &str = "probes-v1";
+const FAILURE_IS_KEPT_FOR: Duration = Duration::from_secs(60 * 60);
 /// What every compiler's own library folders may hold.
 const STANDARD_LIBRARIES: [&str; 3] = ["libc", "libc++", "libstdc++"];
 
@@ -150,6 +152,28 @@ impl Probes {
         }
     }
 
+    /// The answer that is cached for a compiler. Nothing is run.
+    pub fn cached(&self, command: &CompilerCommand) -> Option<CompilerFacts> {
+        self.load(command)
+    }
+
+    /// Why the compiler failed, if it did so in the last hour on this machine and with the same
+    /// `module_path`. A failure can pass with no file changed, as when a licence server returns.
+    pub fn recent_failure(&self, command: &CompilerCommand, module_path: &str) -> Option<String> {
+        let (time, why): (SystemTime, _) = self.load(&attempt(command, module_path))?;
+        let is_recent = time.elapsed().is_ok_and(|age| age < FAILURE_IS_KEPT_FOR);
+        is_recent.then_some(why)
+    }
+
+    /// Keeps a failure for [`recent_failure`](Self::recent_failure).
+    pub fn note_failure(&self, command: &CompilerCommand, module_path: &str, why: &str) {
+        self.store(
+            &attempt(command, module_path),
+            [],
+            &(SystemTime::now(), why),
+        );
+    }
+
     /// Probes a compiler in this process's environment.
     pub fn compiler(&self, command: &CompilerCommand) -> Result<CompilerFacts, ProbeError> {
         self.compiler_with(command, || Ok(None))
@@ -227,6 +251,14 @@ impl Probes {
                 .join(data_encoding::HEXLOWER.encode(&digest[..16]) + ".json"),
         )
     }
+}
+
+/// All that a failure is known to depend on. A cache folder is often shared by a cluster's nodes,
+/// and a compiler may work on only some of them.
+fn attempt<'a>(command: &'a CompilerCommand, module_path: &'a str) -> impl Serialize + 'a {
+    let machine = nix::unistd::gethostname().ok();
+    let executable = FileIdentity::of(&command.executable).ok();
+    (command, module_path, machine, executable)
 }
 
 /// All that the compiler prints under `-v`.

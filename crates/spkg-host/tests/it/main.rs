@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod files;
+mod gpus;
 mod machine;
 mod probes;
 mod trees;
