@@ -2,6 +2,7 @@
 
 mod checkout;
 mod lookup;
+mod mirrored;
 mod restore;
 mod sync;
 

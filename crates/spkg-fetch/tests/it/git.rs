@@ -233,3 +233,31 @@ fn a_clone_follows_its_revision_and_keeps_local_work() {
     assert!(sync(Revision::Default).is_err());
     assert_eq!(read(site.path("clone/a")), "mine");
 }
+
+#[test]
+fn a_mirrors_archive_tells_the_commit_of_a_branch() {
+    let mut site = Site::new();
+    let (source, commits) = upstream(&site);
+    site.settings.mirrors = vec![site.url("empty"), site.url("mirror")];
+    let branch = package(Source::Git(GitSource {
+        branch: Some("main".into()),
+        ..source
+    }));
+    let fetcher = spkg_fetch::Fetcher::new(site.settings.clone());
+    assert_eq!(fetcher.mirrored_commit(&branch, &()), None);
+
+    // The reference is first a file of its own, then packed, and last not used at all.
+    for (change, commit) in [
+        ("status", &commits[2]),
+        ("pack-refs --all", &commits[2]),
+        ("checkout v1.0", &commits[0]),
+    ] {
+        git(&site.path("project"), change);
+        let mut archive = tar::Builder::new(Vec::new());
+        archive
+            .append_dir_all("project", site.path("project"))
+            .unwrap();
+        site.write("mirror/demo/demo-1.0.tar.gz", archive.into_inner().unwrap());
+        assert_eq!(fetcher.mirrored_commit(&branch, &()).as_ref(), Some(commit));
+    }
+}
