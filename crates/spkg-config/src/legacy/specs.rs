@@ -1,7 +1,7 @@
 //! Specs from before compilers were dependencies. `%gcc` was then an attribute like any other, so
 //! what followed it still described the package.
 
-use spkg_spec::{Edge, Spec, Variant};
+use spkg_spec::{Edge, Spec, Variant, VersionList};
 
 use super::children;
 use crate::{Node, Remark, Value};
@@ -63,7 +63,13 @@ pub(super) fn tie_externals(packages: &mut Node, is_old_site: bool, unused: &mut
     let all = packages
         .entries()
         .flat_map(|(_, it)| it.get_items("externals"));
-    let declared: Vec<Spec> = all.filter_map(|it| it.get("spec")?.parse().ok()).collect();
+    let mut declared: Vec<Spec> = all.filter_map(|it| it.get("spec")?.parse().ok()).collect();
+    // An external's `@9.1.0` is that very version, and does not take in 9.1.0.1.
+    for spec in &mut declared {
+        if let Some(version) = spec.versions.as_version() {
+            spec.versions = VersionList::exactly(version.clone());
+        }
+    }
     let matching = |wanted: &Spec| -> Vec<&Spec> {
         let fits = |it: &&Spec| it.name == wanted.name && it.intersects(wanted);
         declared.iter().filter(fits).collect()

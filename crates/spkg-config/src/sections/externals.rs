@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use spkg_spec::{Name, Spec};
+use spkg_spec::{Name, Spec, compiler_package_name};
 
 use super::owned;
 use crate::{Node, Origin, Paths, Result};
@@ -45,7 +45,10 @@ pub struct ExternalDependency {
 
 impl External {
     pub(crate) fn read(node: &Node, paths: &Paths) -> Result<Self> {
-        let spec: Spec = node.get("spec").unwrap_or(node).parse()?;
+        let mut spec: Spec = node.get("spec").unwrap_or(node).parse()?;
+        if node.at(&["extra_attributes", "compilers"]).is_some() {
+            name_compiler_package(&mut spec);
+        }
         if spec.name.is_none() {
             let message = format!("the external `{spec}` does not name a package");
             return Err(node.origin.remark(message).into());
@@ -54,7 +57,7 @@ impl External {
         let attributes = node.get_entries("extra_attributes");
         Ok(Self {
             spec,
-            prefix: node.get("prefix").map(|prefix| paths.resolve(prefix)),
+            prefix: node.get("prefix").map(|prefix| prefix_of(prefix, paths)),
             modules: node.get_strings("modules"),
             extra_attributes: attributes
                 .map(|(k, v)| (k.to_owned(), v.to_json()))
@@ -72,6 +75,28 @@ impl External {
     }
 }
 
+/// The prefix is part of the external's hash, so a plain absolute one stays as it is written, with
+/// any slash at its end.
+fn prefix_of(node: &Node, paths: &Paths) -> PathBuf {
+    let (written, resolved) = (
+        PathBuf::from(node.as_str().unwrap_or_default()),
+        paths.resolve(node),
+    );
+    if written == resolved {
+        written
+    } else {
+        resolved
+    }
+}
+
+/// Turns a compiler's short name, such as `clang`, into the name of its package.
+pub(super) fn name_compiler_package(spec: &mut Spec) {
+    spec.name = spec
+        .name
+        .as_deref()
+        .map(|name| compiler_package_name(name).into());
+}
+
 impl ExternalDependency {
     fn read(node: &Node) -> Result<Self> {
         if node.get("id").or(node.get("spec")).is_none() {
@@ -82,9 +107,12 @@ impl ExternalDependency {
             .get_str("virtuals")
             .into_iter()
             .flat_map(|text| text.split(','));
+        let mut spec = node.get("spec").map(Node::parse).transpose()?;
+        // This is the long way to write `%`, which takes a compiler's short name too.
+        spec.iter_mut().for_each(name_compiler_package);
         Ok(Self {
             id: owned(node, "id"),
-            spec: node.get("spec").map(Node::parse).transpose()?,
+            spec,
             deptypes: node.get_strings("deptypes"),
             virtuals: virtuals.map(|name| name.trim().into()).collect(),
             origin: node.origin.clone(),

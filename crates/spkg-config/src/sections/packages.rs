@@ -4,8 +4,12 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use spkg_spec::{Name, Spec, VersionList};
 
+use super::externals::name_compiler_package;
 use super::{External, Sourced, Toolchains, owned};
 use crate::{Node, Origin, Paths, Remark, Result};
+
+/// The virtuals that compilers provide.
+const LANGUAGES: [&str; 5] = ["c", "cxx", "fortran", "cuda-lang", "hip-lang"];
 
 /// The `packages` section. Toolchains are expanded in its specs.
 #[derive(Clone, Debug, Default)]
@@ -141,7 +145,28 @@ impl Packages {
             let named = |item: &Node| Some(Sourced::new(item.as_str()?.trim().to_owned(), item));
             packages.targets = targets.filter_map(named).collect();
         }
+        packages.name_compiler_packages();
         Ok(packages)
+    }
+
+    /// A language's providers are compilers, so `clang` means llvm there, as it does after `%`.
+    fn name_compiler_packages(&mut self) {
+        for language in LANGUAGES {
+            let providers = self.providers.get_mut(language).into_iter().flatten();
+            providers.for_each(|provider| name_compiler_package(&mut provider.value));
+            let Some(settings) = self.by_name.get_mut(language) else {
+                continue;
+            };
+            let rules = [
+                &mut settings.require,
+                &mut settings.prefer,
+                &mut settings.conflict,
+            ];
+            for rule in rules.into_iter().flatten() {
+                let specs = rule.specs.iter_mut().chain(&mut rule.when);
+                specs.for_each(name_compiler_package);
+            }
+        }
     }
 }
 

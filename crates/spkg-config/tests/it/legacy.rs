@@ -239,7 +239,7 @@ fn an_old_sites_external_serves_each_compiler_that_it_names() {
     );
     assert_eq!(
         external_specs(&site, "mpich"),
-        ["mpich@4 %gcc@9", "mpich@4 %gcc@12"]
+        ["mpich@4 %gcc@=9", "mpich@4 %gcc@=12"]
     );
     assert!(
         site.warnings()

@@ -106,3 +106,30 @@ fn builtin_with_only_a_tag_is_spacks_repository() {
     assert!(source.url.ends_with("/spack-packages.git"));
     assert_eq!(source.revision, Some(Revision::Tag("2025.10".into())));
 }
+
+#[test]
+fn a_compiler_may_go_by_its_short_name() {
+    let site = Site::with(
+        "packages:
+  all: {providers: {cxx: [oneapi], mpi: [intel]}}
+  c: {prefer: [clang@19], conflict: [rocmcc], require: [{one_of: [arm, gcc]}]}
+  clang:
+    externals: [{spec: clang@19, prefix: /opt/llvm/, extra_attributes: {compilers: {c: /cc}}}]
+  mpich:
+    externals: [{spec: mpich@4, prefix: /opt/a/../b, dependencies: [{spec: clang@19}]}]
+",
+    );
+    let config = site.load();
+    let packages = config.packages().unwrap();
+    let c = packages.get("c").unwrap();
+    let rules = [&c.prefer[0], &c.conflict[0], &c.require[0]].map(|it| it.specs[0].to_string());
+    assert_eq!(rules, ["llvm@19", "llvm-amdgpu", "acfl"]);
+    let providers = ["cxx", "mpi"].map(|name| packages.providers[name][0].to_string());
+    assert_eq!(providers, ["intel-oneapi-compilers", "intel"]);
+
+    let [llvm, mpich] = ["clang", "mpich"].map(|key| &packages.get(key).unwrap().externals[0]);
+    assert_eq!(Some(&llvm.spec), mpich.dependencies[0].spec.as_ref());
+    assert_eq!(llvm.spec.to_string(), "llvm@19");
+    let prefixes = [llvm, mpich].map(|it| it.prefix.as_ref().unwrap().to_str().unwrap());
+    assert_eq!(prefixes, ["/opt/llvm/", "/opt/b"]);
+}
