@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use spkg_recipe::worker::WorkerError;
+use spkg_spec::Hinted;
 use spkg_store::Holder;
 
 use crate::BinariesError;
@@ -14,77 +15,68 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// A `String` that stands for a list has a line for each item, indented.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("these dependencies are not installed: {}\nhint: install them first, with `spkg install --only dependencies`", .0.join(", "))]
+    #[error("these dependencies are not installed: {}", .0.join(", "))]
     MissingDependencies(Vec<String>),
 
-    #[error("no binary cache has {0}\nhint: leave out `--cache-only` to build it from source")]
+    #[error("no binary cache has {0}")]
     NotCached(String),
 
-    #[error(
-        "{0} is spliced, so it cannot be built from source\nhint: run `spkg concretize -f`, which splices nothing"
-    )]
+    #[error("{0} is spliced, so it cannot be built from source")]
     Spliced(String),
 
-    #[error(
-        "recipes have changed since these specs were concretized:{0}\n\
-         hint: run `spkg update` with their names, or build under the old hashes with `--allow-changed-recipes`"
-    )]
+    #[error("recipes have changed since these specs were concretized:{0}")]
     RecipesChanged(String),
 
-    #[error(
-        "the external {spec} cannot be used: {problem}\nhint: {remedy} in `packages.yaml`, and concretize again"
-    )]
+    #[error("the external {spec} cannot be used: {problem}")]
     WrongExternal {
         spec: String,
         problem: String,
         remedy: String,
     },
 
-    #[error(
-        "there is no folder to build in:{0}\nhint: set `config:build_stage` to a folder of your own"
-    )]
+    #[error("there is no folder to build in:{0}")]
     NoStage(String),
 
-    #[error("another process is using the stage {}\nhint: wait for its build to end", .0.display())]
+    #[error("another process is using the stage {}", .0.display())]
     StageBusy(PathBuf),
 
-    #[error("{} is not empty\nhint: give a new folder", .0.display())]
+    #[error("{} is not empty", .0.display())]
     NotEmpty(PathBuf),
 
-    #[error("the develop folder {} does not exist\nhint: run `spkg develop` to fill it", .0.display())]
+    #[error("the develop folder {} does not exist", .0.display())]
     NoDevelopFolder(PathBuf),
 
-    #[error(
-        "gave up waiting for {holder} after {seconds} s\nhint: raise `config:package_lock_timeout`"
-    )]
+    #[error("gave up waiting for {holder} after {seconds} s")]
     LockTimeout { holder: Holder, seconds: u64 },
 
-    #[error("the build was killed by {0}\nhint: if memory ran out, try fewer jobs with `-j`")]
+    #[error("the build was killed by {0}")]
     Killed(String),
 
-    #[error("cannot set the name of the library {} with patchelf: {reason}\nhint: install patchelf, or turn off `config:shared_linking:bind`", .file.display())]
+    #[error("cannot set the name of the library {} with patchelf: {reason}", .file.display())]
     Bind { file: PathBuf, reason: String },
 
     #[error(
-        "these files need libraries that their run paths do not lead to:{0}\nhint: add the missing dependencies to the recipe, or list the libraries in its `unresolved_libraries`"
+        "the first line of {} is too long, and so is the path of {}, which would run it",
+        .script.display(), .sbang.display()
     )]
+    LongFirstLine { script: PathBuf, sbang: PathBuf },
+
+    #[error("these files need libraries that their run paths do not lead to:{0}")]
     UnresolvedLibraries(String),
 
-    #[error(
-        "Slurm refused the job\nhint: check the `slurm` section with `spkg config blame slurm`"
-    )]
+    #[error("Slurm refused the job")]
     JobRefused(#[source] SlurmError),
 
     #[error("job {id} {}", describe(.status.as_ref()))]
     JobFailed { id: u64, status: Option<Status> },
 
-    #[error("lost track of the jobs, which go on\nhint: run the same command again to follow them")]
+    #[error("lost track of the jobs, which go on")]
     LostTrack(#[source] SlurmError),
 
-    #[error("cannot read {}: {reason}\nhint: if another version of spkg wrote it, remove its folder", .path.display())]
+    #[error("cannot read {}: {reason}", .path.display())]
     JobFile { path: PathBuf, reason: String },
 
-    #[error("spkg failed in a way that it never should\nhint: please report this")]
+    #[error("spkg failed in a way that it never should")]
     Bug,
 
     #[error(transparent)]
@@ -107,16 +99,63 @@ pub enum Error {
     Worker(#[from] WorkerError),
 }
 
+impl Hinted for Error {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::MissingDependencies(..) => {
+                "install them first, with `spkg install --only dependencies`"
+            }
+            Self::NotCached(..) => "leave out `--cache-only` to build it from source",
+            Self::Spliced(..) => "run `spkg concretize -f`, which splices nothing",
+            Self::RecipesChanged(..) => {
+                "run `spkg update` with their names, or build under the old hashes with `--allow-changed-recipes`"
+            }
+            Self::WrongExternal { remedy, .. } => {
+                &format!("{remedy} in `packages.yaml`, and concretize again")
+            }
+            Self::NoStage(..) => "set `config:build_stage` to a folder of your own",
+            Self::StageBusy(..) => "wait for its build to end",
+            Self::NotEmpty(..) => "give a new folder",
+            Self::NoDevelopFolder(..) => "run `spkg develop` to fill it",
+            Self::LockTimeout { .. } => "raise `config:package_lock_timeout`",
+            Self::Killed(..) => "if memory ran out, try fewer jobs with `-j`",
+            Self::Bind { .. } => "install patchelf, or turn off `config:shared_linking:bind`",
+            Self::LongFirstLine { .. } => "choose a shorter `config:install_tree:root`",
+            Self::UnresolvedLibraries(..) => {
+                "add the missing dependencies to the recipe, or list the libraries in its `unresolved_libraries`"
+            }
+            Self::JobRefused(..) => "check the `slurm` section with `spkg config blame slurm`",
+            Self::JobFailed { status, .. } => match status
+                .as_ref()
+                .map(|status| status.state.as_str())
+            {
+                Some("TIMEOUT") => "give the package more `time` in the `slurm` section",
+                Some("OUT_OF_MEMORY") => "give the package more `memory` in the `slurm` section",
+                _ => return Vec::new(),
+            },
+            Self::LostTrack(..) => "run the same command again to follow them",
+            Self::JobFile { .. } => "if another version of spkg wrote it, remove its folder",
+            Self::Bug => "please report this",
+            Self::Fetch(error) => return error.hints(),
+            Self::Module(error) => return error.hints(),
+            Self::Slurm(error) => return error.hints(),
+            Self::Store(error) => return error.hints(),
+            Self::Binaries(..)
+            | Self::Format(..)
+            | Self::Io(..)
+            | Self::Recipe(..)
+            | Self::Worker(..) => return Vec::new(),
+        };
+        vec![hint.to_owned()]
+    }
+}
+
 fn describe(status: Option<&Status>) -> String {
     let Some(status) = status else {
         return "ended without installing anything".to_owned();
     };
     match status.state.as_str() {
         "CANCELLED" => format!("was {status}"),
-        "TIMEOUT" => format!("{status}\nhint: give the package more `time` in the `slurm` section"),
-        "OUT_OF_MEMORY" => {
-            format!("{status}\nhint: give the package more `memory` in the `slurm` section")
-        }
         _ => status.to_string(),
     }
 }

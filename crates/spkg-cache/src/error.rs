@@ -2,6 +2,7 @@ use std::io;
 use std::path::PathBuf;
 
 use spkg_fetch::DownloadError;
+use spkg_spec::Hinted;
 
 use crate::relocate::RelocationError;
 use crate::{KeyError, SignatureError};
@@ -19,12 +20,9 @@ pub enum Error {
     },
     #[error("no binary cache has {0}")]
     NotCached(String),
-    #[error(
-        "cannot write to the mirror `{0}`, which is not a folder\n\
-         hint: give it a folder to push to with `spkg mirror set-url --push {0} FOLDER`"
-    )]
+    #[error("cannot write to the mirror `{0}`, which is not a folder")]
     NotAFolder(String),
-    #[error("the local copy of an index, {}, is damaged\nhint: delete it, and it will be fetched again", .0.display())]
+    #[error("the local copy of an index, {}, is damaged", .0.display())]
     DamagedIndex(PathBuf),
     #[error(transparent)]
     Relocation(#[from] RelocationError),
@@ -36,6 +34,23 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
+impl Hinted for Error {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::Mirror { problem, .. } => return problem.hints(),
+            Self::NotAFolder(name) => &format!(
+                "give it a folder to push to with `spkg mirror set-url --push {name} FOLDER`"
+            ),
+            Self::DamagedIndex(..) => "delete it, and it will be fetched again",
+            Self::Relocation(error) => return error.hints(),
+            Self::Key(error) => return error.hints(),
+            Self::Store(error) => return error.hints(),
+            Self::NotCached(..) | Self::Io(..) => return Vec::new(),
+        };
+        vec![hint.to_owned()]
+    }
+}
+
 /// What is wrong with one file of a mirror.
 #[derive(Debug, thiserror::Error)]
 pub enum Problem {
@@ -43,17 +58,25 @@ pub enum Problem {
     Download(#[from] DownloadError),
     #[error(transparent)]
     Signature(#[from] SignatureError),
-    #[error(
-        "wrong checksum\nexpected {expected}\n     got {actual}\n\
-         hint: the file has changed since it was pushed; push it again with `--force`"
-    )]
+    #[error("wrong checksum\nexpected {expected}\n     got {actual}")]
     Checksum { expected: String, actual: String },
-    #[error(
-        "it is the manifest of {0}\nhint: the file has changed since it was pushed; push it again with `--force`"
-    )]
+    #[error("it is the manifest of {0}")]
     OtherSpec(String),
     #[error("{0}")]
     Malformed(String),
+}
+
+impl Hinted for Problem {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::Signature(error) => return error.hints(),
+            Self::Checksum { .. } | Self::OtherSpec(..) => {
+                "the file has changed since it was pushed; push it again with `--force`"
+            }
+            Self::Download(..) | Self::Malformed(..) => return Vec::new(),
+        };
+        vec![hint.to_owned()]
+    }
 }
 
 impl Problem {

@@ -1,5 +1,7 @@
 //! Settings written on one line, as in `-c config:build_jobs:4`.
 
+use spkg_spec::Hinted;
+
 use crate::yaml::{self, Entry, Merge, split_key};
 use crate::{Document, Node, Origin, Result, Section, Value, schema};
 
@@ -20,7 +22,9 @@ impl Assignment {
     pub fn parse(text: &str) -> Result<Self> {
         let origin = Origin::new(format!("`{text}`"));
         let (first, mut rest) = next_key(text).unwrap_or(((text, Merge::Default), ""));
-        let section: Section = first.0.parse().map_err(|why: String| origin.remark(why))?;
+        let section: Section = first.0.parse().map_err(|why: crate::UnknownSection| {
+            origin.remark(why.to_string()).hint(why.hints().concat())
+        })?;
         let mut keys = vec![(first.0.to_owned(), first.1)];
         let mut shape = schema::of(section);
         while let Some(((key, merge), after)) = next_key(rest) {

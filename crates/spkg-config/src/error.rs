@@ -1,7 +1,8 @@
 //! What can be wrong with configuration.
 
-use std::fmt;
 use std::path::PathBuf;
+
+use spkg_spec::Hinted;
 
 use crate::Origin;
 
@@ -18,7 +19,7 @@ pub enum Error {
     #[error(transparent)]
     Io(#[from] std::io::Error),
     /// A scope was asked for by a name that none has.
-    #[error("there is no configuration scope `{name}`\nhint: use one of {known}")]
+    #[error("there is no configuration scope `{name}`")]
     UnknownScope {
         /// The name asked for.
         name: String,
@@ -26,15 +27,28 @@ pub enum Error {
         known: String,
     },
     /// A scope that is not a file of the user's was to be changed.
-    #[error("the scope `{0}` cannot be changed\nhint: choose another with `--scope`")]
+    #[error("the scope `{0}` cannot be changed")]
     ReadOnlyScope(String),
     /// `-C` named something that holds no configuration.
     #[error("`{0}` is neither a folder of configuration files nor an environment")]
     NoSuchFolder(PathBuf),
 }
 
+impl Hinted for Error {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::Invalid(error) => return error.hints(),
+            Self::UnknownScope { known, .. } => &format!("use one of {known}"),
+            Self::ReadOnlyScope(..) => "choose another with `--scope`",
+            Self::Io(..) | Self::NoSuchFolder(..) => return Vec::new(),
+        };
+        vec![hint.to_owned()]
+    }
+}
+
 /// What there is to say about a place in a file: the text of an error or a warning.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+#[error("{origin}: {message}")]
 pub struct Remark {
     /// Where.
     pub origin: Origin,
@@ -62,13 +76,9 @@ impl Remark {
     }
 }
 
-impl fmt::Display for Remark {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}: {}", self.origin, self.message)?;
-        match &self.hint {
-            Some(hint) => write!(f, "\nhint: {hint}"),
-            None => Ok(()),
-        }
+impl Hinted for Remark {
+    fn hints(&self) -> Vec<String> {
+        self.hint.iter().cloned().collect()
     }
 }
 

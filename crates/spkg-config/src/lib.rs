@@ -32,6 +32,6 @@ pub use legacy::respelled;
 pub use module_command::{ModuleCommand, ModuleError};
 pub use paths::Paths;
 pub use scope::Scope;
-pub use section::Section;
+pub use section::{Section, UnknownSection};
 pub use sections::*;
 pub use yaml::{Node, Origin, Value};

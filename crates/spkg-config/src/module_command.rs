@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 
 use indexmap::IndexMap;
 use spkg_shell::Variables;
+use spkg_spec::Hinted;
 
 /// Defines `module` if the caller's shell did not export it, runs it with the script's arguments,
 /// and prints the environment that results.
@@ -34,15 +35,10 @@ const SHELL_VARIABLES: [&str; 4] = ["_", "SHLVL", "PWD", "OLDPWD"];
 #[derive(Debug, thiserror::Error)]
 pub enum ModuleError {
     /// There is no `module` command.
-    #[error(
-        "the module `{0}` is needed, but there is no `module` command\n\
-         hint: set up Lmod or Environment Modules in this shell, or give the external a `prefix`"
-    )]
+    #[error("the module `{0}` is needed, but there is no `module` command")]
     NoModuleSystem(String),
     /// `module` refused.
-    #[error(
-        "`module {command}` failed:\n{output}\nhint: check the module's name, and `MODULEPATH`"
-    )]
+    #[error("`module {command}` failed:\n{output}")]
     Failed {
         /// Its arguments.
         command: String,
@@ -50,11 +46,25 @@ pub enum ModuleError {
         output: String,
     },
     /// The modules set no path.
-    #[error("cannot tell a prefix from the module `{0}`\nhint: give the external a `prefix`")]
+    #[error("cannot tell a prefix from the module `{0}`")]
     NoPrefix(String),
     /// bash could not be started.
     #[error("cannot run bash to ask about modules")]
     Shell(#[from] std::io::Error),
+}
+
+impl Hinted for ModuleError {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::NoModuleSystem(..) => {
+                "set up Lmod or Environment Modules in this shell, or give the external a `prefix`"
+            }
+            Self::Failed { .. } => "check the module's name, and `MODULEPATH`",
+            Self::NoPrefix(..) => "give the external a `prefix`",
+            Self::Shell(..) => return Vec::new(),
+        };
+        vec![hint.to_owned()]
+    }
 }
 
 /// The `module` command, in an environment that each load changes.

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use spkg_spec::Hinted;
+
 use crate::{Node, Origin, schema};
 
 macro_rules! sections {
@@ -75,16 +77,26 @@ impl fmt::Display for Section {
 }
 
 impl FromStr for Section {
-    type Err = String;
+    type Err = UnknownSection;
 
-    fn from_str(name: &str) -> Result<Self, String> {
+    fn from_str(name: &str) -> Result<Self, UnknownSection> {
         let found = Self::ALL.iter().find(|section| section.name() == name);
-        found.copied().ok_or_else(|| {
-            let hint = match spkg_spec::near_match(name, Self::names()) {
-                Some(near) => format!("did you mean `{near}`?"),
-                None => "`spkg config list` shows the sections".to_owned(),
-            };
-            format!("there is no configuration section `{name}`\nhint: {hint}")
-        })
+        found
+            .copied()
+            .ok_or_else(|| UnknownSection(name.to_owned()))
+    }
+}
+
+/// A name that no section has.
+#[derive(Debug, thiserror::Error)]
+#[error("there is no configuration section `{0}`")]
+pub struct UnknownSection(String);
+
+impl Hinted for UnknownSection {
+    fn hints(&self) -> Vec<String> {
+        vec![match spkg_spec::near_match(&self.0, Section::names()) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => "`spkg config list` shows the sections".to_owned(),
+        }]
     }
 }

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use spkg_spec::Hinted;
+
 /// The result of work on an environment.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -15,9 +17,7 @@ pub enum Error {
     #[error(transparent)]
     Io(#[from] std::io::Error),
     /// A lockfile makes no sense.
-    #[error(
-        "the lockfile `{path}` is damaged: {why}\nhint: restore it, or make a new one with `spkg concretize -f`"
-    )]
+    #[error("the lockfile `{path}` is damaged: {why}")]
     DamagedLockfile {
         /// The file.
         path: PathBuf,
@@ -25,10 +25,7 @@ pub enum Error {
         why: String,
     },
     /// A lockfile is of a format that spkg does not read.
-    #[error(
-        "the lockfile `{path}` has version {version}, and spkg reads versions 2 to 7\n\
-         hint: make a new one with `spkg concretize -f`"
-    )]
+    #[error("the lockfile `{path}` has version {version}, and spkg reads versions 2 to 7")]
     LockfileVersion {
         /// The file.
         path: PathBuf,
@@ -36,7 +33,7 @@ pub enum Error {
         version: u32,
     },
     /// No environment has this name or is in this folder.
-    #[error("there is no environment `{name}`\nhint: {hint}")]
+    #[error("there is no environment `{name}`")]
     NotFound {
         /// What was asked for.
         name: String,
@@ -47,11 +44,26 @@ pub enum Error {
     #[error("there is already an environment in `{0}`")]
     Exists(PathBuf),
     /// A name that cannot be an environment's.
-    #[error(
-        "`{0}` cannot be the name of an environment\n\
-         hint: use letters, digits, `-` and `_`, or pass `--dir` for a folder"
-    )]
+    #[error("`{0}` cannot be the name of an environment")]
     InvalidName(String),
+}
+
+impl Hinted for Error {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::Config(error) => return error.hints(),
+            Self::DamagedLockfile { .. } => {
+                "restore it, or make a new one with `spkg concretize -f`"
+            }
+            Self::LockfileVersion { .. } => "make a new one with `spkg concretize -f`",
+            Self::NotFound { hint, .. } => hint,
+            Self::InvalidName(..) => {
+                "use letters, digits, `-` and `_`, or pass `--dir` for a folder"
+            }
+            Self::Io(..) | Self::Exists(..) => return Vec::new(),
+        };
+        vec![hint.to_owned()]
+    }
 }
 
 impl From<spkg_config::Remark> for Error {

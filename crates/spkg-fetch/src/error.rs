@@ -2,17 +2,16 @@ use std::fmt::Write;
 use std::io;
 use std::path::PathBuf;
 
+use spkg_spec::Hinted;
+
 use crate::{DownloadError, Mismatch, PatchError};
 
 /// Why sources could not be fetched, unpacked or patched. No message holds credentials.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error(
-        "`{package}` has no checksum or commit for {origin}, so it cannot be verified\n\
-         hint: add one to the recipe (see `spkg checksum`), or pass `--no-checksum` to accept it as it comes"
-    )]
+    #[error("`{package}` has no checksum or commit for {origin}, so it cannot be verified")]
     Unverifiable { package: String, origin: String },
-    #[error("could not fetch `{what}`{}\nhint: {hint}", list(attempts))]
+    #[error("could not fetch `{what}`{}", list(attempts))]
     Unavailable {
         what: String,
         attempts: Vec<Attempt>,
@@ -26,13 +25,15 @@ pub enum Error {
     Download(#[from] DownloadError),
     #[error("cannot unpack {}", archive.display())]
     Unpack { archive: PathBuf, source: io::Error },
+    #[error("cannot unpack {}: it is not a tar or zip archive", .0.display())]
+    NotAnArchive(PathBuf),
     #[error("cannot place the resource `{name}`")]
     Resource { name: String, source: io::Error },
     #[error("cannot apply the patch {patch}")]
     Patch { patch: String, source: Box<Error> },
     #[error(transparent)]
     Hunk(#[from] PatchError),
-    #[error("`{0}` is not installed\nhint: install it, or put it on PATH")]
+    #[error("`{0}` is not installed")]
     MissingProgram(String),
     #[error("`{command}` failed: {output}")]
     Program { command: String, output: String },
@@ -48,6 +49,35 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
+impl Hinted for Error {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::Unverifiable { .. } => {
+                "add one to the recipe (see `spkg checksum`), or pass `--no-checksum` to accept it as it comes"
+            }
+            Self::Unavailable { hint, .. } => hint,
+            Self::NotAnArchive(..) => {
+                "a file that needs no unpacking takes `expand=False` in its recipe"
+            }
+            Self::Hunk(error) => return error.hints(),
+            Self::MissingProgram(..) => "install it, or put it on PATH",
+            Self::BadChecksum(..)
+            | Self::Checksum(..)
+            | Self::Download(..)
+            | Self::Unpack { .. }
+            | Self::Resource { .. }
+            | Self::Patch { .. }
+            | Self::Program { .. }
+            | Self::BadArgument { .. }
+            | Self::NoSuchRevision { .. }
+            | Self::CommitNotInArchive(..)
+            | Self::Cancelled
+            | Self::Io(..) => return Vec::new(),
+        };
+        vec![hint.to_owned()]
+    }
+}
+
 /// One place that was tried, and why it did not serve.
 #[derive(Debug)]
 pub struct Attempt {
@@ -61,18 +91,12 @@ impl Error {
         matches!(self, Self::Download(DownloadError::Missing))
     }
 
-    /// The message with its causes and without a hint, for use inside another message.
+    /// The message with its causes, for use inside another message.
     pub(crate) fn summary(&self) -> String {
         let causes =
             std::iter::successors(Some(self as &dyn std::error::Error), |error| error.source());
-        let text = causes
-            .map(ToString::to_string)
-            .collect::<Vec<_>>()
-            .join(": ");
-        text.lines()
-            .filter(|line| !line.starts_with("hint: "))
-            .collect::<Vec<_>>()
-            .join("\n")
+        let texts: Vec<_> = causes.map(ToString::to_string).collect();
+        texts.join(": ")
     }
 }
 

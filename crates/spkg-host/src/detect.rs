@@ -1,6 +1,6 @@
 //! The platform, operating system and CPU of this machine, under Spack's names.
 
-use spkg_spec::{Arch, InvalidArch, Target, near_match};
+use spkg_spec::{Arch, Hinted, InvalidArch, Target, near_match};
 
 /// The environment variable that replaces detection, to concretize for another machine.
 pub const HOST_VARIABLE: &str = "SPKG_HOST";
@@ -8,10 +8,20 @@ pub const HOST_VARIABLE: &str = "SPKG_HOST";
 /// A wrong value of [`HOST_VARIABLE`].
 #[derive(Debug, thiserror::Error)]
 pub enum HostError {
-    #[error("cannot use {HOST_VARIABLE}: {0}\nhint: run `spkg arch` on the machine that you mean")]
+    #[error("cannot use {HOST_VARIABLE}: {0}")]
     Malformed(InvalidArch),
-    #[error("{HOST_VARIABLE} names the unknown target `{target}`\nhint: {}", suggest(.target))]
+    #[error("{HOST_VARIABLE} names the unknown target `{target}`")]
     UnknownTarget { target: Target },
+}
+
+impl Hinted for HostError {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::Malformed(..) => "run `spkg arch` on the machine that you mean",
+            Self::UnknownTarget { target } => &suggest(target),
+        };
+        vec![hint.to_owned()]
+    }
 }
 
 fn suggest(target: &Target) -> String {

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use spkg_spec::Hinted;
+
 /// The user's folders. Each but `home` already ends in `spkg`, and none need exist yet.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dirs {
@@ -19,8 +21,14 @@ pub struct Dirs {
 
 /// The user has no home folder.
 #[derive(Debug, thiserror::Error)]
-#[error("cannot find your home folder\nhint: set HOME")]
+#[error("cannot find your home folder")]
 pub struct NoHome;
+
+impl Hinted for NoHome {
+    fn hints(&self) -> Vec<String> {
+        vec!["set HOME".to_owned()]
+    }
+}
 
 impl Dirs {
     /// The folders that this process's environment names.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
 
-use spkg_spec::{ConcreteSpec, DepTypes, Name, VariantValue};
+use spkg_spec::{ConcreteSpec, DepTypes, Hinted, Name, VariantValue};
 
 /// More differences than this are noise.
 const SHOWN: usize = 4;
@@ -136,7 +136,7 @@ fn suffix(condition: &str) -> String {
 impl fmt::Display for Clash {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let rows = differences(&self.specs);
-        writeln!(
+        write!(
             f,
             "{} specs would share the module file `{}`:",
             rows.len(),
@@ -148,18 +148,24 @@ impl fmt::Display for Clash {
                 .map(String::as_str)
                 .filter(|v| !v.is_empty())
                 .collect();
-            writeln!(
+            write!(
                 f,
-                "{}",
+                "\n{}",
                 format!("  {}  {}", spec.label(), shown.join(" ")).trim_end()
             )?;
         }
         if distinct(&rows) < rows.len() {
-            writeln!(
+            write!(
                 f,
-                "  where these agree, the builds differ in a recipe, a patch or a dependency"
+                "\n  where these agree, the builds differ in a recipe, a patch or a dependency"
             )?;
         }
-        write!(f, "hint: {}", self.advice(&rows))
+        Ok(())
+    }
+}
+
+impl Hinted for Clash {
+    fn hints(&self) -> Vec<String> {
+        vec![self.advice(&differences(&self.specs))]
     }
 }

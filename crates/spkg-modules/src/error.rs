@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use spkg_spec::Hinted;
+
 use crate::Clash;
 
 /// The result of working with modules.
@@ -27,7 +29,7 @@ pub enum Error {
     #[error(transparent)]
     Recipes(Box<dyn std::error::Error + Send + Sync>),
 
-    #[error("there is no module set `{name}`\nhint: use one of {known}")]
+    #[error("there is no module set `{name}`")]
     UnknownSet { name: String, known: String },
 
     #[error("{origin}: for {spec}, {source}")]
@@ -37,46 +39,62 @@ pub enum Error {
         source: spkg_spec::FormatError,
     },
 
-    #[error(
-        "{spec} would get the module name {name:?}, which cannot be loaded\n\
-         hint: check `projections` and `suffixes` in modules.yaml"
-    )]
+    #[error("{spec} would get the module name {name:?}, which cannot be loaded")]
     BadName { spec: String, name: String },
 
     #[error("{}", .0.iter().map(Clash::to_string).collect::<Vec<_>>().join("\n"))]
     Clashes(Vec<Clash>),
 
-    #[error(
-        "`{0}` is in the way, and neither spkg nor Spack wrote it\n\
-         hint: move it, or `exclude` the package in modules.yaml"
-    )]
+    #[error("`{0}` is in the way, and neither spkg nor Spack wrote it")]
     Foreign(PathBuf),
 
-    #[error(
-        "`{path}` belongs to the module set `{set}` of the store `{store}`\n\
-         hint: give each its own root, or replace the tree with `--delete-tree`"
-    )]
+    #[error("`{path}` belongs to the module set `{set}` of the store `{store}`")]
     OtherOwner {
         path: PathBuf,
         set: String,
         store: PathBuf,
     },
 
-    #[error(
-        "`{0}` would have to be both a module and a folder of modules\n\
-         hint: check `projections` in modules.yaml"
-    )]
+    #[error("`{0}` would have to be both a module and a folder of modules")]
     FileAndFolder(PathBuf),
 
     #[error("cannot render the module of {spec}: {reason}")]
     Template { spec: String, reason: String },
 
-    #[error("{spec} has no module at `{path}`\nhint: run `spkg module {kind} refresh`")]
+    #[error("cannot render the module of {spec}: {reason}")]
+    NoTemplate { spec: String, reason: String },
+
+    #[error("{spec} has no module at `{path}`")]
     NoModule {
         spec: String,
         path: PathBuf,
         kind: crate::Kind,
     },
+}
+
+impl Hinted for Error {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::Store(error) => return error.hints(),
+            Self::Config(error) => return error.hints(),
+            Self::UnknownSet { known, .. } => &format!("use one of {known}"),
+            Self::BadName { .. } => "check `projections` and `suffixes` in modules.yaml",
+            Self::Clashes(clashes) => return clashes.iter().flat_map(Clash::hints).collect(),
+            Self::Foreign(..) => "move it, or `exclude` the package in modules.yaml",
+            Self::OtherOwner { .. } => {
+                "give each its own root, or replace the tree with `--delete-tree`"
+            }
+            Self::FileAndFolder(..) => "check `projections` in modules.yaml",
+            Self::NoTemplate { .. } => "list its folder in `config:template_dirs`",
+            Self::NoModule { kind, .. } => &format!("run `spkg module {kind} refresh`"),
+            Self::Io(..)
+            | Self::Shell(..)
+            | Self::Recipes(..)
+            | Self::Format { .. }
+            | Self::Template { .. } => return Vec::new(),
+        };
+        vec![hint.to_owned()]
+    }
 }
 
 /// Something that a site should know about its tree.

@@ -5,22 +5,20 @@ use std::path::PathBuf;
 
 use spkg_python::Failure;
 use spkg_python::worker::WorkerError;
-use spkg_spec::Name;
+use spkg_spec::{Hinted, Name};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("no recipe is named `{name}`\nhint: {}", search_hint(.similar))]
+    #[error("no recipe is named `{name}`")]
     UnknownPackage { name: String, similar: Option<Name> },
 
-    #[error(
-        "`{0}` is a virtual package, and has no recipe\nhint: `spkg providers {0}` lists what provides it"
-    )]
+    #[error("`{0}` is a virtual package, and has no recipe")]
     Virtual(Name),
 
-    #[error("no repository has the namespace `{0}`\nhint: `spkg repo list` shows those in use")]
+    #[error("no repository has the namespace `{0}`")]
     UnknownNamespace(String),
 
-    #[error("`{0}` cannot be a namespace\nhint: use Python identifiers, joined by dots")]
+    #[error("`{0}` cannot be a namespace")]
     BadNamespace(String),
 
     #[error("the recipe of `{name}` cannot be loaded: {failure}")]
@@ -33,24 +31,19 @@ pub enum Error {
         failure: Box<Failure>,
     },
 
-    #[error(
-        "no recipe has the patch {sha256} that `{name}` was concretized with\n\
-         hint: the patch was changed or removed since; concretize again"
-    )]
+    #[error("no recipe has the patch {sha256} that `{name}` was concretized with")]
     UnknownPatch { name: Name, sha256: String },
 
     #[error("{} is no recipe repository: {reason}", .root.display())]
     BadRepository { root: PathBuf, reason: String },
 
     #[error(
-        "the index {} is damaged\nhint: delete it, and spkg will make a new one",
+        "the index {} is damaged",
         .0.display()
     )]
     DamagedIndex(PathBuf),
 
-    #[error(
-        "cannot write to the cache\nhint: set XDG_CACHE_HOME to a folder that you can write to"
-    )]
+    #[error("cannot write to the cache")]
     Cache(#[source] io::Error),
 
     /// Only from [`Recipes::presume`](crate::Recipes::presume).
@@ -62,6 +55,27 @@ pub enum Error {
 
     #[error(transparent)]
     Io(#[from] io::Error),
+}
+
+impl Hinted for Error {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::UnknownPackage { similar, .. } => &search_hint(similar),
+            Self::Virtual(name) => &format!("`spkg providers {name}` lists what provides it"),
+            Self::UnknownNamespace(..) => "`spkg repo list` shows those in use",
+            Self::BadNamespace(..) => "use Python identifiers, joined by dots",
+            Self::UnknownPatch { .. } => "the patch was changed or removed since; concretize again",
+            Self::DamagedIndex(..) => "delete it, and spkg will make a new one",
+            Self::Cache(..) => "set XDG_CACHE_HOME to a folder that you can write to",
+            Self::Worker(error) => return error.hints(),
+            Self::Broken { .. }
+            | Self::Unanswered { .. }
+            | Self::BadRepository { .. }
+            | Self::Outdated
+            | Self::Io(..) => return Vec::new(),
+        };
+        vec![hint.to_owned()]
+    }
 }
 
 fn search_hint(similar: &Option<Name>) -> String {

@@ -49,6 +49,14 @@ pub(crate) fn messages(error: &(dyn StdError + 'static)) -> Vec<String> {
         .collect()
 }
 
+/// Prints what the parser says of the command line, or its help, and gives the status.
+pub(crate) fn report_parser(error: &clap::Error) -> ExitCode {
+    // A reader that has gone is no reason for another status.
+    let _ = error.print();
+    print_parts(Vec::new(), hints_in(error));
+    ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+}
+
 /// Prints a message, those of its causes, and hints.
 pub(crate) fn print_parts(messages: Vec<String>, own_hints: Vec<String>) {
     let mut hints = Vec::new();

@@ -33,7 +33,10 @@ fn main() -> ExitCode {
         let status = guard::run(words.into_iter().skip(1));
         return status.map_or_else(|error| failure::report(&error.into()), ExitCode::from);
     }
-    let cli = arguments::parse(&words).unwrap_or_else(|error| error.exit());
+    let cli = match arguments::parse(&words) {
+        Ok(cli) => cli,
+        Err(error) => return failure::report_parser(&error),
+    };
     output::init(cli.global.color, cli.global.debug > 0, cli.global.verbose);
     let workspace = Workspace::new(cli.global.options(), Arc::new(Terminal));
     let result = cli.command.run(&workspace);

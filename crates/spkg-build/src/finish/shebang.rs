@@ -10,7 +10,7 @@ use spkg_host::{AtomicFile, FileMode};
 use spkg_store::Store;
 
 use super::{for_each_file, while_writable};
-use crate::Result;
+use crate::{Error, Result};
 
 const SCRIPT: &str = include_str!("sbang.sh");
 
@@ -55,13 +55,13 @@ impl Sbang {
     pub(crate) fn shorten_all(&self, prefix: &Path) -> Result<()> {
         for_each_file(prefix, |file, found| match file.parent() {
             Some(folder) if found.mode() & 0o111 != 0 => {
-                while_writable(folder, || Ok(self.shorten(file)?))
+                while_writable(folder, || self.shorten(file))
             }
             _ => Ok(()),
         })
     }
 
-    fn shorten(&self, script: &Path) -> io::Result<()> {
+    fn shorten(&self, script: &Path) -> Result<()> {
         let mut rest = BufReader::new(fs::File::open(script)?);
         let mut line = Vec::new();
         rest.by_ref()
@@ -75,15 +75,17 @@ impl Sbang {
         };
         let first = [b"#!/bin/sh ", self.path.as_os_str().as_bytes(), b"\n"].concat();
         if first.len() > self.limit {
-            return Err(io::Error::other(format!(
-                "the first line of {} is too long, and so is the path of {}, which would run it\n\
-                 hint: choose a shorter `config:install_tree:root`",
-                script.display(),
-                self.path.display()
-            )));
+            return Err(Error::LongFirstLine {
+                script: script.to_owned(),
+                sbang: self.path.clone(),
+            });
         }
         let head = [first, as_comment(command)].concat();
-        replace(script, fs::metadata(script)?.mode(), head.chain(rest))
+        Ok(replace(
+            script,
+            fs::metadata(script)?.mode(),
+            head.chain(rest),
+        )?)
     }
 }
 

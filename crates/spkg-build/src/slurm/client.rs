@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 
 use rustc_hash::FxHashMap;
 use spkg_config::Resources;
+use spkg_spec::Hinted;
 
 /// States in which a job will never run again. Any other may be left for one of these.
 const FINAL_STATES: [&str; 10] = [
@@ -32,7 +33,7 @@ const SIGNS_OF_A_FULL_QUEUE: [&str; 3] = [
 
 #[derive(Debug, thiserror::Error)]
 pub enum SlurmError {
-    #[error("cannot run `{program}`\nhint: `--slurm` needs Slurm's commands on PATH")]
+    #[error("cannot run `{program}`")]
     Missing {
         program: &'static str,
         source: io::Error,
@@ -42,6 +43,16 @@ pub enum SlurmError {
         program: &'static str,
         message: String,
     },
+}
+
+impl Hinted for SlurmError {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::Missing { .. } => "`--slurm` needs Slurm's commands on PATH",
+            Self::Refused { .. } => return Vec::new(),
+        };
+        vec![hint.to_owned()]
+    }
 }
 
 impl SlurmError {

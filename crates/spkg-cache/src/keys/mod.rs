@@ -8,6 +8,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use spkg_host::{AtomicFile, FileMode};
+use spkg_spec::Hinted;
 
 pub use key::Key;
 pub use signature::{SignatureError, Signer};
@@ -20,28 +21,45 @@ pub enum KeyError {
     Unreadable(String),
     #[error("{}: {reason}", file.display())]
     Damaged { file: PathBuf, reason: String },
-    #[error("no key matches `{0}`\nhint: `spkg gpg list` shows the keys")]
+    #[error("no key matches `{0}`")]
     NoMatch(String),
-    #[error("several keys match `{0}`\nhint: name one by its fingerprint, from `spkg gpg list`")]
+    #[error("several keys match `{0}`")]
     Ambiguous(String),
-    #[error(
-        "there is no key to sign with\n\
-         hint: make one with `spkg gpg create NAME EMAIL`, or push with `--unsigned`"
-    )]
+    #[error("there is no key to sign with")]
     NoSigningKey,
-    #[error(
-        "there are several keys to sign with\nhint: choose one with `--key`, from `spkg gpg list --signing`"
-    )]
+    #[error("there are several keys to sign with")]
     SeveralSigningKeys,
     #[error("the key {fingerprint} cannot sign: {reason}")]
     CannotSign {
         fingerprint: String,
         reason: &'static str,
     },
+    #[error("the key {0} cannot sign: it is protected by a passphrase")]
+    Protected(String),
     #[error("OpenPGP: {0}")]
     Library(String),
     #[error(transparent)]
     Io(#[from] io::Error),
+}
+
+impl Hinted for KeyError {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::NoMatch(..) => "`spkg gpg list` shows the keys",
+            Self::Ambiguous(..) => "name one by its fingerprint, from `spkg gpg list`",
+            Self::NoSigningKey => {
+                "make one with `spkg gpg create NAME EMAIL`, or push with `--unsigned`"
+            }
+            Self::SeveralSigningKeys => "choose one with `--key`, from `spkg gpg list --signing`",
+            Self::Protected(..) => "import a copy without one, or run `spkg gpg create`",
+            Self::Unreadable(..)
+            | Self::Damaged { .. }
+            | Self::CannotSign { .. }
+            | Self::Library(..)
+            | Self::Io(..) => return Vec::new(),
+        };
+        vec![hint.to_owned()]
+    }
 }
 
 impl From<pgp::errors::Error> for KeyError {

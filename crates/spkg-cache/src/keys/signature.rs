@@ -4,6 +4,7 @@ use pgp::composed::{ArmorOptions, CleartextSignedMessage};
 use pgp::crypto::hash::HashAlgorithm;
 use pgp::packet::{SecretKey, SecretSubkey, Signature};
 use pgp::types::{KeyDetails, Password};
+use spkg_spec::Hinted;
 
 use super::key::is_over;
 use super::{Key, KeyError};
@@ -13,15 +14,9 @@ const SIGNED_START: &str = "-----BEGIN PGP SIGNED MESSAGE-----";
 /// Why a manifest's signature is not accepted.
 #[derive(Debug, thiserror::Error)]
 pub enum SignatureError {
-    #[error(
-        "it is not signed\n\
-         hint: if you trust everyone who can write to the mirror, run `spkg mirror set --unsigned NAME`"
-    )]
+    #[error("it is not signed")]
     Missing,
-    #[error(
-        "it is signed by the key {0}, which you do not trust\n\
-         hint: get the key from its owner and run `spkg gpg trust FILE`, or see `spkg buildcache keys`"
-    )]
+    #[error("it is signed by the key {0}, which you do not trust")]
     Untrusted(String),
     #[error("its signature does not match, so it was changed after it was signed by {0}")]
     Wrong(String),
@@ -29,6 +24,21 @@ pub enum SignatureError {
     Invalid { key: String, reason: &'static str },
     #[error("its signature cannot be read: {0}")]
     Unreadable(String),
+}
+
+impl Hinted for SignatureError {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::Missing => {
+                "if you trust everyone who can write to the mirror, run `spkg mirror set --unsigned NAME`"
+            }
+            Self::Untrusted(..) => {
+                "get the key from its owner and run `spkg gpg trust FILE`, or see `spkg buildcache keys`"
+            }
+            Self::Wrong(..) | Self::Invalid { .. } | Self::Unreadable(..) => return Vec::new(),
+        };
+        vec![hint.to_owned()]
+    }
 }
 
 /// A key that can sign.
@@ -71,9 +81,7 @@ impl Signer {
             ),
         };
         if parameters.is_encrypted() {
-            return refuse(
-                "it is protected by a passphrase\nhint: import a copy without one, or run `spkg gpg create`",
-            );
+            return Err(KeyError::Protected(key.fingerprint()));
         }
         Ok(Self {
             key: key.clone().into_public(),

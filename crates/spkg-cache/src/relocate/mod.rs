@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use fs_err::os::unix::fs::FileExt;
 pub use map::PrefixMap;
 use spkg_fetch::unpack::{Modes, TreeWriter};
+use spkg_spec::Hinted;
 
 use crate::archive::BuildInfo;
 
@@ -23,9 +24,7 @@ use crate::archive::BuildInfo;
 #[derive(Debug, thiserror::Error)]
 pub enum RelocationError {
     #[error(
-        "cannot relocate `{}`: it has the path {old} compiled in, and there is no room for {new}\n\
-         hint: build and push it with `config:install_tree:padded_length: {padding}` or more, \
-         or install into a shorter root",
+        "cannot relocate `{}`: it has the path {old} compiled in, and there is no room for {new}",
         file.display()
     )]
     NoRoom {
@@ -36,6 +35,19 @@ pub enum RelocationError {
     },
     #[error(transparent)]
     Io(#[from] io::Error),
+}
+
+impl Hinted for RelocationError {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::NoRoom { padding, .. } => &format!(
+                "build and push it with `config:install_tree:padded_length: {padding}` or more, \
+                 or install into a shorter root"
+            ),
+            Self::Io(..) => return Vec::new(),
+        };
+        vec![hint.to_owned()]
+    }
 }
 
 /// The kinds of file whose paths can be rewritten.

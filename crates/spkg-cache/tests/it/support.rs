@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use spkg_cache::{Installer, Key, Keyring, Mirror, Publisher};
 use spkg_fetch::{Downloader, Event, Network, Observer};
-use spkg_spec::{ConcreteSpec, DepTypes, Dependency, Node};
+use spkg_spec::{ConcreteSpec, DepTypes, Dependency, Hinted, Node};
 use spkg_store::{ClaimOptions, Claimed, Store, StoreSettings};
 
 use crate::server::{Server, response};
@@ -96,7 +96,11 @@ impl Site {
             installer
                 .download(spec, &self.root, self)
                 .and_then(|()| installer.unpack(spec, prefix, self))
-                .map_err(|error| error.to_string())
+                .map_err(|error| {
+                    [vec![error.to_string()], error.hints()]
+                        .concat()
+                        .join("\nhint: ")
+                })
         })
     }
 

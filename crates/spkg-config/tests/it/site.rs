@@ -7,6 +7,7 @@ use spkg_config::{
     Config, Context, Machine, Outside, Remark, Remote, Request, Result, Section, yaml,
 };
 use spkg_shell::Variables;
+use spkg_spec::Hinted;
 
 /// The scopes `system`, `site` and `user` are folders of those names; `env` is an environment if
 /// it has a manifest. In text, `[ROOT]` stands for the folder.
@@ -43,7 +44,7 @@ impl Outside for Recorder {
     }
 
     fn warn(&self, remark: &Remark) {
-        self.warnings.lock().unwrap().push(remark.to_string());
+        self.warnings.lock().unwrap().push(with_hints(remark));
     }
 }
 
@@ -123,7 +124,7 @@ impl Site {
                 .iter()
                 .try_for_each(|section| config.check_section(*section))
         };
-        self.filter(&self.try_load().and_then(check).unwrap_err().to_string())
+        self.filter(&with_hints(&self.try_load().and_then(check).unwrap_err()))
     }
 
     pub(crate) fn warnings(&self) -> String {
@@ -133,4 +134,10 @@ impl Site {
     pub(crate) fn filter(&self, text: &str) -> String {
         text.replace(self.folder.path().to_str().unwrap(), "[ROOT]")
     }
+}
+
+fn with_hints(error: &(impl Hinted + ToString)) -> String {
+    [vec![error.to_string()], error.hints()]
+        .concat()
+        .join("\nhint: ")
 }

@@ -1,7 +1,7 @@
 //! From `specs` to roots.
 
 use spkg_config::Unify;
-use spkg_spec::Spec;
+use spkg_spec::{Hinted, Spec};
 
 use crate::folder::Folder;
 
@@ -115,7 +115,8 @@ fn a_list_that_makes_no_sense_is_refused_with_its_line() {
         ),
     ];
     for (body, expected) in cases {
-        let error = Folder::new(body).open().groups().unwrap_err().to_string();
+        let error = Folder::new(body).open().groups().unwrap_err();
+        let error = format!("{error}\nhint: {}", error.hints().concat());
         assert!(error.contains(expected), "{error}");
     }
 }

@@ -14,6 +14,7 @@ use std::path::{Component, Path, PathBuf};
 
 use header::{Header, Origin};
 use parse::FileDiff;
+use spkg_spec::Hinted;
 
 use crate::unpack::{Modes, TreeWriter};
 
@@ -29,25 +30,38 @@ pub enum PatchError {
     Malformed(usize),
     #[error("line {0}: binary diffs are not supported")]
     Binary(usize),
-    #[error(
-        "line {line}: there is no file `{name}` to patch\n\
-         hint: check the `level`, `working_dir` and `when` of the recipe's `patch(...)`"
-    )]
+    #[error("line {line}: there is no file `{name}` to patch")]
     NoFile { line: usize, name: String },
     #[error(
-        "line {line}: the hunk does not match `{}`\n\
-         hint: the patch is for another version; narrow the `when` of the recipe's `patch(...)`",
+        "line {line}: the hunk does not match `{}`",
         file.display()
     )]
     Mismatch { line: usize, file: PathBuf },
     #[error(
-        "line {line}: `{}` has this change already\n\
-         hint: narrow the `when` of the recipe's `patch(...)`",
+        "line {line}: `{}` has this change already",
         file.display()
     )]
     AlreadyApplied { line: usize, file: PathBuf },
     #[error(transparent)]
     Io(#[from] io::Error),
+}
+
+impl Hinted for PatchError {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::NoFile { .. } => {
+                "check the `level`, `working_dir` and `when` of the recipe's `patch(...)`"
+            }
+            Self::Mismatch { .. } => {
+                "the patch is for another version; narrow the `when` of the recipe's `patch(...)`"
+            }
+            Self::AlreadyApplied { .. } => "narrow the `when` of the recipe's `patch(...)`",
+            Self::NoDiff | Self::Malformed(..) | Self::Binary(..) | Self::Io(..) => {
+                return Vec::new();
+            }
+        };
+        vec![hint.to_owned()]
+    }
 }
 
 /// Applies `patch` to the files in `folder`, dropping `level` leading folders from its names.

@@ -25,11 +25,18 @@ pub fn unpack_source(
     extension: Option<&str>,
     destination: &Path,
 ) -> Result<Option<OsString>, Error> {
-    unpack_aside(archive, extension, destination).map_err(|source| Error::Unpack {
-        archive: archive.to_owned(),
-        source,
+    unpack_aside(archive, extension, destination).map_err(|source| {
+        let archive = archive.to_owned();
+        match source.downcast::<UnknownFormat>() {
+            Ok(_) => Error::NotAnArchive(archive),
+            Err(source) => Error::Unpack { archive, source },
+        }
     })
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("it is not a tar or zip archive")]
+struct UnknownFormat;
 
 fn unpack_aside(
     archive: &Path,
@@ -84,9 +91,7 @@ fn unpack_into(archive: &Path, extension: Option<&str>, tree: &mut TreeWriter) -
         // A zip archive may follow other data, such as a script that unpacks it.
         unpack_zip(BufReader::new(fs_err::File::open(archive)?), tree)
     } else {
-        Err(io::Error::other(
-            "it is not a tar or zip archive\nhint: a file that needs no unpacking takes `expand=False` in its recipe",
-        ))
+        Err(io::Error::other(UnknownFormat))
     }
 }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 use spkg_fetch::{
     Algorithm, Error, Event, Fetcher, Network, Observer, Settings, Source, Sources, UrlSource,
 };
+use spkg_spec::Hinted;
 use tar::EntryType;
 
 /// A folder with a source cache, and a new stage for each fetch.
@@ -69,10 +70,10 @@ impl Site {
         let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
             error.source()
         });
-        causes
-            .map(ToString::to_string)
-            .collect::<Vec<_>>()
-            .join(": ")
+        let texts: Vec<_> = causes.map(ToString::to_string).collect();
+        [vec![texts.join(": ")], error.hints()]
+            .concat()
+            .join("\nhint: ")
     }
 }
 

@@ -1,4 +1,5 @@
 use spkg_host::{detect_host, os_name};
+use spkg_spec::Hinted;
 
 #[test]
 fn systems_have_spacks_names() {
@@ -27,7 +28,14 @@ fn the_detected_target_is_known() {
 fn a_replacement_is_checked() {
     let other = "linux-rhel9-neoverse_v2";
     assert_eq!(detect_host(Some(other)).unwrap().to_string(), other);
-    let error = |text| detect_host(Some(text)).unwrap_err().to_string();
-    assert!(error("linux-zen4").contains("platform-os-target"));
-    assert!(error("linux-rhel9-skylake_avx521").contains("did you mean `skylake_avx512`"));
+    let error = |text| detect_host(Some(text)).unwrap_err();
+    assert!(
+        error("linux-zen4")
+            .to_string()
+            .contains("platform-os-target")
+    );
+    assert_eq!(
+        error("linux-rhel9-skylake_avx521").hints(),
+        ["did you mean `skylake_avx512`?"]
+    );
 }

@@ -59,9 +59,12 @@ impl Templates {
             .0
             .get_template(name)
             .and_then(|template| template.render(context));
-        rendered.map_err(|error| Error::Template {
-            spec: module.spec.label(),
-            reason: explain(&error),
+        rendered.map_err(|error| {
+            let (spec, reason) = (module.spec.label(), explain(&error));
+            match error.kind() {
+                ErrorKind::TemplateNotFound => Error::NoTemplate { spec, reason },
+                _ => Error::Template { spec, reason },
+            }
         })
     }
 }
@@ -70,14 +73,8 @@ fn explain(error: &minijinja::Error) -> String {
     let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| {
         error.source()
     });
-    let text = causes
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join(": ");
-    match error.kind() {
-        ErrorKind::TemplateNotFound => text + "\nhint: list its folder in `config:template_dirs`",
-        _ => text,
-    }
+    let texts: Vec<_> = causes.map(ToString::to_string).collect();
+    texts.join(": ")
 }
 
 fn load(folders: &[PathBuf], name: &str) -> Result<Option<String>, minijinja::Error> {

@@ -14,6 +14,7 @@ use std::process::{Child, ExitStatus};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use spkg_spec::Hinted;
 
 pub use launcher::{Launcher, unpack_library};
 
@@ -30,14 +31,11 @@ pub trait Services {
 
 #[derive(Debug, thiserror::Error)]
 pub enum WorkerError {
-    #[error(
-        "python3 is needed to read recipes, and is not on PATH\n\
-         hint: install Python 3.9 or later, or set SPKG_PYTHON to one"
-    )]
+    #[error("python3 is needed to read recipes, and is not on PATH")]
     NoPython,
 
     #[error(
-        "{} is older than Python 3.9\nhint: set SPKG_PYTHON to a newer one, or put one first on PATH",
+        "{} is older than Python 3.9",
         .0.display()
     )]
     OldPython(PathBuf),
@@ -57,6 +55,21 @@ pub enum WorkerError {
 
     #[error("a message to or from the Python process that runs recipes is malformed")]
     Malformed(#[from] serde_json::Error),
+}
+
+impl Hinted for WorkerError {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::NoPython => "install Python 3.9 or later, or set SPKG_PYTHON to one",
+            Self::OldPython(..) => "set SPKG_PYTHON to a newer one, or put one first on PATH",
+            Self::Start { .. }
+            | Self::Died(..)
+            | Self::Failed(..)
+            | Self::Io(..)
+            | Self::Malformed(..) => return Vec::new(),
+        };
+        vec![hint.to_owned()]
+    }
 }
 
 #[derive(Deserialize)]

@@ -10,7 +10,7 @@ mod replace;
 use std::io;
 use std::path::PathBuf;
 
-use spkg_spec::{ConcreteSpec, FormatError, Node, Spec};
+use spkg_spec::{ConcreteSpec, FormatError, Hinted, Node, Spec};
 
 use crate::{Store, StoreError};
 use marker::Marker;
@@ -76,29 +76,24 @@ pub enum ViewUpdate {
 #[derive(Debug, thiserror::Error)]
 pub enum ViewError {
     #[error(
-        "`{}` is not a view, and a view would replace all that is in it\n\
-         hint: give the view a `root` that does not exist yet, or an empty folder",
+        "`{}` is not a view, and a view would replace all that is in it",
         .0.display()
     )]
     Foreign(PathBuf),
     #[error(
-        "`{}` and `{}` would share one folder of the view\n\
-         hint: give the view `projections` that tell them apart, such as \
-         `{{name}}-{{version}}-{{hash:7}}`, or `exclude` one",
+        "`{}` and `{}` would share one folder of the view",
         .0.label(), .1.label()
     )]
     SameFolder(ConcreteSpec, ConcreteSpec),
     #[error(
-        "`{}` is a file but `{}` is a folder, and the view needs both under one name\n\
-         hint: `exclude` one of the two packages, or give it a folder with `projections`",
+        "`{}` is a file but `{}` is a folder, and the view needs both under one name",
         .file.display(), .folder.display()
     )]
     FileAndFolder { file: PathBuf, folder: PathBuf },
-    #[error("the projection `{0}` leads out of the view\nhint: make it relative, without `..`")]
+    #[error("the projection `{0}` leads out of the view")]
     Escapes(String),
     #[error(
-        "`{}` is on another file system than the view, so it cannot be hard-linked\n\
-         hint: set the view's `link_type` to `symlink` or `copy`",
+        "`{}` is on another file system than the view, so it cannot be hard-linked",
         .0.display()
     )]
     OtherFileSystem(PathBuf),
@@ -108,6 +103,28 @@ pub enum ViewError {
     Store(#[from] StoreError),
     #[error(transparent)]
     Io(#[from] io::Error),
+}
+
+impl Hinted for ViewError {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::Foreign(..) => {
+                "give the view a `root` that does not exist yet, or an empty folder"
+            }
+            Self::SameFolder(..) => {
+                "give the view `projections` that tell them apart, such as \
+         `{name}-{version}-{hash:7}`, or `exclude` one"
+            }
+            Self::FileAndFolder { .. } => {
+                "`exclude` one of the two packages, or give it a folder with `projections`"
+            }
+            Self::Escapes(..) => "make it relative, without `..`",
+            Self::OtherFileSystem(..) => "set the view's `link_type` to `symlink` or `copy`",
+            Self::Store(error) => return error.hints(),
+            Self::Projection(..) | Self::Io(..) => return Vec::new(),
+        };
+        vec![hint.to_owned()]
+    }
 }
 
 type Result<T> = std::result::Result<T, ViewError>;

@@ -1,7 +1,7 @@
 use std::fs;
 
 use serde_json::json;
-use spkg_spec::DepTypes;
+use spkg_spec::{DepTypes, Hinted};
 use spkg_store::{Claimed, State, Store, StoreError, StoreSettings, Unrecovered};
 
 use crate::fixture::*;
@@ -54,13 +54,7 @@ fn reindexing_trusts_the_prefixes_and_reports_the_rest() {
     fs::write(index_path(&store), &index[..index.len() / 2]).unwrap();
 
     let store = open(store.root());
-    assert!(
-        store
-            .installs()
-            .unwrap_err()
-            .to_string()
-            .contains("spkg reindex")
-    );
+    assert!(store.installs().unwrap_err().hints()[0].contains("spkg reindex"));
     let report = store.reindex(false).unwrap();
     assert!(report.damage.is_some());
     assert!(matches!(
