@@ -1,6 +1,6 @@
 //! The best graph of a small scenario, found by making every graph and asking the checker.
 //!
-//! It handles what [`crate::scenario::random`] makes: no cycles, no compilers, and dependencies
+//! It handles what [`crate::random`] makes: no cycles, no compilers, and dependencies
 //! whose conditions speak only of their own package.
 
 use std::collections::{BTreeMap, HashMap};
@@ -14,6 +14,8 @@ use crate::scenario::Scenario;
 
 /// How many candidate nodes a search may make before it gives up.
 const MAX_NODES: usize = 4000;
+/// How many pairs of candidates it may try in one step.
+const MAX_COMBINATIONS: usize = 20_000;
 
 /// What a search found.
 pub enum Outcome {
@@ -34,10 +36,10 @@ pub fn search(scenario: &Scenario, rules: &Rules<'_>) -> Outcome {
     for request in &scenario.requests {
         let mut roots = search.candidates(request.name_or_empty()).to_vec();
         roots.retain(|root| root.name != request.name_or_empty() || root.satisfies_node(request));
+        if search.made > MAX_NODES || graphs.len() * roots.len() > MAX_COMBINATIONS {
+            return Outcome::TooLarge;
+        }
         graphs = extend(&graphs, &roots, |chosen| search.is_unified(chosen));
-    }
-    if search.made > MAX_NODES {
-        return Outcome::TooLarge;
     }
     let priced = graphs.into_iter().filter_map(|roots| {
         let answers: Vec<_> = scenario.requests.iter().zip(&roots).collect();
@@ -182,6 +184,10 @@ impl Search<'_> {
             if self.made > MAX_NODES {
                 return Vec::new();
             }
+            if choices.len() * options.len() > MAX_COMBINATIONS {
+                self.made = MAX_NODES + 1;
+                return Vec::new();
+            }
             choices = extend(&choices, &options, |chosen| self.is_unified(chosen));
         }
         // A root's conditions can see more than a dependency's, so roots are judged only at the end.
@@ -224,21 +230,22 @@ impl Search<'_> {
         )
     }
 
-    /// Whether no package but a build tool has two different nodes below `specs`.
+    /// Whether no package has more nodes below `specs` than a graph may have of it.
     fn is_unified(&self, specs: &[ConcreteSpec]) -> bool {
         let mut seen: Vec<&ConcreteSpec> = Vec::new();
         let mut pending: Vec<&ConcreteSpec> = specs.iter().collect();
         while let Some(spec) = pending.pop() {
-            match seen.iter().find(|other| other.name == spec.name) {
-                Some(other)
-                    if *other == spec
-                        || self.scenario.recipes[&spec.name].has_tag("build-tools") =>
-                {
-                    continue;
-                }
-                Some(_) => return false,
-                None => seen.push(spec),
+            if seen.contains(&spec) {
+                continue;
             }
+            let allowed = match self.scenario.recipes[&spec.name].has_tag("build-tools") {
+                true => self.rules.concretizer.max_dupes(&spec.name),
+                false => 1,
+            };
+            if seen.iter().filter(|other| other.name == spec.name).count() >= allowed {
+                return false;
+            }
+            seen.push(spec);
             let followed = if self.rules.reusable.contains(spec) {
                 DepTypes::LINK_RUN
             } else {

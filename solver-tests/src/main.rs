@@ -6,23 +6,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Parser;
-use solver_tests::scenario::{Scenario, World, describe, random};
+use solver_tests::random::{Family, random};
+use solver_tests::scenario::{Scenario, World, describe};
 use solver_tests::settings;
+use solver_tests::trial::Trial;
+use spkg_config::Config;
 
 #[derive(Parser)]
 enum Command {
-    /// Compare the solver with an exhaustive search on random scenarios.
-    Random {
-        /// The first seed
-        #[arg(long, default_value_t = 0)]
-        seed: u64,
-        /// How many seeds to try
-        #[arg(long, default_value_t = 10_000)]
-        count: u64,
-        /// Only print the scenario of the first seed
-        #[arg(long, conflicts_with = "count")]
-        print: bool,
-    },
+    /// Check the solver on random scenarios.
+    Random(Seeds),
     /// Solve one scenario file, and print its graph and cost or the refusal.
     Scenario {
         file: PathBuf,
@@ -32,45 +25,73 @@ enum Command {
     },
 }
 
+#[derive(clap::Args)]
+struct Seeds {
+    /// The kinds of scenario to try
+    #[arg(default_values = ["mixed", "duplicates", "carets", "sticky", "setters", "large"])]
+    families: Vec<Family>,
+    /// The first seed
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// How many seeds to try in each family
+    #[arg(long, default_value_t = 1000)]
+    count: u64,
+    /// Leave out the exhaustive search
+    #[arg(long)]
+    no_search: bool,
+    /// Leave out the comparisons with related scenarios
+    #[arg(long)]
+    no_relations: bool,
+    /// Only print the scenario of the first seed, made as short as can be if it fails
+    #[arg(long, conflicts_with = "count")]
+    print: bool,
+}
+
 fn main() -> Result<()> {
+    let defaults = settings::load(Vec::new())?;
     match Command::parse() {
-        Command::Random {
-            seed, print: true, ..
-        } => {
-            print!("{}", random(seed));
-            Ok(())
-        }
-        Command::Random { seed, count, .. } => try_seeds(seed..seed.saturating_add(count)),
-        Command::Scenario { file, search } => solve_file(&file, search),
+        Command::Random(seeds) => try_seeds(&seeds, &defaults),
+        Command::Scenario { file, search } => solve_file(&file, search, &defaults),
     }
 }
 
-fn try_seeds(seeds: std::ops::Range<u64>) -> Result<()> {
-    let defaults = settings::load(Vec::new())?;
-    let (mut agreements, mut differing) = (BTreeMap::new(), 0);
-    for seed in seeds {
-        let scenario = Scenario::parse(&random(seed), Path::new("random"), &defaults)?;
-        match World::new(&scenario, &defaults)?.compare_with_search() {
-            Ok(agreement) => *agreements.entry(agreement).or_insert(0) += 1,
-            Err(difference) => {
-                println!("seed {seed}: {difference:#}");
-                differing += 1;
+fn try_seeds(seeds: &Seeds, defaults: &Config) -> Result<()> {
+    let mut failures = 0;
+    for &family in &seeds.families {
+        let trial = Trial {
+            defaults,
+            search: !seeds.no_search && family.can_be_searched(),
+            relations: !seeds.no_relations,
+        };
+        if seeds.print {
+            let mut text = random(family, seeds.seed);
+            if trial.run(&text).is_err() {
+                text = trial.shorten(&text);
+            }
+            print!("{text}");
+            return trial.run(&text).map(drop);
+        }
+        let mut agreements = BTreeMap::new();
+        for seed in seeds.seed..seeds.seed.saturating_add(seeds.count) {
+            match trial.run(&random(family, seed)) {
+                Ok(agreement) => *agreements.entry(agreement).or_insert(0) += 1,
+                Err(failure) => {
+                    println!("{family:?} seed {seed}: {failure:#}");
+                    failures += 1;
+                }
             }
         }
+        println!("{family:?}: {agreements:?}");
     }
-    println!("{agreements:?}");
-    ensure!(
-        differing == 0,
-        "the solver and the search differ on {differing} scenarios"
-    );
+    ensure!(failures == 0, "the solver fails on {failures} scenarios");
     Ok(())
 }
 
-fn solve_file(file: &Path, search: bool) -> Result<()> {
-    let defaults = settings::load(Vec::new())?;
-    let scenario = Scenario::parse(&fs_err::read_to_string(file)?, file, &defaults)?;
-    let world = World::new(&scenario, &defaults)?;
-    match world.solve()? {
+fn solve_file(file: &Path, search: bool, defaults: &Config) -> Result<()> {
+    let scenario = Scenario::parse(&fs_err::read_to_string(file)?, file, defaults)?;
+    let world = World::new(&scenario, defaults)?;
+    let answer = world.solve()?;
+    match &answer {
         Ok(solution) => println!(
             "{}{:?}",
             describe(&solution.roots),
@@ -79,7 +100,7 @@ fn solve_file(file: &Path, search: bool) -> Result<()> {
         Err(refusal) => println!("{refusal}"),
     }
     if search {
-        println!("{:?}", world.compare_with_search()?);
+        println!("{:?}", world.compare_with_search(&answer)?);
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use spkg_recipe::{VariantDefinition, VariantKind};
-use spkg_spec::{ConcreteSpec, DepTypes, Name, Version};
+use spkg_spec::{ConcreteSpec, DepTypes, Dependency, Name, Version};
 
 use super::graph::{Graph, Nodes};
 
@@ -259,8 +259,8 @@ impl<'a> Graph<'a> {
     /// Nodes whose build dependencies clash need different numbers. This is the least sum of them.
     fn build_set_numbers(&self) -> usize {
         let builders = self.nodes.iter().filter(|node| {
-            self.edges(node)
-                .any(|edge| edge.deptypes.contains(DepTypes::BUILD))
+            let has_tools = |edge: &Dependency| edge.deptypes.contains(DepTypes::BUILD);
+            self.is_built(node) && self.edges(node).any(has_tools)
         });
         let sets: Vec<Nodes<'a>> = builders.map(|node| self.build_set(node)).collect();
         self.least_numbering(&sets, &vec![Nodes::new(); MAX_BUILD_SETS])

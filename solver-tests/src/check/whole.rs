@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use spkg_config::Duplicates;
-use spkg_spec::{ConcreteSpec, DepTypes};
+use spkg_spec::{ConcreteSpec, DepTypes, Spec};
 
 use super::Faults;
-use super::graph::{Graph, LANGUAGES, Nodes};
+use super::graph::{Graph, LANGUAGES, NOT_BUILD, Nodes};
 
 impl<'a> Graph<'a> {
     pub(super) fn check_whole(&self, faults: &mut Faults) {
@@ -49,11 +49,25 @@ impl<'a> Graph<'a> {
                 self.root_set.contains(node)
                     || root.dependencies.iter().any(|edge| edge.spec == **node)
             });
-            let is_met = self.meets(root, request, &Vec::from_iter(reach));
+            let is_met = self.meets(root, request, &Vec::from_iter(reach))
+                && self.has_named_virtuals(root, request);
             faults.unless(is_met, root, || {
                 format!("does not meet the request `{request}`")
             });
         }
+    }
+
+    /// For `^mpi` it is not enough that the provider is within reach: the virtual must be too.
+    fn has_named_virtuals(&self, root: &'a ConcreteSpec, request: &Spec) -> bool {
+        let carets = (request.dependencies.iter()).filter(|it| !it.direct && it.when.is_none());
+        let mut virtuals = carets
+            .map(|edge| edge.spec.name_or_empty())
+            .filter(|name| self.rules.library.is_virtual(name) && !LANGUAGES.contains(name));
+        virtuals.all(|name| {
+            let mut edges = self.root_set.iter().flat_map(|node| &node.dependencies);
+            root.direct_dependency(name).is_some()
+                || edges.any(|edge| edge.provides(name) && edge.deptypes.intersects(NOT_BUILD))
+        })
     }
 
     fn check_copies(&self, faults: &mut Faults) {

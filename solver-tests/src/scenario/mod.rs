@@ -1,6 +1,5 @@
 //! A few recipes, some configuration and a request, in one text. `scenarios/README.md` has the format.
 
-mod random;
 mod recipe;
 mod world;
 
@@ -13,8 +12,7 @@ use spkg_config::{Config, Origin, yaml};
 use spkg_recipe::Recipe;
 use spkg_spec::{Name, Spec};
 
-pub use random::random;
-pub use world::{Agreement, Solved, World, describe};
+pub use world::{Agreement, Answer, Solved, World, describe};
 
 /// A line of the text, after its number.
 type Line<'a> = (u32, &'a str);

@@ -6,7 +6,8 @@ use anyhow::{Result, anyhow, bail, ensure};
 use spkg_config::{Config, Unify};
 use spkg_recipe::{Recipe, RuntimeRule};
 use spkg_solve::{
-    Catalog, CatalogError, Compiler, Costs, Criterion, Error, Externals, Problem, Scope, Solution,
+    Catalog, CatalogError, Compiler, Costs, Criterion, Error, Externals, Problem, Refusal, Scope,
+    Solution,
 };
 use spkg_spec::{Arch, ConcreteSpec, DepTypes, Name, Node, Order, Spec, traverse};
 
@@ -47,13 +48,18 @@ pub struct Solved {
     costs: Vec<Costs>,
 }
 
-/// How the solver and an exhaustive search agreed.
+/// The solver's graph, or its explanation of why there is none.
+pub type Answer = Result<Solved, Box<Refusal>>;
+
+/// How far the solver's answer was confirmed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Agreement {
     SameOptimum,
     BothRefuse,
-    /// The search gave up, and the solver's graph, if any, was only checked.
-    TooLarge,
+    /// The checker accepts the solver's graph, and there was no search or it gave up.
+    Solved,
+    /// The solver refuses, and there was no search or it gave up.
+    Refused,
 }
 
 impl<'a> World<'a> {
@@ -88,8 +94,16 @@ impl<'a> World<'a> {
         Ok(world)
     }
 
-    /// The solver's graph, or its explanation of why there is none.
-    pub fn solve(&self) -> Result<Result<Solved, String>> {
+    /// Another scenario, with what this one has installed.
+    pub fn with<'b>(&self, scenario: &'b Scenario) -> World<'b> {
+        World {
+            scenario,
+            host: self.host.clone(),
+            installed: self.installed.clone(),
+        }
+    }
+
+    pub fn solve(&self) -> Result<Answer> {
         self.solve_with(&self.scenario.config, &self.scenario.requests)
     }
 
@@ -119,36 +133,39 @@ impl<'a> World<'a> {
         Ok(self.rules()?.cost(&answers))
     }
 
-    /// Fails unless the solver finds a graph exactly when there is one, and then a best one.
-    pub fn compare_with_search(&self) -> Result<Agreement> {
-        match (self.solve()?, search(self.scenario, &self.rules()?)) {
+    /// The cost of a solution, which must have no faults and cost what the solver reports.
+    pub fn check_solution(&self, solution: &Solved) -> Result<Cost> {
+        let cost = self.check(&solution.roots)?;
+        compare_costs(solution, &cost)
+            .map_err(|error| anyhow!("{error}, for\n{}", describe(&solution.roots)))?;
+        Ok(cost)
+    }
+
+    /// Fails unless the answer is a graph exactly when there is one, and then a best one.
+    pub fn compare_with_search(&self, answer: &Answer) -> Result<Agreement> {
+        match (answer, search(self.scenario, &self.rules()?)) {
             (Err(_), Outcome::Impossible) => Ok(Agreement::BothRefuse),
-            (Err(_), Outcome::TooLarge) => Ok(Agreement::TooLarge),
+            (Err(_), Outcome::TooLarge) => Ok(Agreement::Refused),
             (Err(refusal), Outcome::Best(_, best)) => bail!(
                 "the solver says: {refusal}\nbut this is a solution:\n{}",
                 describe(&best)
             ),
             (Ok(solution), outcome) => {
-                let (cost, found) = (self.check(&solution.roots)?, describe(&solution.roots));
+                let (cost, found) = (self.check_solution(solution)?, describe(&solution.roots));
                 match outcome {
-                    Outcome::TooLarge => return Ok(Agreement::TooLarge),
+                    Outcome::TooLarge => Ok(Agreement::Solved),
                     Outcome::Impossible => bail!("the search missed this solution:\n{found}"),
-                    Outcome::Best(least, best) => {
-                        ensure!(
-                            cost == least,
-                            "the solver's graph costs {cost:?}:\n{found}and the search's {least:?}:\n{}",
-                            describe(&best)
-                        );
-                    }
+                    Outcome::Best(least, _) if cost == least => Ok(Agreement::SameOptimum),
+                    Outcome::Best(least, best) => bail!(
+                        "the solver's graph costs {cost:?}:\n{found}and the search's {least:?}:\n{}",
+                        describe(&best)
+                    ),
                 }
-                compare_costs(&solution, &cost)
-                    .map_err(|error| anyhow!("{error}, for\n{found}"))?;
-                Ok(Agreement::SameOptimum)
             }
         }
     }
 
-    fn solve_with(&self, config: &Config, requests: &[Spec]) -> Result<Result<Solved, String>> {
+    fn solve_with(&self, config: &Config, requests: &[Spec]) -> Result<Answer> {
         let (packages, concretizer) = (config.packages()?, config.concretizer()?);
         let externals = Externals::new(self.scenario, packages, concretizer, &self.host, &[]);
         let mut compilers = Vec::new();
@@ -173,7 +190,7 @@ impl<'a> World<'a> {
             ..Problem::new(self.scenario, packages, concretizer, &self.host)
         };
         match solve_as_configured(&problem, requests) {
-            Err(Error::Refused(refusal)) => Ok(Err(refusal.to_string())),
+            Err(Error::Refused(refusal)) => Ok(Err(refusal)),
             other => Ok(Ok(other?)),
         }
     }

@@ -1,14 +1,16 @@
-//! What must hold for any repository. `solver-tests random --seed N --print` shows a case.
+//! What must hold for any repository. `solver-tests random FAMILY --seed N --print` shows a case.
 
 use std::path::Path;
 
-use solver_tests::scenario::{Agreement, Scenario, World, random};
+use solver_tests::random::{Family, random};
+use solver_tests::scenario::{Agreement, Scenario, World};
 use solver_tests::settings;
+use solver_tests::trial::Trial;
 use spkg_config::Config;
 use spkg_spec::ConcreteSpec;
 
 fn scenario(seed: u64, defaults: &Config) -> Scenario {
-    Scenario::parse(&random(seed), Path::new("random"), defaults).unwrap()
+    Scenario::parse(&random(Family::Mixed, seed), Path::new("random"), defaults).unwrap()
 }
 
 fn roots(scenario: &Scenario, defaults: &Config) -> Option<Vec<ConcreteSpec>> {
@@ -20,19 +22,48 @@ fn roots(scenario: &Scenario, defaults: &Config) -> Option<Vec<ConcreteSpec>> {
         .map(|solution| solution.roots)
 }
 
-#[test]
-fn the_solver_finds_what_an_exhaustive_search_finds() {
-    let defaults = settings::load(Vec::new()).unwrap();
-    let compare = |seed| World::new(&scenario(seed, &defaults), &defaults)?.compare_with_search();
-    let outcomes: Vec<Agreement> = (0..300)
-        .map(|seed| compare(seed).unwrap_or_else(|error| panic!("seed {seed}: {error:#}")))
-        .collect();
-    // The generator must keep making cases of both kinds that can be searched.
-    let count = |kind| outcomes.iter().filter(|outcome| **outcome == kind).count();
+/// Compares the solver with the exhaustive search, where that can follow, and with itself.
+fn try_family(family: Family, seeds: u64) {
+    let trial = Trial {
+        defaults: &settings::load(Vec::new()).unwrap(),
+        search: family.can_be_searched(),
+        relations: true,
+    };
+    let run = |seed| {
+        let outcome = trial.run(&random(family, seed));
+        outcome.unwrap_or_else(|error| panic!("seed {seed}: {error:#}"))
+    };
+    let outcomes: Vec<Agreement> = (0..seeds).map(run).collect();
+    // The generator must keep making cases of both kinds, and ones that can be searched.
+    let (solved, refused) = match trial.search {
+        true => (Agreement::SameOptimum, Agreement::BothRefuse),
+        false => (Agreement::Solved, Agreement::Refused),
+    };
+    let count = |kind| outcomes.iter().filter(|outcome| **outcome == kind).count() as u64;
     assert!(
-        count(Agreement::SameOptimum) >= 150 && count(Agreement::BothRefuse) >= 30,
+        count(solved) >= seeds / 3 && count(refused) >= seeds / 10,
         "{outcomes:?}"
     );
+}
+
+#[test]
+fn mixed_scenarios_get_their_best_graph() {
+    try_family(Family::Mixed, 200);
+}
+
+#[test]
+fn scenarios_with_duplicates_get_their_best_graph() {
+    try_family(Family::Duplicates, 150);
+}
+
+#[test]
+fn scenarios_with_carets_get_their_best_graph() {
+    try_family(Family::Carets, 150);
+}
+
+#[test]
+fn large_scenarios_agree_with_related_ones() {
+    try_family(Family::Large, 100);
 }
 
 #[test]

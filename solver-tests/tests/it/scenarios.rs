@@ -34,6 +34,7 @@ fn run(path: &Path, defaults: &Config) -> Result<Option<String>> {
             Ok(None)
         }
         (Err(refusal), Some(mentions)) => {
+            let refusal = refusal.to_string();
             ensure!(
                 mentions.iter().all(|words| refusal.contains(words)),
                 "{mentions:?} are not all in\n{refusal}"

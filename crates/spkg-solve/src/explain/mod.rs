@@ -6,6 +6,7 @@ mod limits;
 mod mentions;
 mod ranges;
 mod reasons;
+mod sources;
 
 use std::fmt;
 
@@ -28,6 +29,9 @@ pub struct Refusal {
     pub summary: String,
     /// Statements that cannot all hold.
     pub reasons: Vec<Reason>,
+    /// The file and line of every directive and setting in the proof. A reason that stands for
+    /// several of them cites only the first.
+    pub sources: Vec<String>,
     /// Advice. Any that names another request has been solved.
     pub hints: Vec<String>,
 }
@@ -158,8 +162,11 @@ pub(crate) fn refusal(
     if involved.is_empty() {
         involved.extend(0..requests.len());
     }
+    let implied = sources::implied_dependencies(problem, facts);
+    let shown: Vec<_> = facts.iter().copied().chain(&implied).collect();
     Refusal {
-        reasons: reasons::word(problem, requests, facts, mode),
+        reasons: reasons::word(problem, requests, &shown, mode),
+        sources: sources::of(problem, facts),
         hints: match mode {
             Mode::Explained => hints::checked(problem, requests, &involved, facts),
             _ => Vec::new(),
