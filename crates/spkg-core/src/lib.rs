@@ -8,12 +8,17 @@
 //! An operation that removes anything comes in two steps, so that the caller can ask in between.
 //! The first makes a plan. The second takes the lock, checks the plan again and applies it.
 
+pub mod compilers;
 pub mod concretize;
+pub mod detect;
 mod error;
 pub mod externals;
 mod hints;
 pub mod installed;
+pub mod packages;
 mod report;
+pub mod repos;
+pub mod settings;
 pub mod words;
 pub mod workspace;
 

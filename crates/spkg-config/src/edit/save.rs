@@ -34,6 +34,15 @@ impl Config {
         }
     }
 
+    /// The scope of this name or, if none is named, all that can be changed, the highest first.
+    pub fn writable_scopes(&self, name: Option<&str>) -> Result<Vec<&Scope>> {
+        if name.is_some() {
+            return Ok(vec![self.writable_scope(name)?]);
+        }
+        let scopes = self.scopes().map(AsRef::as_ref);
+        Ok(scopes.filter(|scope| scope.is_writable()).collect())
+    }
+
     /// Changes a section in the [`writable_scope`](Self::writable_scope). The file is replaced only
     /// if `change` succeeds and the result is valid. This `Config` does not see the change.
     pub fn edit<T, E: From<Error>>(

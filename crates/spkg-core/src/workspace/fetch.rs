@@ -40,3 +40,6 @@ impl Observer for Workspace {
         }
     }
 }
+
+/// How many downloads run at once unless the user says.
+pub const DOWNLOADS_AT_ONCE: usize = 4;

@@ -22,6 +22,7 @@ mod store;
 mod views;
 
 pub use caches::Direction;
+pub use fetch::DOWNLOADS_AT_ONCE;
 pub use options::{EnvironmentChoice, Options};
 pub use run_environment::Freshness;
 pub use specs::package_name;

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use spkg_config::{Config, External, Node, Section, yaml};
+use spkg_config::{Node, yaml};
+use spkg_core::compilers::{self, Compilers};
 use spkg_core::externals::{self, Search, label};
-use spkg_core::{Error, Result, Workspace};
-use spkg_recipe::{COMPILER_TAG, LANGUAGES};
-use spkg_spec::{ConcreteSpec, Spec, compiler_package_name};
+use spkg_core::{Result, Workspace};
+use spkg_spec::Spec;
 
 use crate::output;
 
@@ -51,63 +51,24 @@ enum Action {
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let scope = args.scope.as_deref();
-    let only = scope
-        .map(|name| Ok::<_, Error>(workspace.config()?.only(name)?))
-        .transpose()?;
-    let config = only.as_ref().map_or_else(|| workspace.config(), Ok)?;
-    let installed = || {
-        if scope.is_none() {
-            installed(workspace)
-        } else {
-            Ok(Vec::new())
-        }
-    };
     match args.action {
-        Action::Find { paths, jobs } => find(
-            &Search {
-                paths: &paths,
-                jobs,
-            },
-            scope,
-            workspace,
-        ),
-        Action::List => list(&configured(config, workspace)?, &installed()?),
-        Action::Info { compiler } => info(
-            &by_package(compiler),
-            &configured(config, workspace)?,
-            &installed()?,
-            workspace,
-        ),
-        Action::Remove { compiler, all } => remove(&by_package(compiler), all, scope, workspace),
+        Action::Find { paths, jobs } => {
+            let paths = &paths;
+            find(&Search { paths, jobs }, scope, workspace)
+        }
+        Action::List => list(compilers::list(workspace, scope)?),
+        Action::Info { compiler } => {
+            info(compilers::matching(workspace, scope, compiler)?, workspace)
+        }
+        Action::Remove { compiler, all } => {
+            let removed = compilers::remove(workspace, scope, compiler, all)?;
+            status!(
+                "Removed {}",
+                Vec::from_iter(removed.iter().map(label)).join(", ")
+            );
+            Ok(())
+        }
     }
-}
-
-/// `clang@17` means `llvm@17`, as it does after `%`.
-fn by_package(mut spec: Spec) -> Spec {
-    spec.name = spec.name.map(|name| compiler_package_name(&name).into());
-    spec
-}
-
-fn configured<'a>(config: &'a Config, workspace: &Workspace) -> Result<Vec<&'a External>> {
-    Ok(externals::compilers(
-        config.packages()?.externals(),
-        workspace.recipes()?,
-    ))
-}
-
-fn installed(workspace: &Workspace) -> Result<Vec<ConcreteSpec>> {
-    let (recipes, installs) = (workspace.recipes()?, workspace.store()?.installs()?);
-    let mut found = Vec::new();
-    for name in recipes.with_tag(COMPILER_TAG) {
-        found.extend(installs.named(&name)?);
-    }
-    let compiles = |spec: &ConcreteSpec| {
-        LANGUAGES
-            .iter()
-            .any(|language| recipes.provides(spec, &Spec::named(*language)))
-    };
-    found.retain(|spec| !spec.is_external() && compiles(spec));
-    Ok(found)
 }
 
 fn find(search: &Search, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
@@ -122,7 +83,12 @@ fn find(search: &Search, scope: Option<&str>, workspace: &Workspace) -> Result<(
     Ok(())
 }
 
-fn list(external: &[&External], installed: &[ConcreteSpec]) -> Result<()> {
+fn list(
+    Compilers {
+        external,
+        installed,
+    }: Compilers,
+) -> Result<()> {
     let mark = |mark| if output::is_terminal() { mark } else { "" };
     let external = external
         .iter()
@@ -141,23 +107,12 @@ fn list(external: &[&External], installed: &[ConcreteSpec]) -> Result<()> {
 }
 
 fn info(
-    wanted: &Spec,
-    external: &[&External],
-    installed: &[ConcreteSpec],
+    Compilers {
+        external,
+        installed,
+    }: Compilers,
     workspace: &Workspace,
 ) -> Result<()> {
-    let external: Vec<_> = external
-        .iter()
-        .filter(|compiler| compiler.spec.satisfies(wanted))
-        .collect();
-    let installed: Vec<_> = installed
-        .iter()
-        .filter(|compiler| compiler.satisfies(wanted))
-        .collect();
-    if external.is_empty() && installed.is_empty() {
-        return Err(Error::refused(format!("no compiler matches `{wanted}`"))
-            .hint("`spkg compiler list` shows them"));
-    }
     for compiler in external {
         outln!("[e]  {}", compiler.spec);
         let mut facts = serde_json::Map::new();
@@ -178,75 +133,12 @@ fn info(
         outln!();
     }
     for compiler in installed {
-        let prefix = workspace.store()?.installs()?.prefix(compiler)?;
+        let prefix = workspace.store()?.installs()?.prefix(&compiler)?;
         outln!(
             "[+]  {}\n  prefix: {}\n",
             compiler.label(),
             prefix.display()
         );
     }
-    Ok(())
-}
-
-fn remove(wanted: &Spec, all: bool, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
-    let config = workspace.config()?;
-    let scopes = match scope {
-        Some(_) => vec![config.writable_scope(scope)?],
-        None => config
-            .scopes()
-            .map(AsRef::as_ref)
-            .filter(|scope| scope.is_writable())
-            .collect(),
-    };
-    let mut matches = Vec::new();
-    for scope in scopes {
-        let own = config.only(&scope.name)?;
-        let fitting = configured(&own, workspace)?
-            .into_iter()
-            .filter(|it| it.spec.satisfies(wanted));
-        matches.extend(fitting.map(|compiler| (&scope.name, compiler.clone())));
-    }
-    let labels: Vec<_> = matches
-        .iter()
-        .map(|(_, compiler)| label(&compiler.spec))
-        .collect();
-    if labels.is_empty() {
-        return Err(Error::refused(format!("no compiler matches `{wanted}`"))
-            .hint("`spkg compiler list` shows them"));
-    } else if labels.len() > 1 && !all {
-        return Err(
-            Error::refused(format!("`{wanted}` matches {}", labels.join(", ")))
-                .hint("be more exact, or remove them all with `--all`"),
-        );
-    }
-    for (scope, compiler) in &matches {
-        let is_it = |entry: &Node| {
-            entry
-                .get("spec")
-                .is_some_and(|text| text.parse().is_ok_and(|spec: Spec| spec == compiler.spec))
-        };
-        let keys = [compiler.spec.name_or_empty(), "externals"];
-        let is_listed = |document: &spkg_config::Document| {
-            document
-                .get(&keys)
-                .is_some_and(|list| list.items().iter().any(is_it))
-        };
-        config.edit(Some(scope), Section::Packages, |document| {
-            let is_repeat = matches
-                .iter()
-                .filter(|(other, it)| other == scope && it.spec == compiler.spec)
-                .count()
-                > 1;
-            if !is_listed(document) && !is_repeat {
-                return Err(Error::refused(format!(
-                    "{} is not an entry of `packages`",
-                    label(&compiler.spec)
-                ))
-                .hint(format!("delete it at {}", compiler.origin)));
-            }
-            Ok(document.remove_items(&keys, is_it)?)
-        })?;
-    }
-    status!("Removed {}", labels.join(", "));
     Ok(())
 }

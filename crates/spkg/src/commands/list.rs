@@ -1,10 +1,10 @@
 //! `spkg list`.
 
-use regex_lite::{Regex, RegexBuilder};
 use serde_json::{Value, json};
+use spkg_core::packages::{self, Search};
 use spkg_core::{Result, Workspace};
 use spkg_recipe::Recipes;
-use spkg_spec::{DepTypes, Name};
+use spkg_spec::DepTypes;
 
 use crate::output;
 
@@ -54,7 +54,14 @@ enum Format {
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let recipes = workspace.recipes()?;
-    let names = select(&args, recipes)?;
+    let search = Search {
+        filters: args.filter,
+        in_descriptions: args.search_description,
+        namespaces: args.repos,
+        tags: args.tags,
+        with_virtuals: args.virtuals,
+    };
+    let names = packages::search(recipes, &search)?;
     if args.count {
         outln!("{}", names.len());
     } else if args.format == Format::VersionJson {
@@ -71,75 +78,6 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn select(args: &Args, recipes: &Recipes) -> Result<Vec<Name>> {
-    let mut names = recipes.names();
-    for namespace in &args.repos {
-        recipes.repository(namespace)?;
-    }
-    if !args.repos.is_empty() {
-        names.retain(|name| {
-            args.repos
-                .iter()
-                .any(|repo| recipes.contains(&format!("{repo}.{name}")))
-        });
-    }
-    if args.virtuals {
-        names.extend(recipes.virtuals().cloned());
-    }
-    for tagged in args.tags.iter().map(|tag| recipes.with_tag(tag)) {
-        names.retain(|name| tagged.binary_search(name).is_ok());
-    }
-    if !args.filter.is_empty() {
-        let pattern = any_of(&args.filter)?;
-        let is_described = |name| {
-            recipes
-                .details(name)
-                .is_ok_and(|it| pattern.is_match(&it.about.description))
-        };
-        names = names
-            .iter()
-            .filter(|name| {
-                pattern.is_match(name) || (args.search_description && is_described(name))
-            })
-            .cloned()
-            .collect();
-    }
-    names.sort_by_cached_key(|name| name.to_lowercase());
-    names.dedup();
-    Ok(names)
-}
-
-/// A word matches anywhere in a text, and a glob must match all of it.
-fn any_of(filters: &[String]) -> Result<Regex> {
-    let alternative = |filter: &String| {
-        let pattern = regex_lite::escape(filter)
-            .replace(r"\[!", "[^")
-            .replace(r"\*", ".*")
-            .replace(r"\?", ".");
-        let pattern = pattern
-            .replace(r"\[", "[")
-            .replace(r"\]", "]")
-            .replace(r"\-", "-");
-        if filter.contains(['*', '?']) {
-            format!("^{pattern}$")
-        } else {
-            pattern
-        }
-    };
-    let pattern = filters
-        .iter()
-        .map(alternative)
-        .collect::<Vec<_>>()
-        .join("|");
-    let built = RegexBuilder::new(&pattern)
-        .case_insensitive(true)
-        .dot_matches_new_line(true)
-        .build();
-    built.map_err(|_| {
-        spkg_core::Error::usage(format!("`{}` is not a valid glob", filters.join(" ")))
-    })
 }
 
 fn record(name: &str, recipes: &Recipes) -> Result<Value> {

@@ -1,5 +1,6 @@
 //! `spkg versions`.
 
+use spkg_author::releases;
 use spkg_core::{Result, Workspace};
 
 use crate::output;
@@ -24,23 +25,13 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let recipe = workspace.recipes()?.get(&args.package)?;
-    let mut versions: Vec<_> = recipe
-        .versions
-        .iter()
-        .map(|declared| &declared.version)
-        .collect();
-    versions.sort();
     if args.remote || args.new {
-        let newest = versions.iter().rfind(|version| !version.is_develop());
-        let search = workspace.recipes()?.release_search(&args.package)?;
-        let found = crate::releases::find(&search, workspace)?.into_keys().rev();
-        let is_wanted = |it: &spkg_spec::Version| {
-            !versions.contains(&it) && (args.remote || Some(&it) > newest)
-        };
-        output::list(found.filter(is_wanted), 2);
+        output::list(releases::unlisted(workspace, &args.package, args.new)?, 2);
         return Ok(());
     }
+    let recipe = workspace.recipes()?.get(&args.package)?;
+    let mut versions = Vec::from_iter(recipe.versions.iter().map(|it| &it.version));
+    versions.sort();
     if output::is_terminal() {
         status!("Safe versions (already checksummed):");
     }

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use spkg_config::{Assignment, MANIFEST, Section, yaml};
-use spkg_core::{Context, Error, Result, Workspace};
+use spkg_config::{MANIFEST, Section};
+use spkg_core::{Context, Error, Result, Workspace, settings};
 
 use crate::editor;
 
@@ -35,46 +35,16 @@ pub(super) struct Edit {
 }
 
 pub(super) fn add(args: &Add, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
-    let config = workspace.config()?;
     if let Some(file) = &args.file {
-        let mut root = yaml::read(&workspace.context()?.current_dir.join(file))?;
-        if let Some(body) = root.get_mut("spack") {
-            root = std::mem::take(body);
-        }
-        config.add(scope, &root)?;
+        settings::add_file(workspace, scope, file)?;
     }
-    if let Some(path) = &args.path {
-        let assignment = Assignment::parse(path)?;
-        if !path.contains(':') {
-            return Err(Error::usage(format!("`{path}` has no value"))
-                .hint("write it like `config:build_jobs:4`"));
-        }
-        config.add(scope, &assignment.to_node())?;
-    }
-    Ok(())
+    args.path
+        .iter()
+        .try_for_each(|path| settings::add(workspace, scope, path))
 }
 
 pub(super) fn remove(args: &Remove, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
-    let config = workspace.config()?;
-    let assignment = Assignment::parse(&args.path)?;
-    if config.edit(scope, assignment.section, |document| {
-        assignment.retract(document)
-    })? {
-        return Ok(());
-    }
-    let here = &config.writable_scope(scope)?.name;
-    let holders = config.scopes_with(assignment.section, &assignment.target())?;
-    let hint = match holders
-        .iter()
-        .find(|other| other.is_writable() && other.name != *here)
-    {
-        Some(other) => format!("it may be in another: pass `--scope {}`", other.name),
-        None => format!(
-            "`spkg config blame {}` shows where each value is",
-            assignment.section
-        ),
-    };
-    Err(Error::refused(format!("`{}` is not in the scope `{here}`", args.path)).hint(hint))
+    settings::remove(workspace, scope, &args.path)
 }
 
 pub(super) fn edit(args: &Edit, scope: Option<&str>, workspace: &Workspace) -> Result<()> {

@@ -1,11 +1,11 @@
-//! `spkg create`
+//! Drafts a recipe from the address of a release.
 
 mod guess;
 mod templates;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use clap::builder::PossibleValuesParser;
+use spkg_core::workspace::DOWNLOADS_AT_ONCE;
 use spkg_core::{Context, Error, Result, WithHint, Workspace, bail};
 use spkg_fetch::UrlSource;
 use spkg_fetch::address::{archive_extension, file_url, redact};
@@ -14,57 +14,51 @@ use spkg_spec::Version;
 
 use self::guess::Contents;
 use self::templates::{Draft, Template};
-use crate::editing::RepositoryArgs;
-use crate::editor;
-use crate::releases::{self, Found, Stage};
+use crate::download::{self, Stage};
+use crate::editing::RepositoryChoice;
+use crate::releases::{self, Choose, Found};
 
-/// Write a new recipe, from the address of a release if you give one
-#[derive(Debug, clap::Args)]
-pub(crate) struct Args {
-    /// The URL or file of an archive, or only a name
-    #[arg(required_unless_present = "name")]
-    url: Option<String>,
-    /// The package's name, if the address does not tell
-    #[arg(short, long)]
-    name: Option<String>,
-    /// The build system, if the archive does not tell
-    #[arg(short, long, value_parser = PossibleValuesParser::new(Template::names()))]
-    template: Option<String>,
-    /// Replace a recipe of the same name
-    #[arg(short, long)]
-    force: bool,
-    /// Do not open the recipe in your editor
-    #[arg(long)]
-    skip_editor: bool,
-    /// Do not ask which versions to take
-    #[arg(short, long)]
-    batch: bool,
-    /// Keep the downloads
-    #[arg(long)]
-    keep_stage: bool,
-    #[command(flatten)]
-    repository: RepositoryArgs,
+/// What to draft. It needs a `url` or a `name`.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// The URL or file of an archive, or only a name.
+    pub url: Option<String>,
+    /// The package's name, if the address does not tell.
+    pub name: Option<String>,
+    /// One of the [`templates`], if the archive does not tell.
+    pub template: Option<String>,
+    /// Replace a recipe of the same name.
+    pub force: bool,
+    /// Keep the downloads.
+    pub keep_stage: bool,
+    pub repository: RepositoryChoice,
 }
 
-pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let repository = args.repository.to_write(workspace)?;
-    let url = args.address()?;
+/// The names of the build systems that a recipe can be drafted for.
+pub fn templates() -> impl Iterator<Item = &'static str> {
+    Template::names()
+}
+
+/// Writes the recipe, and gives its file.
+pub fn recipe(workspace: &Workspace, options: &Options, choose: Choose<'_>) -> Result<PathBuf> {
+    let repository = options.repository.to_write(workspace)?;
+    let url = options.address()?;
     let version = url
         .as_deref()
         .map(|url| version_in(url, workspace))
         .transpose()?
         .flatten();
-    let name = match (args.name.as_ref(), &url) {
+    let name = match (options.name.as_ref(), &url) {
         (None, Some(url)) => guess::name(url, version.as_ref()),
-        (given, _) => given.or(args.url.as_ref()).cloned().unwrap_or_default(),
+        (given, _) => given.or(options.url.as_ref()).cloned().unwrap_or_default(),
     };
     let name = guess::simplified(&name)
         .with_context(|| format!("`{name}` cannot be a package's name"))
         .hint("give one of letters, digits and `-` with `--name`")?;
-    let forced = args.template.as_deref().map(Template::named);
+    let forced = options.template.as_deref().map(Template::named);
     let check_vacant = |template: &Template| {
         let file = repository.recipe_file(&template.package_name(&name));
-        if file.exists() && !args.force {
+        if file.exists() && !options.force {
             let refusal = Error::refused(format!("{} exists", file.display()));
             return Err(refusal.hint("change it with `spkg edit`, or replace it with `--force`"));
         }
@@ -74,7 +68,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
 
     let (directives, contents) = match &url {
         Some(url) if forced.is_none_or(Template::has_code) => {
-            args.inspect(&name, url, version.as_ref(), workspace)?
+            options.inspect(&name, url, version.as_ref(), choose, workspace)?
         }
         _ => Default::default(),
     };
@@ -82,8 +76,12 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         forced.unwrap_or_else(|| Template::named(contents.build_system.unwrap_or("generic")));
     if forced.is_none() && url.is_some() {
         match contents.build_system {
-            Some(guessed) => status!("Its build system seems to be {guessed}"),
-            None => warning!("no build system is recognised, so `install` is yours to write"),
+            Some(guessed) => workspace
+                .reporter()
+                .status(format_args!("Its build system seems to be {guessed}")),
+            None => workspace.reporter().warn(format_args!(
+                "no build system is recognised, so `install` is yours to write"
+            )),
         }
     }
     let file = check_vacant(template)?;
@@ -95,14 +93,10 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         namespace: home_of(template, &repository, workspace)?,
     };
     spkg_host::write_atomic(&file, template.render(&draft))?;
-    status!("Created {}", file.display());
-    if !args.skip_editor {
-        editor::open(&file)?;
-    }
-    Ok(())
+    Ok(file)
 }
 
-impl Args {
+impl Options {
     fn address(&self) -> Result<Option<String>> {
         Ok(match &self.url {
             Some(url) if url.contains("://") => Some(url.clone()),
@@ -120,6 +114,7 @@ impl Args {
         name: &str,
         url: &str,
         version: Option<&Version>,
+        choose: Choose<'_>,
         workspace: &Workspace,
     ) -> Result<(Vec<String>, Contents)> {
         let placeholder = Version::parse("0")?;
@@ -132,11 +127,12 @@ impl Args {
             };
             found = releases::find(&search, workspace)?;
         } else {
-            warning!("{} shows no version, so the recipe calls it 0", redact(url));
+            workspace.reporter().warn(format_args!(
+                "{} shows no version, so the recipe calls it 0",
+                redact(url)
+            ));
         }
-        if releases::is_interactive(self.batch) {
-            found = releases::choose(found, |_| false)?;
-        }
+        found = choose(found, &|_| false)?;
         found.insert(given.clone(), url.to_owned());
 
         let expand = !guess::is_used_whole(url);
@@ -150,12 +146,8 @@ impl Args {
             .rev()
             .map(|(it, url)| (it, source(url)))
             .collect();
-        status!(
-            "Downloading {} of {name}",
-            spkg_core::words::counted(wanted.len(), "version")
-        );
         let stage = Stage::new(name, self.keep_stage, workspace)?;
-        let downloads = stage.download_all(&wanted, releases::DOWNLOADS_AT_ONCE);
+        let downloads = stage.download_all(&wanted, DOWNLOADS_AT_ONCE);
         let (mut summed, mut contents) = (Vec::new(), Contents::default());
         for ((version, _), download) in wanted.iter().zip(downloads) {
             match download {
@@ -165,12 +157,12 @@ impl Args {
                 }
                 Ok(download) => summed.push((version, download)),
                 Err(error) if version == given => return Err(error),
-                Err(error) => warning!("{error}"),
+                Err(error) => workspace.reporter().warn(format_args!("{error}")),
             }
         }
         let directives = summed.iter().map(|(version, download)| {
             let needs_url = download.url != url.replace(given.as_str(), version.as_str());
-            releases::directive(version, download, needs_url, contents.is_archive)
+            download::directive(version, download, needs_url, contents.is_archive)
         });
         Ok((directives.collect(), contents))
     }
@@ -206,10 +198,10 @@ fn home_of(
     let namespace = home
         .map(|home| home.namespace.to_string())
         .unwrap_or_else(|| {
-            warning!(
+            workspace.reporter().warn(format_args!(
                 "no repository in use has the build system `{}`; Spack's `builtin` does",
                 template.module
-            );
+            ));
             "builtin".to_owned()
         });
     Ok(Some(namespace))

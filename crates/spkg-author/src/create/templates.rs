@@ -1,6 +1,6 @@
 //! The first draft of a recipe, for each build system.
 
-use crate::releases::python_string;
+use crate::download::python_string;
 
 pub(super) struct Template {
     name: &'static str,

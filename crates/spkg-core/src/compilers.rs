@@ -1,0 +1,132 @@
+//! Listing and removing compilers. [`crate::externals`] finds them.
+
+use spkg_config::{Config, External, Node, Section};
+use spkg_recipe::{COMPILER_TAG, LANGUAGES};
+use spkg_spec::{ConcreteSpec, Spec, compiler_package_name};
+
+use crate::externals::{self, label};
+use crate::{Error, Result, Workspace};
+
+/// The compilers that a solve may use.
+#[derive(Debug, Default)]
+pub struct Compilers {
+    pub external: Vec<External>,
+    pub installed: Vec<ConcreteSpec>,
+}
+
+/// All compilers or, with a scope, the externals of that scope.
+pub fn list(workspace: &Workspace, scope: Option<&str>) -> Result<Compilers> {
+    let config = workspace.config()?;
+    let only = scope.map(|name| config.only(name)).transpose()?;
+    let external = configured(only.as_ref().unwrap_or(config), workspace)?;
+    Ok(Compilers {
+        external: external.into_iter().cloned().collect(),
+        installed: match scope {
+            Some(_) => Vec::new(),
+            None => installed(workspace)?,
+        },
+    })
+}
+
+/// Those of them that satisfy `wanted`, of which there must be some.
+pub fn matching(workspace: &Workspace, scope: Option<&str>, wanted: Spec) -> Result<Compilers> {
+    let (mut found, wanted) = (list(workspace, scope)?, by_package(wanted));
+    found.external.retain(|it| it.spec.satisfies(&wanted));
+    found.installed.retain(|it| it.satisfies(&wanted));
+    if found.external.is_empty() && found.installed.is_empty() {
+        return Err(no_match(&wanted));
+    }
+    Ok(found)
+}
+
+fn no_match(wanted: &Spec) -> Error {
+    Error::refused(format!("no compiler matches `{wanted}`"))
+        .hint("`spkg compiler list` shows them")
+}
+
+/// `clang@17` means `llvm@17`, as it does after `%`.
+fn by_package(mut spec: Spec) -> Spec {
+    spec.name = spec.name.map(|name| compiler_package_name(&name).into());
+    spec
+}
+
+fn configured<'a>(config: &'a Config, workspace: &Workspace) -> Result<Vec<&'a External>> {
+    Ok(externals::compilers(
+        config.packages()?.externals(),
+        workspace.recipes()?,
+    ))
+}
+
+fn installed(workspace: &Workspace) -> Result<Vec<ConcreteSpec>> {
+    let (recipes, installs) = (workspace.recipes()?, workspace.store()?.installs()?);
+    let mut found = Vec::new();
+    for name in recipes.with_tag(COMPILER_TAG) {
+        found.extend(installs.named(&name)?);
+    }
+    let compiles = |spec: &ConcreteSpec| {
+        LANGUAGES
+            .iter()
+            .any(|language| recipes.provides(spec, &Spec::named(*language)))
+    };
+    found.retain(|spec| !spec.is_external() && compiles(spec));
+    Ok(found)
+}
+
+/// Removes the external that satisfies `wanted`, or with `all` each that does. Gives their specs.
+pub fn remove(
+    workspace: &Workspace,
+    scope: Option<&str>,
+    wanted: Spec,
+    all: bool,
+) -> Result<Vec<Spec>> {
+    let (config, wanted) = (workspace.config()?, &by_package(wanted));
+    let mut matches = Vec::new();
+    for scope in config.writable_scopes(scope)? {
+        let own = config.only(&scope.name)?;
+        let fitting = configured(&own, workspace)?
+            .into_iter()
+            .filter(|it| it.spec.satisfies(wanted));
+        matches.extend(fitting.map(|compiler| (&scope.name, compiler.clone())));
+    }
+    let labels: Vec<_> = matches
+        .iter()
+        .map(|(_, compiler)| label(&compiler.spec))
+        .collect();
+    if labels.is_empty() {
+        return Err(no_match(wanted));
+    } else if labels.len() > 1 && !all {
+        return Err(
+            Error::refused(format!("`{wanted}` matches {}", labels.join(", ")))
+                .hint("be more exact, or remove them all with `--all`"),
+        );
+    }
+    for (scope, compiler) in &matches {
+        let is_it = |entry: &Node| {
+            entry
+                .get("spec")
+                .is_some_and(|text| text.parse().is_ok_and(|spec: Spec| spec == compiler.spec))
+        };
+        let keys = [compiler.spec.name_or_empty(), "externals"];
+        let is_listed = |document: &spkg_config::Document| {
+            document
+                .get(&keys)
+                .is_some_and(|list| list.items().iter().any(is_it))
+        };
+        config.edit(Some(scope), Section::Packages, |document| {
+            let is_repeat = matches
+                .iter()
+                .filter(|(other, it)| other == scope && it.spec == compiler.spec)
+                .count()
+                > 1;
+            if !is_listed(document) && !is_repeat {
+                return Err(Error::refused(format!(
+                    "{} is not an entry of `packages`",
+                    label(&compiler.spec)
+                ))
+                .hint(format!("delete it at {}", compiler.origin)));
+            }
+            Ok(document.remove_items(&keys, is_it)?)
+        })?;
+    }
+    Ok(matches.into_iter().map(|(_, it)| it.spec).collect())
+}

@@ -1,0 +1,119 @@
+//! Searching the recipes.
+
+use regex_lite::{Regex, RegexBuilder};
+use spkg_recipe::Recipes;
+use spkg_spec::{Name, Spec, near_match};
+
+use crate::{Error, Result};
+
+/// Which packages to list. The default is all that are not virtual.
+#[derive(Debug, Clone, Default)]
+pub struct Search {
+    /// Words or globs to look for in names, in any case. One must match.
+    pub filters: Vec<String>,
+    /// Look for them in descriptions too.
+    pub in_descriptions: bool,
+    /// The repositories to look in, if not all.
+    pub namespaces: Vec<String>,
+    /// Tags that a package must all have.
+    pub tags: Vec<String>,
+    pub with_virtuals: bool,
+}
+
+/// The names of the packages that match, sorted without regard to case.
+pub fn search(recipes: &Recipes, search: &Search) -> Result<Vec<Name>> {
+    let mut names = recipes.names();
+    for namespace in &search.namespaces {
+        recipes.repository(namespace)?;
+    }
+    if !search.namespaces.is_empty() {
+        names.retain(|name| {
+            search
+                .namespaces
+                .iter()
+                .any(|repo| recipes.contains(&format!("{repo}.{name}")))
+        });
+    }
+    if search.with_virtuals {
+        names.extend(recipes.virtuals().cloned());
+    }
+    for tagged in search.tags.iter().map(|tag| recipes.with_tag(tag)) {
+        names.retain(|name| tagged.binary_search(name).is_ok());
+    }
+    if !search.filters.is_empty() {
+        let pattern = any_of(&search.filters)?;
+        let is_described = |name| {
+            recipes
+                .details(name)
+                .is_ok_and(|it| pattern.is_match(&it.about.description))
+        };
+        names = names
+            .iter()
+            .filter(|name| pattern.is_match(name) || (search.in_descriptions && is_described(name)))
+            .cloned()
+            .collect();
+    }
+    names.sort_by_cached_key(|name| name.to_lowercase());
+    names.dedup();
+    Ok(names)
+}
+
+/// A word matches anywhere in a text, and a glob must match all of it.
+fn any_of(filters: &[String]) -> Result<Regex> {
+    let alternative = |filter: &String| {
+        let pattern = regex_lite::escape(filter)
+            .replace(r"\[!", "[^")
+            .replace(r"\*", ".*")
+            .replace(r"\?", ".");
+        let pattern = pattern
+            .replace(r"\[", "[")
+            .replace(r"\]", "]")
+            .replace(r"\-", "-");
+        if filter.contains(['*', '?']) {
+            format!("^{pattern}$")
+        } else {
+            pattern
+        }
+    };
+    let pattern = filters
+        .iter()
+        .map(alternative)
+        .collect::<Vec<_>>()
+        .join("|");
+    let built = RegexBuilder::new(&pattern)
+        .case_insensitive(true)
+        .dot_matches_new_line(true)
+        .build();
+    built.map_err(|_| Error::usage(format!("`{}` is not a valid glob", filters.join(" "))))
+}
+
+/// Each provider, once for each range of its versions that provides `wanted`.
+pub fn providers(recipes: &Recipes, wanted: &Spec) -> Result<Vec<Spec>> {
+    let name = wanted.name_or_empty();
+    if !recipes.is_virtual(name) {
+        let hint = match near_match(name, recipes.virtuals()) {
+            Some(similar) => format!("did you mean `{similar}`?"),
+            None => "`spkg providers` lists them".to_owned(),
+        };
+        return Err(Error::refused(format!("`{wanted}` is no virtual package")).hint(hint));
+    }
+    let mut found = Vec::new();
+    for provider in recipes.providers(name) {
+        let recipe = recipes.get(provider)?;
+        let fitting = recipe
+            .provided
+            .iter()
+            .filter(|provided| provided.spec.intersects_node(wanted));
+        let range = |versions| Spec {
+            versions,
+            ..Spec::named(provider.clone())
+        };
+        let mut ranges: Vec<_> = fitting
+            .map(|provided| range(provided.when.versions.clone()))
+            .collect();
+        ranges.sort_by_cached_key(Spec::to_string);
+        ranges.dedup();
+        found.extend(ranges);
+    }
+    Ok(found)
+}

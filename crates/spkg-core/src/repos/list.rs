@@ -1,0 +1,76 @@
+//! What the entries of `repos` lead to.
+
+use std::path::PathBuf;
+
+use spkg_config::Repo;
+use spkg_recipe::Repository;
+
+use crate::workspace::repositories;
+use crate::{Error, Result, Workspace};
+
+/// One repository of an entry. A git repository may hold several.
+#[derive(Debug)]
+pub struct Listed {
+    /// The entry's key in `repos`.
+    pub name: String,
+    pub path: PathBuf,
+    pub state: State,
+}
+
+#[derive(Debug)]
+pub enum State {
+    Usable(Repository),
+    NotCloned,
+    Broken(Error),
+}
+
+impl Listed {
+    /// The repository's namespace or, if that cannot be read, the entry's name.
+    pub fn namespace(&self) -> &str {
+        match &self.state {
+            State::Usable(repository) => &repository.namespace,
+            _ => &self.name,
+        }
+    }
+}
+
+/// The keys of `repos`, in one scope or in all, from the first in precedence on.
+pub fn names(workspace: &Workspace, scope: Option<&str>) -> Result<Vec<String>> {
+    let entries = entries(workspace, scope)?.into_iter();
+    Ok(entries.map(|repo| repo.name.to_string()).collect())
+}
+
+/// The repositories of those entries. Nothing is cloned.
+pub fn list(workspace: &Workspace, scope: Option<&str>) -> Result<Vec<Listed>> {
+    let entries = entries(workspace, scope)?;
+    Ok(entries
+        .iter()
+        .flat_map(|repo| of_entry(repo, workspace))
+        .collect())
+}
+
+fn entries(workspace: &Workspace, scope: Option<&str>) -> Result<Vec<Repo>> {
+    let config = workspace.config()?;
+    Ok(scope.map_or_else(|| config.repos(), |name| config.only(name)?.repos())?)
+}
+
+pub(super) fn of_entry(repo: &Repo, workspace: &Workspace) -> Vec<Listed> {
+    let listed = |path, state| Listed {
+        name: repo.name.to_string(),
+        path,
+        state,
+    };
+    let open = |root: PathBuf| {
+        let opened = Repository::open(&root);
+        listed(
+            root,
+            opened.map_or_else(|error| State::Broken(error.into()), State::Usable),
+        )
+    };
+    let folder = repositories::folder(&repo.source, workspace).unwrap_or_default();
+    match repositories::roots(&repo.source, workspace) {
+        Ok(Some(roots)) => roots.into_iter().map(open).collect(),
+        Ok(None) => vec![listed(folder, State::NotCloned)],
+        Err(error) => vec![listed(folder, State::Broken(error))],
+    }
+}

@@ -1,0 +1,50 @@
+//! Changing the values in a scope of the configuration.
+
+use std::path::Path;
+
+use spkg_config::{Assignment, yaml};
+
+use crate::{Error, Result, Workspace};
+
+/// Adds all that a file of sections, or a manifest, holds.
+pub fn add_file(workspace: &Workspace, scope: Option<&str>, file: &Path) -> Result<()> {
+    let mut root = yaml::read(&workspace.context()?.current_dir.join(file))?;
+    if let Some(body) = root.get_mut("spack") {
+        root = std::mem::take(body);
+    }
+    Ok(workspace.config()?.add(scope, &root)?)
+}
+
+/// Adds one value. `path` is keys and the value, joined by colons: `config:build_jobs:4`.
+pub fn add(workspace: &Workspace, scope: Option<&str>, path: &str) -> Result<()> {
+    let assignment = Assignment::parse(path)?;
+    if !path.contains(':') {
+        let mistake = Error::usage(format!("`{path}` has no value"));
+        return Err(mistake.hint("write it like `config:build_jobs:4`"));
+    }
+    Ok(workspace.config()?.add(scope, &assignment.to_node())?)
+}
+
+/// Removes a key, or an item of a list. `path` is as for [`add`].
+pub fn remove(workspace: &Workspace, scope: Option<&str>, path: &str) -> Result<()> {
+    let config = workspace.config()?;
+    let assignment = Assignment::parse(path)?;
+    if config.edit(scope, assignment.section, |document| {
+        assignment.retract(document)
+    })? {
+        return Ok(());
+    }
+    let here = &config.writable_scope(scope)?.name;
+    let holders = config.scopes_with(assignment.section, &assignment.target())?;
+    let hint = match holders
+        .iter()
+        .find(|other| other.is_writable() && other.name != *here)
+    {
+        Some(other) => format!("it may be in another: pass `--scope {}`", other.name),
+        None => format!(
+            "`spkg config blame {}` shows where each value is",
+            assignment.section
+        ),
+    };
+    Err(Error::refused(format!("`{path}` is not in the scope `{here}`")).hint(hint))
+}
