@@ -104,7 +104,7 @@ impl Environment {
                 Some("copy") => LinkType::Copy,
                 _ => LinkType::Symlink,
             },
-            link_dirs: node.get_bool("link_dirs").unwrap_or(true),
+            link_dirs: node.get_bool("link_dirs").unwrap_or(false),
             select: specs("select")?,
             exclude: specs("exclude")?,
             projections: self.read_projections(node)?,

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use spkg_spec::Name;
 
 use super::View;
+use super::inventory::write_record;
 use super::members::Member;
-use crate::METADATA;
 
 /// Spack's name for it, so that each tool may replace the other's views.
 pub(super) const MARKER: &str = ".spack-view";
@@ -22,35 +22,43 @@ pub struct Placement {
     pub prefix: PathBuf,
     /// The folder that stands for the prefix.
     pub folder: PathBuf,
-    /// A package that is installed again keeps its hash, but may have other files.
     installed: Option<SystemTime>,
 }
 
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Marker {
     version: u32,
     /// Copied files name the root, so a view that has been moved is out of date.
     root: PathBuf,
     linking: String,
     pub(super) placements: Vec<Placement>,
+    /// The folder of the environment whose view this is. spkg 0.1 recorded none.
+    #[serde(default)]
+    pub(super) environment: Option<PathBuf>,
+    /// Whether an update is changing the view, or was interrupted while it did.
+    #[serde(default)]
+    unfinished: bool,
+    /// Where a package's file is missing because something of the user's has its name.
+    #[serde(default)]
+    shadowed: Vec<String>,
 }
 
 impl Marker {
-    pub(super) fn new(view: &View, members: &[Member]) -> Self {
-        let place = |member: &Member| {
-            let spec_file = std::fs::metadata(member.prefix.join(METADATA).join("spec.json"));
-            Placement {
-                hash: member.spec.dag_hash().into(),
-                prefix: member.prefix.clone(),
-                folder: member.folder.clone(),
-                installed: spec_file.and_then(|file| file.modified()).ok(),
-            }
+    pub(super) fn new(view: &View, members: &[Member], environment: &Path) -> Self {
+        let place = |member: &Member| Placement {
+            hash: member.spec.dag_hash().into(),
+            prefix: member.prefix.clone(),
+            folder: member.folder.clone(),
+            installed: member.installed,
         };
         Self {
             version: VERSION,
             root: view.root.clone(),
             linking: format!("{:?}, link_dirs: {}", view.link_type, view.link_dirs),
             placements: members.iter().map(place).collect(),
+            environment: Some(environment.canonicalize().unwrap_or(environment.to_owned())),
+            unfinished: false,
+            shadowed: Vec::new(),
         }
     }
 
@@ -60,7 +68,41 @@ impl Marker {
         (marker.version == VERSION).then_some(marker)
     }
 
-    pub(super) fn write(&self, root: &Path) -> io::Result<()> {
-        fs_err::write(root.join(MARKER), serde_json::to_vec(self)?)
+    /// Whether the view at `root` is as this marker describes, going by its own marker.
+    pub(super) fn describes(&self, root: &Path) -> bool {
+        Self::read(root).is_some_and(|mut found| {
+            let is_shadowed = |path: &String| root.join(path).symlink_metadata().is_ok();
+            std::mem::take(&mut found.shadowed).iter().all(is_shadowed) && found == *self
+        })
+    }
+
+    /// The environment, other than `environment`, that the view at `root` belongs to. A view that
+    /// has been copied or moved, or whose environment is gone, belongs to none.
+    pub(super) fn other_owner(root: &Path, environment: &Path) -> Option<PathBuf> {
+        let marker = Self::read(root)?;
+        let is_same = |a: &Path, b: &Path| a.canonicalize().ok() == b.canonicalize().ok();
+        marker.environment.filter(|owner| {
+            let is_gone = matches!(owner.try_exists(), Ok(false));
+            !is_gone && !is_same(owner, environment) && is_same(&marker.root, root)
+        })
+    }
+
+    pub(super) fn write(&self, root: &Path, shadowed: &[PathBuf]) -> io::Result<()> {
+        let shadowed = shadowed
+            .iter()
+            .map(|path| path.to_string_lossy().into_owned());
+        let marker = Self {
+            shadowed: shadowed.collect(),
+            ..self.clone()
+        };
+        write_record(root, MARKER, &serde_json::to_vec(&marker)?)
+    }
+
+    pub(super) fn write_unfinished(&self, root: &Path) -> io::Result<()> {
+        let marker = Self {
+            unfinished: true,
+            ..self.clone()
+        };
+        marker.write(root, &[])
     }
 }

@@ -1,12 +1,15 @@
 //! Which packages a view holds, and in which folder each goes.
 
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
+use spkg_host::tree::stays_below;
 use spkg_spec::{ConcreteSpec, DepTypes, Format, FormatContext, Node, Order, Spec, traverse};
 
 use super::{Reach, Result, View, ViewError, ViewRecipes};
-use crate::{Installs, stays_below};
+use crate::prefix::SPEC;
+use crate::{Installs, METADATA};
 
 /// A package of a view.
 pub(super) struct Member {
@@ -15,6 +18,8 @@ pub(super) struct Member {
     /// Relative to the view's root; empty for the root itself.
     pub(super) folder: PathBuf,
     pub(super) extends_python: bool,
+    /// A package that is installed again keeps its hash, but may have other files.
+    pub(super) installed: Option<SystemTime>,
 }
 
 /// Dependents come before their dependencies, so their files win.
@@ -50,9 +55,12 @@ pub(super) fn of(
             return Err(ViewError::SameFolder(other.clone(), spec.clone()));
         }
         let extends_python = extendee.is_some_and(|extendee| extendee.name == "python");
+        let prefix = installs.prefix(spec)?;
+        let spec_file = std::fs::metadata(prefix.join(METADATA).join(SPEC));
         members.push(Member {
             spec: spec.clone(),
-            prefix: installs.prefix(spec)?,
+            prefix,
+            installed: spec_file.and_then(|file| file.modified()).ok(),
             folder,
             extends_python,
         });

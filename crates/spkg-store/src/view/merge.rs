@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fs::FileType;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use spkg_host::tree::if_found;
 
-use super::marker::MARKER;
+use super::inventory::RECORDS;
+use super::item::{Item, Items};
 use super::members::Member;
 use super::place::Placer;
 use super::{LinkType, Result, View, ViewError, python};
@@ -24,10 +26,9 @@ struct Source<'a> {
     kind: Kind,
 }
 
-#[derive(PartialEq)]
 enum Kind {
     /// A file, or a link that is not followed.
-    File,
+    File(FileType),
     /// A folder, this many levels below the prefix.
     Folder(usize),
     /// A folder of a projection: `path` belongs this much further down.
@@ -44,8 +45,20 @@ impl Kind {
     }
 }
 
-/// Fills the empty folder `aside`, and returns the files that others of their name have hidden.
-pub(super) fn merge(view: &View, members: &[Member], aside: &Path) -> Result<Vec<PathBuf>> {
+/// What the packages of a view come to.
+#[derive(Default)]
+pub(super) struct Merged {
+    pub(super) items: Items,
+    /// The files that others of their name have hidden.
+    pub(super) hidden: Vec<PathBuf>,
+}
+
+/// Reads the prefixes, and writes nothing. A folder that `stays_real` is never linked whole.
+pub(super) fn merge(
+    view: &View,
+    members: &[Member],
+    stays_real: &dyn Fn(&Path) -> bool,
+) -> Result<Merged> {
     let mut sources = Vec::new();
     for member in members {
         let records = member.folder.join(METADATA).join(&member.spec.name);
@@ -64,17 +77,19 @@ pub(super) fn merge(view: &View, members: &[Member], aside: &Path) -> Result<Vec
     let mut merger = Merger {
         placer: Placer::new(view, members),
         link_dirs,
-        hidden: Vec::new(),
+        stays_real,
+        merged: Merged::default(),
     };
-    merger.fill(aside, &sources)?;
-    python::mark_virtual_environments(view, members, aside)?;
-    Ok(merger.hidden)
+    merger.fill(Path::new(""), &sources)?;
+    python::mark_virtual_environments(view, members, &mut merger.merged.items);
+    Ok(merger.merged)
 }
 
 struct Merger<'a> {
     placer: Placer<'a>,
     link_dirs: bool,
-    hidden: Vec<PathBuf>,
+    stays_real: &'a dyn Fn(&Path) -> bool,
+    merged: Merged,
 }
 
 impl Merger<'_> {
@@ -93,7 +108,7 @@ impl Merger<'_> {
     fn add(&mut self, destination: &Path, sources: Vec<Source<'_>>) -> Result<()> {
         let (files, folders): (Vec<_>, Vec<_>) = sources
             .into_iter()
-            .partition(|source| source.kind == Kind::File);
+            .partition(|source| matches!(source.kind, Kind::File(_)));
         let Some(folder) = folders.first() else {
             return self.add_file(destination, &files);
         };
@@ -109,10 +124,13 @@ impl Merger<'_> {
             });
         }
         // `bin`, `lib` and the like stay real folders.
-        if self.link_dirs && folders.len() == 1 && matches!(folder.kind, Kind::Folder(2..)) {
-            return Ok(fs_err::os::unix::fs::symlink(&folder.path, destination)?);
+        let is_linkable = folders.len() == 1 && matches!(folder.kind, Kind::Folder(2..));
+        let (items, path) = (&mut self.merged.items, destination.to_owned());
+        if self.link_dirs && is_linkable && !(self.stays_real)(destination) {
+            items.insert(path, Item::Link(folder.path.clone()));
+            return Ok(());
         }
-        fs_err::create_dir(destination)?;
+        items.insert(path, Item::Folder);
         self.fill(destination, &folders)
     }
 
@@ -124,12 +142,19 @@ impl Merger<'_> {
         let mut chosen = first;
         for other in rest {
             if !is_same(&first.path, &other.path) {
-                self.hidden.push(other.path.clone());
+                self.merged.hidden.push(other.path.clone());
             } else if chosen.path.is_symlink() && !other.path.is_symlink() {
                 chosen = other;
             }
         }
-        self.placer.place(chosen.member, &chosen.path, destination)
+        if let Kind::File(kind) = chosen.kind
+            && let Some(item) =
+                self.placer
+                    .item(chosen.member, chosen.path.clone(), kind, destination)?
+        {
+            self.merged.items.insert(destination.to_owned(), item);
+        }
+        Ok(())
     }
 }
 
@@ -137,7 +162,7 @@ impl<'a> Source<'a> {
     fn children(&self) -> Result<Vec<(OsString, Source<'a>)>> {
         let member = self.member;
         let depth = match &self.kind {
-            Kind::File => return Ok(Vec::new()),
+            Kind::File(_) => return Ok(Vec::new()),
             Kind::Folder(depth) => depth + 1,
             Kind::Above(rest) => {
                 let mut rest = rest.iter();
@@ -165,9 +190,9 @@ impl<'a> Source<'a> {
             let kind = if file_type.is_dir() || is_followed {
                 Kind::Folder(depth)
             } else {
-                Kind::File
+                Kind::File(file_type)
             };
-            if name != METADATA && name != MARKER {
+            if name != METADATA && !RECORDS.iter().any(|record| name == *record) {
                 children.push((name, Source { member, path, kind }));
             }
         }

@@ -1,21 +1,30 @@
 //! Views: the prefixes of several packages merged into one folder tree.
 
+mod adopt;
+mod changes;
+mod inventory;
+mod item;
 mod marker;
 mod members;
 mod merge;
 mod place;
 mod python;
-mod replace;
+mod rename;
+mod site;
+mod survey;
+mod update;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use spkg_host::parallel::map_in_order;
+use spkg_host::tree::is_present;
 use spkg_spec::{ConcreteSpec, FormatError, Hinted, Node, Spec};
 
 use crate::{Store, StoreError};
 use marker::Marker;
 pub use marker::Placement;
-use replace::Site;
+use site::Site;
 
 /// What a view holds and how.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,7 +33,8 @@ pub struct View {
     pub root: PathBuf,
     pub reach: Reach,
     pub link_type: LinkType,
-    /// Whether a symlink view links to a whole folder that only one package has.
+    /// Whether a symlink view links to a whole folder that only one package has. Whatever is then
+    /// written in that folder goes into the store.
     pub link_dirs: bool,
     /// If not empty, a package must satisfy one of these.
     pub select: Vec<Spec>,
@@ -61,22 +71,51 @@ pub trait ViewRecipes {
     fn extendee<'s>(&self, spec: &'s ConcreteSpec) -> Option<&'s ConcreteSpec>;
 }
 
+/// Who updates a view, and how closely it is looked at.
+#[derive(Clone, Copy, Debug)]
+pub struct UpdateOptions<'a> {
+    /// The folder of the environment that the view is to belong to.
+    pub environment: &'a Path,
+    /// Another environment, which is known to want the root no longer.
+    pub released_by: Option<&'a Path>,
+    /// Whether to look for missing files even if the view was made from the same packages.
+    pub check_files: bool,
+}
+
+impl<'a> UpdateOptions<'a> {
+    pub fn new(environment: &'a Path) -> Self {
+        Self {
+            environment,
+            released_by: None,
+            check_files: false,
+        }
+    }
+}
+
 /// What [`View::update`] did.
 #[derive(Debug, PartialEq, Eq)]
 pub enum ViewUpdate {
     AlreadyCurrent,
-    /// `hidden` are the files that were left out because another package has one of their name.
-    Rebuilt {
-        packages: usize,
-        hidden: Vec<PathBuf>,
-    },
+    Updated(Updated),
 }
 
-/// A view that cannot be made. The old view is then as it was.
+/// What a user may want to know of an update.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Updated {
+    pub packages: usize,
+    /// The files of prefixes that were left out because another package has one of their name.
+    pub hidden: Vec<PathBuf>,
+    /// What spkg did not make, and has a name that a package needs. Each is a path from the root.
+    pub shadowing: Vec<PathBuf>,
+    /// The folders that no package has any more, and that stay for what others put in them.
+    pub stranded: Vec<PathBuf>,
+}
+
+/// A view that cannot be made.
 #[derive(Debug, thiserror::Error)]
 pub enum ViewError {
     #[error(
-        "`{}` is not a view, and a view would replace all that is in it",
+        "`{}` is not a view, and holds other files",
         .0.display()
     )]
     Foreign(PathBuf),
@@ -99,6 +138,8 @@ pub enum ViewError {
     OtherFileSystem(PathBuf),
     #[error(transparent)]
     Projection(#[from] FormatError),
+    #[error("`{}` is a view of the environment in `{}`", .root.display(), .owner.display())]
+    Taken { root: PathBuf, owner: PathBuf },
     #[error(transparent)]
     Store(#[from] StoreError),
     #[error(transparent)]
@@ -118,6 +159,9 @@ impl Hinted for ViewError {
             Self::FileAndFolder { .. } => {
                 "`exclude` one of the two packages, or give it a folder with `projections`"
             }
+            Self::Taken { .. } => {
+                "give this view another `root`, or take it out of that environment"
+            }
             Self::Escapes(..) => "make it relative, without `..`",
             Self::OtherFileSystem(..) => "set the view's `link_type` to `symlink` or `copy`",
             Self::Store(error) => return error.hints(),
@@ -136,35 +180,42 @@ impl View {
             root: root.into(),
             reach: Reach::LinkAndRun,
             link_type: LinkType::Symlink,
-            link_dirs: true,
+            link_dirs: false,
             select: Vec::new(),
             exclude: Vec::new(),
             projections: Vec::new(),
         }
     }
 
-    /// Makes the view show what is installed of `roots`. It is built aside and swapped in.
+    /// Makes the view show what is installed of `roots`. Only what spkg made is replaced or removed.
     pub fn update(
         &self,
         roots: &[ConcreteSpec],
         store: &Store,
         recipes: &dyn ViewRecipes,
+        options: UpdateOptions,
     ) -> Result<ViewUpdate> {
-        let members = members::of(self, roots, &*store.installs()?, recipes)?;
-        let marker = Marker::new(self, &members);
         let site = Site::of(&self.root)?;
-        if Marker::read(&self.root).is_some_and(|old| old == marker) && !site.has_leftovers() {
+        let look = || -> Result<_> {
+            let owner = Marker::other_owner(&site.root, options.environment);
+            if let Some(owner) = owner.filter(|owner| options.released_by != Some(owner)) {
+                let root = self.root.clone();
+                return Err(ViewError::Taken { root, owner });
+            }
+            let members = members::of(self, roots, &*store.installs()?, recipes)?;
+            let marker = Marker::new(self, &members, options.environment);
+            let is_current = !options.check_files && marker.describes(&site.root);
+            Ok((members, marker, is_current))
+        };
+        if look()?.2 && !site.has_leftovers() {
             return Ok(ViewUpdate::AlreadyCurrent);
         }
-        let hidden = site.replace(store, |aside| {
-            let hidden = merge::merge(self, &members, aside)?;
-            marker.write(aside)?;
-            Ok(hidden)
-        })?;
-        Ok(ViewUpdate::Rebuilt {
-            packages: members.len(),
-            hidden,
-        })
+        let _lock = site.lock(store.settings().locks)?;
+        // Whoever had the lock may have changed the view, or the store.
+        match look()? {
+            (_, _, true) => Ok(ViewUpdate::AlreadyCurrent),
+            (members, marker, false) => update::update(self, &site, &members, &marker),
+        }
     }
 
     /// Where each package went when the view was last updated. It reads one file and no recipe.
@@ -177,16 +228,36 @@ impl View {
         placements
     }
 
-    /// Deletes the view. A folder that is not a view is left alone.
-    pub fn remove(&self) -> Result<()> {
-        match Site::of(&self.root) {
-            Err(ViewError::Foreign(_)) => Ok(()),
-            site => site?.remove(),
+    /// Removes what spkg put in the view of `environment`, and returns whether the root is gone. A
+    /// folder that is not a view, or is another environment's, is left alone.
+    pub fn remove(&self, environment: &Path, store: &Store) -> Result<bool> {
+        let site = match Site::of(&self.root) {
+            Err(ViewError::Foreign(_)) => return Ok(false),
+            site => site?,
+        };
+        if !is_present(&site.root)? && !site.has_leftovers() {
+            return Ok(true);
         }
+        let _lock = site.lock(store.settings().locks)?;
+        Ok(Marker::other_owner(&site.root, environment).is_none() && site.remove()?)
     }
 
     /// The absolute path of a projected folder, with no trailing slash if that is the root.
-    fn folder(&self, projected: &std::path::Path) -> PathBuf {
+    fn folder(&self, projected: &Path) -> PathBuf {
         self.root.iter().chain(projected).collect()
     }
+}
+
+/// Does `work` for each file, several at a time: on a network file system it is mostly waiting.
+fn for_all_files<File: Sync, T: Send, E: Send>(
+    files: &[File],
+    work: impl Fn(&File) -> std::result::Result<T, E> + Sync,
+) -> std::result::Result<Vec<T>, E> {
+    const THREADS: usize = 8;
+    // Neighbours share a folder, which takes one change at a time.
+    const BATCH: usize = 256;
+    let batches: Vec<_> = files.chunks(BATCH).collect();
+    let batch = |(): &mut (), batch: &&[File]| batch.iter().map(&work).collect::<Vec<_>>();
+    let results = map_in_order(&batches, THREADS, || (), batch);
+    results.into_iter().flatten().collect()
 }

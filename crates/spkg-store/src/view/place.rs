@@ -1,111 +1,141 @@
-//! Puts one file into a view.
+//! Decides what stands in a view for one file of a package.
 
-use std::io::ErrorKind;
-use std::os::unix::ffi::OsStrExt;
+use std::cell::OnceCell;
+use std::fs::FileType;
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use fs_err::os::unix::fs::symlink;
+use data_encoding::BASE32_NOPAD;
 use rustc_hash::FxHashMap;
+use sha1::{Digest, Sha1};
 use spkg_spec::{ConcreteSpec, DepTypes, Order};
 
+use super::item::{Item, Move, Source};
 use super::members::Member;
-use super::{LinkType, Result, View, ViewError, python};
-
-/// A prefix and the absolute folder that stands for it.
-pub(super) type Move<'a> = (&'a Path, PathBuf);
+use super::{LinkType, View, python};
+use crate::METADATA;
 
 pub(super) struct Placer<'a> {
     view: &'a View,
     members: FxHashMap<&'a ConcreteSpec, &'a Member>,
-    /// For a copy view: the prefixes that each package's files may name.
-    moves: FxHashMap<&'a ConcreteSpec, Vec<Move<'a>>>,
+    /// For a view of copies or hard links: what all the files of each package have in common.
+    origins: FxHashMap<&'a ConcreteSpec, Origin>,
+    /// The members by the real paths of their prefixes.
+    by_prefix: OnceCell<FxHashMap<PathBuf, &'a Member>>,
+}
+
+struct Origin {
+    /// The prefixes that a copy may name.
+    moves: Arc<[Move]>,
+    made_from: Arc<str>,
+}
+
+impl Origin {
+    fn new(member: &Member, moves: Vec<Move>) -> Self {
+        let facts = format!("{:?}", (&member.prefix, member.installed, &moves));
+        Self {
+            moves: moves.into(),
+            made_from: digest(&facts),
+        }
+    }
+
+    fn file(&self, source: Source) -> Item {
+        let made_from = Arc::clone(&self.made_from);
+        Item::File { source, made_from }
+    }
+
+    fn copy(&self, source: PathBuf) -> Item {
+        self.file(Source::Copy(source, Arc::clone(&self.moves)))
+    }
 }
 
 impl<'a> Placer<'a> {
     pub(super) fn new(view: &'a View, all: &'a [Member]) -> Self {
         let members: FxHashMap<_, _> = all.iter().map(|member| (&member.spec, member)).collect();
-        let mut moves = FxHashMap::default();
-        for member in all.iter().filter(|_| view.link_type == LinkType::Copy) {
+        let moves = |member: &Member| {
             let below = member.spec.traverse(Order::Breadth, DepTypes::ALL);
-            let present = below
-                .into_iter()
-                .filter_map(|spec| members.get(spec).copied());
-            let mut list: Vec<Move<'_>> = present
-                .map(|other| (&*other.prefix, view.folder(&other.folder)))
+            let present = below.into_iter().filter_map(|spec| members.get(spec));
+            let mut list: Vec<Move> = present
+                .map(|other| (other.prefix.clone(), view.folder(&other.folder)))
                 .collect();
             // With some install tree projections, one prefix starts with another.
             list.sort_by_key(|(prefix, _)| std::cmp::Reverse(prefix.as_os_str().len()));
-            moves.insert(&member.spec, list);
-        }
+            list
+        };
+        let origin = |member: &'a Member| match view.link_type {
+            LinkType::Symlink => None,
+            LinkType::Hardlink => Some((&member.spec, Origin::new(member, Vec::new()))),
+            LinkType::Copy => Some((&member.spec, Origin::new(member, moves(member)))),
+        };
         Self {
             view,
+            origins: all.iter().filter_map(origin).collect(),
             members,
-            moves,
+            by_prefix: OnceCell::new(),
         }
     }
 
-    pub(super) fn place(&self, member: &Member, source: &Path, destination: &Path) -> Result<()> {
-        if let Some(moves) = self.moves.get(&member.spec) {
-            return copy(source, destination, moves);
-        }
-        if let Some(interpreter) = python::named_by(member, source, &self.members) {
-            let moved = (&*interpreter.prefix, self.view.folder(&member.folder));
-            return copy(&source.canonicalize()?, destination, &[moved]);
-        }
-        // A relative link must stay where it is to keep its meaning, so it is never hard-linked.
-        if self.view.link_type == LinkType::Symlink || source.is_symlink() {
-            return Ok(symlink(source, destination)?);
-        }
-        fs_err::hard_link(source, destination).map_err(|error| match error.kind() {
-            ErrorKind::CrossesDevices => ViewError::OtherFileSystem(source.to_owned()),
-            _ => error.into(),
+    /// The folder of the view that stands for the one that `link` leads to. A link to a folder of
+    /// the store would carry there whatever is written through it.
+    fn folder_in_view(&self, link: &Path) -> Option<PathBuf> {
+        let target = link.is_dir().then(|| link.canonicalize().ok())??;
+        let by_prefix = self.by_prefix.get_or_init(|| {
+            let real = |member: &&'a Member| Some((member.prefix.canonicalize().ok()?, *member));
+            self.members.values().filter_map(real).collect()
+        });
+        target.ancestors().find_map(|prefix| {
+            let inside = target.strip_prefix(prefix).ok()?;
+            let is_shown = !inside.iter().any(|name| name == METADATA);
+            Some(
+                by_prefix
+                    .get(prefix)
+                    .filter(|_| is_shown)?
+                    .folder
+                    .join(inside),
+            )
         })
     }
+
+    /// `None` for what cannot be copied, such as a named pipe.
+    pub(super) fn item(
+        &self,
+        member: &Member,
+        source: PathBuf,
+        kind: FileType,
+        destination: &Path,
+    ) -> io::Result<Option<Item>> {
+        let origin = self.origins.get(&member.spec);
+        if let Some(origin) = origin.filter(|_| self.view.link_type == LinkType::Copy) {
+            if !kind.is_symlink() {
+                return Ok(kind.is_file().then(|| origin.copy(source)));
+            }
+            let target = fs_err::read_link(source)?;
+            let mut moves = origin.moves.iter();
+            let moved = moves.find_map(|(old, new)| Some(new.join(target.strip_prefix(old).ok()?)));
+            return Ok(Some(Item::Link(moved.unwrap_or(target))));
+        }
+        if kind.is_symlink()
+            && let Some(folder) = self.folder_in_view(&source)
+        {
+            let to_root = destination.iter().skip(1).map(|_| "..");
+            let target: PathBuf = to_root.chain(["."]).collect();
+            return Ok(Some(Item::Link(target.join(folder).components().collect())));
+        }
+        if let Some(interpreter) = python::named_by(member, &source, &self.members) {
+            let moved = (interpreter.prefix.clone(), self.view.folder(&member.folder));
+            let origin = Origin::new(member, vec![moved]);
+            return Ok(Some(origin.copy(fs_err::canonicalize(source)?)));
+        }
+        // A relative link must stay where it is to keep its meaning, so it is never hard-linked.
+        Ok(Some(match origin.filter(|_| kind.is_file()) {
+            Some(origin) => origin.file(Source::HardLink(source)),
+            None => Item::Link(source),
+        }))
+    }
 }
 
-/// Copies a file or link with its mode, and replaces the prefixes in it.
-fn copy(source: &Path, destination: &Path, moves: &[Move<'_>]) -> Result<()> {
-    let metadata = fs_err::symlink_metadata(source)?;
-    if metadata.is_symlink() {
-        let target = fs_err::read_link(source)?;
-        let moved = moves
-            .iter()
-            .find_map(|(old, new)| Some(new.join(target.strip_prefix(old).ok()?)));
-        symlink(moved.unwrap_or(target), destination)?;
-    } else if metadata.is_file() {
-        fs_err::write(destination, relocated(&fs_err::read(source)?, moves))?;
-        // Python's compiled files are valid only for a source with the time that they record.
-        fs_err::File::open(destination)?.set_modified(metadata.modified()?)?;
-        fs_err::set_permissions(destination, metadata.permissions())?;
-    }
-    Ok(())
-}
-
-/// Nothing may shift in a binary: a shorter path is padded with slashes, and where the new path
-/// is longer the old one stays.
-fn relocated(contents: &[u8], moves: &[Move<'_>]) -> Vec<u8> {
-    let bytes = |path: &'_ Path| path.as_os_str().as_bytes().to_vec();
-    let is_binary = contents.contains(&0);
-    let mut moves: Vec<(Vec<u8>, Vec<u8>)> = moves
-        .iter()
-        .map(|(old, new)| (bytes(old), bytes(new)))
-        .collect();
-    if is_binary {
-        moves.retain(|(old, new)| new.len() <= old.len());
-        moves
-            .iter_mut()
-            .for_each(|(old, new)| *new = [&vec![b'/'; old.len() - new.len()][..], new].concat());
-    }
-    let mut result = Vec::with_capacity(contents.len());
-    let mut rest = contents;
-    while let Some(slash) = rest.iter().position(|byte| *byte == b'/') {
-        result.extend_from_slice(&rest[..slash]);
-        rest = &rest[slash..];
-        let found = moves.iter().find(|(old, _)| rest.starts_with(old));
-        let (length, new) = found.map_or((1, &b"/"[..]), |(old, new)| (old.len(), new));
-        result.extend_from_slice(new);
-        rest = &rest[length..];
-    }
-    result.extend_from_slice(rest);
-    result
+/// A short text that differs for different `facts`.
+pub(super) fn digest(facts: &str) -> Arc<str> {
+    BASE32_NOPAD.encode(&Sha1::digest(facts)[..10]).into()
 }

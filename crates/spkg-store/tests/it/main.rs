@@ -6,4 +6,5 @@ mod fixture;
 mod installing;
 mod removing;
 mod verifying;
+mod view_ownership;
 mod views;

@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 
 use spkg_spec::{ConcreteSpec, DepTypes, Node, Spec};
 use spkg_store::Store;
-use spkg_store::view::{LinkType, Reach, View, ViewError, ViewRecipes, ViewUpdate};
+use spkg_store::view::{
+    LinkType, Reach, UpdateOptions, Updated, View, ViewError, ViewRecipes, ViewUpdate,
+};
 use tempfile::TempDir;
 
 use crate::fixture::{OVERWRITE, build, external, new_store, node, spec, spec_with};
 
 /// A stand-in for recipes, which goes by names.
-struct ByName;
+pub(crate) struct ByName;
 
 impl ViewRecipes for ByName {
     fn provides(&self, _: &Node, _: &Spec) -> bool {
@@ -27,14 +29,14 @@ impl ViewRecipes for ByName {
     }
 }
 
-struct Site {
-    folder: TempDir,
-    store: Store,
-    view: View,
+pub(crate) struct Site {
+    pub(crate) folder: TempDir,
+    pub(crate) store: Store,
+    pub(crate) view: View,
 }
 
 impl Site {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let (folder, store) = new_store();
         let view = View::new(folder.path().join("view"));
         Self {
@@ -45,7 +47,7 @@ impl Site {
     }
 
     /// Installs files of the form `path=contents` or `path->target`; `@` is the prefix.
-    fn install(&self, spec: &ConcreteSpec, files: &[&str]) -> PathBuf {
+    pub(crate) fn install(&self, spec: &ConcreteSpec, files: &[&str]) -> PathBuf {
         let claim = build(&self.store, spec, OVERWRITE, &spec.name);
         let prefix = claim.prefix().to_owned();
         for file in files {
@@ -61,21 +63,26 @@ impl Site {
         prefix
     }
 
-    fn update(&self, roots: &[&ConcreteSpec]) -> Result<ViewUpdate, ViewError> {
+    pub(crate) fn update(&self, roots: &[&ConcreteSpec]) -> Result<ViewUpdate, ViewError> {
         let roots: Vec<ConcreteSpec> = roots.iter().copied().cloned().collect();
-        self.view.update(&roots, &self.store, &ByName)
+        self.view.update(
+            &roots,
+            &self.store,
+            &ByName,
+            UpdateOptions::new(self.folder.path()),
+        )
     }
 
-    fn path(&self, relative: &str) -> PathBuf {
+    pub(crate) fn path(&self, relative: &str) -> PathBuf {
         self.view.root.join(relative)
     }
 
-    fn read(&self, relative: &str) -> String {
+    pub(crate) fn read(&self, relative: &str) -> String {
         fs::read_to_string(self.path(relative)).unwrap()
     }
 }
 
-fn names(folder: &Path) -> String {
+pub(crate) fn names(folder: &Path) -> String {
     let entries = fs::read_dir(folder).unwrap();
     let mut names: Vec<String> = entries
         .map(|entry| entry.unwrap().file_name().into_string().unwrap())
@@ -101,14 +108,15 @@ fn prefixes_are_merged_and_dependents_win() {
     let hidden = vec![lib_prefix.join("data")];
     assert_eq!(
         site.update(&[&app]).unwrap(),
-        ViewUpdate::Rebuilt {
+        ViewUpdate::Updated(Updated {
             packages: 2,
-            hidden
-        }
+            hidden,
+            ..Updated::default()
+        })
     );
     assert_eq!(site.read("data"), "app");
     assert_eq!(names(&site.path("lib64")), "liba.so libx.so");
-    assert!(site.path("include/x").is_symlink() && !site.path("include").is_symlink());
+    assert!(site.path("include/x/x.h").is_symlink() && !site.path("include/x").is_symlink());
     assert!(site.path(".spack/lib/spec.json").is_file());
     assert!(!site.view.root.is_symlink());
     assert_eq!(site.update(&[&app]).unwrap(), ViewUpdate::AlreadyCurrent);
@@ -195,7 +203,7 @@ fn a_folder_that_is_not_a_view_is_never_touched() {
             matches!(site.update(&[]), Err(ViewError::Foreign(_))),
             "{root}"
         );
-        site.view.remove().unwrap();
+        site.view.remove(site.folder.path(), &site.store).unwrap();
     }
     assert_eq!(names(site.folder.path()), "link view");
     assert_eq!(
@@ -220,7 +228,7 @@ fn a_failed_update_keeps_the_old_view_and_leftovers_are_swept() {
     fs::create_dir_all(site.folder.path().join(".view.spkg-new/half")).unwrap();
     site.update(&[&a]).unwrap();
     assert_eq!(names(site.folder.path()), ".view.spkg-lock store view");
-    site.view.remove().unwrap();
+    site.view.remove(site.folder.path(), &site.store).unwrap();
     assert_eq!(names(site.folder.path()), "store");
 }
 
@@ -233,10 +241,12 @@ fn a_link_at_the_root_is_followed_unless_an_old_spack_made_it() {
 
     let old = site.folder.path().join("._view/abcdef");
     fs::create_dir_all(old.join("bin")).unwrap();
+    fs::write(old.join("bin/mine"), "mine").unwrap();
     fs::remove_file(&site.view.root).unwrap();
     symlink(&old, &site.view.root).unwrap();
     site.update(&[]).unwrap();
     assert!(!site.view.root.is_symlink() && old.join("bin").is_dir());
+    assert_eq!(site.read("bin/mine"), "mine");
 }
 
 #[test]

@@ -99,3 +99,40 @@ fn a_folder_that_is_no_view_is_left_alone() {
     );
     assert_eq!(programs(&context, "local"), "mine");
 }
+
+#[test]
+fn a_store_below_the_root_outlives_every_update() {
+    let context =
+        environment("  view: ../site\n  config: {install_tree: {root: '[ROOT]/site/store'}}\n");
+    context.ok("-e e concretize");
+    context.ok("-e e install --fake");
+    context.ok("-e e uninstall -y app");
+    assert_eq!(programs(&context, "site"), "lib");
+    context.ok("-e e env view disable");
+    assert!(!context.path("site/bin").exists());
+    context.ok("-e e verify manifest lib");
+}
+
+#[test]
+fn a_root_is_refused_while_another_environment_has_it() {
+    let context = environment("  view: ../shared\n");
+    context.write(
+        "f/spack.yaml",
+        "spack:\n  specs: [tool]\n  view: ../shared\n",
+    );
+    context.ok("-e e install --fake");
+    assert!(context.fails("-e f install --fake").contains("[ROOT]/e`"));
+    assert_eq!(programs(&context, "shared"), "app lib");
+    context.write("e/spack.yaml", "spack:\n  specs: [app]\n");
+    context.ok("-e f install --fake");
+    assert_eq!(programs(&context, "shared"), "tool");
+}
+
+#[test]
+fn regenerating_puts_back_what_was_deleted() {
+    let context = environment("");
+    context.ok("-e e install --fake");
+    fs_err::remove_file(context.path(VIEW).join("bin/app")).unwrap();
+    context.ok("-e e env view regenerate");
+    assert_eq!(programs(&context, VIEW), "app lib");
+}

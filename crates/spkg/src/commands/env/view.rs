@@ -28,9 +28,9 @@ enum Action {
 pub(super) fn run(args: &Args, workspace: &Workspace) -> Result<()> {
     let environment = workspace.require_environment("env view")?;
     match &args.action {
-        Action::Regenerate => workspace.update_views(),
+        Action::Regenerate => workspace.regenerate_views(environment),
         Action::Enable { path } => enable(environment, path.as_deref(), workspace),
-        Action::Disable => disable(environment),
+        Action::Disable => disable(environment, workspace),
     }
 }
 
@@ -68,10 +68,10 @@ fn enable(environment: &Environment, path: Option<&Path>, workspace: &Workspace)
         Some(_) => manifest.set(&["view"], root),
         None => manifest.set(&["view"], serde_json::json!(true)),
     })?;
-    Ok(old.map_or(Ok(()), |old| old.view.remove())?)
+    old.map_or(Ok(()), |old| workspace.remove_view(environment, &old))
 }
 
-fn disable(environment: &Environment) -> Result<()> {
+fn disable(environment: &Environment, workspace: &Workspace) -> Result<()> {
     let Some(default) = environment.view(DEFAULT_VIEW)? else {
         return Ok(());
     };
@@ -87,5 +87,5 @@ fn disable(environment: &Environment) -> Result<()> {
         }
         Ok(())
     })?;
-    Ok(default.view.remove()?)
+    workspace.remove_view(environment, &default)
 }
