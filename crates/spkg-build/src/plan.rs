@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use fs_err as fs;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
+use spkg_host::tree::Walk;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 use spkg_store::{Installs, METADATA};
 
@@ -109,6 +110,14 @@ impl Plan {
         let missing: Vec<_> = dependencies.map(|step| step.spec.label()).collect();
         if request.only == Some(Only::Package) && !missing.is_empty() {
             return Err(Error::MissingDependencies(missing));
+        }
+        for step in planner
+            .plan
+            .steps
+            .iter()
+            .filter(|step| step.action != Action::Fake)
+        {
+            installs.check_destination(&step.spec)?;
         }
         Ok(planner.plan)
     }
@@ -329,16 +338,12 @@ fn changed_since(folder: &Path, time: SystemTime) -> io::Result<bool> {
     if fs::metadata(folder)?.modified()? > time {
         return Ok(true);
     }
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let found = entry.metadata()?;
+    let mut walk = Walk::below(folder);
+    while let Some(entry) = walk.next().transpose()? {
         // Git touches its own folder even when it is only asked a question.
-        let changed = if found.is_dir() {
-            entry.file_name() != ".git" && changed_since(&entry.path(), time)?
-        } else {
-            found.modified()? > time
-        };
-        if changed {
+        if entry.kind.is_dir() && entry.path.ends_with(".git") {
+            walk.skip_folder();
+        } else if entry.metadata()?.modified()? > time {
             return Ok(true);
         }
     }

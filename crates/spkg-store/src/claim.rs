@@ -81,7 +81,10 @@ impl Store {
                     root,
                 });
             }
-            Some(found) if found.upstream.is_some() => return Ok(Claimed::Installed),
+            // What is gone from an upstream, or half made there, is installed here.
+            Some(found) if found.upstream.is_some() && is_intact(&found)? => {
+                return Ok(Claimed::Installed);
+            }
             Some(found) if !options.overwrite && is_intact(&found)? => {
                 self.register(&[(spec.clone(), options.explicit)])?;
                 return Ok(Claimed::Installed);
@@ -209,8 +212,11 @@ impl Store {
         if prefix.is_finished()? && !prefix.path.is_symlink() {
             return taken(format!("holds {}", prefix.spec()?.label()));
         }
-        let named_after_it = prefix.path.to_string_lossy().contains(spec.short_hash());
-        if !named_after_it && !is_present(&prefix.path.join(METADATA))? {
+        let relative = self.layout().relative(&prefix.path).unwrap_or_default();
+        let named_after_it = relative.to_string_lossy().contains(spec.short_hash());
+        // A `.spack` folder alone proves nothing: a home folder has one too.
+        let records = [UNFINISHED, SPEC, "spec.yaml"].map(|name| prefix.metadata(name));
+        if !named_after_it && !records.iter().any(|record| record.exists()) {
             return taken("holds files that no installation put there".to_owned());
         }
         prefix.discard()

@@ -16,6 +16,15 @@ pub enum StoreError {
     #[error(transparent)]
     Io(#[from] std::io::Error),
 
+    #[error("cannot install into `{path}`, because builds cannot handle {character:?} in a path")]
+    UnsafePath { path: PathBuf, character: char },
+
+    #[error(
+        "the store's root is {length} bytes long, and builds need one of at most {}",
+        crate::LONGEST_PADDED_ROOT
+    )]
+    RootTooLong { length: usize },
+
     #[error("the database `{path}` is damaged: {reason}")]
     DamagedDatabase { path: PathBuf, reason: String },
 
@@ -93,6 +102,8 @@ pub enum StoreError {
 impl Hinted for StoreError {
     fn hints(&self) -> Vec<String> {
         let hint = match self {
+            Self::UnsafePath { .. } => "choose another `config:install_tree:root`",
+            Self::RootTooLong { .. } => "set `config:install_tree:padded_length` to `true`",
             Self::DamagedDatabase { .. } => {
                 "`spkg reindex` rebuilds it from the installed prefixes"
             }

@@ -143,14 +143,32 @@ impl Installs {
             let recorded = || self.record(spec.dag_hash())?.1.facts.path.clone();
             return Ok(external_prefix(spec).or_else(recorded).unwrap_or_default());
         }
-        let record = self
-            .record(spec.dag_hash())
-            .map(|(_, record)| &record.facts);
-        let present = record.filter(|facts| facts.installed || facts.deprecated_for.is_some());
-        match present.and_then(|facts| facts.path.clone()) {
+        // An upstream's record says where a spec is, and never where it would be installed.
+        let present = self.record(spec.dag_hash()).filter(|(tree, record)| {
+            self.state(record) != State::Missing || *tree == 0 && record.facts.installed
+        });
+        match present.and_then(|(_, record)| record.facts.path.clone()) {
             Some(path) => Ok(path),
             None => self.store.layout().prefix(spec),
         }
+    }
+
+    /// Where a new installation of `spec` would go, which is never an upstream.
+    pub fn destination(&self, spec: &ConcreteSpec) -> Result<PathBuf> {
+        let own = self
+            .trees
+            .first()
+            .and_then(|tree| tree.records.get(spec.dag_hash()));
+        let recorded = own.filter(|record| record.facts.installed);
+        match recorded.and_then(|record| record.facts.path.clone()) {
+            Some(path) => Ok(path),
+            None => self.store.layout().prefix(spec),
+        }
+    }
+
+    /// Refuses a [destination](Self::destination) that builds cannot handle.
+    pub fn check_destination(&self, spec: &ConcreteSpec) -> Result<()> {
+        self.store.layout().check(&self.destination(spec)?)
     }
 
     /// The root of the store that holds `install`.

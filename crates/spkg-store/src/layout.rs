@@ -15,6 +15,10 @@ const PLACEHOLDER: &str = "__spack_path_placeholder__";
 /// the paths inside the store.
 pub const LONGEST_PADDED_ROOT: usize = 4096 - 300;
 
+/// These separate the parts of a run path or of a linker's flag, or mean something to the shell
+/// commands into which build systems paste a prefix. So does white space.
+const UNSAFE_IN_PATHS: &str = ":,;'\"`\\$#&|<>()";
+
 /// A store's root and the naming of the prefixes below it.
 #[derive(Clone, Debug)]
 pub struct Layout {
@@ -107,6 +111,23 @@ impl Layout {
             )));
         }
         Ok(self.root.join(relative).components().collect())
+    }
+
+    /// Refuses a prefix in which builds would fail, or make programs that cannot run.
+    pub(crate) fn check(&self, prefix: &Path) -> Result<()> {
+        let length = self.root.as_os_str().len();
+        if length > LONGEST_PADDED_ROOT {
+            return Err(StoreError::RootTooLong { length });
+        }
+        let is_unsafe =
+            |c: &char| c.is_whitespace() || c.is_control() || UNSAFE_IN_PATHS.contains(*c);
+        for path in [&self.unpadded_root, prefix] {
+            if let Some(character) = path.to_string_lossy().chars().find(is_unsafe) {
+                let path = path.to_owned();
+                return Err(StoreError::UnsafePath { path, character });
+            }
+        }
+        Ok(())
     }
 
     /// How many folders deep a prefix can lie.

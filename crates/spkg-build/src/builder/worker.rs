@@ -51,6 +51,10 @@ impl<'a> Site<'a> {
         for node in spec.traverse(Order::Pre, DepTypes::ALL) {
             prefixes.insert(node.dag_hash().into(), installs.prefix(node)?);
         }
+        // Whatever an upstream has, a recipe is never given its prefix to fill.
+        if !spec.is_external() {
+            prefixes.insert(spec.dag_hash().into(), installs.destination(spec)?);
+        }
         let upstreams = store.settings().upstreams.iter().cloned();
         let settings = BuildSettings {
             jobs: builder.jobs,

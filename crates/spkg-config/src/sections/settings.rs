@@ -243,9 +243,22 @@ impl Settings {
     }
 }
 
+/// Linux's limit, less the byte that ends a path.
+const LONGEST_PATH: u64 = 4095;
+
 impl InstallTree {
     fn read(node: &Node, paths: &Paths) -> Result<Self> {
         let padding = node.get("padded_length");
+        if let Some(node) = padding.filter(|node| node.as_u64() > Some(LONGEST_PATH)) {
+            let text = format!(
+                "`padded_length` is more than the {LONGEST_PATH} bytes that a path can have"
+            );
+            return Err(node
+                .origin
+                .remark(text)
+                .hint("use `true` for the longest that works")
+                .into());
+        }
         Ok(Self {
             root: paths.resolve_checked(node.get("root").unwrap_or(node)),
             padded_length: match padding.map(|node| (node.as_bool(), node.as_u64())) {
