@@ -81,6 +81,9 @@ pub enum Error {
 
     #[error(transparent)]
     Binaries(BinariesError),
+    #[error("{} is not a stage, and a build would empty it", .0.display())]
+    NotAStage(PathBuf),
+
     #[error(transparent)]
     Fetch(#[from] spkg_fetch::Error),
     #[error(transparent)]
@@ -112,6 +115,9 @@ impl Hinted for Error {
             }
             Self::WrongExternal { remedy, .. } => {
                 &format!("{remedy} in `packages.yaml`, and concretize again")
+            }
+            Self::NotAStage(..) => {
+                "move it away, or change `config:build_stage` or `config:stage_name`"
             }
             Self::NoStage(..) => "set `config:build_stage` to a folder of your own",
             Self::StageBusy(..) => "wait for its build to end",

@@ -31,4 +31,4 @@ pub use execute::Limits;
 pub use finish::provenance::ARCHIVED_LOG;
 pub use installer::Installer;
 pub use plan::{Action, CacheUse, Only, Plan, Request, Step, Tests};
-pub use stage::{LOG, Scratch, Stages};
+pub use stage::{LOG, Scratch, StageRemoval, Stages};

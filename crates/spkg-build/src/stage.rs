@@ -1,9 +1,9 @@
 //! Stages: the private folders in which packages are unpacked and built.
 
-use std::ffi::OsStr;
 use std::fs::{DirBuilder, File, Permissions, TryLockError};
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,9 @@ use fs_err as fs;
 use nix::unistd::{AccessFlags, Uid, access};
 use spkg_config::Settings;
 use spkg_host::Owned;
+use spkg_host::tree::if_found;
 use spkg_spec::{ConcreteSpec, Format, FormatContext};
+use spkg_store::LockFile;
 
 use crate::{Error, Result};
 
@@ -19,6 +21,17 @@ use crate::{Error, Result};
 pub const LOG: &str = "spack-build-out.txt";
 /// Marks a folder as a stage, and is locked while the stage is in use.
 const LOCK: &str = ".spkg-lock";
+/// In the folder of the stages. Spack locks one byte of it for each stage that it is using.
+const SPACK_LOCKS: &str = ".lock";
+/// Starts the names of Spack's stages, and by default of spkg's.
+const NAME_START: &str = "spack-stage-";
+/// Spack marks no stage, but puts one of these in each before it builds.
+const SPACK_FILES: [&str; 4] = [
+    "spack-src",
+    "spack-expanded-archive",
+    "spack-build-env.txt",
+    LOG,
+];
 const PRIVATE: u32 = 0o700;
 
 /// The folder that holds one user's stages.
@@ -33,7 +46,20 @@ pub struct Stages {
 #[derive(Debug)]
 pub(crate) struct Stage {
     path: PathBuf,
+    folder: Owned,
     lock: File,
+    _against_spack: LockFile,
+}
+
+/// What became of a stage that was to be removed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum StageRemoval {
+    /// It is gone, or there was none.
+    Removed,
+    /// spkg or Spack is building in it.
+    Busy,
+    /// This has the stage's name, and neither spkg nor Spack made it.
+    Foreign(PathBuf),
 }
 
 /// A private folder that `clean` leaves alone while it is in use. Dropping it removes it.
@@ -85,7 +111,7 @@ impl Stages {
 
     /// A new folder, with `purpose` in its name.
     pub fn scratch(&self, purpose: &str) -> Result<Scratch> {
-        let prefix = format!("spack-stage-{purpose}-");
+        let prefix = format!("{NAME_START}{purpose}-");
         let folder = tempfile::Builder::new()
             .prefix(&prefix)
             .tempdir_in(&self.root)?;
@@ -99,43 +125,53 @@ impl Stages {
         Ok(self.root.join(name))
     }
 
-    /// Removes the spec's stage. False if a build is using it.
-    pub fn remove(&self, spec: &ConcreteSpec) -> Result<bool> {
-        self.remove_unless_busy(&self.path_of(spec)?)
+    /// Removes the spec's stage.
+    pub fn remove(&self, spec: &ConcreteSpec) -> Result<StageRemoval> {
+        self.remove_at(&self.path_of(spec)?)
     }
 
     /// Removes every stage but those in use, which it returns. Nothing else is touched.
     pub fn remove_all(&self) -> Result<Vec<PathBuf>> {
         let mut busy = Vec::new();
         for entry in fs::read_dir(&self.root)? {
-            let (entry, path) = entry.map(|entry| (entry.file_type(), entry.path()))?;
-            let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
-            let is_stage = name.starts_with("spack-stage-") || path.join(LOCK).exists();
-            if entry?.is_dir() && is_stage && !self.remove_unless_busy(&path)? {
+            let (kind, path) = entry.map(|entry| (entry.file_type(), entry.path()))?;
+            let may_be_stage = has_stage_name(&path) || is_marked(&path);
+            if kind?.is_dir() && may_be_stage && self.remove_at(&path)? == StageRemoval::Busy {
                 busy.push(path);
             }
         }
         Ok(busy)
     }
 
-    fn remove_unless_busy(&self, path: &Path) -> Result<bool> {
-        match self.try_take(path)? {
-            Some(stage) => stage.remove().map(|()| true),
-            None => Ok(false),
+    fn remove_at(&self, path: &Path) -> Result<StageRemoval> {
+        match self.try_take(path) {
+            Ok(Some(stage)) => stage.remove().map(|()| StageRemoval::Removed),
+            Ok(None) => Ok(StageRemoval::Busy),
+            Err(Error::NotAStage(path)) => Ok(StageRemoval::Foreign(path)),
+            Err(error) => Err(error),
         }
     }
 
     /// Where the spec's sources are downloaded ahead of its build.
     pub(crate) fn download_path_of(&self, spec: &ConcreteSpec) -> PathBuf {
         self.root
-            .join(format!("spack-stage-download-{}", spec.dag_hash()))
+            .join(format!("{NAME_START}download-{}", spec.dag_hash()))
     }
 
-    /// Creates the stage if need be and locks it, unless another process has it.
-    pub(crate) fn try_take(&self, path: &Path) -> io::Result<Option<Stage>> {
+    /// Creates the stage if need be and locks it, unless spkg or Spack is using it. A folder that
+    /// holds anything and is not a stage is an error.
+    pub(crate) fn try_take(&self, path: &Path) -> Result<Option<Stage>> {
+        let name = path.strip_prefix(&self.root).unwrap_or(path).as_os_str();
+        let spack_locks = self.root.join(SPACK_LOCKS);
+        let Some(_against_spack) = LockFile::try_name(&spack_locks, name.as_bytes()) else {
+            return Ok(None);
+        };
         let lock_path = path.join(LOCK);
         // Whoever held the lock may remove the stage at any point before we have it.
         loop {
+            if is_foreign(path)? {
+                return Err(Error::NotAStage(path.to_owned()));
+            }
             DirBuilder::new()
                 .recursive(true)
                 .mode(PRIVATE)
@@ -156,12 +192,41 @@ impl Stages {
             if lock_path
                 .metadata()
                 .is_ok_and(|current| current.ino() == locked)
+                && let Some(folder) = Owned::marked(&fs::canonicalize(path)?, LOCK)?
             {
                 let path = path.to_owned();
-                return Ok(Some(Stage { path, lock }));
+                return Ok(Some(Stage {
+                    path,
+                    folder,
+                    lock,
+                    _against_spack,
+                }));
             }
         }
     }
+}
+
+pub(crate) fn is_marked(path: &Path) -> bool {
+    path.join(LOCK).exists()
+}
+
+fn has_stage_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_bytes().starts_with(NAME_START.as_bytes())
+}
+
+/// Whether `path` holds something, and is neither marked as a stage nor looks like one of Spack's.
+fn is_foreign(path: &Path) -> io::Result<bool> {
+    let Some(entries) = if_found(fs::read_dir(path))? else {
+        return Ok(path.symlink_metadata().is_ok_and(|found| !found.is_dir()));
+    };
+    let mut names: Vec<_> = entries.flatten().map(|entry| entry.file_name()).collect();
+    // NFS shows a lock that has just been removed under such a name.
+    names.retain(|name| !name.as_bytes().starts_with(b".nfs"));
+    let holds = |wanted: &str| names.iter().any(|name| name == wanted);
+    let is_spacks = has_stage_name(path) && SPACK_FILES.into_iter().any(holds);
+    // Another process may have marked the folder while it was being listed.
+    Ok(!(names.is_empty() || holds(LOCK) || is_spacks || is_marked(path)))
 }
 
 impl Stage {
@@ -178,16 +243,13 @@ impl Stage {
     }
 
     pub(crate) fn empty(&self) -> Result<()> {
-        match Owned::marked(&self.path, LOCK)? {
-            Some(folder) => Ok(folder.empty_except(&[LOCK])?),
-            None => Ok(()),
-        }
+        Ok(self.folder.empty_except(&[LOCK])?)
     }
 
     pub(crate) fn remove(self) -> Result<()> {
         self.empty()?;
         let (path, lock) = (self.path.clone(), self.path.join(LOCK));
-        fs::remove_file(lock)?;
+        if_found(fs::remove_file(lock))?;
         // NFS keeps an open file in its folder. Once it is closed, the stage may have a new owner.
         drop(self);
         let _ = fs::remove_dir(path);

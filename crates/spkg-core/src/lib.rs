@@ -8,6 +8,7 @@
 //! An operation that removes anything comes in two steps, so that the caller can ask in between.
 //! The first makes a plan. The second takes the lock, checks the plan again and applies it.
 
+pub mod clean;
 pub mod compilers;
 pub mod concretize;
 pub mod detect;

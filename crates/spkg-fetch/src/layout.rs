@@ -6,6 +6,9 @@ use crate::{
     Algorithm, Error, GitSource, PatchLocation, Source, Sources, UrlSource, VcsSource, VcsTool,
 };
 
+/// The folder of a mirror or a source cache in which files are named after their content.
+pub(crate) const BY_CONTENT: &str = "_source-cache";
+
 /// One thing to fetch, with its paths relative to the top of a mirror.
 #[derive(Debug, Clone)]
 pub(crate) struct Item {
@@ -104,7 +107,7 @@ impl Item {
         let suffix = extension
             .map(|extension| format!(".{extension}"))
             .unwrap_or_default();
-        let by_content = id.map(|id| format!("_source-cache/{id}{suffix}"));
+        let by_content = id.map(|id| format!("{BY_CONTENT}/{id}{suffix}"));
         let by_name = format!("{package}/{stem}{suffix}");
         if let Some(path) = by_content
             .iter()

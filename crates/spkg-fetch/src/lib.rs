@@ -4,6 +4,7 @@
 //! stage folder. The resulting [`Fetched`] unpacks and patches them.
 
 pub mod address;
+mod cache;
 mod checksum;
 mod download;
 mod error;
@@ -20,6 +21,7 @@ mod stage;
 pub mod unpack;
 mod vcs;
 
+pub use cache::{Cleared, clear_cache};
 pub use checksum::{Algorithm, Mismatch, is_web_page};
 pub use download::{DownloadError, Downloader, Network, Request};
 pub use error::{Attempt, Error};

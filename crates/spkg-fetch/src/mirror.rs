@@ -1,11 +1,12 @@
 //! Adding sources to a mirror, or to the source cache, which has the same layout.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use spkg_host::tree::is_present;
 use spkg_host::{AtomicFile, FileMode, replace_link};
 
-use crate::layout::{Item, Items};
+use crate::layout::{BY_CONTENT, Item, Items};
 use crate::stage::Download;
 use crate::{Error, Fetcher, Observer, Source, Sources, checksum};
 
@@ -36,15 +37,21 @@ impl Fetcher {
                 store(&self.obtain(item, scratch.path(), observer)?, &file)?;
                 counts.added += 1;
             }
-            if let Some(by_content) = &item.by_content {
-                replace_link(
-                    &mirror.join(&item.by_name),
-                    &Path::new("..").join(by_content),
-                )?;
+            let name = mirror.join(&item.by_name);
+            if let Some(by_content) = &item.by_content
+                && is_for_a_link(&name)?
+            {
+                replace_link(&name, &Path::new("..").join(by_content))?;
             }
         }
         Ok(counts)
     }
+}
+
+/// A file or link that somebody put in a mirror by hand stays, since it may be the only copy.
+fn is_for_a_link(name: &Path) -> io::Result<bool> {
+    let is_ours = |target: PathBuf| target.iter().any(|part| part == BY_CONTENT);
+    Ok(!is_present(name)? || name.read_link().is_ok_and(is_ours))
 }
 
 fn is_intact(item: &Item, file: &Path) -> bool {

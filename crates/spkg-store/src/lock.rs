@@ -11,10 +11,12 @@ use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use data_encoding::BASE32_NOPAD;
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::libc;
 use serde::{Deserialize, Serialize};
+use sha1::{Digest, Sha1};
 
 use crate::{Result, StoreError};
 
@@ -137,6 +139,22 @@ impl LockFile {
         }
         lock.sign();
         Ok(lock)
+    }
+
+    /// Takes the byte of `path` that Spack locks for the thing called `name`, unless somebody else
+    /// holds it. Where there is no such file, or it cannot be locked, nobody does.
+    pub fn try_name(path: &Path, name: &[u8]) -> Option<Self> {
+        let lock = Self {
+            path: path.to_owned(),
+            file: std::fs::File::options()
+                .read(true)
+                .write(true)
+                .open(path)
+                .ok(),
+        };
+        let hash = BASE32_NOPAD.encode(&Sha1::digest(name)).to_lowercase();
+        let taken = lock.try_lock(Range::of_hash(&hash), Mode::Exclusive);
+        taken.unwrap_or(true).then_some(lock)
     }
 
     /// Opens `path` for locks of both kinds, creating it if need be.

@@ -129,7 +129,9 @@ impl Builder<'_> {
         }
         let link =
             source.join(Format::parse(format)?.render_path(spec, &FormatContext::default())?);
-        if link.is_symlink() && fs::read_link(&link)? != stage {
+        // A link that leads to anything but a stage is the developer's own.
+        let is_stale = !link.exists() || crate::stage::is_marked(&link);
+        if link.is_symlink() && fs::read_link(&link)? != stage && is_stale {
             fs::remove_file(&link)?;
         }
         // It is only a convenience, and the folder may be read-only.

@@ -79,7 +79,7 @@ impl Workspace {
 
     /// As [`Self::cached_specs`], asking the mirrors anew.
     pub fn open_cached_specs(&self, patience: Patience) -> Result<Catalog> {
-        let folder = self.config()?.settings()?.misc_cache.join("binary-indexes");
+        let folder = self.cache()?.join("binary-indexes");
         let (mirrors, downloader) = (self.binary_mirrors()?, Downloader::new(self.network()?));
         Ok(Catalog::open(mirrors, &folder, patience, downloader, self)?)
     }

@@ -53,14 +53,18 @@ impl Workspace {
         Ok(Config::load(self.context()?.clone(), &request)?)
     }
 
-    /// The folder for indexes and other derived data: `config:misc_cache`, unless that is a site's
-    /// and this user cannot write to it.
+    /// The folder for indexes and other derived data: the user's own cache, or a folder in
+    /// `config:misc_cache` if that names another which this user can write to. A configured folder
+    /// may hold anything, so spkg keeps to a name of its own there.
     pub fn cache(&self) -> Result<&Path> {
         let folder = self.cache.get(|| {
-            let configured = &self.config()?.settings()?.misc_cache;
+            let mut configured = self.config()?.settings()?.misc_cache.clone();
+            if !self.dirs().is_ok_and(|dirs| dirs.cache == configured) {
+                configured.push(".spkg-cache");
+            }
             let existing = configured.ancestors().find(|path| path.exists());
             if existing.is_some_and(|path| access(path, AccessFlags::W_OK).is_ok()) {
-                return Ok(configured.clone());
+                return Ok(configured);
             }
             self.reporter()
                 .detail(format_args!("cannot write to {}", configured.display()));

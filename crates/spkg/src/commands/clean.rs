@@ -1,24 +1,12 @@
 //! `spkg clean`.
 
-use std::path::Path;
-
-use spkg_build::slurm::{Jobs, Slurm};
+use spkg_build::StageRemoval;
+use spkg_core::clean::{Cleaned, Options, clean};
 use spkg_core::{Result, Workspace};
-use spkg_store::remove_tree;
 
 use crate::building::targets;
 use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
-
-/// The folders of a cache that are made again when needed, and that no running build reads.
-const DERIVED: [&str; 6] = [
-    "activations",
-    "answers",
-    "binary-indexes",
-    "index",
-    "probes-v1",
-    "run-environments",
-];
 
 /// Remove stages, downloads and caches; with specs, their stages
 #[derive(Debug, clap::Args)]
@@ -48,63 +36,51 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let settings = workspace.config()?.settings()?;
-    if !args.specs.is_empty() {
-        for spec in targets(workspace, &args.specs, &SolveArgs::default())? {
-            match workspace.stages()?.remove(&spec)? {
-                true => status!("Removed the stage of {}", spec.label()),
-                false => warning!("kept the stage of {}, which a build is using", spec.label()),
+    let is_bare = args.specs.is_empty() && !(args.downloads || args.failures || args.misc_cache);
+    let options = Options {
+        specs: match args.specs.is_empty() {
+            true => Vec::new(),
+            false => targets(workspace, &args.specs, &SolveArgs::default())?,
+        },
+        stages: args.all || args.stage || is_bare,
+        downloads: args.all || args.downloads,
+        ended_jobs: args.all || args.failures,
+        derived: args.all || args.misc_cache,
+    };
+    render(&clean(workspace, &options)?);
+    Ok(())
+}
+
+fn render(cleaned: &Cleaned) {
+    for (spec, removal) in &cleaned.specs {
+        let spec = spec.label();
+        match removal {
+            StageRemoval::Removed => status!("Removed the stage of {spec}"),
+            StageRemoval::Busy => warning!("kept the stage of {spec}, which a build is using"),
+            StageRemoval::Foreign(path) => {
+                warning!("kept {}, which is not a stage", path.display())
             }
         }
     }
-    let is_bare = args.specs.is_empty() && !(args.downloads || args.failures || args.misc_cache);
-    if args.all || args.stage || is_bare {
-        let stages = workspace.stages()?;
-        status!("Removing the stages in {}", stages.root().display());
-        for busy in stages.remove_all()? {
-            warning!("kept {}, which a build is using", busy.display());
+    if let Some((root, busy)) = &cleaned.stages {
+        status!("Removed the stages in {}", root.display());
+        for stage in busy {
+            warning!("kept {}, which a build is using", stage.display());
         }
     }
-    if args.all || args.downloads {
-        status!(
-            "Removing the downloads in {}",
-            settings.source_cache.display()
-        );
-        remove_within(&settings.source_cache, &["_source-cache"])?;
-    }
-    if args.all || args.failures {
-        forget_ended_jobs(workspace)?;
-    }
-    if args.all || args.misc_cache {
-        status!("Removing the caches in {}", workspace.cache()?.display());
-        remove_within(workspace.cache()?, &DERIVED)?;
-    }
-    Ok(())
-}
-
-/// Removes only what spkg makes, since a cache can be configured to be any folder.
-fn remove_within(folder: &Path, names: &[&str]) -> Result<()> {
-    Ok(names
-        .iter()
-        .try_for_each(|name| remove_tree(&folder.join(name)))?)
-}
-
-fn forget_ended_jobs(workspace: &Workspace) -> Result<()> {
-    let slurm = Slurm::for_this_user();
-    let files = Jobs::of(workspace.store()?, &slurm);
-    let jobs = files.all()?;
-    if jobs.is_empty() {
-        return Ok(());
-    }
-    status!("Removing the records of Slurm jobs that have ended");
-    let queue = slurm.queue()?;
-    for job in jobs {
-        if job
-            .status(&slurm, &queue)
-            .is_none_or(|status| status.is_final())
-        {
-            files.forget(&job)?;
+    if let Some((cache, cleared)) = &cleaned.downloads {
+        status!("Removed the downloads in {}", cache.display());
+        if cleared.mirrored > 0 {
+            warning!("kept those that belong to the mirror in the same folder");
+        }
+        for file in &cleared.foreign {
+            warning!("kept {}, which is not a download", file.display());
         }
     }
-    Ok(())
+    if cleaned.ended_jobs > 0 {
+        status!("Removed the records of Slurm jobs that have ended");
+    }
+    if let Some(cache) = &cleaned.derived {
+        status!("Removed the caches in {}", cache.display());
+    }
 }

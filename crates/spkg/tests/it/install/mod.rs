@@ -6,6 +6,7 @@ mod compiling;
 mod environments;
 mod failures;
 mod options;
+mod ownership;
 mod package_api;
 mod parallel;
 mod sharing;
