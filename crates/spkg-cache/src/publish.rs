@@ -4,15 +4,17 @@
 //! meets half an entry. Blobs are never removed: an install may be downloading the old ones.
 
 use std::io::{self, BufWriter, Seek, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use spkg_fetch::{Algorithm, Downloader, Network};
 use spkg_host::tree::Walk;
-use spkg_host::{AtomicFile, FileMode, write_atomic};
+use spkg_host::{AtomicFile, FileMode};
 use spkg_spec::{ConcreteSpec, DepTypes, Order};
-use spkg_store::Store;
+use spkg_store::{Store, create_like_parent, create_top_folder};
 
 use crate::archive::{self, BuildInfo};
 use crate::index::published;
@@ -22,6 +24,11 @@ use crate::{Error, Key, Mirror, Result, Signer};
 
 /// The version of the archive's layout, which Spack looks for in the spec.
 const ARCHIVE_LAYOUT: u32 = 2;
+
+/// Where every file is written before it gets its name.
+const ASIDE: &str = "blobs";
+/// No push that is still running leaves its file untouched for this long.
+const ABANDONED_AFTER: Duration = Duration::from_hours(24);
 
 /// Adds to one cache. It can be shared by threads.
 pub struct Publisher {
@@ -54,6 +61,26 @@ impl Publisher {
 
     pub fn mirror(&self) -> &Mirror {
         &self.mirror
+    }
+
+    /// Removes the partial files that killed pushes left. One that cannot be removed only takes room.
+    pub fn sweep(&self) {
+        for entry in self
+            .root
+            .join(ASIDE)
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            let name = entry.file_name();
+            let name = name.to_string_lossy();
+            let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+            if name.starts_with(".spkg-") && name.ends_with(".tmp") && age() > Some(ABANDONED_AFTER)
+            {
+                let _ = std::fs::remove_file(entry.path());
+            }
+        }
     }
 
     /// Whether the cache has the spec's manifest and both its blobs.
@@ -180,11 +207,30 @@ impl Publisher {
     }
 
     fn add_manifest(&self, path: &str, text: &str) -> Result<()> {
-        let layout = self.root.join(layout::LAYOUT);
-        if !layout.exists() {
-            write_atomic(layout, r#"{"signing": "gpg"}"#)?;
+        let write = |path, text: &str| {
+            let mut aside = self.start_file()?;
+            aside.write_all(text.as_bytes())?;
+            self.put(aside, path)
+        };
+        if !self.root.join(layout::LAYOUT).exists() {
+            write(layout::LAYOUT, r#"{"signing": "gpg"}"#)?;
         }
-        Ok(write_atomic(self.root.join(path), text)?)
+        Ok(write(path, text)?)
+    }
+
+    /// Whoever may read the cache's folder may read the file, whatever our umask is.
+    fn start_file(&self) -> io::Result<AtomicFile> {
+        let folder = self.root.join(ASIDE);
+        create_top_folder(&self.root)?;
+        create_like_parent(&folder)?;
+        let mode = fs_err::metadata(&self.root)?.mode() & 0o644;
+        AtomicFile::with_mode(folder.join("new"), FileMode::Exactly(mode))
+    }
+
+    fn put(&self, aside: AtomicFile, path: &str) -> io::Result<()> {
+        let path = self.root.join(path);
+        create_like_parent(path.parent().unwrap_or(&self.root))?;
+        aside.commit_as(path)
     }
 
     fn add_blob(
@@ -193,7 +239,7 @@ impl Publisher {
         compress: bool,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<Blob> {
-        let mut aside = AtomicFile::with_mode(self.root.join("blobs/new"), FileMode::New)?;
+        let mut aside = self.start_file()?;
         if compress {
             let mut output = BufWriter::with_capacity(
                 1 << 17,
@@ -213,7 +259,7 @@ impl Publisher {
             checksum_algorithm: Algorithm::Sha256.name().to_owned(),
             checksum: Algorithm::Sha256.sum(aside.file())?,
         };
-        aside.commit_as(self.root.join(blob.path()))?;
+        self.put(aside, &blob.path())?;
         Ok(blob)
     }
 }

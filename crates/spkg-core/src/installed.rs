@@ -1,6 +1,5 @@
 //! Picking installations by the specs of a command line.
 
-use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use crate::{Error, Result};
@@ -10,6 +9,7 @@ use spkg_store::{Install, Installs, State};
 
 use crate::Workspace;
 use crate::words;
+use crate::workspace::RecipeFacts;
 
 /// Which records a command may pick from. The default is all that are installed.
 pub struct Selector<'a> {
@@ -159,11 +159,8 @@ impl<'a> Selector<'a> {
 
 /// Asks the recipes about virtuals, opening them only if it must. Without them the answer is no.
 pub fn provides(workspace: &Workspace) -> impl Fn(&Node, &Spec) -> bool {
-    let recipes = OnceCell::new();
-    move |node, wanted| {
-        let recipes = recipes.get_or_init(|| workspace.recipes().ok());
-        recipes.is_some_and(|recipes| recipes.provides(node, wanted))
-    }
+    let facts = RecipeFacts::new(workspace);
+    move |node, wanted| facts.provides(node, wanted)
 }
 
 /// Every hash in the environment's lockfile.

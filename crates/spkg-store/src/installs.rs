@@ -106,6 +106,15 @@ impl Installs {
         names
     }
 
+    /// For each hash that is installed in the store itself, whether it is explicit and when it was
+    /// installed. Nothing is decoded.
+    pub fn own(&self) -> impl Iterator<Item = (&Name, bool, f64)> {
+        let records = self.trees.iter().take(1).flat_map(|tree| &tree.records);
+        records
+            .filter(|(_, record)| self.state(record) == State::Installed)
+            .map(|(hash, Record { facts, .. })| (hash, facts.explicit, facts.installation_time))
+    }
+
     /// One record for each hash, in any state and no particular order.
     pub fn all(&self) -> Result<Vec<Install>> {
         self.collect(self.hashes())

@@ -1,7 +1,8 @@
 //! Notes of the prefixes that are being changed, so that others can tell who is at work and can
 //! clean up after a process that died.
 
-use std::io;
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -57,7 +58,11 @@ impl Journal {
         create_like_parent(&self.folder)?;
         // A note that another user left cannot be opened, but it can be removed.
         self.remove(&note.hash)?;
-        fs_err::write(self.folder.join(&note.hash), serde_json::to_vec(note)?)
+        let mut file = fs_err::File::create(self.folder.join(&note.hash))?;
+        // Whoever shares the store must be able to read it, whatever our umask is.
+        let mode = fs_err::metadata(&self.folder)?.mode() & 0o666;
+        file.set_permissions(PermissionsExt::from_mode(mode))?;
+        file.write_all(&serde_json::to_vec(note)?)
     }
 
     pub(crate) fn remove(&self, hash: &str) -> io::Result<()> {

@@ -20,6 +20,9 @@ use sha1::{Digest, Sha1};
 
 use crate::{Result, StoreError};
 
+/// About how many separate ranges one command locks in a file.
+const MOST_LOCKS: usize = 1024;
+
 /// The process that holds a lock, as far as it can be known.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Holder {
@@ -199,6 +202,28 @@ impl LockFile {
         }
     }
 
+    /// Takes the bytes of all `hashes` for us alone, or gives a hash that somebody else holds.
+    ///
+    /// The kernel searches a file's locks one by one. So thousands of bytes are taken as a few
+    /// spans, and whoever wants a byte in between waits.
+    pub(crate) fn try_lock_all<'a>(&self, mut hashes: Vec<&'a str>) -> Result<Option<&'a str>> {
+        hashes.sort_by_key(|hash| Range::of_hash(hash).start);
+        let span = hashes.len().div_ceil(MOST_LOCKS).max(1);
+        let mut waiting: Vec<&[&str]> = hashes.chunks(span).collect();
+        while let Some(part) = waiting.pop() {
+            let [start, end] = [0, part.len() - 1].map(|at| Range::of_hash(part[at]).start);
+            let length = (end - start).saturating_add(1);
+            if self.try_lock(Range { start, length }, Mode::Exclusive)? {
+                continue;
+            }
+            match part {
+                [hash] => return Ok(Some(hash)),
+                _ => waiting.extend(part.chunks(part.len().div_ceil(2))),
+            }
+        }
+        Ok(None)
+    }
+
     /// Who else holds `range`. The kernel names only a process that took a classic lock.
     pub(crate) fn holder(&self, range: Range) -> Option<Holder> {
         let mut request = range.request(libc::F_WRLCK);
@@ -285,7 +310,33 @@ fn describe_file_system(path: &Path) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::Range;
+    use super::*;
+
+    #[test]
+    fn many_hashes_are_locked_around_the_bytes_that_others_hold() {
+        let folder = tempfile::tempdir().unwrap();
+        let open = || LockFile::open(&folder.path().join("lock"), true).unwrap();
+        let hash = |number: u32| {
+            data_encoding::BASE32_NOPAD
+                .encode(&number.to_be_bytes().repeat(5))
+                .to_lowercase()
+        };
+        let hashes: Vec<_> = (0..5000).map(hash).collect();
+        let all = || hashes.iter().map(String::as_str);
+        let other = open();
+        assert!(
+            other
+                .try_lock(Range::of_hash(&hashes[77]), Mode::Shared)
+                .unwrap()
+        );
+        assert_eq!(
+            open().try_lock_all(all().collect()).unwrap(),
+            Some(&*hashes[77])
+        );
+        let (ours, rest) = (open(), || all().filter(|hash| *hash != hashes[77]));
+        assert_eq!(ours.try_lock_all(rest().collect()).unwrap(), None);
+        assert!(rest().all(|hash| other.holder(Range::of_hash(hash)).is_some()));
+    }
 
     #[test]
     fn a_hash_locks_the_byte_of_its_first_63_bits() {

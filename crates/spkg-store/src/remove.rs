@@ -9,7 +9,6 @@ use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 use crate::database::Transaction;
 use crate::files::remove_empty_parents;
 use crate::journal::Note;
-use crate::lock::{Mode, Range};
 use crate::prefix::{Aside, Prefix};
 use crate::{Install, Installs, Result, State, Store, StoreError};
 
@@ -20,7 +19,8 @@ struct Removal {
 }
 
 impl Store {
-    /// Removes `specs`, dependents first, calling `removed` for each. Of an external, only the
+    /// Removes `specs`, dependents first, calling `removed` for each once all are out of use.
+    /// Of an external, only the
     /// record goes. No recipe is needed, nor any free space.
     ///
     /// Nothing is removed if one of them is upstream or in use by another process, or, unless
@@ -33,14 +33,13 @@ impl Store {
     ) -> Result<()> {
         self.repair()?;
         let locks = self.prefix_locks()?;
-        for spec in specs {
-            if !locks.try_lock(Range::of_hash(spec.dag_hash()), Mode::Exclusive)? {
-                let holder = self.holder_of(spec.dag_hash(), &locks);
-                return Err(StoreError::InUse {
-                    spec: spec.label(),
-                    holder,
-                });
-            }
+        let busy = locks.try_lock_all(specs.iter().map(ConcreteSpec::dag_hash).collect())?;
+        if let Some(spec) = specs.iter().find(|spec| Some(spec.dag_hash()) == busy) {
+            let holder = self.holder_of(spec.dag_hash(), &locks);
+            return Err(StoreError::InUse {
+                spec: spec.label(),
+                holder,
+            });
         }
         let mut transaction = self.transaction()?;
         let removals = self.plan_removals(&self.recorded()?, specs, force)?;

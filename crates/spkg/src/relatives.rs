@@ -17,17 +17,12 @@ pub(crate) fn print_names<'a>(names: impl IntoIterator<Item = &'a Name>, if_none
     }
 }
 
-/// Prints those of `specs` that are installed, as `find -l` does.
-pub(crate) fn print_installed<'a>(
-    specs: impl IntoIterator<Item = &'a ConcreteSpec>,
+/// Prints installed specs, as `find -l` does.
+pub(crate) fn print_installed(
+    specs: &[ConcreteSpec],
     if_none: &str,
     workspace: &Workspace,
 ) -> Result<()> {
-    let store = workspace.store()?;
-    let installs = store.installs()?;
-    let mut specs: Vec<_> = specs.into_iter().cloned().collect();
-    specs.retain(|spec| installs.is_installed(spec.dag_hash()));
-    specs.sort();
     if specs.is_empty() {
         status!("{if_none}");
         return Ok(());
@@ -36,5 +31,5 @@ pub(crate) fn print_installed<'a>(
         hash_length: Some(7),
         ..Listing::default()
     };
-    listing.print(&specs, store)
+    listing.print(specs, workspace.store()?)
 }

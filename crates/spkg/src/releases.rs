@@ -4,7 +4,6 @@ use std::io::{self, IsTerminal};
 
 use spkg_author::releases::Found;
 use spkg_core::words::counted;
-pub(crate) use spkg_core::workspace::DOWNLOADS_AT_ONCE;
 use spkg_core::{Result, bail};
 use spkg_fetch::address::redact;
 use spkg_spec::{Spec, Version};

@@ -65,29 +65,36 @@ impl Workspace {
         };
         let key =
             BuildHasherDefault::<DefaultHasher>::new().hash_one((environment.folder(), &view.name));
-        let path = self.cache()?.join(format!("activations/{key:x}.json"));
+        let path = self.cache()?.join(format!("activations/{key:x}-2.json"));
         let kept = fs_err::read(&path).ok();
         let kept = kept.and_then(|bytes| serde_json::from_slice::<Kept>(&bytes).ok());
         if let Some(kept) = kept.filter(|kept| kept.inputs == inputs) {
             return Ok(kept.changes);
         }
-        let changes = self.changes_of_packages(environment, view)?;
+        let (changes, is_personal) = self.changes_of_packages(environment, view)?;
+        if is_personal {
+            // The cache may be shared, and this user's variables may change.
+            return Ok(changes);
+        }
         let kept = Kept { inputs, changes };
         // Not being able to keep it costs only time.
         let _ = spkg_host::write_cache(path, serde_json::to_vec(&kept)?);
         Ok(kept.changes)
     }
 
-    fn changes_of_packages(&self, environment: &Environment, view: &NamedView) -> Result<Changes> {
+    fn changes_of_packages(
+        &self,
+        environment: &Environment,
+        view: &NamedView,
+    ) -> Result<(Changes, bool)> {
         let installs = self.store()?.installs()?;
         let mut roots = environment.view_roots(view)?;
         roots.retain(|root| root.is_external() || installs.is_installed(root.dag_hash()));
         let placements = view.view.placements().into_iter();
         let folders: HashMap<_, _> = placements.map(|it| (it.hash, it.folder)).collect();
         let folder = |spec: &ConcreteSpec| folders.get(spec.dag_hash()).cloned();
-        Ok(without_repeats(
-            self.run_environment(&roots, Some(&folder))?,
-        ))
+        let (changes, is_personal) = self.personal_run_environment(&roots, Some(&folder))?;
+        Ok((without_repeats(changes), is_personal))
     }
 }
 

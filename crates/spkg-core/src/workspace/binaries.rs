@@ -76,9 +76,18 @@ impl Caches<'_> {
         if !spkg_cache::is_cacheable(spec) || !cache.admits(spec) {
             return Ok(());
         }
+        if !crate::redistribution::allows_binary(self.workspace.recipes()?, spec)? {
+            self.workspace.reporter().status(format_args!(
+                "{} may not be redistributed, so it is not pushed to `{}`",
+                spec.label(),
+                mirror.name
+            ));
+            return Ok(());
+        }
         let keyring = self.workspace.keyring()?;
         let signer = cache.signed.then(|| keyring.signer(None)).transpose()?;
         let publisher = Publisher::new(cache, signer)?;
+        publisher.sweep();
         publisher.push(spec, prefix, self.workspace.store()?)?;
         Ok(publisher.publish_signing_key()?)
     }

@@ -48,10 +48,7 @@ impl Workspace {
         }
         let url = match given {
             _ if given.contains("://") => given.to_owned(),
-            _ if given.contains('/')
-                || given.starts_with('.')
-                || std::path::Path::new(given).is_dir() =>
-            {
+            _ if given.contains('/') || given.starts_with('.') => {
                 file_url(&std::path::absolute(given)?)
             }
             _ => {

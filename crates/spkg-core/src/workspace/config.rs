@@ -58,17 +58,26 @@ impl Workspace {
     /// may hold anything, so spkg keeps to a name of its own there.
     pub fn cache(&self) -> Result<&Path> {
         let folder = self.cache.get(|| {
-            let mut configured = self.config()?.settings()?.misc_cache.clone();
-            if !self.dirs().is_ok_and(|dirs| dirs.cache == configured) {
-                configured.push(".spkg-cache");
+            let own = &self.dirs()?.cache;
+            let (configured, spacks) = (
+                &self.config()?.settings()?.misc_cache,
+                &self.context()?.cache,
+            );
+            for candidate in [configured, own, spacks] {
+                let folder = match candidate == own {
+                    true => own.clone(),
+                    false => candidate.join(".spkg-cache"),
+                };
+                let existing = folder.ancestors().find(|path| path.exists());
+                if existing
+                    .is_some_and(|path| path.is_dir() && access(path, AccessFlags::W_OK).is_ok())
+                {
+                    return Ok(folder);
+                }
+                self.reporter()
+                    .detail(format_args!("cannot write to {}", folder.display()));
             }
-            let existing = configured.ancestors().find(|path| path.exists());
-            if existing.is_some_and(|path| access(path, AccessFlags::W_OK).is_ok()) {
-                return Ok(configured);
-            }
-            self.reporter()
-                .detail(format_args!("cannot write to {}", configured.display()));
-            Ok(self.dirs()?.cache.clone())
+            Ok(own.clone())
         })?;
         Ok(folder)
     }

@@ -59,8 +59,12 @@ pub fn roots(source: &RepoSource, workspace: &Workspace) -> Result<Option<Vec<Pa
 /// The folder of an entry: for a git repository, that of its clone.
 pub fn folder(source: &RepoSource, workspace: &Workspace) -> Result<PathBuf> {
     Ok(match source {
-        RepoSource::Bundled => spkg_recipe::bundled::unpack(&workspace.dirs()?.cache)
-            .map_err(spkg_recipe::Error::Cache)?,
+        RepoSource::Bundled => match spkg_recipe::bundled::unpack(&workspace.dirs()?.cache) {
+            Ok(folder) => folder,
+            // A compute node may have no home that can be written.
+            Err(_) => spkg_recipe::bundled::unpack(workspace.cache()?)
+                .map_err(spkg_recipe::Error::Cache)?,
+        },
         RepoSource::Path(folder)
         | RepoSource::Git {
             destination: Some(folder),

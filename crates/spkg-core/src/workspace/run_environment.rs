@@ -5,21 +5,21 @@ use std::collections::HashSet;
 use crate::{Context, Result};
 use spkg_host::FileIdentity;
 use spkg_modules::View;
-use spkg_modules::run::{self, Inspections, RecipeEnvironments, Records};
+use spkg_modules::run::{self, Inspections, Reader, RecipeEnvironments, Records};
 use spkg_recipe::Recipes;
 use spkg_recipe::build::{BuildSettings, Prefixes, run_environments};
 use spkg_shell::Changes;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
-use spkg_store::Installs;
 
 use super::Workspace;
 
 /// Whether an answer on record is used even though a recipe has been edited since.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Freshness {
-    /// No recipe is looked at.
+    /// No recipe is looked at, and the answer is for this user.
     AsRecorded,
-    Current,
+    /// The answer follows the recipes, and holds nothing that came from this user's variables.
+    ForModules,
 }
 
 impl Workspace {
@@ -30,16 +30,24 @@ impl Workspace {
         roots: &[ConcreteSpec],
         view: Option<View<'_>>,
     ) -> Result<Changes> {
+        Ok(self.personal_run_environment(roots, view)?.0)
+    }
+
+    /// As [`Self::run_environment`], and whether the answer depends on this user's variables.
+    pub(super) fn personal_run_environment(
+        &self,
+        roots: &[ConcreteSpec],
+        view: Option<View<'_>>,
+    ) -> Result<(Changes, bool)> {
         let installs = self.store()?.installs()?;
         let specs = run::closure(roots, &installs);
-        let recipes = self.recipe_environments(&specs, &installs, Freshness::AsRecorded)?;
-        Ok(run::changes(
-            roots,
-            &installs,
-            &Inspections::read(self.config()?)?,
-            &recipes,
-            view,
-        )?)
+        let recipes = self.recipe_environments(&specs, Freshness::AsRecorded)?;
+        let inspections = Inspections::read(self.config()?)?;
+        let changes = run::changes(roots, &installs, &inspections, &recipes, view)?;
+        Ok((
+            changes,
+            recipes.values().any(|answer| !answer.variables.is_empty()),
+        ))
     }
 
     /// What recipe code says about each spec: from the records, or else from Python. A spec whose
@@ -47,17 +55,50 @@ impl Workspace {
     pub fn recipe_environments(
         &self,
         specs: &[ConcreteSpec],
-        installs: &Installs,
         freshness: Freshness,
     ) -> Result<RecipeEnvironments> {
-        let records = Records::new(self.store()?, installs, self.cache()?);
-        let (mut answers, mut wanted) = match freshness {
-            Freshness::AsRecorded => records.read(specs, None)?,
-            Freshness::Current => records.read(specs, Some(&stamps(self.recipes()?)))?,
+        let installs = self.store()?.installs()?;
+        let records = Records::new(self.store()?, &installs, self.cache()?);
+        let (mut answers, wanted) = match freshness {
+            Freshness::AsRecorded => records.read(specs, Reader::User(self.variables()?))?,
+            Freshness::ForModules => {
+                records.read(specs, Reader::Anyone(&stamps(self.recipes()?)))?
+            }
         };
         if wanted.is_empty() {
             return Ok(answers);
         }
+        let has_fallback = wanted
+            .iter()
+            .all(|spec| answers.contains_key(spec.dag_hash()));
+        match self.complete(wanted, &records, &mut answers) {
+            Err(error) if has_fallback => self.reporter().detail(format_args!("{error:#}")),
+            outcome => outcome?,
+        }
+        if freshness == Freshness::ForModules {
+            for spec in specs {
+                if let Some(answer) = answers.get_mut(spec.dag_hash())
+                    && let Some(impersonal) = answer.impersonal.take()
+                {
+                    *answer = *impersonal;
+                    self.reporter().warn(format_args!(
+                        "the module of {} leaves out what its recipe takes from your `{}`; `spkg load` sets it for each user",
+                        spec.label(),
+                        answer.variables.join("`, `")
+                    ));
+                }
+            }
+        }
+        Ok(answers)
+    }
+
+    /// Asks about those of `wanted` that still have recipes.
+    fn complete(
+        &self,
+        mut wanted: Vec<ConcreteSpec>,
+        records: &Records,
+        answers: &mut RecipeEnvironments,
+    ) -> Result<()> {
         let recipes = self.recipes()?;
         let mut reported = HashSet::new();
         wanted.retain(|spec| {
@@ -74,9 +115,9 @@ impl Workspace {
             false
         });
         if !wanted.is_empty() {
-            self.ask_recipes(&wanted, &records, &mut answers)?;
+            self.ask_recipes(&wanted, records, answers)?;
         }
-        Ok(answers)
+        Ok(())
     }
 
     /// What the recipes of installed specs may know of where they are.
@@ -113,7 +154,7 @@ impl Workspace {
         for (spec, reply) in specs.iter().zip(replies) {
             match reply {
                 Ok(answer) => {
-                    records.write(spec, &answer, stamp(spec));
+                    records.write(spec, &answer, stamp(spec), self.variables()?);
                     answers.insert(spec.dag_hash().into(), answer);
                 }
                 Err(error) if answers.contains_key(spec.dag_hash()) => {

@@ -60,13 +60,17 @@ impl Plan {
 
     /// Makes every edit, or none.
     pub fn apply(&self) -> Result<()> {
-        self.debris.iter().try_for_each(Owned::remove)?;
+        for debris in &self.debris {
+            // What another user's killed command left may be theirs alone to remove.
+            let _ = debris.remove();
+        }
         for (file, modes) in &self.unchanged {
             modes.apply(&self.root.join(file))?;
         }
         if self.edits.is_empty() {
             Ok(())
         } else {
+            spkg_store::create_top_folder(&self.root)?;
             tree::apply(&self.root, &self.edits)
         }
     }

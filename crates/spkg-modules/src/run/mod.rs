@@ -17,7 +17,7 @@ use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, traverse};
 use spkg_store::Installs;
 
 pub use inspections::Inspections;
-pub use records::Records;
+pub use records::{Reader, Records};
 
 use crate::{Result, View};
 

@@ -1,16 +1,25 @@
 //! Recipes' answers on disk, so that only the first need starts Python.
+//!
+//! What a recipe took from a user's variables is never written to the store. It goes to a file that
+//! only that user can read, whose name stands for the values.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use spkg_host::{AtomicFile, FileMode};
 use spkg_recipe::build::RunEnvironment;
+use spkg_shell::Variables;
 use spkg_spec::ConcreteSpec;
 use spkg_store::{Install, Installs, Store};
 
 use super::RecipeEnvironments;
 use crate::Result;
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+/// Records of this format do not say which variables were read. They serve if no recipe can be asked.
+const OLD_FORMAT: u32 = 1;
 /// Below a store's root, where all its users find the records.
 const SHARED: &str = ".spack-db/spkg-run-environments";
 
@@ -45,6 +54,15 @@ impl Installation {
     }
 }
 
+/// Whom an answer is for.
+#[derive(Clone, Copy)]
+pub enum Reader<'a> {
+    /// The user who has these variables. Any recipes may have given the answer.
+    User(&'a Variables),
+    /// Whoever loads a module. The function gives a text that changes whenever a spec's recipes do.
+    Anyone(&'a dyn Fn(&ConcreteSpec) -> String),
+}
+
 /// The places where answers are kept: the store, or the user's cache if the store is read-only.
 pub struct Records<'a> {
     store: &'a Store,
@@ -64,12 +82,11 @@ impl<'a> Records<'a> {
 
     /// The answers that are on record for `specs`, and the specs that have none.
     ///
-    /// With `recipes`, which gives a text that changes whenever a spec's recipes do, a spec whose
-    /// answer came from other recipes is among both.
+    /// A spec whose answer is out of date, or is not the one for this reader, is among both.
     pub fn read(
         &self,
         specs: &[ConcreteSpec],
-        recipes: Option<&dyn Fn(&ConcreteSpec) -> String>,
+        reader: Reader<'_>,
     ) -> Result<(RecipeEnvironments, Vec<ConcreteSpec>)> {
         let (mut found, mut wanted) = (RecipeEnvironments::default(), Vec::new());
         for spec in specs {
@@ -80,15 +97,30 @@ impl<'a> Records<'a> {
                 .filter(|install| install.upstream.is_some());
             let upstream = upstream.map(|install| self.installs.root_of(install).join(SHARED));
             let folders = [self.store.root().join(SHARED), self.private.clone()];
-            let records = folders.into_iter().chain(upstream).filter_map(|folder| {
-                serde_json::from_slice::<Record>(&std::fs::read(file(&folder, spec)).ok()?).ok()
-            });
-            let current = recipes.map(|stamp| stamp(spec));
+            let read = |file: PathBuf| {
+                let record: Record = serde_json::from_slice(&std::fs::read(file).ok()?).ok()?;
+                let is_known = [FORMAT, OLD_FORMAT].contains(&record.format);
+                (is_known && record.installation == installation).then_some(record)
+            };
             let mut is_current = false;
-            for record in records.filter(|r| r.format == FORMAT && r.installation == installation) {
-                is_current = current
-                    .as_ref()
-                    .is_none_or(|current| *current == record.recipes);
+            for mut record in folders
+                .into_iter()
+                .chain(upstream)
+                .filter_map(|folder| read(file(&folder, spec)))
+            {
+                if record.format == OLD_FORMAT {
+                    found
+                        .entry(spec.dag_hash().into())
+                        .or_insert(record.environment);
+                    continue;
+                }
+                is_current = match reader {
+                    Reader::Anyone(stamp) => stamp(spec) == record.recipes,
+                    Reader::User(_) if record.environment.variables.is_empty() => true,
+                    Reader::User(values) => read(self.personal_file(spec, &record, values))
+                        .map(|personal| record = personal)
+                        .is_some(),
+                };
                 found.insert(spec.dag_hash().into(), record.environment);
                 if is_current {
                     break;
@@ -102,15 +134,34 @@ impl<'a> Records<'a> {
     }
 
     /// Keeps an answer. Not being able to costs only time, so it is no error.
-    pub fn write(&self, spec: &ConcreteSpec, environment: &RunEnvironment, recipes: String) {
+    pub fn write(
+        &self,
+        spec: &ConcreteSpec,
+        environment: &RunEnvironment,
+        recipes: String,
+        values: &Variables,
+    ) {
         let install = self.installs.installed(spec.dag_hash()).ok().flatten();
         let installation = Installation::of(spec, install.as_ref());
-        let record = Record {
+        let mut record = Record {
             format: FORMAT,
             installation,
             recipes,
             environment: environment.clone(),
         };
+        let impersonal = record.environment.impersonal.take();
+        if !environment.variables.is_empty() {
+            let personal = || {
+                let path = self.personal_file(spec, &record, values);
+                let mut file = AtomicFile::with_mode(path, FileMode::Exactly(0o600))?;
+                file.write_all(&serde_json::to_vec(&record)?)?;
+                file.rename()
+            };
+            let _ = personal();
+        }
+        if let Some(impersonal) = impersonal {
+            record.environment = *impersonal;
+        }
         let Ok(text) = serde_json::to_vec(&record) else {
             return;
         };
@@ -129,6 +180,18 @@ impl<'a> Records<'a> {
         if !self.store.root().is_dir() || shared().is_err() {
             let _ = spkg_host::write_cache(file(&self.private, spec), &text);
         }
+    }
+
+    fn personal_file(&self, spec: &ConcreteSpec, record: &Record, values: &Variables) -> PathBuf {
+        let read: Vec<_> = record
+            .environment
+            .variables
+            .iter()
+            .map(|name| (name, values.get(name)))
+            .collect();
+        let key = BuildHasherDefault::<DefaultHasher>::new().hash_one((&record.recipes, read));
+        self.private
+            .join(format!("{}-{key:x}.json", spec.dag_hash()))
     }
 
     /// Drops the answer for a spec that has been uninstalled.

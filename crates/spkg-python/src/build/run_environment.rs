@@ -22,6 +22,12 @@ pub struct RunEnvironment {
     pub unresolved_libraries: Vec<String>,
     pub tcl: ModuleExtras,
     pub lmod: ModuleExtras,
+    /// The user's variables that the recipes looked at, whether or not they were set.
+    #[serde(default)]
+    pub variables: Vec<String>,
+    /// The answer without what came from those variables, if anything did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub impersonal: Option<Box<Self>>,
 }
 
 /// A recipe's own template for one module system, and further values for it.
@@ -43,11 +49,7 @@ pub fn run_environments(
     let settings = serde_json::to_value(settings)?;
     let of_spec = |spec: &ConcreteSpec| {
         let arguments = json!({ "dag_hash": spec.dag_hash(), "configured": settings });
-        match worker.run(
-            "spkg_worker.run_environment:of_spec",
-            &arguments,
-            &mut services,
-        ) {
+        match worker.run("spkg_worker.personal:of_spec", &arguments, &mut services) {
             Ok(environment) => Ok(Ok(environment)),
             Err(WorkerError::Failed(failure)) => Ok(Err(failure)),
             Err(broken) => Err(broken),

@@ -6,7 +6,7 @@ mod targets;
 
 pub(crate) use interrupt::Interrupt;
 pub(crate) use progress::Progress;
-pub(crate) use targets::{one_target, target, targets};
+pub(crate) use targets::{one_target, targets};
 
 use std::io::{self, IsTerminal};
 

@@ -1,7 +1,6 @@
 //! From the specs on a command line to the concrete specs to work on.
 
-use spkg_core::concretize::concretize_specs;
-use spkg_core::{Error, Result, Workspace, bail};
+use spkg_core::{Error, Result, Workspace};
 use spkg_spec::{ConcreteSpec, Spec};
 
 use crate::solving::SolveArgs;
@@ -49,29 +48,5 @@ pub(crate) fn one_target(
 
 /// The spec as the active environment has it, or else as it is solved.
 pub(crate) fn target(workspace: &Workspace, spec: Spec, solve: &SolveArgs) -> Result<ConcreteSpec> {
-    if let Some(environment) = workspace.environment()? {
-        let lockfile = environment.lockfile()?;
-        let roots = lockfile.all_roots();
-        let mut found = lockfile.specs();
-        found.retain(|locked| locked.satisfies(&spec));
-        let is_root = |locked: &&ConcreteSpec| roots.iter().any(|root| root.concrete == **locked);
-        if found.iter().any(is_root) {
-            found.retain(is_root);
-        }
-        match found[..] {
-            [] => {}
-            [only] => return Ok(only.clone()),
-            _ => {
-                let labels: Vec<String> = found.iter().map(|locked| locked.label()).collect();
-                return Err(
-                    Error::refused(format!("`{spec}` matches {}", labels.join(", ")))
-                        .hint("choose one by its `/hash`"),
-                );
-            }
-        }
-    }
-    match concretize_specs(workspace, std::slice::from_ref(&spec), &solve.options())?.pop() {
-        Some(concrete) => Ok(concrete),
-        None => bail!("`{spec}` has no solution"),
-    }
+    spkg_core::targets::target(workspace, spec, &solve.options())
 }

@@ -1,12 +1,8 @@
 //! `spkg dependencies`.
 
-use std::collections::BTreeSet;
-
-use spkg_core::installed::Selector;
-use spkg_core::workspace::package_name;
-use spkg_core::{Result, Workspace};
+use spkg_core::{Result, Workspace, query};
 use spkg_recipe::relations::Reach;
-use spkg_spec::{DepTypes, Order};
+use spkg_spec::DepTypes;
 
 use crate::relatives;
 use crate::specs::SpecArgs;
@@ -37,27 +33,20 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let query = args.specs.parse_one(workspace)?;
+    let spec = args.specs.parse_one(workspace)?;
     if args.installed {
-        let spec = Selector::new(workspace)?.one(&query, None)?.spec;
-        let found = if args.transitive {
-            spec.traverse(Order::Pre, args.deptype).split_off(1)
-        } else {
-            let edges = spec.dependencies_of(args.deptype);
-            edges.map(|edge| &edge.spec).collect()
-        };
-        return relatives::print_installed(found, NONE, workspace);
+        let found = query::installed_dependencies(workspace, &spec, args.deptype, args.transitive)?;
+        return relatives::print_installed(&found, NONE, workspace);
     }
-    let name = package_name(&query)?;
     let reach = Reach {
         deptypes: args.deptype,
         transitive: args.transitive,
         expand_virtuals: !args.no_expand_virtuals,
         host: workspace.host()?,
     };
-    let relation = workspace.recipes()?.possible_dependencies(&[name], reach)?;
-    let mut found: BTreeSet<_> = relation.keys().chain(relation.values().flatten()).collect();
-    found.retain(|other| *other != name);
-    relatives::print_names(found, NONE);
+    relatives::print_names(
+        &query::possible_dependencies(workspace, &spec, reach)?,
+        NONE,
+    );
     Ok(())
 }

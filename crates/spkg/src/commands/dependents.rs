@@ -1,11 +1,6 @@
 //! `spkg dependents`.
 
-use std::collections::{HashMap, HashSet};
-
-use spkg_core::installed::{Selector, specs_of};
-use spkg_core::workspace::package_name;
-use spkg_core::{Result, Workspace};
-use spkg_spec::ConcreteSpec;
+use spkg_core::{Result, Workspace, query};
 
 use crate::relatives;
 use crate::specs::SpecArgs;
@@ -28,40 +23,14 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let query = args.specs.parse_one(workspace)?;
+    let spec = args.specs.parse_one(workspace)?;
     if args.installed {
-        let spec = Selector::new(workspace)?.one(&query, None)?.spec;
-        let recorded = specs_of(workspace.store()?.installs()?.all()?);
-        return relatives::print_installed(
-            above(&spec, &recorded, args.transitive),
-            NONE,
-            workspace,
-        );
+        let found = query::installed_dependents(workspace, &spec, args.transitive)?;
+        return relatives::print_installed(&found, NONE, workspace);
     }
-    let found = workspace
-        .recipes()?
-        .possible_dependents(package_name(&query)?, args.transitive)?;
-    relatives::print_names(&found, NONE);
+    relatives::print_names(
+        &query::possible_dependents(workspace, &spec, args.transitive)?,
+        NONE,
+    );
     Ok(())
-}
-
-/// Those of `recorded` that depend on `spec`, for whatever purpose.
-fn above<'a>(
-    spec: &'a ConcreteSpec,
-    recorded: &'a [ConcreteSpec],
-    transitive: bool,
-) -> HashSet<&'a ConcreteSpec> {
-    let mut parents: HashMap<_, Vec<_>> = HashMap::new();
-    for parent in recorded {
-        for edge in &parent.dependencies {
-            parents.entry(&edge.spec).or_default().push(parent);
-        }
-    }
-    let (mut found, mut pending) = (HashSet::new(), vec![spec]);
-    while let Some(child) = pending.pop() {
-        let direct = parents.remove(child).unwrap_or_default();
-        pending.extend(direct.iter().filter(|_| transitive));
-        found.extend(direct);
-    }
-    found
 }

@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use spkg_cache::{Key, KeyError, Keyring, Publisher};
-use spkg_core::workspace::Direction;
-use spkg_core::{Context, Error, Result, Workspace};
+use spkg_cache::Keyring;
+use spkg_core::{Result, Workspace, keys};
 
 /// Manage the OpenPGP keys that sign and verify binaries
 #[derive(Debug, clap::Args)]
@@ -101,23 +100,22 @@ struct Publish {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let keyring = workspace.keyring()?;
     match args.action {
-        Action::Create(create) => create.run(&keyring),
+        Action::Create(create) => create.run(workspace),
         Action::Export {
             location,
             keys,
             secret,
-        } => export(&location, &chosen(&keys, secret, &keyring)?, secret),
-        Action::List { trusted, signing } => list(trusted || !signing, signing, &keyring),
+        } => keys::export(&location, &keys::chosen(workspace, &keys, secret)?, secret),
+        Action::List { trusted, signing } => {
+            list(trusted || !signing, signing, &workspace.keyring()?)
+        }
         Action::Publish(publish) => publish.run(workspace),
-        Action::Init { from } => from
-            .iter()
-            .try_for_each(|folder| trust_folder(folder, &keyring)),
-        Action::Trust { keyfile, .. } => trust_file(&keyfile, &keyring),
+        Action::Init { from: None } => Ok(()),
+        Action::Init { from: Some(folder) } => keys::trust(workspace, &keys::read_folder(&folder)?),
+        Action::Trust { keyfile, .. } => keys::trust(workspace, &keys::read_file(&keyfile)?),
         Action::Untrust { keys, signing } => {
-            for key in chosen(&keys, false, &keyring)? {
-                keyring.remove(&key, signing)?;
+            for key in keys::untrust(workspace, &keys, signing)? {
                 status!("No longer trusting {key}");
             }
             Ok(())
@@ -126,72 +124,33 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
 }
 
 impl Create {
-    fn run(self, keyring: &Keyring) -> Result<()> {
-        let comment = self
-            .comment
-            .map(|comment| format!(" ({comment})"))
-            .unwrap_or_default();
-        let user = format!("{}{comment} <{}>", self.name, self.email);
-        let keys = [Key::generate(
-            &user,
-            Some(self.expires).filter(|time| !time.is_zero()),
-        )?];
-        keyring.add(&keys[0])?;
-        status!("Created the key {}", keys[0]);
-        self.export
-            .iter()
-            .try_for_each(|file| export(file, &keys, false))?;
-        self.export_secret
-            .iter()
-            .try_for_each(|file| export(file, &keys, true))
-    }
-}
-
-impl Publish {
     fn run(self, workspace: &Workspace) -> Result<()> {
-        let folder = self
-            .directory
-            .map(|folder| Path::new(".").join(folder).display().to_string());
-        let mirror = workspace.named_cache(
-            &folder.or(self.mirror_name).unwrap_or_default(),
-            Direction::Push,
-        )?;
-        let publisher = Publisher::new(mirror, None)?;
-        for key in chosen(&self.keys, false, &workspace.keyring()?)? {
-            publisher.publish_key(&key)?;
-            status!("Published {key}");
+        let comment = self.comment.map(|comment| format!(" ({comment})"));
+        let user = format!(
+            "{}{} <{}>",
+            self.name,
+            comment.unwrap_or_default(),
+            self.email
+        );
+        let lifetime = Some(self.expires).filter(|time| !time.is_zero());
+        let created = [keys::create(workspace, &user, lifetime)?];
+        status!("Created the key {}", created[0]);
+        for (file, secret) in [(self.export, false), (self.export_secret, true)] {
+            file.map_or(Ok(()), |file| keys::export(&file, &created, secret))?;
         }
         Ok(())
     }
 }
 
-fn trust_file(file: &Path, keyring: &Keyring) -> Result<()> {
-    let keys = Key::parse_all(&fs_err::read(file)?);
-    trust(
-        &keys.with_context(|| format!("cannot read {}", file.display()))?,
-        keyring,
-    )
-}
-
-fn trust_folder(folder: &Path, keyring: &Keyring) -> Result<()> {
-    for entry in fs_err::read_dir(folder)? {
-        let file = entry?.path();
-        if file.extension().is_some_and(|extension| extension == "key") {
-            trust_file(&file, keyring)?;
+impl Publish {
+    fn run(self, workspace: &Workspace) -> Result<()> {
+        let as_path = |folder| Path::new(".").join(folder).display().to_string();
+        let mirror = self.directory.map(as_path).or(self.mirror_name);
+        for key in keys::publish(workspace, &mirror.unwrap_or_default(), &self.keys)? {
+            status!("Published {key}");
         }
+        Ok(())
     }
-    Ok(())
-}
-
-pub(super) fn trust(keys: &[Key], keyring: &Keyring) -> Result<()> {
-    for key in keys {
-        keyring.add(key)?;
-        match key.defect() {
-            Some(defect) => warning!("signatures by {key} will not count: {defect}"),
-            None => status!("Trusting {key}"),
-        }
-    }
-    Ok(())
 }
 
 fn list(trusted: bool, signing: bool, keyring: &Keyring) -> Result<()> {
@@ -211,51 +170,6 @@ fn list(trusted: bool, signing: bool, keyring: &Keyring) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The keys that the patterns name, or else all signing keys.
-fn chosen(patterns: &[String], with_secret: bool, keyring: &Keyring) -> Result<Vec<Key>> {
-    let mut keys = keyring.signing()?;
-    if patterns.is_empty() {
-        if keys.is_empty() {
-            return Err(Error::refused("there is no signing key")
-                .hint("name a key, or run `spkg gpg create`"));
-        }
-        return Ok(keys);
-    }
-    if !with_secret {
-        let trusted = keyring.trusted()?;
-        keys.retain(|key| {
-            trusted
-                .iter()
-                .all(|other| other.fingerprint() != key.fingerprint())
-        });
-        keys.extend(trusted);
-    }
-    patterns
-        .iter()
-        .map(|pattern| Ok(Key::choose(&keys, pattern)?.clone()))
-        .collect()
-}
-
-fn export(file: &Path, keys: &[Key], secret: bool) -> Result<()> {
-    let armor = |key: &Key| {
-        if secret {
-            key.secret_armor().map(Option::unwrap_or_default)
-        } else {
-            key.public_armor()
-        }
-    };
-    let text = keys
-        .iter()
-        .map(armor)
-        .collect::<Result<String, KeyError>>()?;
-    let written = if secret {
-        Key::save_secret(file, &text)
-    } else {
-        fs_err::write(file, text)
-    };
-    written.with_context(|| format!("cannot export to {}", file.display()))
 }
 
 fn lifetime(text: &str) -> Result<Duration, String> {

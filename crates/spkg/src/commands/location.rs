@@ -3,12 +3,9 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use spkg_build::{BuildOptions, Builder};
-use spkg_core::installed::Selector;
-use spkg_core::{Context, Error, Result, WithHint, Workspace};
-use spkg_spec::Spec;
+use spkg_core::location::{self, Place};
+use spkg_core::{Result, Workspace};
 
-use crate::building::one_target;
 use crate::output;
 use crate::specs::SpecArgs;
 
@@ -16,7 +13,7 @@ use crate::specs::SpecArgs;
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
-    place: Place,
+    place: PlaceArgs,
 
     /// Take the first match if a spec matches several installed packages
     #[arg(long)]
@@ -28,7 +25,7 @@ pub(crate) struct Args {
 
 #[derive(Debug, clap::Args)]
 #[group(multiple = false)]
-struct Place {
+struct PlaceArgs {
     /// The prefix of an installed spec
     #[arg(short, long)]
     install_dir: bool,
@@ -77,111 +74,21 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
 }
 
 pub(super) fn locate(args: Args, workspace: &Workspace) -> Result<PathBuf> {
-    let place = &args.place;
-    if place.spack_root {
-        return Ok(workspace.context()?.spack_root());
-    }
-    if place.stages {
-        return Ok(workspace.stages()?.root().to_owned());
-    }
-    match (&place.environment, &place.view, &place.repo) {
-        (Some(Some(name)), ..) => return workspace.find_environment(name),
-        (Some(None), ..) => {
-            return Ok(workspace
-                .require_environment("location -e")?
-                .folder()
-                .into());
-        }
-        (_, Some(name), _) => return view(name.as_deref(), workspace),
-        (.., Some(namespace)) => return repository(namespace.as_deref(), workspace),
-        _ => {}
-    }
-    let [spec] = &args.specs.parse(workspace)?[..] else {
-        return Err(Error::usage("name exactly one spec"));
+    let (given, first, spec) = (args.place, args.first, || args.specs.parse_one(workspace));
+    let place = match (given.environment, given.view, given.repo) {
+        (Some(name), ..) => Place::Environment(name),
+        (_, Some(name), _) => Place::View(name),
+        (.., Some(namespace)) => Place::Repository(namespace),
+        _ if given.spack_root => Place::Root,
+        _ if given.stages => Place::Stages,
+        _ if given.package_dir => Place::Recipe(spec()?),
+        _ if given.install_dir => Place::Prefix {
+            query: spec()?,
+            first,
+        },
+        _ if given.stage_dir => Place::Stage(spec()?),
+        _ if given.build_dir => Place::Build(spec()?),
+        _ => Place::Sources(spec()?),
     };
-    if place.package_dir {
-        return recipe_folder(spec, workspace);
-    }
-    if place.install_dir {
-        let found = Selector::new(workspace)?.one_or_first(spec, args.first)?;
-        return Ok(workspace.store()?.installs()?.prefix(&found.spec)?);
-    }
-    let concrete = one_target(workspace, &args.specs.specs, &Default::default())?;
-    let stage = workspace.stages()?.path_of(&concrete)?;
-    if place.stage_dir {
-        return Ok(stage);
-    }
-    if place.build_dir {
-        let options = BuildOptions::default();
-        let builder = workspace.builder(&options, Default::default(), 1)?;
-        return Ok(builder.build_folder(&concrete)?);
-    }
-    let source = Builder::source_folder(&concrete, &stage);
-    if !source.is_dir() {
-        return Err(Error::refused(format!(
-            "the sources of {} are not unpacked",
-            concrete.label()
-        ))
-        .hint("`spkg stage` unpacks them; for the prefix of an installed package, pass `-i`"));
-    }
-    Ok(source)
-}
-
-fn view(name: Option<&str>, workspace: &Workspace) -> Result<PathBuf> {
-    let environment = workspace.require_environment("location -v")?;
-    let name = name
-        .or(workspace.context()?.variable("SPACK_ENV_VIEW"))
-        .unwrap_or("default");
-    let found = environment.view(name)?;
-    Ok(found
-        .with_context(|| format!("the environment has no view `{name}`"))?
-        .view
-        .root)
-}
-
-fn repository(namespace: Option<&str>, workspace: &Workspace) -> Result<PathBuf> {
-    let mut repositories = workspace.recipes()?.repositories().iter();
-    let found = repositories.find(|found| namespace.is_none_or(|wanted| found.namespace == wanted));
-    let missing = || format!("there is no repository `{}`", namespace.unwrap_or_default());
-    Ok(found
-        .with_context(missing)
-        .hint("`spkg repo list` shows them")?
-        .root
-        .clone())
-}
-
-fn recipe_folder(spec: &Spec, workspace: &Workspace) -> Result<PathBuf> {
-    let recipes = workspace.recipes()?;
-    let name = spec
-        .name
-        .as_ref()
-        .ok_or_else(|| Error::usage(format!("`{spec}` names no package")))?;
-    let mut repositories = recipes.repositories().iter();
-    let holder = match &spec.namespace {
-        Some(namespace) => repositories.find(|found| found.namespace == *namespace),
-        None => recipes.repository_of(name),
-    };
-    // A broken recipe still has a folder; only for a missing one does the index have the words.
-    let mut file = match holder
-        .map(|found| found.recipe_file(name))
-        .filter(|file| file.is_file())
-    {
-        Some(file) => file,
-        None => {
-            recipes
-                .get(
-                    &spec
-                        .namespace
-                        .iter()
-                        .chain([name])
-                        .cloned()
-                        .collect::<Vec<_>>()
-                        .join("."),
-                )?
-                .place(Default::default())
-                .file
-        }
-    };
-    file.pop();
-    Ok(file)
+    location::locate(workspace, place)
 }

@@ -1,9 +1,7 @@
 //! `spkg mark`.
 
-use spkg_core::installed::{Selector, specs_of};
 use spkg_core::words::{brief, counted};
-use spkg_core::{Result, Workspace};
-use spkg_store::State;
+use spkg_core::{Result, Workspace, gc};
 
 use crate::specs::SpecArgs;
 
@@ -29,25 +27,24 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let selector = Selector::everywhere(workspace)
-        .accepting(|install| install.upstream.is_none() && install.state == State::Installed);
-    let mut found = selector.each(&args.specs.parse(workspace)?, args.all)?;
-    found.retain(|install| install.explicit != args.explicit);
-    let specs = specs_of(found);
+    let specs = gc::mark(
+        workspace,
+        &args.specs.parse(workspace)?,
+        args.all,
+        args.explicit,
+    )?;
     let word = if args.explicit {
         "explicit"
     } else {
         "implicit"
     };
-    if specs.is_empty() {
-        status!("Everything that matches is already {word}");
-        return Ok(());
+    match specs.len() {
+        0 => status!("Everything that matches is already {word}"),
+        count => status!(
+            "Marked {} as {word}:\n{}",
+            counted(count, "package"),
+            brief(&specs)
+        ),
     }
-    status!(
-        "Marking {} as {word}:\n{}",
-        counted(specs.len(), "package"),
-        brief(&specs)
-    );
-    workspace.store()?.mark(&specs, args.explicit)?;
-    workspace.update_enabled_modules(&specs)
+    Ok(())
 }

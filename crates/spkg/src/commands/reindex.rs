@@ -13,7 +13,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let report = workspace.store()?.reindex(args.trust_unfinished)?;
+    let report = spkg_core::verify::reindex(workspace, args.trust_unfinished)?;
     if let Some(damage) = &report.damage {
         warning!(
             "the old database was damaged ({damage}), so every package now counts as explicit"

@@ -1,12 +1,10 @@
 //! `spkg verify`.
 
-use spkg_core::installed::{Selector, specs_of};
+use spkg_core::verify::{self, VersionProblem};
 use spkg_core::words::counted;
-use spkg_core::workspace::Freshness;
-use spkg_core::{Error, Result, Workspace, bail};
-use spkg_spec::ConcreteSpec;
-use spkg_store::State;
-use spkg_store::verify::{Differences, check_file, check_libraries, check_prefix};
+use spkg_core::{Error, Result, Workspace, ensure};
+use spkg_spec::Spec;
+use spkg_store::verify::{Difference, Differences};
 
 use crate::specs::SpecArgs;
 
@@ -55,15 +53,10 @@ struct Manifest {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let selected = |specs: &SpecArgs| -> Result<Vec<ConcreteSpec>> {
-        Ok(specs_of(
-            Selector::new(workspace)?.each(&specs.parse(workspace)?, true)?,
-        ))
-    };
     match args.check {
         Check::Manifest(args) => manifest(&args, workspace),
-        Check::Libraries(specs) => libraries(selected(&specs)?, workspace),
-        Check::Versions(specs) => versions(&selected(&specs)?, workspace),
+        Check::Libraries(specs) => libraries(&specs.parse(workspace)?, workspace),
+        Check::Versions(specs) => versions(&specs.parse(workspace)?, workspace),
     }
 }
 
@@ -83,115 +76,67 @@ fn manifest(args: &Manifest, workspace: &Workspace) -> Result<()> {
     };
     if args.files {
         for file in &args.specs.specs {
-            report(None, check_file(&std::path::absolute(file)?)?);
+            report(None, verify::file(file.as_ref())?);
         }
     } else {
-        let selector = Selector::new(workspace)?.accepting(|install| {
-            install.state == State::Installed && !(args.local && install.upstream.is_some())
-        });
-        let installs = workspace.store()?.installs()?;
-        let specs = specs_of(selector.each(&args.specs.parse(workspace)?, args.all)?);
-        for spec in specs.iter().filter(|spec| !spec.is_external()) {
+        let queries = args.specs.parse(workspace)?;
+        for (spec, differences) in verify::manifests(workspace, &queries, args.all, args.local)? {
             report(
                 Some(format!("{}/{}", spec.name, spec.short_hash())),
-                check_prefix(&installs.prefix(spec)?)?,
+                differences,
             );
         }
     }
     if args.json {
-        let words = |found: &Vec<spkg_store::verify::Difference>| {
-            found.iter().map(|d| d.describe()).collect::<Vec<_>>()
-        };
-        outln!(
-            "{}",
-            all.iter()
-                .map(|(path, found)| (path, words(found)))
-                .collect::<serde_json::Value>()
-        );
+        let words = |found: &[Difference]| found.iter().map(|it| it.describe()).collect::<Vec<_>>();
+        let entries = all.iter().map(|(path, found)| (path, words(found)));
+        outln!("{}", entries.collect::<serde_json::Value>());
     }
     if !all.is_empty() {
-        return Err(Error::refused(format!(
-            "found differences in {}",
-            counted(all.len(), "path")
-        ))
-        .hint("`spkg install --overwrite SPEC` builds a package again"));
+        let reason = format!("found differences in {}", counted(all.len(), "path"));
+        return Err(
+            Error::refused(reason).hint("`spkg install --overwrite SPEC` builds a package again")
+        );
     }
     Ok(())
 }
 
-fn libraries(mut specs: Vec<ConcreteSpec>, workspace: &Workspace) -> Result<()> {
-    specs.retain(|spec| !spec.is_external());
-    status!(
-        "Checking the libraries of {}",
-        counted(specs.len(), "package")
-    );
-    let installs = workspace.store()?.installs()?;
-    let mut broken = 0;
-    for spec in &specs {
-        let prefix = installs.prefix(spec)?;
-        let mut problems = check_libraries(&prefix, &[])?;
-        // Only then is it worth asking what the recipe allows.
-        if !problems.is_empty() {
-            let answers = workspace.recipe_environments(
-                std::slice::from_ref(spec),
-                &installs,
-                Freshness::AsRecorded,
-            );
-            if let Some(answer) = answers.unwrap_or_default().get(spec.dag_hash()) {
-                problems = check_libraries(&prefix, &answer.unresolved_libraries)?;
+fn libraries(queries: &[Spec], workspace: &Workspace) -> Result<()> {
+    let broken = verify::libraries(workspace, queries)?;
+    for package in &broken {
+        outln!("{}: {}:", package.spec, package.prefix.display());
+        for problem in &package.files {
+            outln!("    {}", problem.file.display());
+            for name in &problem.libraries {
+                outln!("            {name} => not found");
+            }
+            for path in &problem.relative_rpaths {
+                outln!("            {path} => relative rpath");
             }
         }
-        if !problems.is_empty() {
-            broken += 1;
-            outln!("{spec}: {}:", prefix.display());
-        }
-        for problem in problems {
-            outln!("    {}", problem.file.display());
-            problem
-                .libraries
-                .iter()
-                .for_each(|name| outln!("            {name} => not found"));
-            problem
-                .relative_rpaths
-                .iter()
-                .for_each(|path| outln!("            {path} => relative rpath"));
-        }
     }
-    if broken > 0 {
-        bail!(
-            "cannot resolve the shared libraries of {}",
-            counted(broken, "package")
-        );
-    }
+    let count = counted(broken.len(), "package");
+    ensure!(
+        broken.is_empty(),
+        "cannot resolve the shared libraries of {count}"
+    );
     Ok(())
 }
 
-fn versions(specs: &[ConcreteSpec], workspace: &Workspace) -> Result<()> {
-    let recipes = workspace.recipes()?;
-    let mut count = 0;
-    for spec in specs {
-        let recipe = recipes.of_node(spec);
-        // The version of an external, a commit or a compiler's runtime need not be in the recipe.
-        let is_own_version = spec.is_external()
-            || spec.version.git_ref().is_some()
-            || recipe
-                .as_ref()
-                .is_ok_and(|recipe| recipe.has_tag("runtime"));
-        let problem = match recipe.as_ref().map(|recipe| recipe.version(&spec.version)) {
-            Err(_) => "has no recipe that loads",
-            Ok(None) if is_own_version => continue,
-            Ok(None) => "has a version that its recipe does not know",
-            Ok(Some(declared)) if declared.deprecated => "has a deprecated version",
-            Ok(Some(_)) => continue,
+fn versions(queries: &[Spec], workspace: &Workspace) -> Result<()> {
+    let found = verify::versions(workspace, queries)?;
+    for (spec, problem) in &found {
+        let problem = match problem {
+            VersionProblem::NoRecipe => "no recipe that loads",
+            VersionProblem::Unknown => "a version that its recipe does not know",
+            VersionProblem::Deprecated => "a deprecated version",
         };
-        outln!("{} {problem}", spec.label());
-        count += 1;
+        outln!("{} has {problem}", spec.label());
     }
-    if count > 0 {
-        bail!(
-            "found unknown or deprecated versions in {}",
-            counted(count, "package")
-        );
-    }
+    let count = counted(found.len(), "package");
+    ensure!(
+        found.is_empty(),
+        "found unknown or deprecated versions in {count}"
+    );
     Ok(())
 }

@@ -368,3 +368,50 @@ fn an_install_builds_when_a_mirror_is_silent() {
         .matches("cannot look for binaries in mirror `site`");
     assert_eq!(warnings.count(), 1, "{outcome}");
 }
+
+#[test]
+fn autopush_withholds_what_may_not_be_redistributed() {
+    let context = site();
+    context.recipe("secret", &format!("redistribute(binary=False)\n{PLAIN}"));
+    context.ok("mirror set --autopush site");
+    context.ok("install secret helper");
+    context.ok("buildcache update-index site");
+    assert_eq!(cached(&context), ["helper@1.0"]);
+}
+
+#[test]
+fn a_push_shares_a_groups_cache_and_sweeps_only_old_partial_files() {
+    use std::os::unix::fs::PermissionsExt;
+    let context = site();
+    context.ok("install helper");
+    for name in [".spkg-old.tmp", ".spkg-new.tmp", "theirs.tmp"] {
+        context.write(format!("shared/blobs/{name}"), "");
+        let file = std::fs::File::open(context.path("shared/blobs").join(name)).unwrap();
+        if !name.contains("new") {
+            file.set_modified(std::time::UNIX_EPOCH).unwrap();
+        }
+    }
+    fs_err::set_permissions(context.path("shared"), PermissionsExt::from_mode(0o2775)).unwrap();
+    assert!(
+        context
+            .fails("buildcache push shared helper")
+            .contains("no mirror `shared`")
+    );
+    let script = "umask 077; spkg buildcache push ./shared helper";
+    assert_eq!(
+        context
+            .outcome(context.program("sh").args(["-c", script]))
+            .status,
+        Some(0)
+    );
+    let is_left = |name| context.path("shared/blobs").join(name).exists();
+    assert_eq!(
+        [".spkg-old.tmp", ".spkg-new.tmp", "theirs.tmp"].map(is_left),
+        [false, true, true]
+    );
+    for entry in spkg_host::tree::Walk::of(&context.path("shared/v3")) {
+        let found = entry.unwrap().metadata().unwrap();
+        let wanted = if found.is_dir() { 0o775 } else { 0o644 };
+        assert_eq!(found.permissions().mode() & 0o777, wanted);
+    }
+}

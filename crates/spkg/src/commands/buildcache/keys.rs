@@ -2,11 +2,8 @@
 
 use std::io::IsTerminal;
 
-use spkg_core::workspace::Direction;
-use spkg_core::{Result, Workspace};
-use spkg_fetch::Downloader;
+use spkg_core::{Result, Workspace, keys};
 
-use crate::commands::gpg;
 use crate::output;
 
 /// List the public keys that caches offer, or trust them
@@ -29,21 +26,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let named = args
-        .mirrors
-        .iter()
-        .map(|name| workspace.named_cache(name, Direction::Fetch));
-    let mirrors = if args.mirrors.is_empty() {
-        workspace.binary_mirrors()?
-    } else {
-        named.collect::<Result<_>>()?
-    };
-    let (downloader, mut keys) = (Downloader::new(workspace.network()?), Vec::new());
-    for mirror in mirrors {
-        for key in mirror.keys(&downloader)? {
-            outln!("{}: {key}", mirror.name);
-            keys.push(key);
-        }
+    let mut keys = Vec::new();
+    for (mirror, key) in keys::offered(workspace, &args.mirrors)? {
+        outln!("{mirror}: {key}");
+        keys.push(key);
     }
     if keys.is_empty() {
         status!("No cache offers a key.");
@@ -56,7 +42,7 @@ pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
                 yes,
             )?;
         }
-        gpg::trust(&keys, &workspace.keyring()?)?;
+        keys::trust(workspace, &keys)?;
     }
     Ok(())
 }

@@ -1,10 +1,8 @@
 //! `spkg buildcache list`
 
-use spkg_cache::Patience;
-use spkg_core::installed::provides;
+use spkg_core::query::{Cached, cached};
 use spkg_core::words::counted;
 use spkg_core::{Result, Workspace};
-use spkg_spec::{Arch, Name, Spec};
 
 use crate::listing::Listing;
 use crate::output;
@@ -33,29 +31,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let (queries, host) = (args.specs.parse(workspace)?, workspace.host()?);
-    let catalog = workspace.open_cached_specs(Patience::Full)?;
-    let runs_here = |arch: &Arch| {
-        args.allarch
-            || arch.platform == host.platform
-                && arch.os == host.os
-                && host.target.can_run(&arch.target)
-    };
-    let mut names = catalog.names();
-    // Any other name may be a virtual, for which every package has to be looked at.
-    let known = |query: &Spec| query.name.clone().filter(|name| names.contains(name));
-    if let Some(named) = queries.iter().map(known).collect::<Option<Vec<Name>>>() {
-        names.retain(|name| named.is_empty() || named.contains(name));
-    }
-    let (mut specs, provides) = (Vec::new(), provides(workspace));
-    for name in names {
-        specs.extend(catalog.named(&name, &runs_here)?);
-    }
-    specs.retain(|spec| {
-        queries.is_empty() || queries.iter().any(|it| spec.satisfies_with(it, &provides))
-    });
-    specs.sort_unstable();
-    if specs.is_empty() && !args.allarch && !catalog.is_empty() {
+    let Cached { specs, any_listed } =
+        cached(workspace, &args.specs.parse(workspace)?, args.allarch)?;
+    if specs.is_empty() && !args.allarch && any_listed {
         status!("0 cached builds for this machine; `--allarch` lists those for others");
     } else if specs.is_empty() || output::is_terminal() {
         status!("{}", counted(specs.len(), "cached build"));

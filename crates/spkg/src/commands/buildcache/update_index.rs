@@ -1,12 +1,8 @@
 //! `spkg buildcache update-index`
 
-use std::collections::HashSet;
-
-use spkg_cache::{Indexed, Mirror, Publisher};
+use spkg_cache::Indexed;
 use spkg_core::words::counted;
-use spkg_core::workspace::Direction;
-use spkg_core::{Result, Workspace, ensure};
-use spkg_spec::ConcreteSpec;
+use spkg_core::{Result, Workspace, push};
 
 /// List a cache's specs in its index, so that solves can reuse them
 #[derive(Debug, clap::Args)]
@@ -28,51 +24,19 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let listed = args
-        .name
-        .is_some()
-        .then(|| locked_specs(&args.sources, workspace))
-        .transpose()?;
-    ensure!(
-        args.name
-            .as_ref()
-            .is_none_or(|name| spkg_store::stays_below(name.as_ref())),
-        "a view's name cannot leave the cache"
-    );
-    let mirror = Mirror {
+    let options = push::IndexOptions {
+        mirror: args.mirror,
         view: args.name,
-        ..workspace.named_cache(&args.mirror, Direction::Push)?
+        environments: args.sources,
+        keys: args.keys,
     };
-    if let Some(folder) = spkg_fetch::address::local_path(&mirror.url) {
-        ensure!(folder.is_dir(), "there is no cache at {}", folder.display());
-    }
-    let publisher = Publisher::new(mirror, None)?;
-    report(
-        publisher
-            .update_index(&|spec| listed.as_ref().is_none_or(|listed| listed.contains(spec)))?,
-    );
-    if args.keys {
-        publisher.update_key_index()?;
-    }
+    report(&push::update_index(workspace, &options)?);
     Ok(())
 }
 
-pub(super) fn report(indexed: Indexed) {
-    for error in indexed.skipped {
+pub(super) fn report(indexed: &Indexed) {
+    for error in &indexed.skipped {
         warning!("left out of the index: {error}");
     }
     status!("The index lists {}", counted(indexed.specs, "spec"));
-}
-
-fn locked_specs(environments: &[String], workspace: &Workspace) -> Result<HashSet<ConcreteSpec>> {
-    let mut specs = HashSet::new();
-    if environments.is_empty() {
-        let active = workspace.require_environment("buildcache update-index --name")?;
-        specs.extend(active.lockfile()?.specs().into_iter().cloned());
-    }
-    for name in environments {
-        let environment = workspace.open_environment(workspace.find_environment(name)?)?;
-        specs.extend(environment.lockfile()?.specs().into_iter().cloned());
-    }
-    Ok(specs)
 }

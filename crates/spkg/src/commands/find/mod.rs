@@ -6,9 +6,10 @@ mod requests;
 use std::collections::HashSet;
 use std::io::IsTerminal;
 
+use spkg_core::query::{self, Pending};
 use spkg_core::words::counted;
 use spkg_core::{Result, Workspace, installed};
-use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
+use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 
 use crate::listing::Listing;
 use crate::specs::SpecArgs;
@@ -138,64 +139,25 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     if args.show_configured_externals {
         return requests::print_externals(&args, &queries, workspace);
     }
-    if let Some(environment) = workspace.environment()? {
-        // Reading these two large files is most of the work. Either's error comes up again below.
-        std::thread::scope(|scope| {
-            scope.spawn(|| environment.outline().is_ok());
-            workspace
-                .store()
-                .is_ok_and(|store| store.installs().is_ok())
-        });
-    }
-    let pending = match args.show_concretized || std::io::stdout().is_terminal() {
-        true => args
-            .filter
-            .tagged(pending(&queries, workspace)?, workspace)?,
-        false => Vec::new(),
+    let is_watched = std::io::stdout().is_terminal();
+    let pending = match (args.show_concretized, is_watched) {
+        (true, _) => Pending::Listed,
+        (_, true) => Pending::Counted,
+        _ => Pending::Ignored,
     };
-    let shows_pending = args.show_concretized && !pending.is_empty();
-    let found = args.filter.select(&queries, shows_pending, workspace)?;
-    let counts = (found.len(), pending.len());
-    let mut shown = found;
-    if shows_pending {
-        shown.extend(pending);
-        shown.sort();
-        shown.dedup();
-    }
+    let found = query::find(workspace, &queries, &args.filter.options(), pending)?;
     if args.json {
-        return print_json(&shown, args.deps);
+        return print_json(&found.specs, args.deps);
     }
-    print_list(&args, &shown, workspace)?;
-    if std::io::stdout().is_terminal() && args.is_grouped() {
-        print_counts(&args, counts, workspace.environment()?.is_some());
+    print_list(&args, &found.specs, workspace)?;
+    if is_watched && args.is_grouped() {
+        print_counts(
+            &args,
+            (found.recorded, found.pending),
+            workspace.environment()?.is_some(),
+        );
     }
     Ok(())
-}
-
-/// The specs of the active environment that match and are not installed.
-fn pending(queries: &[Spec], workspace: &Workspace) -> Result<Vec<ConcreteSpec>> {
-    let Some(environment) = workspace.environment()? else {
-        return Ok(Vec::new());
-    };
-    let (installs, provides) = (
-        workspace.store()?.installs()?,
-        installed::provides(workspace),
-    );
-    let mut hashes = environment.outline()?.hashes.iter();
-    if hashes.all(|hash| installs.is_installed(hash)) {
-        return Ok(Vec::new());
-    }
-    let matches = |spec: &ConcreteSpec| {
-        queries.is_empty()
-            || queries
-                .iter()
-                .any(|query| spec.satisfies_with(query, &provides))
-    };
-    let locked = environment.lockfile()?.specs().into_iter();
-    Ok(locked
-        .filter(|spec| !installs.is_installed(spec.dag_hash()) && matches(spec))
-        .cloned()
-        .collect())
 }
 
 fn print_json(specs: &[ConcreteSpec], dependencies: bool) -> Result<()> {

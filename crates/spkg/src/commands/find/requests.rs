@@ -87,17 +87,13 @@ pub(super) fn print_externals(args: &Args, queries: &[Spec], workspace: &Workspa
         color: output::color(),
         ..FormatContext::default()
     };
-    let mut externals: Vec<_> = workspace.config()?.packages()?.externals().collect();
-    externals.retain(|found| {
-        queries.is_empty() || queries.iter().any(|query| found.spec.satisfies(query))
-    });
+    let externals = spkg_core::query::configured_externals(workspace, queries)?;
     if externals.is_empty() && !queries.is_empty() {
         bail!(
             "no configured external matches `{}`",
             args.specs.specs.join(" ")
         );
     }
-    externals.sort_by_cached_key(|external| external.spec.to_string());
     let mut lines = Vec::new();
     for external in externals {
         let mut line = format.render_request(&external.spec, &context)?;

@@ -1,10 +1,8 @@
 //! The subcommands that change the `mirrors` section.
 
-use serde_json::{Map, Value, json};
-use spkg_config::{Config, Document, Position, Section};
-use spkg_core::{Error, Result, Workspace};
-
-const SCHEMES: [&str; 4] = ["file", "ftp", "http", "https"];
+use spkg_core::mirror::{self, Entry, Settings};
+use spkg_core::workspace::Direction;
+use spkg_core::{Result, Workspace};
 
 /// Add a mirror, to be tried before the others of its scope
 #[derive(Debug, clap::Args)]
@@ -93,45 +91,23 @@ struct Options {
 
 impl Add {
     pub(super) fn run(self, workspace: &Workspace) -> Result<()> {
-        let config = workspace.config()?;
-        let url = location(&self.url, config)?;
-        let mut entry = Map::from_iter([("url".to_owned(), json!(url))]);
-        entry.extend(
-            self.options
-                .settings()
-                .map(|(key, value)| (key.to_owned(), json!(value))),
-        );
-        entry.extend(self.view.map(|view| ("view".to_owned(), json!(view))));
-        let entry = if entry.len() == 1 {
-            json!(url)
-        } else {
-            Value::Object(entry)
+        let (name, scope) = (self.name, self.scope);
+        let settings = Settings {
+            view: self.view,
+            ..self.options.settings()
         };
-        let name = self.name.as_str();
-        config.edit(self.scope.as_deref(), Section::Mirrors, |document| {
-            if document.get(&[name]).is_some() {
-                return Err(
-                    Error::refused(format!("there is a mirror `{name}` already"))
-                        .hint(format!("change it with `spkg mirror set-url {name} URL`")),
-                );
-            }
-            Ok(document.set_at(&[name], entry, Position::First)?)
-        })
+        mirror::add(workspace, &Entry { name, scope }, &self.url, &settings)
     }
 }
 
 impl Remove {
     pub(super) fn run(self, workspace: &Workspace) -> Result<()> {
-        let config = workspace.config()?;
-        let scopes = scopes_of(&self.name, self.scope.as_deref(), config)?;
-        for scope in scopes
-            .iter()
-            .take(if self.all_scopes { scopes.len() } else { 1 })
-        {
-            config.edit(Some(scope), Section::Mirrors, |document| {
-                document.remove(&[&self.name])
-            })?;
-            status!("Removed mirror {} from {scope} scope", self.name);
+        let entry = Entry {
+            name: self.name,
+            scope: self.scope,
+        };
+        for scope in mirror::remove(workspace, &entry, self.all_scopes)? {
+            status!("Removed mirror {} from {scope} scope", entry.name);
         }
         Ok(())
     }
@@ -140,130 +116,37 @@ impl Remove {
 impl Set {
     pub(super) fn run(self, workspace: &Workspace) -> Result<()> {
         self.target
-            .change(self.url.as_deref(), &self.options, workspace.config()?)
+            .change(self.url.as_deref(), &self.options.settings(), workspace)
     }
 }
 
 impl SetUrl {
     pub(super) fn run(self, workspace: &Workspace) -> Result<()> {
         self.target
-            .change(Some(&self.url), &Options::default(), workspace.config()?)
+            .change(Some(&self.url), &Settings::default(), workspace)
     }
 }
 
 impl Target {
-    fn change(&self, url: Option<&str>, options: &Options, config: &Config) -> Result<()> {
-        let url = url.map(|url| location(url, config)).transpose()?;
-        let scopes = scopes_of(&self.name, self.scope.as_deref(), config)?;
-        config.edit(
-            scopes.first().map(String::as_str),
-            Section::Mirrors,
-            |document| {
-                if let Some(url) = &url {
-                    self.set_url(url, document)?;
-                }
-                for (key, value) in options.settings() {
-                    self.spell_out(document)?;
-                    document.set(&[&self.name, key], json!(value))?;
-                }
-                Ok(())
-            },
-        )
-    }
-
-    fn set_url(&self, url: &str, document: &mut Document) -> Result<()> {
-        let name = self.name.as_str();
-        let own = |direction| document.get(&[name, direction]).is_some();
-        let places = match (self.fetch, self.push) {
-            (true, _) => vec![vec![name, "fetch"]],
-            (_, true) => vec![vec![name, "push"]],
-            // A direction with a URL of its own would otherwise keep the old one.
-            _ => {
-                let directions = ["fetch", "push"]
-                    .into_iter()
-                    .filter(|direction| own(direction));
-                directions
-                    .map(|direction| vec![name, direction])
-                    .chain([vec![name]])
-                    .collect()
-            }
-        };
-        if self.fetch || self.push {
-            self.spell_out(document)?;
-        }
-        for mut keys in places {
-            keys.extend(
-                document
-                    .get(&keys)
-                    .is_some_and(|entry| entry.as_str().is_none())
-                    .then_some("url"),
-            );
-            document.set(&keys, url)?;
-        }
-        Ok(())
-    }
-
-    /// Turns an entry that is only a URL into a mapping.
-    fn spell_out(&self, document: &mut Document) -> Result<()> {
-        if let Some(url) = document.get(&[&self.name]).and_then(|entry| entry.as_str()) {
-            document.set(&[&self.name], json!({ "url": url }))?;
-        }
-        Ok(())
+    fn change(self, url: Option<&str>, settings: &Settings, workspace: &Workspace) -> Result<()> {
+        let (name, scope) = (self.name, self.scope);
+        let fetch = self.fetch.then_some(Direction::Fetch);
+        let direction = fetch.or(self.push.then_some(Direction::Push));
+        mirror::change(workspace, &Entry { name, scope }, url, direction, settings)
     }
 }
 
 impl Options {
-    /// The keys that the flags set.
-    fn settings(&self) -> impl Iterator<Item = (&'static str, bool)> {
+    fn settings(&self) -> Settings {
         let either = |yes: bool, no: bool| (yes || no).then_some(yes);
         let holds =
             |kind| (!self.types.is_empty()).then(|| self.types.iter().any(|given| given == kind));
-        let settings = [
-            ("binary", holds("binary")),
-            ("source", holds("source")),
-            ("autopush", either(self.autopush, self.no_autopush)),
-            ("signed", either(self.signed, self.unsigned)),
-        ];
-        settings
-            .into_iter()
-            .filter_map(|(key, value)| Some((key, value?)))
+        Settings {
+            binary: holds("binary"),
+            source: holds("source"),
+            autopush: either(self.autopush, self.no_autopush),
+            signed: either(self.signed, self.unsigned),
+            view: None,
+        }
     }
-}
-
-/// What to record for a URL or folder. A relative path in a file would count from that file.
-fn location(given: &str, config: &Config) -> Result<String> {
-    match given.split_once("://") {
-        Some((scheme, _)) if !SCHEMES.contains(&scheme) => Err(Error::refused(format!(
-            "`{scheme}://` mirrors are not supported"
-        ))
-        .hint("use the mirror's `https://` address, or a folder")),
-        None if !given.starts_with(['/', '$', '~']) => Ok(config
-            .paths()
-            .resolve_from(&config.context().current_dir, given)
-            .display()
-            .to_string()),
-        _ => Ok(given.to_owned()),
-    }
-}
-
-/// The scopes that define a mirror, the highest first; at least one.
-fn scopes_of(name: &str, only: Option<&str>, config: &Config) -> Result<Vec<String>> {
-    let only = only.map(|scope| config.scope(scope)).transpose()?;
-    let scopes = config
-        .scopes_with(Section::Mirrors, &[name])?
-        .into_iter()
-        .map(|scope| scope.name.clone());
-    let scopes: Vec<_> = scopes
-        .filter(|scope| only.is_none_or(|only| only.name == *scope))
-        .collect();
-    if scopes.is_empty() {
-        let place = only
-            .map(|scope| format!(" in the `{}` scope", scope.name))
-            .unwrap_or_default();
-        return Err(
-            Error::refused(format!("there is no mirror `{name}`{place}"))
-                .hint("`spkg mirror list` shows the mirrors"),
-        );
-    }
-    Ok(scopes)
 }

@@ -63,13 +63,3 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         Action::Setdefault(specs) => refresh::set_default(&specs, &set, workspace),
     }
 }
-
-/// The one installed spec that the command line names.
-fn one_spec(specs: &SpecArgs, workspace: &Workspace) -> Result<spkg_spec::ConcreteSpec> {
-    let [query] = &specs.parse(workspace)?[..] else {
-        return Err(spkg_core::Error::usage("name exactly one spec"));
-    };
-    Ok(spkg_core::installed::Selector::new(workspace)?
-        .one(query, None)?
-        .spec)
-}

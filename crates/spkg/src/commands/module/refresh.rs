@@ -1,12 +1,10 @@
 //! `spkg module KIND refresh`, `rm` and `setdefault`.
 
-use spkg_core::installed::{Selector, specs_of};
+use spkg_core::modules::{self, Change};
 use spkg_core::words::counted;
-use spkg_core::{Context, Result, Workspace, bail};
-use spkg_modules::{Content, Edit, ModuleSet, Plan, Request};
-use spkg_store::State;
+use spkg_core::{Result, Workspace};
+use spkg_modules::{Content, Edit, ModuleSet, Plan};
 
-use super::one_spec;
 use crate::output;
 use crate::specs::SpecArgs;
 
@@ -50,83 +48,52 @@ struct Consent {
 }
 
 pub(super) fn refresh(args: &Refresh, set: &ModuleSet, workspace: &Workspace) -> Result<()> {
-    let selector = Selector::new(workspace)?.accepting(|install| {
-        install.state == State::Installed && (args.upstream_modules || install.upstream.is_none())
-    });
-    let write = specs_of(selector.each(&args.specs.parse(workspace)?, true)?);
-    let request = Request {
-        write,
-        prune: true,
+    let change = Change::Refresh {
+        queries: args.specs.parse(workspace)?,
         delete_tree: args.delete_tree,
-        ..Request::default()
+        upstream: args.upstream_modules,
     };
-    carry_out(&request, &args.consent, set, workspace)
+    carry_out(&change, &args.consent, set, workspace)
 }
 
 pub(super) fn remove(args: &Remove, set: &ModuleSet, workspace: &Workspace) -> Result<()> {
-    let remove = specs_of(Selector::new(workspace)?.each(&args.specs.parse(workspace)?, true)?);
-    let request = Request {
-        remove,
-        ..Request::default()
-    };
-    if preview(&request, set, workspace)?.edits.is_empty() {
-        bail!("no {} module that spkg wrote matches", set.kind);
-    }
-    carry_out(&request, &args.consent, set, workspace)
+    let change = Change::Remove(args.specs.parse(workspace)?);
+    carry_out(&change, &args.consent, set, workspace)
 }
 
 pub(super) fn set_default(specs: &SpecArgs, set: &ModuleSet, workspace: &Workspace) -> Result<()> {
-    let spec = one_spec(specs, workspace)?;
-    let found = workspace.with_modules(set, |modules| Ok(modules.find(&spec)?))?;
-    let own = found.filter(|(_, path)| path.starts_with(&set.root));
-    let (name, _) = own.with_context(|| format!("{} has no module in this tree", spec.label()))?;
-    workspace.change_modules(
-        set,
-        &Request {
-            default: Some(spec),
-            ..Request::default()
-        },
-    )?;
+    let name = modules::set_default(workspace, set, &specs.parse_one(workspace)?)?;
     status!("{name} is now the default");
     Ok(())
 }
 
-fn preview(request: &Request, set: &ModuleSet, workspace: &Workspace) -> Result<Plan> {
-    workspace.with_modules(set, |modules| Ok(modules.plan(request)?))
-}
-
 fn carry_out(
-    request: &Request,
+    change: &Change,
     consent: &Consent,
     set: &ModuleSet,
     workspace: &Workspace,
 ) -> Result<()> {
-    if consent.dry_run {
-        let plan = preview(request, set, workspace)?;
-        plan.edits.iter().for_each(print_difference);
-        plan.warnings.iter().for_each(|remark| warning!("{remark}"));
-        status!("Dry run in {}: {}", set.root.display(), summary(&plan));
-        return Ok(());
-    }
-    if !consent.yes_to_all {
-        let plan = preview(request, set, workspace)?;
-        if !plan.edits.is_empty() {
-            plan.edits
-                .iter()
-                .for_each(|edit| errln!("    {:7} {}", verb(edit), edit.file.display()));
-            output::confirm(
-                &format!("Make these changes in {}?", set.root.display()),
-                false,
-            )?;
+    let (root, is_shown) = (set.root.display(), consent.dry_run || !consent.yes_to_all);
+    let shown = is_shown
+        .then(|| modules::plan(workspace, set, change))
+        .transpose()?;
+    match &shown {
+        Some(plan) if consent.dry_run => {
+            plan.edits.iter().for_each(print_difference);
+            plan.warnings.iter().for_each(|remark| warning!("{remark}"));
+            status!("Dry run in {root}: {}", summary(plan));
+            return Ok(());
         }
+        Some(plan) if !plan.edits.is_empty() => {
+            for edit in &plan.edits {
+                errln!("    {:7} {}", verb(edit), edit.file.display());
+            }
+            output::confirm(&format!("Make these changes in {root}?"), false)?;
+        }
+        _ => {}
     }
-    let plan = workspace.change_modules(set, request)?;
-    status!(
-        "{} modules in {}: {}",
-        set.kind,
-        set.root.display(),
-        summary(&plan)
-    );
+    let plan = modules::apply(workspace, set, change, shown.as_ref())?;
+    status!("{} modules in {root}: {}", set.kind, summary(&plan));
     Ok(())
 }
 

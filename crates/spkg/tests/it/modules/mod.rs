@@ -1,5 +1,6 @@
 //! Module trees.
 
+mod converging;
 mod refresh;
 mod systems;
 mod templates;

@@ -5,6 +5,7 @@ mod damage;
 mod find;
 mod loading;
 mod removal;
+mod roots;
 
 use spkg_spec::ConcreteSpec;
 

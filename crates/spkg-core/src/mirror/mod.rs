@@ -1,0 +1,7 @@
+//! Filling a mirror with sources, and changing the `mirrors` section of the configuration.
+
+mod create;
+mod edit;
+
+pub use create::{Created, Options, Scope, create, read_specs};
+pub use edit::{Entry, Settings, add, change, remove};
