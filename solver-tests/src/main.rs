@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Parser;
 use solver_tests::random::{Family, random};
-use solver_tests::scenario::{Scenario, World, describe};
+use solver_tests::scenario::{Scenario, World, describe, explain};
 use solver_tests::settings;
 use solver_tests::trial::Trial;
 use spkg_config::Config;
@@ -97,7 +97,7 @@ fn solve_file(file: &Path, search: bool, defaults: &Config) -> Result<()> {
             describe(&solution.roots),
             world.check(&solution.roots)?
         ),
-        Err(refusal) => println!("{refusal}"),
+        Err(refusal) => println!("{}", explain(refusal)),
     }
     if search {
         println!("{:?}", world.compare_with_search(&answer)?);

@@ -65,8 +65,11 @@ impl Relations<'_> {
         }
     }
 
-    /// Removes every dependency, conflict, requirement and stickiness that the refusal does not cite.
+    /// Removes every request, dependency, conflict, requirement and stickiness that the refusal does not cite.
     fn keep_only_the_facts(&self, refusal: &Refusal) -> Result<()> {
+        for part in &refusal.parts {
+            self.keep_only_the_facts(part)?;
+        }
         const DIRECTIVES: [&str; 4] = ["depends_on ", "extends ", "conflicts ", "requires "];
         const SETTINGS: [&str; 2] = ["{require:", "{conflict:"];
         let lines = (1..).zip(self.text.lines()).map(|(number, line)| {
@@ -78,7 +81,8 @@ impl Relations<'_> {
                 false => line.trim_end_matches(" | sticky"),
             }
         });
-        let changed = self.parse(&lines.collect::<Vec<_>>().join("\n"))?;
+        let mut changed = self.parse(&lines.collect::<Vec<_>>().join("\n"))?;
+        changed.requests.clone_from(&refusal.blamed);
         if let Ok(solved) = self.world.with(&changed).solve()? {
             bail!("{refusal:#}\nbut they allow\n{}", describe(&solved.roots));
         }

@@ -21,11 +21,14 @@ pub(crate) fn of(cause: &(dyn Error + 'static)) -> Vec<String> {
     if let Some(error) = cause.downcast_ref::<crate::Error>() {
         return error.own_hints();
     }
-    // These two show a boxed error of another crate as their own message.
+    // These show a boxed error of another crate as their own message.
     if let Some(spkg_build::Error::Binaries(inner)) = cause.downcast_ref() {
         return of(&**inner);
     }
     if let Some(spkg_modules::Error::Recipes(inner)) = cause.downcast_ref() {
+        return of(&**inner);
+    }
+    if let Some(spkg_solve::Error::Catalog(inner)) = cause.downcast_ref() {
         return of(&**inner);
     }
     macro_rules! ask {
@@ -56,6 +59,8 @@ pub(crate) fn of(cause: &(dyn Error + 'static)) -> Vec<String> {
         spkg_modules::Error,
         spkg_recipe::Error,
         spkg_recipe::worker::WorkerError,
+        spkg_solve::Error,
+        spkg_solve::ExternalError,
         spkg_store::StoreError,
         spkg_store::view::ViewError,
     }

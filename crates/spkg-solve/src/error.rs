@@ -1,6 +1,8 @@
 //! The ways in which a solve ends without a graph.
 
-use crate::{CatalogError, Refusal};
+use spkg_spec::Hinted;
+
+use crate::{CatalogError, ExternalError, Refusal};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -12,10 +14,22 @@ pub enum Error {
     Catalog(#[from] CatalogError),
     #[error("the solve was stopped before it found the best graph")]
     Interrupted,
-    #[error(
-        "the solver contradicted itself ({0})\nhint: this is a fault in spkg; please report it"
-    )]
+    #[error("the solver contradicted itself ({0})")]
     Internal(&'static str),
+}
+
+impl Hinted for Error {
+    fn hints(&self) -> Vec<String> {
+        match self {
+            Self::Refused(refusal) => refusal.hints.clone(),
+            Self::Catalog(inner) => inner
+                .downcast_ref()
+                .map(ExternalError::hints)
+                .unwrap_or_default(),
+            Self::Interrupted => Vec::new(),
+            Self::Internal(_) => vec!["this is a fault in spkg; please report it".to_owned()],
+        }
+    }
 }
 
 impl From<Refusal> for Error {

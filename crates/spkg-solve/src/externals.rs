@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use spkg_config::{Concretizer, External, ExternalDependency, Origin, Packages, Requirement};
 use spkg_recipe::{Recipe, TRUE, VariantDefinition, VariantKind};
 use spkg_spec::{
-    Arch, ConcreteSpec, DepTypes, Dependency, Name, Node, Spec, Target, Variant, VariantValue,
-    VersionList,
+    Arch, ConcreteSpec, DepTypes, Dependency, Hinted, Name, Node, Spec, Target, Variant,
+    VariantValue, VersionList,
 };
 
 use crate::{Catalog, CatalogError, Reusable};
@@ -22,14 +22,26 @@ pub struct ExternalError {
     origin: Origin,
     spec: String,
     problem: String,
+    hint: Option<&'static str>,
+}
+
+impl Hinted for ExternalError {
+    fn hints(&self) -> Vec<String> {
+        Vec::from_iter(self.hint.map(str::to_owned))
+    }
 }
 
 fn fault(entry: &External, problem: String) -> CatalogError {
+    fault_with_hint(entry, problem, None)
+}
+
+fn fault_with_hint(entry: &External, problem: String, hint: Option<&'static str>) -> CatalogError {
     Box::new(ExternalError {
         package: entry.spec.name_or_empty().into(),
         origin: entry.origin.clone(),
         spec: entry.spec.to_string(),
         problem,
+        hint,
     })
 }
 
@@ -264,11 +276,10 @@ impl<'a> Externals<'a> {
                 entry,
                 format!("depends on `{name}`, which is not among the externals"),
             )),
-            _ => Err(fault(
+            _ => Err(fault_with_hint(
                 entry,
-                format!(
-                    "depends on `{name}`, which several externals match\nhint: give one an `id`"
-                ),
+                format!("depends on `{name}`, which several externals match"),
+                Some("give one an `id`"),
             )),
         }
     }

@@ -24,6 +24,8 @@ pub(crate) enum Mode {
     /// All requests must hold, and a refusal says why they cannot.
     Explained,
     /// All must hold, and a refusal gives its reasons but no hints.
+    Brief,
+    /// The same, for a caller who set the pins and need not be told of them.
     Reasons,
     /// All must hold, and nobody will read the refusal.
     Silent,
@@ -33,8 +35,16 @@ pub(crate) enum Mode {
 
 impl Problem<'_> {
     /// The best graph that holds all of `requests`, with one copy of each package between them.
+    /// A refusal names every request that stands in the way.
     pub fn solve(&self, requests: &[Spec]) -> Result<Solution, Error> {
-        self.solve_as(requests, Mode::Explained)
+        if requests.len() < 2 {
+            return self.solve_as(requests, Mode::Explained);
+        }
+        self.solve_as(requests, Mode::Brief)
+            .map_err(|error| match error {
+                Error::Refused(first) => explain::explain_all(self, requests, *first),
+                other => other,
+            })
     }
 
     pub(crate) fn solve_as(&self, requests: &[Spec], mode: Mode) -> Result<Solution, Error> {
@@ -47,18 +57,19 @@ impl Problem<'_> {
         })
     }
 
-    /// The best graph for each request on its own, on up to `threads` cores.
+    /// The best graph for each request on its own, on up to `threads` cores. A refusal names every
+    /// request that has none.
     pub fn solve_separately(
         &self,
         requests: &[Spec],
         threads: usize,
-    ) -> Vec<Result<Solution, Error>> {
+    ) -> Result<Vec<Solution>, Error> {
         let threads = Threads {
             count: threads,
             stack: Some(WORKER_STACK),
         };
         let solve = |(): &mut (), request: &Spec| self.solve(std::slice::from_ref(request));
-        map_in_order(requests, threads, || (), solve)
+        explain::all_or_refusals(map_in_order(requests, threads, || (), solve))
     }
 
     /// Solves in rounds: each takes as many of the remaining requests as fit together, and may
@@ -83,10 +94,10 @@ impl Problem<'_> {
             let (specs, slots): (Vec<_>, Vec<_>) =
                 open.map(|(spec, slot)| (spec.clone(), slot)).unzip();
             let (roots, costs, effort) = match problem.search(&specs, Mode::Optional) {
-                // Not one of them can be had, so the first will do to say why.
-                Err(Error::Refused(refusal)) if refusal.is_silent() => {
+                // Some cannot be had in any round, and each has its own reason.
+                Err(Error::Refused(refusal)) => {
                     return Err(problem
-                        .solve(&specs[..1])
+                        .solve_separately(&specs, 1)
                         .err()
                         .unwrap_or(Error::Refused(refusal)));
                 }
@@ -118,7 +129,11 @@ impl Problem<'_> {
             let storage = Storage::default();
             let mut encoder =
                 Encoder::new(*self, requests, mode == Mode::Optional, &storage, foresight);
-            foresight = match minimize(&mut encoder, self.stop, &mut effort) {
+            let outcome = minimize(&mut encoder, self.stop, &mut effort);
+            if matches!(outcome, Ok(_) | Err(Halt::Unsatisfiable)) {
+                encoder.built_recipes().try_for_each(validate::conditions)?;
+            }
+            foresight = match outcome {
                 Ok(costs) => return Ok((encoder.roots()?, Costs(costs), effort)),
                 Err(Halt::Stopped(Stop::Restart(foresight))) => foresight,
                 Err(Halt::Stopped(Stop::Catalog(error))) => return Err(error.into()),

@@ -1,7 +1,9 @@
-//! Requests that name something which does not exist. These never reach the solver.
+//! Requests and recipes that name something which does not exist.
 
 use spkg_recipe::{Generation, Recipe, Validator, VariantDefinition, VariantKind};
-use spkg_spec::{ConcreteSpec, Name, Spec, Target, Variant, Version, VersionList, near_match};
+use spkg_spec::{
+    ConcreteSpec, DepTypes, Name, Spec, Target, Variant, Version, VersionList, near_match,
+};
 
 use crate::encode::{allows, is_automatic, listed};
 use crate::explain::{Reason, hints, some_of};
@@ -293,4 +295,50 @@ fn value_hint(definitions: &[VariantDefinition], value: &Name) -> String {
     allowed.dedup();
     did_you_mean(near_match(value, &allowed))
         .unwrap_or_else(|| format!("its values are {}", some_of(allowed)))
+}
+
+/// Refuses a recipe whose conditions name a variant that it lacks. Such a condition never holds, so
+/// a slip of the pen would drop a dependency or a conflict in silence.
+pub(crate) fn conditions(recipe: &Recipe) -> Result<(), Error> {
+    // Releases of Spack from that time let it pass, and their recipes have such slips.
+    if recipe.generation == Generation::Legacy {
+        return Ok(());
+    }
+    let dependencies = recipe
+        .dependencies
+        .iter()
+        .filter(|it| it.types != DepTypes::TEST);
+    let conditions = (dependencies.map(|it| (&it.when, it.at)))
+        .chain(
+            recipe
+                .conflicts
+                .iter()
+                .flat_map(|it| [(&it.when, it.at), (&it.spec, it.at)]),
+        )
+        .chain(recipe.provided.iter().map(|it| (&it.when, it.at)))
+        .chain(recipe.requirements.iter().map(|it| (&it.when, it.at)))
+        .chain(recipe.variants.iter().map(|it| (&it.when, it.at)));
+    let package = &recipe.name;
+    let is_unknown = |it: &&Variant| {
+        recipe.variant_definitions(&it.name).is_empty() && !it.propagate && !is_automatic(&it.name)
+    };
+    for (condition, at) in conditions {
+        if let Some(Variant { name, .. }) = condition.variants.iter().find(is_unknown)
+            && condition.name.as_ref().is_none_or(|it| it == package)
+        {
+            let condition = condition.to_string();
+            let text = format!(
+                "its recipe has the condition `{}`, but no variant `{name}`",
+                condition.trim()
+            );
+            let known = recipe.variants.iter().map(|it| &it.name);
+            return Err(Refusal {
+                reasons: vec![Reason::at(text, recipe.place(at))],
+                hints: Vec::from_iter(did_you_mean(near_match(name, known))),
+                ..Refusal::new(format!("cannot concretize `{package}`"))
+            }
+            .into());
+        }
+    }
+    Ok(())
 }

@@ -12,7 +12,7 @@ use spkg_config::{Config, Origin, yaml};
 use spkg_recipe::Recipe;
 use spkg_spec::{Name, Spec};
 
-pub use world::{Agreement, Answer, Solved, World, describe};
+pub use world::{Agreement, Answer, Solved, World, describe, explain};
 
 /// A line of the text, after its number.
 type Line<'a> = (u32, &'a str);

@@ -217,10 +217,7 @@ fn solve_as_configured(problem: &Problem<'_>, requests: &[Spec]) -> Result<Solve
     let (roots, solutions) = match problem.concretizer.unify {
         Unify::Together => with_roots(vec![problem.solve(requests)?]),
         Unify::WhenPossible => problem.solve_when_possible(requests)?,
-        Unify::Separately => {
-            let each = problem.solve_separately(requests, 2).into_iter();
-            with_roots(each.collect::<Result<_, _>>()?)
-        }
+        Unify::Separately => with_roots(problem.solve_separately(requests, 2)?),
     };
     let costs = solutions.into_iter().map(|it| it.costs).collect();
     Ok(Solved { roots, costs })
@@ -238,6 +235,12 @@ fn compare_costs(solution: &Solved, cost: &Cost) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A refusal and its hints, as the command line prints them.
+pub fn explain(refusal: &Refusal) -> String {
+    let hints = refusal.hints.iter().map(|hint| format!("\nhint: {hint}"));
+    format!("{refusal}{}", hints.collect::<String>())
 }
 
 /// Graphs as trees, for a message.

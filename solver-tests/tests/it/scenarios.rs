@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use solver_tests::scenario::{Scenario, World, describe};
+use solver_tests::scenario::{Scenario, World, describe, explain};
 use solver_tests::settings;
 use spkg_config::Config;
 use spkg_spec::{DepTypes, Order, Spec, traverse};
@@ -34,13 +34,14 @@ fn run(path: &Path, defaults: &Config) -> Result<Option<String>> {
             Ok(None)
         }
         (Err(refusal), Some(mentions)) => {
-            let refusal = refusal.to_string();
+            let most_lines = 12 * refusal.parts.len().max(1);
+            let refusal = explain(&refusal);
             ensure!(
                 mentions.iter().all(|words| refusal.contains(words)),
                 "{mentions:?} are not all in\n{refusal}"
             );
             ensure!(
-                refusal.lines().count() <= 12,
+                refusal.lines().count() <= most_lines,
                 "its explanation is too long:\n{refusal}"
             );
             Ok(Some(refusal))

@@ -91,10 +91,7 @@ impl<'a> Solver<'a> {
                     .threads
                     .or_else(|| std::thread::available_parallelism().ok())
                     .map_or(1, usize::from);
-                let solutions: Vec<_> = problem
-                    .solve_separately(requests, threads)
-                    .into_iter()
-                    .collect::<Result<_, _>>()?;
+                let solutions = problem.solve_separately(requests, threads)?;
                 (
                     solutions.iter().flat_map(|it| it.roots.clone()).collect(),
                     solutions,

@@ -4,7 +4,8 @@ use spkg_config::Origin;
 use spkg_recipe::{AllowedValue, Conflict, Dependency, Place, Recipe, VariantDefinition};
 use spkg_spec::{ConcreteSpec, Spec};
 
-use super::Rule;
+use super::package::Candidate;
+use super::{Encoder, Rule};
 
 /// A statement that can take part in a refusal.
 pub(crate) enum Fact<'a> {
@@ -52,6 +53,15 @@ pub(crate) enum Fact<'a> {
     },
     /// A rule of Spack's own, already in words.
     Other(String),
+}
+
+impl<'a> Encoder<'a> {
+    /// The recipes of the nodes that the working graph builds.
+    pub(crate) fn built_recipes(&self) -> impl Iterator<Item = &'a Recipe> {
+        let nodes = self.graph.top_down.iter();
+        let built = nodes.filter(|&&node| matches!(self.candidate(node), Candidate::Built(_)));
+        built.map(|&node| self.package_of(node).recipe)
+    }
 }
 
 impl<'a> Fact<'a> {

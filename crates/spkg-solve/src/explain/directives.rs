@@ -87,27 +87,3 @@ pub(super) fn variant(
     };
     Reason::at(text, recipe.place(last.at))
 }
-
-/// What the providers offer of a virtual: a line each while they are few.
-pub(super) fn provisions(name: &str, providers: &[&Recipe]) -> Vec<Reason> {
-    let offers = |recipe: &Recipe| {
-        let own = recipe
-            .provided
-            .iter()
-            .filter(|it| it.spec.name_or_empty() == name);
-        let first = own.clone().next().map(|it| recipe.place(it.at));
-        let offers =
-            own.map(|it| format!("{} provides {}", about(&recipe.name, &it.when), it.spec));
-        Reason {
-            text: format!("only {}", some_of(offers)),
-            source: first.map(|it| it.to_string()),
-        }
-    };
-    match providers {
-        [_] | [_, _] => providers.iter().map(|recipe| offers(recipe)).collect(),
-        _ => vec![Reason::new(format!(
-            "{} do not provide such a {name}",
-            some_of(providers.iter().map(|it| &it.name))
-        ))],
-    }
-}

@@ -57,11 +57,11 @@ pub(super) fn checked(
     // Lazy, since each is a solve.
     let attempts = once_with(|| apart(problem, requests, involved))
         .chain(facts.iter().map(|fact| unstuck(problem, requests, fact)))
-        .chain(relaxations)
         .chain(once_with(|| {
             let may_help = facts.iter().any(|fact| meets_deprecation(problem, fact));
             may_help.then(|| with_deprecated(problem, requests))?
-        }));
+        }))
+        .chain(relaxations);
     let mut hints = Vec::new();
     for hint in attempts.flatten() {
         if !hints.contains(&hint) {

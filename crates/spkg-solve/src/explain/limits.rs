@@ -2,12 +2,10 @@
 
 use spkg_config::Duplicates;
 use spkg_recipe::Recipe;
-use spkg_spec::{Edge, Spec, VersionList};
+use spkg_spec::{Edge, Spec};
 
-use super::ranges::collapsed;
 use super::reasons::Wording;
-use super::{Reason, about, label, some_of};
-use crate::targets::ranked_targets;
+use super::{Reason, label, some_of};
 
 impl Wording<'_, '_> {
     /// What this machine or the recipe offers for a part of a spec that may match nothing at all.
@@ -25,17 +23,12 @@ impl Wording<'_, '_> {
         if spec.arch.os.as_ref().is_some_and(|it| *it != host.os) {
             limits.push(format!("this machine builds for os={}", host.os));
         }
-        if spec.arch.target.as_ref().is_some_and(|range| {
-            !ranked_targets(self.problem, self.requests)
-                .iter()
-                .any(|it| range.contains(it))
-        }) {
-            let setting = "`concretizer:targets` (`host_compatible`, `granularity`)";
-            limits.push(format!(
-                "this machine is {}, and {setting} rules that target out",
-                host.target
-            ));
-        }
+        limits.extend(
+            spec.arch
+                .target
+                .as_ref()
+                .and_then(|it| self.target_limit(it)),
+        );
         let recipe = self.recipe(name);
         for setting in spec
             .variants
@@ -104,10 +97,12 @@ impl Wording<'_, '_> {
         }
         let compilers = self.problem.compilers.iter().map(|it| &it.spec);
         let Some(compiler) = compilers.clone().find(|it| it.satisfies(&edge.spec)) else {
-            let known = some_of(compilers.map(label));
+            let known = match some_of(compilers.map(label)) {
+                none if none.is_empty() => "none".to_owned(),
+                some => format!("only {some}"),
+            };
             return Some(format!(
-                "a compiler must be external or installed, and there is {}",
-                if known.is_empty() { "none" } else { &known }
+                "a compiler must be external or installed, and there is {known}"
             ));
         };
         let provides = |name: &str| {
@@ -141,50 +136,5 @@ impl Wording<'_, '_> {
                 "a graph has at most {most} of {name} (concretizer:duplicates:{setting})"
             )))
         })
-    }
-
-    /// Where the ranges asked of a package overlap, but no version that may be used lies there.
-    pub(super) fn missing_versions(&self) -> Vec<Reason> {
-        let mut names: Vec<_> = self.asked.iter().map(Spec::name_or_empty).collect();
-        names.sort_unstable();
-        names.dedup();
-        let missing = |name: &str| {
-            let recipe = self.recipe(name)?;
-            let asked = self.asked.iter().filter(|it| it.name_or_empty() == name);
-            let common = asked.fold(VersionList::any(), |all, it| all.intersection(&it.versions));
-            let mut inside = recipe
-                .versions
-                .iter()
-                .filter(|it| common.contains(&it.version))
-                .peekable();
-            let first = inside.peek().copied();
-            let externals = self.problem.externals.named(name).unwrap_or_default();
-            let is_met = inside.any(|it| !it.deprecated || self.problem.allow_deprecated)
-                || externals.iter().any(|it| common.contains(&it.version));
-            let shown = about(
-                name,
-                &Spec {
-                    versions: collapsed(Some(&recipe), common.clone()),
-                    ..Spec::default()
-                },
-            );
-            match first {
-                _ if is_met
-                    || common.is_empty()
-                    || (first.is_none() && common.exact().is_some()) =>
-                {
-                    None
-                }
-                Some(first) => Some(Reason::at(
-                    format!("every version of {shown} is deprecated"),
-                    recipe.place(first.at),
-                )),
-                None if common.is_any() => Some(Reason::new(format!(
-                    "{name} has no version that can be built here"
-                ))),
-                None => Some(Reason::new(format!("{name} has no version {common}"))),
-            }
-        };
-        names.into_iter().filter_map(missing).collect()
     }
 }

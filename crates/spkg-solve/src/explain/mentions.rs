@@ -4,7 +4,7 @@ use spkg_recipe::{Dependency, Recipe};
 use spkg_spec::{Name, Spec};
 
 use super::reasons::Wording;
-use super::{Reason, about};
+use super::{Reason, about, some_of};
 use crate::encode::Fact;
 
 type Way<'a> = (&'a Recipe, &'a Dependency);
@@ -24,31 +24,123 @@ impl<'a> Wording<'_, 'a> {
         if self.facts.iter().any(names_it) && self.is_asked_in_particular(name) {
             return Vec::new();
         }
-        let shut = self.shut_by_request(name, ways);
-        let otherwise = if shut.is_empty() {
-            ""
-        } else {
-            " any other way"
-        };
-        let only = |(recipe, it): &Way<'a>| {
-            let text = format!("only {} needs {}", about(&recipe.name, &it.when), it.spec);
-            Reason::at(text, recipe.place(it.at))
-        };
-        let last = Reason::new(if shut.is_empty() && self.helps_build(name) {
+        let mut shut = self.shut_by_request(name, ways);
+        let has_obstacle = self.facts.iter().any(|it| self.is_obstacle(it, name, ways));
+        if shut.is_empty() && has_obstacle {
+            let is_conditional = |way: &Way<'a>| !way.1.when.is_empty();
+            shut.extend(self.straight(name, ways).filter(is_conditional));
+        }
+        let last = Reason::new(if !shut.is_empty() || has_obstacle {
+            format!(
+                "{root} cannot depend on {name} any other way, directly or through what it links to or runs"
+            )
+        } else if self.helps_build(name) {
             format!(
                 "{name} only helps to build dependencies of {root}, where `^` does not reach; \
                  `packages:{name}:require` does"
             )
         } else {
-            format!(
-                "{root} cannot depend on {name}{otherwise}, directly or through what it links to or runs"
-            )
+            format!("{root} cannot depend on {name}, directly or through what it links to or runs")
         });
-        shut.iter().take(2).map(only).chain([last]).collect()
+        let cases = shut
+            .iter()
+            .map(|(recipe, it)| about(&recipe.name, &it.when));
+        let mut cases: Vec<_> = cases.collect();
+        cases.dedup();
+        let only = shut.first().map(|(recipe, it)| {
+            let text = match &cases[..] {
+                [only] => format!("only {only} needs {}", it.spec.name_or_empty()),
+                _ => format!("only {} need {}", some_of(&cases), it.spec.name_or_empty()),
+            };
+            Reason::at(text, recipe.place(it.at))
+        });
+        only.into_iter().chain([last]).collect()
+    }
+
+    /// Keeps, of the proof that a `^` dependency cannot be reached, what stands in the straight way.
+    /// The rest shows that no detour leads there either, which one line can say.
+    pub(super) fn leave_out_detours(&self, groups: &mut Vec<Vec<&Fact<'a>>>) {
+        let missing = self.facts.iter().filter_map(|fact| match fact {
+            Fact::Needed { name, ways, .. } => Some((*name, &ways[..])),
+            _ => None,
+        });
+        // Otherwise the dispute is over what the dependency should be like.
+        let is_out_of_reach = |(name, ways): (&str, &[Way<'a>])| {
+            !self.shut_by_request(name, ways).is_empty() || !self.is_asked_in_particular(name)
+        };
+        if !missing.clone().any(is_out_of_reach) {
+            return;
+        }
+        groups.retain_mut(|group| {
+            group.retain(|fact| {
+                matches!(
+                    fact,
+                    Fact::Request(_) | Fact::Needed { .. } | Fact::RootProvides(..)
+                ) || (missing.clone()).any(|(name, ways)| self.is_obstacle(fact, name, ways))
+            });
+            !group.is_empty()
+        });
+    }
+
+    /// Whether the fact restricts `name` itself, a virtual that it provides, or the condition of a
+    /// directive that would bring it in.
+    fn is_obstacle(&self, fact: &Fact<'_>, name: &str, ways: &[Way<'a>]) -> bool {
+        let guards = |package: &str, spec: &Spec| {
+            let shares_a_subject = |when: &Spec| {
+                (!when.versions.is_any() && !spec.versions.is_any())
+                    || (when.variants.iter()).any(|it| spec.variants.get(&it.name).is_some())
+            };
+            let mut straight = self.straight(name, ways);
+            package == name
+                || straight.any(|(recipe, it)| recipe.name == package && shares_a_subject(&it.when))
+        };
+        match *fact {
+            Fact::Rule(subject, rule) => {
+                self.stands_for(subject, name) || rule.members.iter().any(|it| guards(subject, it))
+            }
+            Fact::Conflict(recipe, it) => {
+                guards(&recipe.name, &it.spec) || guards(&recipe.name, &it.when)
+            }
+            Fact::Dependency(recipe, it) => {
+                recipe.name == name
+                    || (it.spec.name_or_empty() != name
+                        && guards(it.spec.name_or_empty(), &it.spec))
+            }
+            Fact::Variant {
+                recipe,
+                definitions,
+                ..
+            } => {
+                let is_condition = |(by, it): Way<'a>| {
+                    by.name == recipe.name && it.when.variants.get(&definitions[0].name).is_some()
+                };
+                recipe.name == name || self.straight(name, ways).any(is_condition)
+            }
+            Fact::Unbuildable { name: package, .. } => package == name,
+            Fact::Provides(recipe, _) => recipe.name == name,
+            _ => false,
+        }
+    }
+
+    /// Whether `needed` is the package `name`, or a virtual that it may provide.
+    fn stands_for(&self, needed: &str, name: &str) -> bool {
+        needed == name
+            || self
+                .problem
+                .recipes
+                .providers(needed)
+                .iter()
+                .any(|it| it == name)
+    }
+
+    /// Those of `ways` that would bring in `name` at once.
+    fn straight(&self, name: &str, ways: &[Way<'a>]) -> impl Iterator<Item = Way<'a>> {
+        let all = ways.iter().copied();
+        all.filter(move |(_, it)| self.stands_for(it.spec.name_or_empty(), name))
     }
 
     /// Whether the refusal rests on a version, a variant or the like that is asked of `name`.
-    pub(super) fn is_asked_in_particular(&self, name: &str) -> bool {
+    fn is_asked_in_particular(&self, name: &str) -> bool {
         let mut parts = self.facts.iter().filter_map(|fact| fact.request_part());
         parts.any(|it| it.spec.name_or_empty() == name && !it.spec.is_unconstrained())
     }
@@ -60,22 +152,13 @@ impl<'a> Wording<'_, 'a> {
     }
 
     /// The directives that would bring in `name` at once, but for what the request says.
-    pub(super) fn shut_by_request(&self, name: &str, ways: &[Way<'a>]) -> Vec<Way<'a>> {
+    fn shut_by_request(&self, name: &str, ways: &[Way<'a>]) -> Vec<Way<'a>> {
         let is_shut = |recipe: &Recipe, when: &Spec| {
             let mut asked = self.facts.iter().filter_map(|fact| fact.request_part());
             asked.any(|it| it.spec.name_or_empty() == recipe.name && !it.spec.intersects_node(when))
         };
-        let leads_straight = |it: &Dependency| {
-            let needed = it.spec.name_or_empty();
-            needed == name
-                || self
-                    .problem
-                    .recipes
-                    .providers(needed)
-                    .contains(&name.into())
-        };
-        let shut = |(recipe, it): &Way<'a>| leads_straight(it) && is_shut(recipe, &it.when);
-        ways.iter().copied().filter(shut).collect()
+        let shut = |(recipe, it): &Way<'a>| is_shut(recipe, &it.when);
+        self.straight(name, ways).filter(shut).collect()
     }
 
     /// Another missing `^` dependency that could only come in as the same virtual, and that virtual.

@@ -3,15 +3,20 @@
 mod directives;
 pub(crate) mod hints;
 mod limits;
+mod machine;
 mod mentions;
+mod providers;
 mod ranges;
 mod reasons;
+mod several;
 mod sources;
+mod versions;
 
 use std::fmt;
 
 use spkg_spec::{ConcreteSpec, Spec};
 
+pub(crate) use self::several::{all_or_refusals, explain_all};
 use crate::Problem;
 use crate::encode::Fact;
 use crate::solve::Mode;
@@ -23,7 +28,8 @@ const MOST_ITEMS: usize = 6;
 
 /// Why no graph meets a request.
 ///
-/// It prints in at most twelve lines; the alternate form (`{:#}`) leaves nothing out.
+/// With its hints, which it does not print, each part takes at most twelve lines. The alternate
+/// form (`{:#}`) leaves nothing out.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Refusal {
     pub summary: String,
@@ -34,6 +40,10 @@ pub struct Refusal {
     pub sources: Vec<String>,
     /// Advice. Any that names another request has been solved.
     pub hints: Vec<String>,
+    /// The requests that it is about.
+    pub blamed: Vec<Spec>,
+    /// If several requests are impossible for reasons of their own, a refusal for each.
+    pub parts: Vec<Refusal>,
 }
 
 /// One statement, and where it was made.
@@ -78,16 +88,35 @@ impl Refusal {
     }
 
     pub(crate) fn of<'s>(requests: impl IntoIterator<Item = &'s Spec>) -> Self {
-        let requests: Vec<_> = requests
-            .into_iter()
-            .map(|spec| format!("`{spec}`"))
-            .collect();
-        let together = if requests.len() > 1 { " together" } else { "" };
-        Self::new(format!("cannot concretize {}{together}", some_of(requests)))
+        let blamed: Vec<_> = requests.into_iter().cloned().collect();
+        let together = if blamed.len() > 1 { " together" } else { "" };
+        let summary = format!("cannot concretize {}{together}", quoted(&blamed));
+        Self {
+            blamed,
+            ..Self::new(summary)
+        }
     }
 
-    pub(crate) fn is_silent(&self) -> bool {
-        self.summary.is_empty()
+    /// One refusal that says all that `parts` say.
+    fn all(mut parts: Vec<Self>) -> Self {
+        if parts.len() == 1 {
+            return parts.remove(0);
+        }
+        let mut all = Self::default();
+        for part in &parts {
+            all.blamed.extend_from_slice(&part.blamed);
+            all.sources.extend_from_slice(&part.sources);
+            all.hints
+                .extend(part.hints.iter().map(|hint| match &part.blamed[..] {
+                    [] => hint.clone(),
+                    blamed => format!("for {}: {hint}", quoted(blamed)),
+                }));
+        }
+        all.summary = format!(
+            "cannot concretize the requests, for {} reasons",
+            parts.len()
+        );
+        Self { parts, ..all }
     }
 }
 
@@ -111,9 +140,14 @@ impl fmt::Display for Refusal {
                 )?;
             }
         }
-        self.hints
-            .iter()
-            .try_for_each(|hint| write!(f, "\nhint: {hint}"))
+        for part in &self.parts {
+            let text = match f.alternate() {
+                true => format!("{part:#}"),
+                false => part.to_string(),
+            };
+            text.lines().try_for_each(|line| write!(f, "\n  {line}"))?;
+        }
+        Ok(())
     }
 }
 
@@ -125,6 +159,10 @@ pub(crate) fn about(name: &str, spec: &Spec) -> Spec {
         name: spec.name.clone().or(Some(name.into())),
         ..spec.clone()
     }
+}
+
+fn quoted(specs: &[Spec]) -> String {
+    some_of(specs.iter().map(|spec| format!("`{spec}`")))
 }
 
 pub(crate) fn label(spec: &ConcreteSpec) -> String {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use spkg_recipe::{Dependency, Recipe};
 use spkg_spec::{ConcreteSpec, Edge, Spec, VersionList};
 
-use super::directives::{conflicts, provisions, quoting, variant};
+use super::directives::{conflicts, quoting, variant};
 use super::ranges::{alike, widened};
-use super::{MOST_LINES, Reason, about, label, some_of};
+use super::{MOST_LINES, Reason, about, label, some_of, sources};
 use crate::Problem;
 use crate::encode::{Fact, RequestPart, Rule, RuleKind};
 use crate::solve::Mode;
@@ -40,32 +40,18 @@ pub(super) fn word(
     let is_pin = |fact: &Fact<'_>| matches!(fact, Fact::Rule(_, it) if it.kind == RuleKind::Pin);
     for &fact in facts
         .iter()
-        .filter(|fact| mode == Mode::Explained || !is_pin(fact))
+        .filter(|fact| mode != Mode::Reasons || !is_pin(fact))
     {
         match groups.iter_mut().find(|group| go_together(group[0], fact)) {
             Some(group) => group.push(fact),
             None => groups.push(vec![fact]),
         }
     }
-    // Unless the dispute is over what a `^` dependency should be like, the rest is the proof that
-    // no detour leads to it.
-    let has_detours = |fact: &&Fact<'_>| match fact {
-        Fact::Needed { name, ways, .. } => {
-            !wording.shut_by_request(name, ways).is_empty() || !wording.is_asked_in_particular(name)
-        }
-        _ => false,
-    };
-    if facts.iter().any(has_detours) {
-        groups.retain(|group| {
-            matches!(
-                group[0],
-                Fact::Request(_) | Fact::Needed { .. } | Fact::RootProvides(..)
-            )
-        });
-    }
+    wording.leave_out_detours(&mut groups);
     groups.sort_by_key(|group| match group[0] {
         Fact::Request(_) => 0,
         Fact::Dependency(..) | Fact::Runtime { .. } => 1,
+        Fact::Needed { .. } => 3,
         _ => 2,
     });
     let mut steps = Vec::new();
@@ -106,9 +92,18 @@ fn go_together(a: &Fact<'_>, b: &Fact<'_>) -> bool {
             ours.name == theirs.name && a.spec == b.spec && alike(&a.when, &b.when)
         }
         (Fact::Needed { name: a, .. }, Fact::Needed { name: b, .. }) => a == b,
-        (Fact::Unbuildable { candidates: [], .. }, Fact::Unbuildable { candidates: [], .. }) => {
-            true
-        }
+        (
+            Fact::Unbuildable {
+                candidates: [],
+                origin: a,
+                ..
+            },
+            Fact::Unbuildable {
+                candidates: [],
+                origin: b,
+                ..
+            },
+        ) => a == b,
         (Fact::Provides(_, a), Fact::Provides(_, b)) => a == b,
         (Fact::Rule(_, a), Fact::Rule(_, b)) => std::ptr::eq(*a, *b),
         (Fact::OneCopy { package: a, .. }, Fact::OneCopy { package: b, .. }) => a == b,
@@ -183,10 +178,8 @@ impl<'a> Wording<'_, 'a> {
             } => {
                 let names = each!(Fact::Unbuildable { name, .. } => *name);
                 let has = if names.len() == 1 { "has" } else { "have" };
-                vec![Reason::at(
-                    format!("{} may not be built, and {has} no external", some_of(names)),
-                    origin,
-                )]
+                let text = format!("{} may not be built, and {has} no external", some_of(names));
+                vec![Reason::at(text, origin)]
             }
             Fact::Unbuildable {
                 name,
@@ -194,10 +187,9 @@ impl<'a> Wording<'_, 'a> {
                 candidates,
             } => {
                 let specs = candidates.iter().map(|it| self.with_disputed_variants(it));
-                vec![Reason::at(
-                    format!("{name} may not be built, which leaves {}", some_of(specs)),
-                    origin,
-                )]
+                let text = format!("{name} may not be built, which leaves {}", some_of(specs));
+                let externals = candidates.iter().filter(|it| it.is_external());
+                [vec![Reason::at(text, origin)], self.set_aside(externals)].concat()
             }
             Fact::Variant {
                 recipe,
@@ -205,19 +197,9 @@ impl<'a> Wording<'_, 'a> {
                 limit,
             } => vec![variant(recipe, definitions, *limit)],
             Fact::Provides(_, name) => {
-                provisions(name, &each!(Fact::Provides(recipe, _) => *recipe))
+                self.provisions(name, &each!(Fact::Provides(recipe, _) => *recipe))
             }
-            Fact::Compilers(language, compilers) if compilers.is_empty() => {
-                vec![Reason::new(format!(
-                    "no compiler for {language} is configured or installed; `spkg compiler find` looks for one"
-                ))]
-            }
-            Fact::Compilers(language, compilers) => {
-                vec![Reason::new(format!(
-                    "for {language} there is only {}",
-                    some_of(compilers.iter().map(|it| label(it)))
-                ))]
-            }
+            Fact::Compilers(language, usable) => self.compilers(language, usable),
             Fact::RootProvides(root, name) => vec![Reason::new(format!(
                 "{root} is a root, so it must be the provider of {name}"
             ))],
@@ -232,6 +214,23 @@ impl<'a> Wording<'_, 'a> {
             }
             Fact::Other(text) => vec![Reason::new(text)],
         }
+    }
+
+    fn compilers(&self, language: &str, usable: &[&ConcreteSpec]) -> Vec<Reason> {
+        let providers = self.problem.recipes.providers(language);
+        let known = self.problem.compilers.iter().map(|it| &it.spec);
+        let mut reasons = self.set_aside(known.filter(|it| providers.contains(&it.name)));
+        if !usable.is_empty() {
+            let usable = some_of(usable.iter().map(|it| label(it)));
+            reasons.insert(
+                0,
+                Reason::new(format!("for {language} there is only {usable}")),
+            );
+        } else if reasons.is_empty() {
+            let text = format!("no compiler for {language} is configured or installed");
+            reasons.push(Reason::new(text + "; `spkg compiler find` looks for one"));
+        }
+        reasons
     }
 
     /// A concrete spec with the variants that other facts speak of.
@@ -380,18 +379,19 @@ impl<'a> Wording<'_, 'a> {
             }
             _ => format!("{subject} must be {list}"),
         };
-        if let [only] = members.as_slice()
-            && rule.kind != RuleKind::Conflict
-        {
-            self.asked.push(only.clone());
-            text = self
-                .limits(only)
-                .iter()
-                .fold(text, |text, limit| format!("{text}, but {limit}"));
+        if rule.kind != RuleKind::Conflict {
+            if let [only] = members.as_slice() {
+                self.asked.push(only.clone());
+            }
+            let mut limits: Vec<_> = members.iter().flat_map(|it| self.limits(it)).collect();
+            limits.dedup();
+            if !limits.is_empty() {
+                text = format!("{text}, but {}", some_of(limits));
+            }
         }
         Reason {
             text: text + &quoting(rule.message.as_ref()),
-            source: rule.at.as_ref().map(ToString::to_string),
+            source: sources::of_rule(rule),
         }
     }
 }

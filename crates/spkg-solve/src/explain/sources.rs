@@ -7,7 +7,7 @@ use spkg_recipe::{Dependency, Recipe};
 use spkg_spec::Spec;
 
 use crate::Problem;
-use crate::encode::Fact;
+use crate::encode::{Fact, Rule};
 
 /// The file and line of everything that `facts` rest on.
 pub(super) fn of(problem: &Problem<'_>, facts: &[&Fact<'_>]) -> Vec<String> {
@@ -17,7 +17,7 @@ pub(super) fn of(problem: &Problem<'_>, facts: &[&Fact<'_>]) -> Vec<String> {
             Fact::Dependency(recipe, it) => sources.push(recipe.place(it.at).to_string()),
             Fact::Conflict(recipe, it) => sources.push(recipe.place(it.at).to_string()),
             Fact::Runtime { at, .. } => sources.extend(at.map(ToString::to_string)),
-            Fact::Rule(_, rule) => sources.extend(rule.at.as_ref().map(ToString::to_string)),
+            Fact::Rule(_, rule) => sources.extend(of_rule(rule)),
             Fact::Unbuildable { origin, .. } => sources.push(origin.to_string()),
             Fact::Variant {
                 recipe,
@@ -44,6 +44,14 @@ pub(super) fn of(problem: &Problem<'_>, facts: &[&Fact<'_>]) -> Vec<String> {
     sources.sort_unstable();
     sources.dedup();
     sources
+}
+
+/// Where a rule was written. One from the command line has no line.
+pub(super) fn of_rule(rule: &Rule) -> Option<String> {
+    rule.at.as_ref().map(|at| match at.line {
+        0 => at.file.display().to_string(),
+        _ => at.to_string(),
+    })
 }
 
 /// The dependencies that conditions in `facts` take for granted, where it is plain which they are.
