@@ -1,6 +1,6 @@
 //! The environment in which a build's worker starts. Recipes add the rest.
 
-use spkg_config::ModuleCommand;
+use spkg_host::ModuleCommand;
 use spkg_shell::Variables;
 use spkg_spec::ConcreteSpec;
 

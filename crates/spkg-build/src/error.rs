@@ -55,12 +55,6 @@ pub enum Error {
     #[error("cannot set the name of the library {} with patchelf: {reason}", .file.display())]
     Bind { file: PathBuf, reason: String },
 
-    #[error(
-        "the first line of {} is too long, and so is the path of {}, which would run it",
-        .script.display(), .sbang.display()
-    )]
-    LongFirstLine { script: PathBuf, sbang: PathBuf },
-
     #[error("these files need libraries that their run paths do not lead to:{0}")]
     UnresolvedLibraries(String),
 
@@ -91,7 +85,10 @@ pub enum Error {
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]
-    Module(#[from] spkg_config::ModuleError),
+    Module(#[from] spkg_host::ModuleError),
+
+    #[error(transparent)]
+    Shebang(#[from] spkg_host::ShebangError),
     #[error(transparent)]
     Recipe(#[from] spkg_recipe::Error),
     #[error(transparent)]
@@ -126,7 +123,6 @@ impl Hinted for Error {
             Self::LockTimeout { .. } => "raise `config:package_lock_timeout`",
             Self::Killed(..) => "if memory ran out, try fewer jobs with `-j`",
             Self::Bind { .. } => "install patchelf, or turn off `config:shared_linking:bind`",
-            Self::LongFirstLine { .. } => "choose a shorter `config:install_tree:root`",
             Self::UnresolvedLibraries(..) => {
                 "add the missing dependencies to the recipe, or list the libraries in its `unresolved_libraries`"
             }
@@ -144,6 +140,7 @@ impl Hinted for Error {
             Self::Bug => "please report this",
             Self::Fetch(error) => return error.hints(),
             Self::Module(error) => return error.hints(),
+            Self::Shebang(error) => return error.hints(),
             Self::Slurm(error) => return error.hints(),
             Self::Store(error) => return error.hints(),
             Self::Binaries(..)

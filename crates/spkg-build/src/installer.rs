@@ -105,7 +105,7 @@ impl Run<'_> {
             }
         };
         self.check_still_installed(&inputs)?;
-        let (prefix, sbang) = (claim.prefix().to_owned(), Sbang::of(store)?);
+        let (prefix, sbang) = (claim.prefix().to_owned(), Sbang::of(store));
         sbang.install()?;
         let reporter = self.reporter(spec);
         match (step.action, self.installer.builder) {

@@ -1,8 +1,7 @@
 //! ROCm's runtime and compiler work only with parts of the same release. Recipes say so to the
 //! solver, but an external has no dependencies through which it could, and may be misdeclared.
 
-use std::path::Path;
-
+use spkg_host::RocmTree;
 use spkg_spec::{ConcreteSpec, Version};
 
 use crate::{Error, Plan, Result};
@@ -61,7 +60,8 @@ impl<'a> Part<'a> {
             .as_ref()
             .and_then(|external| external.path.as_deref());
         let release = prefix
-            .and_then(release_of_tree)
+            .and_then(RocmTree::around)
+            .and_then(|tree| tree.release.parse().ok())
             .unwrap_or_else(|| spec.version.clone());
         Self { spec, release }
     }
@@ -113,17 +113,4 @@ fn numbers(version: &Version) -> Vec<u32> {
         .map_while(|number| number.parse().ok())
         .take(3)
         .collect()
-}
-
-/// AMD's installer writes the release, as `5.3.0-63`, at the top of the tree.
-fn release_of_tree(prefix: &Path) -> Option<Version> {
-    let read = |folder: &Path| fs_err::read_to_string(folder.join(".info/version")).ok();
-    prefix
-        .ancestors()
-        .find_map(read)?
-        .trim()
-        .split('-')
-        .next()?
-        .parse()
-        .ok()
 }

@@ -95,7 +95,7 @@ others! {
     spkg_cache::SignatureError,
     spkg_shell::ShellError,
     spkg_spec::Conflict,
-    spkg_config::ModuleError,
+    spkg_host::ModuleError,
     spkg_fetch::DownloadError,
     spkg_host::HostError,
     spkg_host::NoHome,

@@ -47,7 +47,7 @@ pub(crate) fn of(cause: &(dyn Error + 'static)) -> Vec<String> {
         spkg_cache::SignatureError,
         spkg_cache::relocate::RelocationError,
         spkg_config::Error,
-        spkg_config::ModuleError,
+        spkg_host::ModuleError,
         spkg_config::Remark,
         spkg_config::UnknownSection,
         spkg_env::Error,

@@ -24,7 +24,7 @@ from spack.repo import get_pkg_class
 from spack.util import executable, file_lists
 from spack.util.environment import EnvironmentModifications
 from spack.version import Version
-from spkg_worker import importer
+from spkg_runtime import repositories
 
 _SPEC = r"((self\.)?(pkg\.)?spec|dependent_spec)(\[[^\]]+\])*"
 #: The spelling of an expression, and the class that it is an instance of.
@@ -61,7 +61,7 @@ def _read(path: str) -> str:
 
 @functools.cache
 def _all_sources() -> list[str]:
-    roots = [repository.root for repository in importer.repositories]
+    roots = [repository.root for repository in repositories.configured]
     return [_read(path) for root in roots for path in glob.glob(f"{root}/**/*.py", recursive=True)]
 
 

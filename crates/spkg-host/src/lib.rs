@@ -1,20 +1,28 @@
 //! The machine: its platform, its compilers, where spkg's files go, and safe ways to change them.
 
 mod atomic;
+mod checksum;
 mod detect;
 mod dirs;
 mod gpu;
 mod identity;
+mod module;
 mod owned;
 pub mod parallel;
 mod probe;
+mod rocm;
+mod shebang;
 pub mod time;
 pub mod tree;
 
 pub use atomic::{AtomicFile, FileMode, replace_link, write_atomic, write_cache};
+pub use checksum::{read_sealed, seal, unseal, write_sealed};
 pub use detect::{HOST_VARIABLE, HostError, detect_host, os_name};
 pub use dirs::{Dirs, NoHome};
 pub use gpu::GpuSources;
 pub use identity::FileIdentity;
+pub use module::{ModuleCommand, ModuleError};
 pub use owned::{Confirmed, Owned, Record};
 pub use probe::{CompilerCommand, CompilerFacts, Libc, ProbeError, Probes};
+pub use rocm::RocmTree;
+pub use shebang::{ShebangError, shorten_shebang};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, File};
 
-/// Gives a copy of `folder` inside `parent`, and writes it if it is not there yet.
+/// Gives a copy of `folder` inside `parent`, and writes what is missing or damaged.
 ///
 /// The copy is named by its content and appears by one rename, so executables of several versions
 /// can share `parent`, at the same time too.
@@ -20,6 +20,9 @@ pub fn unpack(folder: &Dir, parent: &Path) -> io::Result<PathBuf> {
     }
     let copy = parent.join(format!("{:016x}", hasher.finish()));
     if copy.is_dir() {
+        for file in files {
+            repair(&copy.join(file.path()), file.contents())?;
+        }
         return Ok(copy);
     }
 
@@ -35,6 +38,14 @@ pub fn unpack(folder: &Dir, parent: &Path) -> io::Result<PathBuf> {
         // Unless another process was quicker.
         Err(error) if !copy.is_dir() => Err(error),
         _ => Ok(copy),
+    }
+}
+
+/// A crash can leave a file empty, and a cleaner of old files can take it away.
+fn repair(path: &Path, content: &[u8]) -> io::Result<()> {
+    match std::fs::read(path) {
+        Ok(found) if found == content => Ok(()),
+        _ => spkg_host::write_cache(path, content),
     }
 }
 
@@ -64,5 +75,16 @@ mod tests {
         let read = |copy: &PathBuf| fs_err::read_to_string(copy.join("a/b.py")).unwrap();
         assert_eq!(copies.each_ref().map(read), ["1", "2", "1"]);
         assert_eq!(fs_err::read_dir(parent.path()).unwrap().count(), 2);
+    }
+
+    #[test]
+    fn a_damaged_copy_is_repaired() {
+        let parent = tempfile::tempdir().unwrap();
+        let file = unpack(&FIRST, parent.path()).unwrap().join("a/b.py");
+        for damage in [|file| fs_err::write(file, "\0"), fs_err::remove_file] {
+            damage(file.clone()).unwrap();
+            unpack(&FIRST, parent.path()).unwrap();
+            assert_eq!(fs_err::read(&file).unwrap(), b"1");
+        }
     }
 }

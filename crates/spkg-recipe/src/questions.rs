@@ -137,15 +137,15 @@ impl Recipes {
             .cache
             .join("answers")
             .join(digest(key.to_string().as_bytes()));
-        let cached = std::fs::read(&path)
-            .ok()
-            .and_then(|text| serde_json::from_slice(&text).ok());
+        let cached =
+            spkg_host::read_sealed(&path).and_then(|text| serde_json::from_slice(&text).ok());
         if let Some(answer) = cached {
             return Ok(answer);
         }
         let answer = self.ask(question)?;
         let text = serde_json::to_vec(&answer).map_err(WorkerError::from)?;
-        spkg_host::write_cache(&path, text).map_err(Error::Cache)?;
+        // An answer that cannot be kept is only asked again.
+        let _ = spkg_host::write_sealed(&path, text);
         Ok(answer)
     }
 

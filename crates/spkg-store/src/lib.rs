@@ -7,7 +7,6 @@
 
 mod claim;
 mod database;
-pub mod elf;
 mod error;
 mod files;
 mod installs;

@@ -145,7 +145,7 @@ impl Builder<'_> {
     }
 
     fn finish_files(&self, prefix: &Path, built: &Built, reporter: Reporter) -> Result<()> {
-        Sbang::of(self.store)?.shorten_all(prefix)?;
+        Sbang::of(self.store).shorten_all(prefix)?;
         finish::for_each_file(prefix, |file, _| linking::prune_run_path(file))?;
         let linking = self.settings.shared_linking;
         if linking.bind {

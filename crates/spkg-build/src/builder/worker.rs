@@ -63,7 +63,7 @@ impl<'a> Site<'a> {
                 .into_iter()
                 .chain(upstreams)
                 .collect(),
-            sbang: Sbang::of(store)?.path().to_owned(),
+            sbang: Sbang::of(store).path().to_owned(),
             license_dir: settings.license_dir.clone(),
             keep_werror: match settings.keep_werror {
                 spkg_config::KeepWerror::All => KeepWerror::All,

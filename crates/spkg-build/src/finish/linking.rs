@@ -6,10 +6,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::Command;
 
-use fs_err as fs;
-use fs_err::os::unix::fs::FileExt;
 use rustc_hash::FxHashSet;
-use spkg_store::elf::Elf;
+use spkg_elf::{Elf, Role};
 use spkg_store::verify::check_libraries;
 use spkg_store::walk;
 
@@ -19,30 +17,25 @@ use crate::{Error, Result};
 /// Drops from a file's run path the folders that do not exist, such as a `lib64` that the package
 /// never made, and those that depend on the current folder.
 pub(crate) fn prune_run_path(file: &Path) -> Result<()> {
-    let Some(elf) = Elf::read(file)? else {
-        return Ok(());
+    let is_useful = |folder: &&[u8]| match folder.first() {
+        Some(b'$') => true,
+        Some(b'/') => Path::new(OsStr::from_bytes(folder))
+            .symlink_metadata()
+            .is_ok(),
+        _ => false,
     };
-    for text in [elf.rpath, elf.runpath].into_iter().flatten() {
-        let old = text.value.as_bytes();
-        let is_useful = |folder: &&[u8]| match folder.first() {
-            Some(b'$') => true,
-            Some(b'/') => Path::new(OsStr::from_bytes(folder))
-                .symlink_metadata()
-                .is_ok(),
-            _ => false,
-        };
-        let useful: Vec<&[u8]> = old.split(|&byte| byte == b':').filter(is_useful).collect();
-        let new = useful.join(&b':');
-        if new.len() < old.len() {
-            // The rest stays as it is: linkers let a symbol's name share the end of another string.
-            let new = [&new[..], b"\0"].concat();
-            while_writable(file, || {
-                let file = fs::OpenOptions::new().write(true).open(file)?;
-                Ok(file.write_all_at(&new, text.offset)?)
-            })?;
+    let pruned = |role, old: &[u8]| match role {
+        Role::SearchPath => {
+            Vec::from_iter(old.split(|&byte| byte == b':').filter(is_useful)).join(&b':')
         }
+        Role::Interpreter => old.to_vec(),
+    };
+    match spkg_elf::with_image(file, |image| image.set_paths(pruned))?.flatten() {
+        Some(edits) if !edits.is_empty() => {
+            while_writable(file, || Ok(spkg_elf::apply(file, &edits)?))
+        }
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 /// Names each shared library by its absolute path, so that its users need not search for it.

@@ -59,6 +59,18 @@ impl PrefixMap {
         Some([new, &path[old.len()..]].concat())
     }
 
+    /// The new form of a colon-separated search path. A folder may have doubled slashes, as does one
+    /// that came from a relocated compiler wrapper.
+    pub(super) fn move_search_path(&self, search_path: &[u8]) -> Vec<u8> {
+        let moved = |folder: &[u8]| {
+            let mut plain = folder.to_vec();
+            plain.dedup_by(|next, kept| *next == b'/' && *kept == b'/');
+            let moved = self.move_path(folder).or_else(|| self.move_path(&plain));
+            moved.unwrap_or_else(|| folder.to_vec())
+        };
+        Vec::from_iter(search_path.split(|byte| *byte == b':').map(moved)).join(&b':')
+    }
+
     pub(crate) fn occurs_in_text(&self, text: &[u8]) -> bool {
         self.in_text(text).next().is_some()
     }

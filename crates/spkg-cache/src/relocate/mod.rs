@@ -2,7 +2,6 @@
 //!
 //! Files are changed in place, so that hard links stay links.
 
-mod elf;
 mod map;
 mod strings;
 
@@ -13,8 +12,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use fs_err::os::unix::fs::FileExt;
 pub use map::PrefixMap;
+use spkg_elf::Image;
 use spkg_fetch::unpack::{Modes, TreeWriter};
 use spkg_spec::Hinted;
 
@@ -61,19 +60,13 @@ impl Kind {
     /// Other formats have lengths and offsets of their own that a new path would break.
     pub(crate) fn of(content: &[u8]) -> Option<Self> {
         let is_latin_1 = || content.iter().all(|byte| !(0x7f..0xa0).contains(byte));
-        if content.starts_with(elf::MAGIC) {
+        if content.starts_with(spkg_elf::MAGIC) {
             Some(Self::Binary)
         } else {
             (!content.contains(&0) && (str::from_utf8(content).is_ok() || is_latin_1()))
                 .then_some(Self::Text)
         }
     }
-}
-
-/// Bytes to write at an offset of a file.
-struct Edit {
-    offset: u64,
-    bytes: Vec<u8>,
 }
 
 /// Rewrites the files that `info` lists, each inode once.
@@ -130,10 +123,7 @@ pub fn relocate_binary(
     old_root_length: usize,
 ) -> Result<(), RelocationError> {
     let edits = with_content(path, |content| {
-        let linkage = elf::rewrite(content, map);
-        let mut edits = strings::rewrite(content, map, &linkage)?;
-        edits.extend(linkage.edits);
-        Ok(edits)
+        strings::rewrite(content, map, Image::parse(content).as_ref())
     })?;
     let edits = edits.map_err(|shortage: strings::NoRoom| RelocationError::NoRoom {
         file: name.to_owned(),
@@ -141,12 +131,15 @@ pub fn relocate_binary(
         new: String::from_utf8_lossy(shortage.new).into_owned(),
         padding: old_root_length + shortage.missing,
     })?;
-    if !edits.is_empty() {
-        let file = fs_err::OpenOptions::new().write(true).open(path)?;
-        edits
-            .iter()
-            .try_for_each(|edit| file.write_all_at(&edit.bytes, edit.offset))?;
-    }
+    // These come first, since the string table that they edit may be copied next.
+    spkg_elf::apply(path, &edits)?;
+    spkg_elf::edit(path, |image| {
+        let edits = image.set_paths(|_, old| map.move_search_path(old));
+        edits.ok_or_else(|| {
+            let name = name.display();
+            io::Error::other(format!("`{name}` can take no longer library search path"))
+        })
+    })?;
     Ok(())
 }
 

@@ -1,8 +1,9 @@
 //! Paths that are compiled into a binary, which must keep their length.
 
-use super::elf::Linkage;
+use spkg_elf::{Edit, Image};
+
+use super::PrefixMap;
 use super::map::Occurrence;
-use super::{Edit, PrefixMap};
 
 /// A linker stores a short string, such as `lib`, as the end of a longer one. This many bytes at
 /// the end of a string must therefore stay as they are.
@@ -16,25 +17,29 @@ pub(super) struct NoRoom<'a> {
     pub(super) missing: usize,
 }
 
-/// The edits for every old path outside the ELF linkage. The error is the worst shortage.
+/// The edits for every old path outside the search paths and the interpreter. The error is the
+/// worst shortage. A file that is too damaged to read has no `image`.
 pub(super) fn rewrite<'a>(
     content: &[u8],
     map: &'a PrefixMap,
-    linkage: &Linkage,
+    image: Option<&Image>,
 ) -> Result<Vec<Edit>, NoRoom<'a>> {
     let (mut edits, mut shortages) = (Vec::new(), Vec::new());
+    let linkage = image.map(Image::path_ranges).unwrap_or_default();
     for found in map.in_binary(content) {
         let Occurrence { start, old, new } = found;
-        if old == new || linkage.rewritten.iter().any(|range| range.contains(&start)) {
+        if old == new || linkage.iter().any(|range| range.contains(&start)) {
             continue;
         }
+        let offset = start as u64;
         match replacement(old, new, &content[start + old.len()..]) {
-            Ok(bytes) => edits.push(Edit {
-                offset: start as u64,
-                bytes,
-            }),
+            Ok(bytes) => edits.push(Edit { offset, bytes }),
+            Err(_) if image.is_some_and(|image| image.is_in_unnamed_string(start)) => {
+                let bytes = vec![0; old.len()];
+                edits.push(Edit { offset, bytes });
+            }
             // A stale path in debugging information does not affect the program.
-            Err(_) if linkage.unloaded.iter().any(|range| range.contains(&start)) => {}
+            Err(_) if image.is_some_and(|image| image.is_unloaded(start)) => {}
             Err(missing) => shortages.push(NoRoom { old, new, missing }),
         }
     }

@@ -66,18 +66,36 @@ fn search_paths_shrink_and_grow_and_the_result_can_move_again() {
 }
 
 #[test]
+fn no_old_path_stays_in_or_behind_a_search_path() {
+    let site = Site::new();
+    let file = site.path("lib/libanswer.so");
+    let search = "-Wl,-rpath,///old/store/lib:/old/store/lib64";
+    shell(&site.path(""), &format!("{LIBRARY} {search}"));
+    // A tool that shortens a search path may leave the rest of it in the string table.
+    let mut content = fs::read(&file).unwrap();
+    let colon = content.windows(5).position(|bytes| bytes == b":/old");
+    content[colon.unwrap()] = 0;
+    fs::write(&file, content).unwrap();
+
+    let longer = map(&[("/old/store", "/a/longer/store")]);
+    relocate_binary(&file, &file, &longer, 0).unwrap();
+    let elf = spkg_elf::Elf::read(&file).unwrap().unwrap();
+    assert_eq!(elf.search_path().unwrap(), "/a/longer/store/lib");
+    assert!(!String::from_utf8_lossy(&fs::read(&file).unwrap()).contains("old/store"));
+}
+
+#[test]
 fn the_interpreter_moves() {
     let site = Site::new();
     shell(
         &site.path(""),
         "echo 'int main(void) { return 0; }' > main.c; cc main.c -o plain",
     );
-    let loader = spkg_store::elf::Elf::read(&site.path("plain"))
+    let loader = spkg_elf::Elf::read(&site.path("plain"))
         .unwrap()
         .unwrap()
         .interpreter
-        .unwrap()
-        .value;
+        .unwrap();
     for name in ["s", LONG] {
         let (old, new) = (site.path("the/old/store"), site.path(name));
         shell(

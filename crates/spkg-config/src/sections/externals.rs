@@ -12,7 +12,7 @@ use crate::{Node, Origin, Paths, Result};
 pub struct External {
     /// What it is, as written: `@1.2` here means that very version. It has a name.
     pub spec: Spec,
-    /// Where it is. With none, [`ModuleCommand::prefix`](crate::ModuleCommand::prefix) finds out.
+    /// Where it is. With none, the module system is asked.
     pub prefix: Option<PathBuf>,
     /// The modules to load in order to use it.
     pub modules: Vec<String>,

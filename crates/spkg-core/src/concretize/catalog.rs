@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::Result;
-use spkg_config::ModuleCommand;
 use spkg_fetch::{Git, Source};
+use spkg_host::ModuleCommand;
 use spkg_recipe::{Recipe, Recipes, Validator, VariantDefinition};
 use spkg_solve::CatalogError;
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Node};

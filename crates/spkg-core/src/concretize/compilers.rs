@@ -1,7 +1,8 @@
 //! The compilers that a solve may use, each with its C library and its recipe's rules.
 
 use crate::{Error, Reporter, Result, bail};
-use spkg_config::{External, ModuleCommand};
+use spkg_config::External;
+use spkg_host::ModuleCommand;
 use spkg_host::{CompilerCommand, Libc, Probes};
 use spkg_recipe::{COMPILER_TAG, Recipes};
 use spkg_solve::{Compiler, Externals, libc_entry};

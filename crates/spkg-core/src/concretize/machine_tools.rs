@@ -72,9 +72,8 @@ pub(super) fn added_to(
 /// The installations of `names` that this machine has, in that order.
 fn found(names: &[Name], workspace: &Workspace, recipes: &Recipes) -> Result<Vec<Tool>> {
     let file = cache_file(names, workspace, recipes)?;
-    let cached = fs_err::read(&file)
-        .ok()
-        .and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    let cached =
+        spkg_host::read_sealed(&file).and_then(|bytes| serde_json::from_slice(&bytes).ok());
     if let Some(tools) = cached {
         return Ok(tools);
     }
@@ -90,7 +89,7 @@ fn found(names: &[Name], workspace: &Workspace, recipes: &Recipes) -> Result<Vec
         .collect();
     // A tool that failed to answer may do so next time.
     if detection.problems.is_empty()
-        && let Err(error) = spkg_host::write_cache(&file, serde_json::to_vec(&tools)?)
+        && let Err(error) = spkg_host::write_sealed(&file, serde_json::to_vec(&tools)?)
     {
         workspace
             .reporter()

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use spkg_spec::External;
 
-use crate::{FileIdentity, write_cache};
+use crate::{FileIdentity, read_sealed, write_sealed};
 pub use libc::Libc;
 
 /// The folder of cached answers. The number is the version of their format.
@@ -222,7 +222,7 @@ impl Probes {
 
     fn load<T: DeserializeOwned>(&self, question: &impl Serialize) -> Option<T> {
         let cached: Cached<T> =
-            serde_json::from_slice(&std::fs::read(self.path(question)?).ok()?).ok()?;
+            serde_json::from_slice(&read_sealed(&self.path(question)?)?).ok()?;
         let unchanged =
             |(path, identity): &(PathBuf, _)| FileIdentity::of(path).ok() == Some(*identity);
         cached.files.iter().all(unchanged).then_some(cached.answer)
@@ -237,8 +237,8 @@ impl Probes {
     ) -> Option<()> {
         let identify = |path: &PathBuf| Some((path.clone(), FileIdentity::of(path).ok()?));
         let files = files.into_iter().map(identify).collect::<Option<_>>()?;
-        write_cache(
-            self.path(question)?,
+        write_sealed(
+            &self.path(question)?,
             serde_json::to_vec(&Cached { files, answer }).ok()?,
         )
         .ok()

@@ -4,5 +4,6 @@
 mod files;
 mod gpus;
 mod machine;
+mod modules;
 mod probes;
 mod trees;

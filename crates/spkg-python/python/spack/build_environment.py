@@ -9,8 +9,8 @@ from typing import Any
 
 from spack import builder, traverse
 from spack.compilers import configured_environment
-from spack.concrete import ConcreteSpec
-from spack.module_globals import ModuleChangePropagator, is_legacy, set_package_globals
+from spack.concrete import ConcreteSpec, Edge
+from spack.module_globals import ModuleChangePropagator, set_late_globals, set_package_globals
 from spack.util.environment import EnvironmentModifications, filter_system_paths, is_system_path
 
 #: Wraps each call of recipe code. A dry run uses it to go on after a failure.
@@ -60,7 +60,7 @@ class Participants:
         order = [node for node in dict.fromkeys(inner + roots + leaves) if node in members]
         order.reverse()
         self.order = sorted(order, key=lambda node: not node.external)
-        self._dependents: dict[ConcreteSpec, list[traverse.Edge]] = {node: [] for node in order}
+        self._dependents: dict[ConcreteSpec, list[Edge]] = {node: [] for node in order}
         for edge in (edge for node in self.order for edge in node.edges_to_dependencies()):
             self._dependents.get(edge.spec, []).append(edge)
 
@@ -106,11 +106,7 @@ class BuildParticipants(Participants):
     def set_globals(self, guard: Guard = contextlib.nullcontext) -> None:
         super().set_globals(guard)
         with guard():
-            package = self.root.package
-            if is_legacy(package):
-                from spkg_legacy import build_globals
-
-                build_globals.set_standard_arguments(ModuleChangePropagator(package), package)
+            set_late_globals(self.root.package)
 
     def changes(self, guard: Guard = contextlib.nullcontext) -> EnvironmentModifications:
         """The changes of all packages, the root's own last."""

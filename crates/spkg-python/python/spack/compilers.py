@@ -12,10 +12,10 @@ from spack.concrete import LANGUAGES, ConcreteSpec
 from spack.phase_callbacks import run_after
 from spack.spec import Spec
 from spack.util.environment import EnvironmentModifications, restored_environment
-from spack.util.module_cmd import load_module
+from spack.util.module_cmd import load_modules
 from spack.util.search import find
 from spack.util.text import filter_file
-from spkg_worker.channel import ask
+from spkg_runtime.channel import ask
 
 #: The language and the package's attribute behind each name of a compiler driver.
 _DRIVERS = {"cc": ("c", "cc"), "cxx": ("cxx", "cxx")} | dict.fromkeys(
@@ -92,8 +92,7 @@ class CompilerPropertyDetector:
         facts = ask("compiler", **question, environment=None)
         if facts is None:  # It has to be run, in the environment that is configured for it.
             with restored_environment():
-                for module in self.spec.external_modules or ():
-                    load_module(module)
+                load_modules(self.spec.external_modules or [])
                 configured_environment(self.spec).apply_modifications()
                 facts = ask("compiler", **question, environment=dict(os.environ))
         return facts[fact]

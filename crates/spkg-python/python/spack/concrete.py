@@ -8,16 +8,30 @@ from typing import Any, NamedTuple
 from spack import traverse
 from spack.error import NoHeadersError, NoLibrariesError, NothingFoundError, SpecError
 from spack.module_globals import is_legacy
+from spack.repo import get_pkg_class
 from spack.spec import Spec
-from spack.traverse import DepTypes, Edge
+from spack.traverse import DepTypes
 from spack.util.file_lists import HeaderList, LibraryList, find_headers, find_libraries
 from spack.util.lang import cached_property
 from spack.util.prefix import Prefix
-from spkg_worker.channel import ask
+from spkg_runtime.channel import ask
 
 LANGUAGES = ("c", "cxx", "fortran")
 
 _nodes: dict[str, ConcreteSpec] = {}
+
+
+class Edge(NamedTuple):
+    """`parent` needs `spec` in the ways that `deptypes` names, as the provider of `virtuals`."""
+
+    parent: ConcreteSpec
+    spec: ConcreteSpec
+    deptypes: tuple[str, ...]
+    virtuals: tuple[str, ...]
+
+    def has(self, *deptypes: str) -> bool:
+        """Whether the edge is of any of these types."""
+        return any(deptype in self.deptypes for deptype in deptypes)
 
 
 class Query(NamedTuple):
@@ -99,8 +113,6 @@ class ConcreteSpec(Spec):
     @cached_property
     def package(self) -> Any:
         """The instance of this node's recipe."""
-        from spack.repo import get_pkg_class  # Recipes import this module.
-
         return get_pkg_class(self._node["recipe"])(_nodes[self.dag_hash()])
 
     @property

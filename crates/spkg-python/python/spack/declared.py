@@ -13,8 +13,8 @@ from spack.detection import Detectable
 from spack.directives_meta import Directive, claim_directives
 from spack.error import NoURLError, SpackError
 from spack.variant import Variant
-from spkg_worker import importer
-from spkg_worker.old_syntax import in_current_syntax
+from spkg_runtime import repositories
+from spkg_runtime.old_syntax import in_current_syntax
 
 _Value = TypeVar("_Value")
 _REQUIRED = object()
@@ -58,11 +58,11 @@ def _records(cls: Any, kind: str) -> dict[Any, list[SimpleNamespace]]:
     return {when: [SimpleNamespace(**entry) for entry in entries] for when, entries in grouped}
 
 
-def _home(cls: type) -> tuple[str, importer.Repository]:
+def _home(cls: type) -> tuple[str, repositories.Repository]:
     path = getattr(sys.modules[cls.__module__], "__file__", "")
-    if path not in importer.loaded_files:
+    if path not in repositories.loaded_files:
         raise AttributeError(f"{cls.__name__} is not the class of a recipe")
-    return path, importer.loaded_files[path]
+    return path, repositories.loaded_files[path]
 
 
 class Declared(Detectable):

@@ -19,7 +19,7 @@ from spack.variant import (
     conditional,
     disjoint_sets,
 )
-from spkg_worker.inputs import IS_FUNCTION
+from spkg_runtime.inputs import IS_FUNCTION
 
 __all__ = [
     "any_combination_of",

@@ -5,12 +5,16 @@ from __future__ import annotations
 import functools
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from spack.error import PackageError
 from spack.settings import determine_number_of_jobs
 from spack.util.executable import Executable
+
+#: These add the names that only recipes of API v1 get. `spkg_legacy` fills the lists.
+early_legacy_globals: list[Callable[[Any], None]] = []
+late_legacy_globals: list[Callable[[Any, Any], None]] = []
 
 
 class ModuleChangePropagator:
@@ -58,10 +62,14 @@ def set_package_globals(package: Any) -> None:
     module.static_to_shared_library = functools.partial(_static_to_shared_library, module)
     for tool, provider in (("make", "gmake"), ("gmake", "gmake"), ("ninja", "ninja")):
         setattr(module, tool, _UndeclaredTool(package.name, tool, provider))
-    if is_legacy(package):
-        from spkg_legacy import build_globals
+    for add in early_legacy_globals if is_legacy(package) else ():
+        add(module)
 
-        build_globals.set_tools(module)
+
+def set_late_globals(package: Any) -> None:
+    """Sets the names of the package being built that depend on what its dependencies have set."""
+    for add in late_legacy_globals if is_legacy(package) else ():
+        add(ModuleChangePropagator(package), package)
 
 
 def is_legacy(package: Any) -> bool:

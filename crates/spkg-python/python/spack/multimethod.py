@@ -10,7 +10,7 @@ from typing import Any
 
 from spack import directives_meta
 from spack.error import SpackError
-from spkg_worker.old_syntax import in_current_syntax
+from spkg_runtime.old_syntax import in_current_syntax
 
 Method = Callable[..., Any]
 

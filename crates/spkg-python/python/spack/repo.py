@@ -7,7 +7,8 @@ import re
 from typing import Any
 
 from spack.error import SpackError
-from spkg_worker import context, importer, inputs
+from spack.spec import Spec
+from spkg_runtime import context, inputs, repositories
 
 
 class RepoError(SpackError):
@@ -29,7 +30,7 @@ def class_name(package: str) -> str:
     return "_" + name if name[:1].isdigit() or name in ("True", "False", "None") else name
 
 
-def load_class(repository: importer.Repository, package: str) -> Any:
+def load_class(repository: repositories.Repository, package: str) -> Any:
     """The class as its recipe defines it, without anything from the configuration."""
     module_name = repository.module_name(package)
     module = importlib.import_module(module_name)
@@ -40,11 +41,11 @@ def load_class(repository: importer.Repository, package: str) -> Any:
     return found
 
 
-def repo_for_pkg(name: str) -> importer.Repository:
+def repo_for_pkg(name: str) -> repositories.Repository:
     """The first repository that has `name`, which may start with a namespace."""
     namespace, _, package = name.rpartition(".")
     inputs.note(inputs.OTHER_REPOSITORIES)
-    for repository in importer.repositories:
+    for repository in repositories.configured:
         if namespace in ("", repository.namespace) and repository.exists(package):
             return repository
     raise UnknownPackageError(name)
@@ -62,7 +63,7 @@ def get_pkg_class(name: str) -> Any:
 class RepoPath:
     """All repositories together, as recipes reach them through `spack.repo.PATH`."""
 
-    repos = importer.repositories
+    repos = repositories.configured
     get_pkg_class = staticmethod(get_pkg_class)
     repo_for_pkg = staticmethod(repo_for_pkg)
 
@@ -71,9 +72,7 @@ class RepoPath:
         return any(repository.exists(name) for repository in self.repos)
 
     def get(self, spec: Any) -> Any:
-        import spack.spec
-
-        spec = spack.spec.Spec(spec) if isinstance(spec, str) else spec
+        spec = Spec(spec) if isinstance(spec, str) else spec
         return get_pkg_class(spec.name)(spec)
 
     def filename_for_package_name(self, name: str) -> str:

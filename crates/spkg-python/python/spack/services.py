@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from spack.error import SpecError
-from spkg_worker.channel import Refusal, ask
+from spkg_runtime.channel import Refusal, ask
 
 _answers: dict[tuple[object, ...], Any] = {}
 

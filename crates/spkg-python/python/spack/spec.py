@@ -7,18 +7,15 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from spack.error import SpecError, UnsatisfiableSpecError
 from spack.services import recall
 from spack.target import Architecture
 from spack.util.lang import cached_property
 from spack.version import Version, VersionList
-from spkg_worker import importer
-from spkg_worker.old_syntax import in_current_syntax
-
-if TYPE_CHECKING:
-    from spack.concrete import ConcreteSpec
+from spkg_runtime import repositories
+from spkg_runtime.old_syntax import in_current_syntax
 
 FLAG_KINDS = ("cflags", "cxxflags", "fflags", "ldflags", "ldlibs", "cppflags")
 
@@ -229,13 +226,6 @@ def as_text(spec: Spec | str) -> str:
     if isinstance(spec, Spec):
         return spec.text
     frame: Any = sys._getframe(1) if "%" in spec else None
-    while frame is not None and frame.f_code.co_filename not in importer.loaded_files:
+    while frame is not None and frame.f_code.co_filename not in repositories.loaded_files:
         frame = frame.f_back
     return in_current_syntax(spec, frame.f_code.co_filename) if frame else spec
-
-
-def concrete(dag_hash: str) -> ConcreteSpec:
-    """The concrete spec with this hash, which the job's Rust side must know."""
-    from spack.concrete import load  # It derives from `Spec`.
-
-    return load(dag_hash)

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from spack.services import recall
 from spack.version import Version
-from spkg_worker import context
-
-if TYPE_CHECKING:
-    from spack.concrete import ConcreteSpec
+from spkg_runtime import context
 
 
 class Target:
@@ -118,6 +115,10 @@ class Platform(NamedTuple):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def targets(self) -> dict[str, Target]:
+        return {name: Target(name) for name in recall("targets")}
+
     def default_target(self) -> Target:
         return Target(self.default)
 
@@ -140,7 +141,7 @@ def kernel_version() -> Version:
     return Version(re.split(r"[^\d.]", os.uname().release)[0].rstrip("."))
 
 
-def microarchitecture_flags_from_target(target: Target, compiler: ConcreteSpec) -> str:
+def microarchitecture_flags_from_target(target: Target, compiler: Any) -> str:
     """The flags with which a compiler tunes for a target; none if it does not know the target."""
     try:
         name = compiler.package.archspec_name()
@@ -149,7 +150,7 @@ def microarchitecture_flags_from_target(target: Target, compiler: ConcreteSpec) 
         return ""
 
 
-def microarchitecture_flags(spec: ConcreteSpec, language: str) -> str:
+def microarchitecture_flags(spec: Any, language: str) -> str:
     """The flags with which a spec's compiler for `language` tunes for its target."""
     for compiler in spec.dependencies(virtuals=language):
         return microarchitecture_flags_from_target(spec.target, compiler)

@@ -4,28 +4,13 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple, Union
-
-if TYPE_CHECKING:
-    from spack.concrete import ConcreteSpec
+from typing import TypeVar, Union
 
 ALL_TYPES = ("build", "link", "run", "test")
 
 DepTypes = Union[str, Iterable[str]]
-Children = Callable[["ConcreteSpec"], list["ConcreteSpec"]]
-
-
-class Edge(NamedTuple):
-    """`parent` needs `spec` in the ways that `deptypes` names, as the provider of `virtuals`."""
-
-    parent: ConcreteSpec
-    spec: ConcreteSpec
-    deptypes: tuple[str, ...]
-    virtuals: tuple[str, ...]
-
-    def has(self, *deptypes: str) -> bool:
-        """Whether the edge is of any of these types."""
-        return any(deptype in self.deptypes for deptype in deptypes)
+Node = TypeVar("Node")
+Children = Callable[[Node], list[Node]]
 
 
 def type_names(deptype: DepTypes) -> tuple[str, ...]:
@@ -36,12 +21,12 @@ def type_names(deptype: DepTypes) -> tuple[str, ...]:
 
 
 def depth_first(
-    root: ConcreteSpec, children: Children, *, parents_first: bool
-) -> Iterator[tuple[int, ConcreteSpec]]:
+    root: Node, children: Children[Node], *, parents_first: bool
+) -> Iterator[tuple[int, Node]]:
     """Each node once, with the depth at which it was first met."""
     seen = set()
 
-    def visit(node: ConcreteSpec, depth: int) -> Iterator[tuple[int, ConcreteSpec]]:
+    def visit(node: Node, depth: int) -> Iterator[tuple[int, Node]]:
         seen.add(node)
         if parents_first:
             yield depth, node
@@ -54,7 +39,7 @@ def depth_first(
     return visit(root, 0)
 
 
-def breadth_first(root: ConcreteSpec, children: Children) -> Iterator[tuple[int, ConcreteSpec]]:
+def breadth_first(root: Node, children: Children[Node]) -> Iterator[tuple[int, Node]]:
     """Each node once, with its distance from the root."""
     seen = {root}
     queue = deque([(0, root)])
@@ -66,7 +51,7 @@ def breadth_first(root: ConcreteSpec, children: Children) -> Iterator[tuple[int,
         queue.extend((depth + 1, child) for child in unseen)
 
 
-def topological(roots: Iterable[ConcreteSpec], children: Children) -> list[ConcreteSpec]:
+def topological(roots: Iterable[Node], children: Children[Node]) -> list[Node]:
     """Each node once, as soon as all its parents have come. Search paths follow this order."""
     roots = list(dict.fromkeys(roots))
     nodes = {node for root in roots for _, node in breadth_first(root, children)}

@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
+from spack import module_globals
 from spack.util.executable import Executable, MakeExecutable
 from spkg_legacy import names
 
 
-def set_tools(module: Any) -> None:
+def install() -> None:
+    module_globals.early_legacy_globals.append(_set_tools)
+    module_globals.late_legacy_globals.append(_set_standard_arguments)
+
+
+def _set_tools(module: Any) -> None:
     """These come from `PATH`, unless a dependency then supplies its own."""
     for tool in ("make", "gmake", "ninja", "scons"):
         program = "make" if tool == "gmake" else tool
@@ -21,7 +27,7 @@ def set_tools(module: Any) -> None:
         setattr(module, f"spack_{driver}", driver)
 
 
-def set_standard_arguments(module: Any, package: Any) -> None:
+def _set_standard_arguments(module: Any, package: Any) -> None:
     systems = names.build_systems()
     module.std_pip_args = systems["PythonPipBuilder"].std_args(package)
     module.std_meson_args = systems["MesonBuilder"].std_args(package)

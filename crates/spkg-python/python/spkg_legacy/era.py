@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from spkg_worker import importer
+from spkg_runtime import repositories
 
-SPACK = min(repository.era for repository in importer.repositories)
+SPACK = min(repository.era for repository in repositories.configured)
 
 USES_PIP = SPACK >= (0, 18)
 HAS_BUILD_SYSTEM_VARIANT = SPACK >= (0, 19)

@@ -10,6 +10,12 @@ if sys.version_info < (3, 9):  # noqa: UP036
 
 sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 
+sys.dont_write_bytecode = True
+from spkg_worker import bytecode  # noqa: E402
+
+bytecode.use_for_library()
+sys.dont_write_bytecode = False
+
 from spkg_worker.serve import serve  # noqa: E402
 
 serve()

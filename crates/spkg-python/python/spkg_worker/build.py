@@ -10,8 +10,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-import spack.spec
-from spack import builder, licensing, settings, tty, wrapper_environment
+from spack import builder, concrete, licensing, settings, tty, wrapper_environment
 from spack.build_environment import BuildParticipants, Guard
 from spack.error import InstallError
 from spack.multimethod import applicable
@@ -19,8 +18,8 @@ from spack.stage import Stage
 from spack.util.copying import install as install_file
 from spack.util.environment import EnvironmentModifications, restored_environment
 from spack.util.files import mkdirp, path_contains_subdirectory, working_dir
-from spkg_worker.channel import ask
-from spkg_worker.failure import describe_failure
+from spkg_runtime.channel import ask
+from spkg_runtime.failure import describe_failure
 
 #: The methods by which recipes pass arguments to a configuration step, and what precedes those.
 _ARGUMENT_METHODS = {
@@ -33,7 +32,7 @@ _ARGUMENT_METHODS = {
 
 def _package(job: dict[str, Any]) -> Any:
     settings.current = settings.Settings(**job["settings"])
-    pkg = spack.spec.concrete(job["hash"]).package
+    pkg = concrete.load(job["hash"]).package
     pkg.stage = Stage(**job["stage"])
     pkg.run_tests = job["run_tests"]
     staged = {stage.name: stage for stage in pkg.stage.resources}

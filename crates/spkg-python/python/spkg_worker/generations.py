@@ -20,7 +20,8 @@ from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any, Callable
 
-from spkg_worker import importer, inputs
+from spkg_runtime import inputs, repositories
+from spkg_worker import watching
 
 _OLD_SYSTEMS = "spack.build_systems"
 _BUILTIN = "spack_repo.builtin"
@@ -44,7 +45,8 @@ _RENAMED = dict.fromkeys(("llnl.util.tty", "spack.llnl.util.tty", "spack.util.tt
 #: Modules that spkg has too, but with fewer names than Spack's.
 _SMALLER = (
     "spack spack.build_environment spack.builder spack.compilers spack.detection spack.error "
-    "spack.package spack.spec spack.util spack.util.environment spack.util.executable spack.variant"
+    "spack.package spack.phase_callbacks spack.spec spack.util spack.util.environment "
+    "spack.util.executable spack.variant"
 ).split()
 
 
@@ -60,14 +62,14 @@ def find_relocated(name: str) -> ModuleSpec | None:
         return _find_build_system(name, last)
     if name.startswith(f"{_BUILTIN}.packages."):
         return _find_in_any_repository(name)
-    return _find_by_old_name(name) if name.startswith(importer.LEGACY_ROOT + ".") else None
+    return _find_by_old_name(name) if name.startswith(repositories.LEGACY_ROOT + ".") else None
 
 
-def _builtin() -> importer.Repository | None:
-    return next((each for each in importer.repositories if each.namespace == "builtin"), None)
+def _builtin() -> repositories.Repository | None:
+    return next((each for each in repositories.configured if each.namespace == "builtin"), None)
 
 
-def _has_file(repository: importer.Repository | None, system: str) -> bool:
+def _has_file(repository: repositories.Repository | None, system: str) -> bool:
     return bool(repository and os.path.isfile(f"{repository.root}/build_systems/{system}.py"))
 
 
@@ -79,7 +81,7 @@ def _find_build_system(name: str, system: str) -> ModuleSpec | None:
             return _alias(name, f"{_BUILTIN}.build_systems.{system}")
         if not is_old_name:
             return None
-    elif not builtin and name.startswith(_BUILTIN) and _has_file(importer.libraries[0], system):
+    elif not builtin and name.startswith(_BUILTIN) and _has_file(repositories.libraries[0], system):
         return _alias(name, f"{_BUNDLED}.build_systems.{system}")
     return _view(name, _name_in_build_systems)
 
@@ -102,20 +104,20 @@ def _find_in_any_repository(name: str) -> ModuleSpec | None:
 
 def _find_by_old_name(name: str) -> ModuleSpec | None:
     """`spack.pkg.<namespace>.<package>`, where that repository has moved on to API v2."""
-    rest = name.removeprefix(importer.LEGACY_ROOT + ".")
+    rest = name.removeprefix(repositories.LEGACY_ROOT + ".")
     namespace, _, module = rest.rpartition(".")
     for repository in _stand_ins(namespace):
         if repository.exists(_spelled(module)):
             return _alias(name, repository.module_name(_spelled(module)))
-    namespaces = ["builtin", *(repository.namespace for repository in importer.repositories)]
+    namespaces = ["builtin", *(repository.namespace for repository in repositories.configured)]
     is_start = any(f"{known}.".startswith(f"{rest}.") for known in namespaces)
     return _view(name, _no_name) if is_start else None
 
 
-def _stand_ins(namespace: str) -> list[importer.Repository]:
+def _stand_ins(namespace: str) -> list[repositories.Repository]:
     """The repository with a namespace. The bundled one stands in for a missing `builtin`."""
-    found = [each for each in importer.repositories if each.namespace == namespace]
-    return found or (importer.libraries if namespace == "builtin" else [])
+    found = [each for each in repositories.configured if each.namespace == namespace]
+    return found or (repositories.libraries if namespace == "builtin" else [])
 
 
 class _Loader:
@@ -210,8 +212,9 @@ def _old_api() -> Any:
     has_upstream = _has_file(_builtin(), _UPSTREAM_OLD_API.rpartition(".")[2])
     upstream = vars(importlib.import_module(_UPSTREAM_OLD_API)) if has_upstream else {}
     with inputs.paused():
-        from spkg_legacy import names
+        from spkg_legacy import build_globals, names
 
+        build_globals.install()
         supplied = names.for_every_recipe(upstream)
     api = ModuleType("spack")
     vars(api).update(supplied, __all__=list(supplied))
@@ -224,7 +227,7 @@ def _legacy_import(
 ) -> Any:
     if names and not level and name in ("spack", "spack.package", "spack.pkgkit"):
         return _old_api()
-    return importer.tracking_import(name, scope, local_scope, names, level)
+    return watching.tracking_import(name, scope, local_scope, names, level)
 
 
 _LEGACY_BUILTINS = {**vars(builtins), "__import__": _legacy_import}

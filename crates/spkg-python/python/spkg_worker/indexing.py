@@ -20,10 +20,11 @@ from spack.repo import class_name, load_class
 from spack.spec import Spec
 from spack.variant import ConditionalValue, DisjointSetsOfValues
 from spack.version import Version
-from spkg_worker import importer, inputs, origins
+from spkg_runtime import inputs, repositories
+from spkg_runtime.failure import describe_failure
+from spkg_runtime.old_syntax import in_current_syntax
+from spkg_worker import importer, origins, watching
 from spkg_worker.canonical import canonical_source
-from spkg_worker.failure import describe_failure
-from spkg_worker.old_syntax import in_current_syntax
 
 _CPU_SECONDS_FOR_ONE_RECIPE = 20
 
@@ -34,7 +35,7 @@ _syntax: dict[str, tuple[list[dict[str, Any]], dict[str, int]]] = {}
 def describe(repository: int, names: list[str]) -> list[dict[str, Any]]:
     """Describe recipes of one repository. A broken one is described by its failure."""
     _prepare()
-    return [_describe_one(importer.repositories[repository], name) for name in names]
+    return [_describe_one(repositories.configured[repository], name) for name in names]
 
 
 @functools.cache
@@ -42,7 +43,7 @@ def _prepare() -> None:
     gc.disable()  # Next to nothing becomes garbage, and looking for it takes a third of the time.
     warnings.simplefilter("ignore")
     importer.compile_source = _compile
-    inputs.watch_files_and_environment()
+    watching.start()
     signal.signal(signal.SIGPROF, _give_up)
 
 
@@ -60,7 +61,7 @@ def _compile(path: str, source: bytes) -> Any:
     return code
 
 
-def _describe_one(repository: importer.Repository, name: str) -> dict[str, Any]:
+def _describe_one(repository: repositories.Repository, name: str) -> dict[str, Any]:
     signal.setitimer(signal.ITIMER_PROF, _CPU_SECONDS_FOR_ONE_RECIPE)
     with inputs.collected() as found:
         try:
@@ -78,10 +79,14 @@ class _Description:
         self.files = {path: 0}
         self.source, lines = _syntax[path]
         self.line = lines.get(class_name(name), 1)
-        self.is_legacy = importer.loaded_files[path].is_legacy
+        self.is_legacy = repositories.loaded_files[path].is_legacy
 
     def as_data(self) -> dict[str, Any]:
         package = self.package
+        tools = [it for it in origins.METHODS if it != "url" and getattr(package, it, None)]
+        if len(tools) > 1 and not self.is_legacy:
+            message = f"it sets both `{tools[0]}` and `{tools[1]}`, and can be fetched by only one"
+            raise SyntaxError(message, (next(iter(self.files)), self.line, 0, ""))
         directives = list(map(self.directive, _standing_directives(package)))
         listed_maintainers = _attribute(package, "maintainers") or ()
         return {
@@ -158,7 +163,7 @@ class _Description:
     def folders(self) -> list[str]:
         modules = (sys.modules.get(base.__module__) for base in self.package.__mro__)
         files = (getattr(module, "__file__", "") for module in modules)
-        recipes = [file for file in files if file in importer.loaded_files]
+        recipes = [file for file in files if file in repositories.loaded_files]
         return list(dict.fromkeys(map(os.path.dirname, recipes)))
 
     def variant(self, arguments: dict[str, Any]) -> dict[str, Any]:

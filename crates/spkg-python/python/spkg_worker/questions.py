@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-import spack.spec
+from spack import concrete
 from spack.declared import directives_of
 from spack.repo import get_pkg_class
 
@@ -39,14 +39,14 @@ class _RuleRecorder:
 
 
 def runtime_rules(dag_hash: str) -> list[dict[str, Any]]:
-    compiler = spack.spec.concrete(dag_hash)
+    compiler = concrete.load(dag_hash)
     recorder = _RuleRecorder()
     type(compiler.package).runtime_constraints(spec=compiler, pkg=recorder)
     return recorder.rules
 
 
 def external_prefix(dag_hash: str) -> str | None:
-    prefix = spack.spec.concrete(dag_hash).package.external_prefix
+    prefix = concrete.load(dag_hash).package.external_prefix
     return str(prefix) if prefix else None
 
 

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-import spack.spec
-from spack import settings
+from spack import concrete, settings
 
 
 def run_hook(dag_hash: str, configured: dict[str, Any]) -> None:
     settings.current = settings.Settings(**configured)
-    hook = getattr(spack.spec.concrete(dag_hash).package, "_post_buildcache_install_hook", None)
+    hook = getattr(concrete.load(dag_hash).package, "_post_buildcache_install_hook", None)
     if hook:
         hook()

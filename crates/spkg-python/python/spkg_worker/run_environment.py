@@ -5,15 +5,14 @@ from __future__ import annotations
 import json
 from typing import Any
 
-import spack.spec
-from spack import settings
+from spack import concrete, settings
 from spack.build_environment import Participants
 from spack.util.environment import EnvironmentModifications, restored_environment
 
 
 def of_spec(dag_hash: str, configured: dict[str, Any]) -> dict[str, Any]:
     settings.current = settings.Settings(**configured)
-    spec = spack.spec.concrete(dag_hash)
+    spec = concrete.load(dag_hash)
     pkg = spec.package
     own = EnvironmentModifications()
     from_dependencies = []

@@ -7,8 +7,9 @@ import os
 import sys
 from typing import Any
 
-from spkg_worker import channel, context, importer
-from spkg_worker.failure import describe_failure
+from spkg_runtime import channel, context
+from spkg_runtime.failure import describe_failure
+from spkg_worker import importer
 
 
 def serve() -> None:

@@ -5,17 +5,18 @@ from __future__ import annotations
 from typing import Any
 
 import spack.spec
+from spack import concrete
 from spack.declared import condition_of, directives_of
 from spack.error import FetchError
 from spack.repo import get_pkg_class
 from spack.version import Version
+from spkg_runtime.failure import describe_failure
 from spkg_worker import origins
-from spkg_worker.failure import describe_failure
 
 
 def of_node(dag_hash: str, patches: list[Any]) -> dict[str, Any]:
     """All that goes into the source folder of a concrete spec. Rust has found the patches."""
-    return _sources(spack.spec.concrete(dag_hash).package, patches)
+    return _sources(concrete.load(dag_hash).package, patches)
 
 
 def of_version(package: str, version: str, patches: list[Any]) -> dict[str, Any]:

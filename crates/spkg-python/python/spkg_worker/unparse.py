@@ -10,6 +10,8 @@ import ast
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from spkg_worker.quoting import Run, quoted
+
 # How tightly an expression binds. A place in the grammar asks for at least some level, and an
 # expression that binds more loosely is put in parentheses.
 WALRUS, YIELD, ANY, OR, AND, NOT, COMPARISON, BIT_OR = range(8)
@@ -48,7 +50,6 @@ _COMPARISONS: dict[type, str] = {
     ast.In: "in",
     ast.NotIn: "not in",
 }
-_QUOTES = ("'", '"', '"""', "'''")
 
 
 def _enclosed(text: str, own_level: int, wanted_level: int) -> str:
@@ -78,7 +79,7 @@ class Printer:
     def Constant(self, node: ast.Constant, level: int) -> str:
         value = node.value
         if isinstance(value, str):
-            return _string_without_backslashes(value) if self.inside_f_string else repr(value)
+            return quoted([Run(value, True)]) if self.inside_f_string else repr(value)
         if isinstance(value, (float, complex)):
             return repr(value).replace("inf", "1e309")
         return "..." if value is ... else repr(value)
@@ -213,16 +214,9 @@ class Printer:
     def JoinedStr(self, node: ast.JoinedStr, level: int) -> str:
         pieces = [(_f_string_piece(part), isinstance(part, ast.Constant)) for part in node.values]
         if self.inside_f_string:
-            return "f" + _string_without_backslashes("".join(piece for piece, _ in pieces))
-        body = ""
-        quotes: Sequence[str] = _QUOTES
-        for piece, is_literal in pieces:
-            escaped = _escaped(piece, keep="" if is_literal else "\n\t")
-            piece, quotes = _fit_quotes(piece, escaped, quotes)
-            body += piece
-            if not quotes:
-                return "f'''" + "".join(repr('"' + text)[2:-1] for text, _ in pieces) + "'''"
-        return f"f{quotes[0]}{body}{quotes[0]}"
+            return "f" + quoted([Run("".join(text for text, _ in pieces), True)])
+        # A line break or tab in a field is left as it is, since a field can hold no backslash.
+        return "f" + quoted([Run(text, is_in_field=not literal) for text, literal in pieces])
 
 
 _METHODS: dict[type, Any] = {
@@ -247,33 +241,3 @@ def _f_string_piece(node: Any, in_format: bool = False) -> str:
     if node.format_spec:
         text += ":" + _f_string_piece(node.format_spec, in_format=True)
     return "{" + text + "}"
-
-
-def _escaped(text: str, keep: str) -> str:
-    if text.isprintable():
-        return text.replace("\\", "\\\\")
-    return "".join(
-        letter
-        if letter in keep or (letter.isprintable() and letter != "\\")
-        else letter.encode("unicode_escape").decode("ascii")
-        for letter in text
-    )
-
-
-def _fit_quotes(raw: str, escaped: str, allowed: Sequence[str]) -> tuple[str, Sequence[str]]:
-    """The text to put between quotes, and those of the `allowed` quotes that suit it, best first."""
-    shortest = 3 if "\n" in escaped else 1
-    usable = [quote for quote in allowed if len(quote) >= shortest and quote not in escaped]
-    if not usable:
-        literal = repr(raw)
-        return literal[1:-1], [quote for quote in allowed if quote[0] == literal[0]][:1]
-    last = escaped[-1:]
-    clear = [quote for quote in usable if quote[0] != last]
-    if not clear:
-        return escaped[:-1] + "\\" + last, usable
-    return escaped, clear + [quote for quote in usable if quote[0] == last]
-
-
-def _string_without_backslashes(value: str) -> str:
-    body, quotes = _fit_quotes(value, _escaped(value, keep="\n\t"), _QUOTES)
-    return quotes[0] + body + quotes[0]

@@ -1,10 +1,11 @@
-//! Answers what recipe code asks about specs, versions, targets and compilers.
+//! Answers what recipe code asks about specs, versions, targets and the machine.
 //!
 //! The rules live once, in Rust. Python's `Spec`, `Version` and `Target` hold only text, and put
 //! their questions here. A spec is named by its text, or by `/hash` if it is concrete.
 
 mod compilers;
 mod facts;
+mod system;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -297,8 +298,12 @@ impl<'a> SpecServices<'a> {
 impl Services for SpecServices<'_> {
     fn answer(&mut self, question: &str, arguments: Value) -> Result<Value, String> {
         let tagged = json!({ "question": question, "arguments": arguments });
-        let question = serde_json::from_value(tagged).map_err(|error| error.to_string())?;
-        self.dispatch(question).map_err(|error| error.to_string())
+        let answer = match Question::deserialize(&tagged) {
+            Ok(question) => self.dispatch(question),
+            Err(error) => system::Question::deserialize(&tagged)
+                .map_or_else(|_| Err(error.into()), system::answer),
+        };
+        answer.map_err(|error| error.to_string())
     }
 }
 

@@ -1,4 +1,5 @@
-//! Tests of recipes, the index and the worker.
+//! Tests of the worker and the package API.
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod build;
+mod layers;

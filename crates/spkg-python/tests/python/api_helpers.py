@@ -1,13 +1,16 @@
 """Checks of the helpers in `spack.package`. tests/it/build/helpers.rs runs each in a worker."""
 
+import ast
 import contextlib
 import os
+import re
 import traceback
 from pathlib import Path
 
 import spack.package as api
 from spack import settings
 from spack.package import EnvironmentModifications, Spec, Version, ver
+from spkg_worker.unparse import Printer
 
 
 def run(name):
@@ -77,9 +80,34 @@ def filtering():
     with raises(FileNotFoundError):
         api.filter_file("a", "b", "absent")
 
-    write("script", "sed 's@a@b@'\ns@c@d@g\n")
+    write("script", "sed -e 's@a@b@' -e \"s@it's@x@1@p\" me@s@x\r\ns@c@@g\n")
     api.change_sed_delimiter("@", ";", "script")
-    assert Path("script").read_text() == "sed 's;a;b;g'\ns;c;d;g\n"
+    assert Path("script").read_bytes() == b"sed -e 's;a;b;' -e \"s;it's;x@1;p\" me@s@x\r\ns;c;;g\n"
+
+
+def urls():
+    examples = """
+        x.org/zlib-{1.3.1}.tar.gz x.org/jpeg{9e}.zip x.org/hdf5-{1.14.3}/hdf5-{1.14.3}-src.tar.bz2
+        x.org/boost_{1_85_0}.tar.gz x.org/lme4_{2.0-1}.tar.gz x.org/org.Hs.db_{3.8}.tar.gz
+        x.org/tool-{2.1}-Linux-x86_64.sh x.org/a_b-{1.0}-py3-none-any.whl x.org/v{2.4}/tool.zip
+        github.com/a/b2/archive/v{2.0.0-dev3}.tar.gz x.org/r2/archive.tar.gz?ref=v{1.5}
+        sourceforge.net/p/files/p-{0.9}.tgz/download x.org/get.php?filename=tool_v{6.5}_ab1.tgz
+        x2.org/{2}.zip
+    """
+    for example in examples.split():
+        url = "https://" + re.sub("[{}]", "", example)
+        assert api.substitute_version_in_url(url, "7") == "https://" + re.sub("{.*?}", "7", example)
+    assert api.substitute_version_in_url("https://x.org/a/b.zip", "7") == "https://x.org/a/b.zip"
+
+
+def quoting():
+    spellings = {
+        """f"{a['k']}" """: """f"{a['k']}\"""",
+        r"""f"it's \"{a}\"\n" """: 'f"""it\'s "{a}"\\n"""',
+        """f'{a}"\\'"'""": "f'''{a}\"'\"'''",
+    }
+    for source, spelling in spellings.items():
+        assert Printer().text(ast.parse(source).body[0].value) == spelling, source
 
 
 def copying():
@@ -179,7 +207,7 @@ def sourcing():
 
 def shebangs():
     settings.current = settings.Settings(sbang="/store/bin/sbang")
-    long = "#!/" + "x" * 200
+    long = "#!/" + "x" * 300
     write("short", "#!/bin/sh\n")
     write("lua", f"{long}/lua\nprint()\n")
     assert not api.filter_shebang("short")

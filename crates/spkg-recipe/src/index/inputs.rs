@@ -4,10 +4,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use nix::sched::sched_getaffinity;
+use nix::sys::utsname::uname;
+use nix::unistd::{Pid, getegid, geteuid, getgroups};
 use serde::{Deserialize, Serialize};
 
 use super::Context;
-use super::stamp::{Stamp, digest, digest_of_path};
+use super::stamp::{Stamp, digest, digest_of_path, status_of_path};
 
 const WORKER: &str = env!("SPKG_PYTHON_FINGERPRINT");
 
@@ -17,8 +20,12 @@ pub(super) type Reported = (Kind, String, Option<String>);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Kind {
-    /// A file or a folder, which may be absent.
+    /// The content of a file or a folder, which may be absent.
     File,
+    /// The metadata of one.
+    Status,
+    /// A fact about this machine or this process. See [`machine_fact`].
+    Machine,
     /// An environment variable, which may be unset.
     Variable,
     /// Where `PATH` has a program, if anywhere.
@@ -44,7 +51,8 @@ pub(super) struct Input {
 impl Input {
     pub(super) fn new((kind, name, value): Reported, context: &Context) -> Self {
         let state = match kind {
-            Kind::File | Kind::Program => value,
+            Kind::File | Kind::Status | Kind::Program => value,
+            Kind::Machine => machine_fact(&name, context),
             Kind::Variable => value.map(|text| digest(text.as_bytes())),
             Kind::Date => Some(quarter_hour()),
             Kind::Repositories => Some(context.layout()),
@@ -81,6 +89,8 @@ impl Input {
     pub(super) fn looks_unchanged(&self, context: &Context) -> bool {
         match self.kind {
             Kind::File => self.stamp.matches(self.name.as_ref()),
+            Kind::Status => self.state == Some(status_of_path(self.name.as_ref())),
+            Kind::Machine => self.state == machine_fact(&self.name, context),
             Kind::Variable => {
                 let value = context.settings.variables.get(&self.name);
                 self.state == value.map(|text| digest(text.as_bytes()))
@@ -107,6 +117,22 @@ impl Input {
         }
         Some(input)
     }
+}
+
+/// A digest of the fact that `watching.py` calls `name`.
+fn machine_fact(name: &str, context: &Context) -> Option<String> {
+    let fact = match name {
+        "name" => format!("{:?}", uname().ok()?.nodename()),
+        "kernel" => uname()
+            .map(|it| format!("{:?}", [it.release(), it.version()]))
+            .ok()?,
+        "user" => format!("{:?}", (geteuid(), getegid(), getgroups())),
+        "directory" => format!("{:?}", std::env::current_dir().ok()?),
+        "processors" => format!("{:?}", sched_getaffinity(Pid::from_raw(0))),
+        // The names of all variables. Each value that was read is an input of its own.
+        _ => format!("{:?}", context.settings.variables.keys()),
+    };
+    Some(digest(fact.as_bytes()))
 }
 
 /// In every time zone, the date changes as a quarter of an hour begins.

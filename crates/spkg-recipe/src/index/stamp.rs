@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -59,7 +60,7 @@ pub(crate) fn digest(content: &[u8]) -> String {
     data_encoding::HEXLOWER.encode(&Sha256::digest(content))
 }
 
-/// The digest of a file's bytes or of a folder's names, as `inputs.py` computes it.
+/// The digest of a file's bytes or of a folder's names, as `watching.py` computes it.
 pub(crate) fn digest_of_path(path: &Path) -> Option<String> {
     if path.is_file() {
         return Some(digest(&std::fs::read(path).ok()?));
@@ -68,6 +69,23 @@ pub(crate) fn digest_of_path(path: &Path) -> Option<String> {
     let mut names: Vec<_> = entries.map(|entry| entry.file_name().into_vec()).collect();
     names.sort();
     Some(digest(&names.join(&0)))
+}
+
+/// A file's metadata and the target of its link, as `watching.py` spells them. A folder's times are
+/// left out, since they change with whatever is put into it.
+pub(crate) fn status_of_path(path: &Path) -> String {
+    let target = std::fs::read_link(path).unwrap_or_default();
+    let target = target.display();
+    let Ok(found) = path.metadata() else {
+        return target.to_string();
+    };
+    let nanoseconds = i128::from(found.mtime()) * 1_000_000_000 + i128::from(found.mtime_nsec());
+    let (size, written) = match found.is_file() {
+        true => (found.len(), nanoseconds),
+        false => (0, 0),
+    };
+    let (mode, user, group) = (found.mode(), found.uid(), found.gid());
+    format!("{target} {mode} {user} {group} {size} {written}")
 }
 
 /// A short name for a path and what else sets an index apart.

@@ -1,9 +1,11 @@
 //! Whether the programs and libraries of a prefix find what they need through their own RPATHs.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use spkg_elf::Elf;
+
 use crate::Result;
-use crate::elf::{Elf, Text};
 use crate::files::walk;
 use crate::prefix::METADATA;
 
@@ -47,14 +49,9 @@ pub fn check_libraries(prefix: &Path, allowed: &[String]) -> Result<Vec<Unresolv
 }
 
 fn check(elf: &Elf, path: &Path, file: &Path, allowed: &[String]) -> Option<Unresolved> {
-    let text = |text: &Text| text.value.to_string_lossy().into_owned();
+    let text = |text: &OsStr| text.to_string_lossy().into_owned();
     let origin = path.parent()?.to_string_lossy();
-    let search = elf
-        .runpath
-        .as_ref()
-        .or(elf.rpath.as_ref())
-        .map(text)
-        .unwrap_or_default();
+    let search = text(elf.search_path().unwrap_or_default());
     let folders = search.split(':').filter(|folder| !folder.is_empty());
     let (folders, relative_rpaths): (Vec<_>, Vec<_>) = folders
         .map(|folder| {
@@ -82,7 +79,7 @@ fn check(elf: &Elf, path: &Path, file: &Path, allowed: &[String]) -> Option<Unre
     let libraries: Vec<_> = elf
         .needed
         .iter()
-        .map(text)
+        .map(|name| text(name))
         .filter(|name| !resolves(name))
         .collect();
     let is_wrong = !libraries.is_empty() || !relative_rpaths.is_empty();

@@ -7,7 +7,8 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from typing import Any, NamedTuple
 
-from spkg_worker.channel import ask
+from spack.util import sourcing
+from spkg_runtime.channel import ask
 
 _SYSTEM_PREFIXES = ("/", "/usr", "/usr/local")
 SYSTEM_DIRS = frozenset(
@@ -180,15 +181,17 @@ class EnvironmentModifications:
     @staticmethod
     def from_sourcing_file(filename: str, *arguments: str, **options: Any) -> Any:
         """The changes that a shell script makes when it is sourced."""
-        from spack.util import sourcing  # It builds on this module.
-
-        return sourcing.changes_made_by(filename, *arguments, **options)
+        return _recorded(sourcing.changes_made_by(filename, *arguments, **options))
 
     @staticmethod
     def from_environment_diff(
         before: Mapping[str, str], after: Mapping[str, str], clean: bool = False
     ) -> Any:
         """Changes that turn one environment into another, extending lists where they can."""
-        from spack.util import sourcing
+        return _recorded(sourcing.difference(before, after, clean))
 
-        return sourcing.difference(before, after, clean)
+
+def _recorded(steps: Iterable[sourcing.Step]) -> EnvironmentModifications:
+    changes = EnvironmentModifications()
+    changes.extend(Change(*step, separator=":") for step in steps)
+    return changes

@@ -16,7 +16,7 @@ from spack.error import SpackError
 from spack.settings import get_effective_jobs
 from spack.util.environment import EnvironmentModifications
 from spack.util.files import is_exe
-from spkg_worker import inputs
+from spkg_runtime import inputs
 
 Environment = Union[Mapping[str, str], EnvironmentModifications, None]
 SearchPath = Union[str, Iterable[object], None]
@@ -215,7 +215,8 @@ def which_string(*names: str, path: SearchPath = None, required: bool = False) -
     for name in map(os.fspath, names):
         here = [os.getcwd()] if name.startswith(".") else []
         candidates = (os.path.join(folder, name.removeprefix("./")) for folder in here + folders)
-        found = next(filter(is_exe, candidates), None)
+        with inputs.paused() if path is None else contextlib.nullcontext():
+            found = next(filter(is_exe, candidates), None)
         if path is None:
             inputs.note(("program", name), found)
         if found:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
-import subprocess
+from typing import Any
 
 from spack.error import SpackError
-from spack.util.sourcing import environment_after
+from spkg_runtime.channel import Refusal, ask
 
 _CHANGES_ENVIRONMENT = ("load", "unload", "swap", "purge", "use", "unuse")
 
@@ -17,36 +16,28 @@ class ModuleLoadError(SpackError):
     """An external's module does not exist, or refused to load."""
 
 
+def _ask_module_system(question: str, **arguments: Any) -> Any:
+    # A value that is not text cannot cross the pipe, and stays as it is.
+    before = {n: v for n, v in os.environ.items() if not re.search("[\udc80-\udcff]", n + v)}
+    try:
+        answer = ask(question, variables=before, **arguments)
+    except Refusal as refusal:
+        raise ModuleLoadError(str(refusal)) from None
+    for name in before.keys() - answer["variables"].keys():
+        del os.environ[name]
+    os.environ.update(answer["variables"])
+    return answer["output"]
+
+
 def module(*args: str) -> str | None:
     """Runs `module ARGS`. A subcommand such as `load` acts on this process; others return text."""
-    setup = '[ -r "$MODULESHOME/init/bash" ] && source "$MODULESHOME/init/bash"; '
-    command = setup + shlex.join(["module", *args])
-    if args[0] not in _CHANGES_ENVIRONMENT:
-        shown = subprocess.run(["/bin/bash", "-c", f"{command} 2>&1"], stdout=subprocess.PIPE)
-        return os.fsdecode(shown.stdout)
-    variables = environment_after(command + "; true")
-    os.environ.clear()
-    os.environ.update(variables)
-    return None
+    output = _ask_module_system("module", arguments=args)
+    return None if args[0] in _CHANGES_ENVIRONMENT else str(output)
 
 
-def _is_loaded(name: str) -> bool:
-    loaded = os.environ.get("LOADEDMODULES", "").split(":")
-    return any(f"{entry}/".startswith(f"{name}/") for entry in loaded)
-
-
-def load_module(name: str) -> None:
-    """Loads a module in this process, after unloading those it conflicts with."""
-    if _is_loaded(name):
-        return
-    for rival in re.findall(r"^\s*conflict\s+(\S+)", module("show", name) or "", re.MULTILINE):
-        module("unload", rival)
-    before = os.environ.get("LOADEDMODULES")
-    module("load", name)
-    if os.environ.get("LOADEDMODULES") == before:
-        raise ModuleLoadError(
-            f"cannot load the module `{name}`", f"check that `module load {name}` works"
-        )
+def load_modules(names: list[str]) -> None:
+    """Makes modules take effect in this process, after unloading those they conflict with."""
+    _ask_module_system("load_modules", names=names)
 
 
 def get_path_args_from_module_line(line: str) -> list[str]:

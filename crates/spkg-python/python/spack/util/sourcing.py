@@ -6,9 +6,10 @@ import os
 import re
 import shlex
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from spack.util.environment import EnvironmentModifications
+#: A method of `EnvironmentModifications`, the name of a variable, and a value.
+Step = tuple[str, str, str]
 
 #: Bookkeeping of the shell and of module systems, which must not reach another session.
 _PRIVATE = re.compile(
@@ -17,7 +18,7 @@ _PRIVATE = re.compile(
 )
 
 
-def environment_after(
+def _environment_after(
     commands: str, env: Mapping[str, str] | None = None, shell: str = "/bin/bash"
 ) -> dict[str, str]:
     """The environment that shell commands leave. Fails if the last of them does."""
@@ -38,7 +39,7 @@ def changes_made_by(
     exclude: Iterable[str] = (),
     include: Iterable[str] = (),
     clean: bool = False,
-) -> EnvironmentModifications:
+) -> Iterator[Step]:
     """Sources a script. `exclude` and `include` are patterns of names; the latter wins."""
     if not os.path.isfile(filename):
         raise RuntimeError(f"cannot source {filename}: there is no such file")
@@ -50,7 +51,7 @@ def changes_made_by(
     # Recipes pass several words in one argument, so those are left for the shell to split.
     source = " ".join([source_command, shlex.quote(os.fspath(filename)), *arguments])
     before, after = (
-        {n: v for n, v in environment_after(commands, env, shell).items() if matters(n)}
+        {n: v for n, v in _environment_after(commands, env, shell).items() if matters(n)}
         for commands in (":", source)
     )
     return difference(before, after, clean)
@@ -58,39 +59,35 @@ def changes_made_by(
 
 def difference(
     before: Mapping[str, str], after: Mapping[str, str], clean: bool = False
-) -> EnvironmentModifications:
+) -> Iterator[Step]:
     """Changes that lead from `before` to `after`. With `clean`, lists lose repeated items."""
-    changes = EnvironmentModifications()
     for name in sorted({*before, *after}):
         old, new = before.get(name), after.get(name)
         if new is None:
-            changes.unset(name)
+            yield "unset", name, ""
         elif new == old:
             continue
         elif "PATH" in name or ":" in new:
-            _edit_list(changes, name, old or "", new, clean)
+            yield from _edit_list(name, old or "", new, clean)
         else:
-            changes.set(name, new)
-    return changes
+            yield "set", name, new
 
 
-def _edit_list(
-    changes: EnvironmentModifications, name: str, old: str, new: str, clean: bool
-) -> None:
+def _edit_list(name: str, old: str, new: str, clean: bool) -> Iterator[Step]:
     """Records only the items that came and went, so the change suits any starting value."""
     if "://" in new:  # An address, which tidying as a path would damage.
-        changes.set(name, new)
+        yield "set", name, new
         return
     had, has = ([item for item in text.split(":") if item] for text in (old, new))
     if clean:
         has = list(dict.fromkeys(has))
     for item in dict.fromkeys(had):
         if item not in has:
-            changes.remove_path(name, item)
+            yield "remove_path", name, item
     # What follows the last old item was appended; any other new item counts as prepended.
     end = max((index + 1 for index, item in enumerate(has) if item in had), default=len(has))
     for item in reversed(has[:end]):
         if item not in had:
-            changes.prepend_path(name, item)
+            yield "prepend_path", name, item
     for item in has[end:]:
-        changes.append_path(name, item)
+        yield "append_path", name, item

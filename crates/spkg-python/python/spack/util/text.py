@@ -5,16 +5,14 @@ from __future__ import annotations
 import os
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Union
 
 from spack import settings, tty
 from spack.util.files import Path
+from spkg_runtime.channel import Refusal, ask
 
 Replacement = Union[str, Callable[["re.Match[str]"], str]]
-
-#: The longest first line that every kernel honours.
-_SHEBANG_LIMIT = 127
 
 
 def _expander(template: str) -> Callable[[re.Match[str]], str]:
@@ -96,14 +94,35 @@ class FileFilter:
 
 
 def change_sed_delimiter(old_delim: str, new_delim: str, *filenames: Path) -> None:
-    """Respells sed's `s` commands, quoted or alone on a line, with another delimiter."""
-    mark = re.escape(old_delim)
-    for quote in "'\"":
-        inside = rf"(?:\\{quote}|[^{quote}{mark}])*", rf"(?:\\{quote}|[^{quote}])*"
-        pattern = rf"{quote}s{mark}({inside[0]}){mark}({inside[1]}){mark}[gIp]?{quote}"
-        filter_file(pattern, new_delim.join([f"{quote}s", r"\1", r"\2", f"g{quote}"]), *filenames)
-    alone = rf"^s{mark}([^{mark}]*){mark}(.*){mark}[gIp]$"
-    filter_file(alone, new_delim.join(["s", r"\1", r"\2", "g"]), *filenames)
+    """Respells sed's `s` commands, quoted or alone on a line, with another delimiter.
+
+    Recipes use this when paths hold the old one. So a further one in a replacement stays as it is.
+    """
+
+    def respelled(script: str) -> str:
+        command, *fields = script.split(old_delim)
+        if command != "s" or len(fields) < 3 or fields[-1].strip() not in ("", "g", "I", "p"):
+            return script
+        pattern, *replacement, flags = fields
+        return new_delim.join([command, pattern, old_delim.join(replacement), flags])
+
+    def in_line(line: re.Match[str]) -> str:
+        return respelled("".join(map(respelled, _cut_at_quoted(line[0], f"s{old_delim}"))))
+
+    filter_file(f"^.*s{re.escape(old_delim)}.*", in_line, *filenames)
+
+
+def _cut_at_quoted(line: str, start: str) -> Iterator[str]:
+    """All of `line` in pieces. What a pair of quotes holds is one piece if it begins with `start`."""
+    begin, quote = 0, ""
+    for index, letter in enumerate(line):
+        if not quote and letter in "'\"" and line.startswith(start, index + 1):
+            yield line[begin : index + 1]
+            begin, quote = index + 1, letter
+        elif letter == quote and line[index - 1] != "\\":
+            yield line[begin:index]
+            begin, quote = index, ""
+    yield line[begin:]
 
 
 def sbang_install_path() -> str:
@@ -117,23 +136,7 @@ def sbang_shebang_line() -> str:
 
 def filter_shebang(path: Path) -> bool:
     """Hands a script with too long a `#!` line to sbang, and tells whether it did."""
-    with open(path, "rb") as file:
-        first = file.readline(4096)
-        relay = os.fsencode(sbang_shebang_line()) + b"\n"
-        words = first[2:].split()
-        if (
-            not first.startswith(b"#!")
-            or len(first) <= _SHEBANG_LIMIT
-            or first == relay
-            or not words
-        ):
-            return False
-        rest = file.read()
-    # On the second line, `#!` is a comment only in languages that take `#` for one.
-    language = os.path.basename(words[0])
-    if language in (b"lua", b"luajit", b"node"):
-        first = (b"//" if language == b"node" else b"--") + first[1:]
-    elif language == b"php":
-        first = b"<?php " + first + b" ?>"
-    _rewrite(path, relay + first + rest)
-    return True
+    try:
+        return bool(ask("shorten_shebang", path=os.path.realpath(path), sbang=sbang_install_path()))
+    except Refusal as refusal:
+        raise OSError(str(refusal)) from None

@@ -39,6 +39,8 @@ python_tests!(
     versions,
     requests,
     filtering,
+    urls,
+    quoting,
     copying,
     searching,
     file_lists,

@@ -65,8 +65,10 @@ fn what_an_outdated_index_would_have_said_is_never_printed() {
 #[test]
 fn a_warm_index_needs_no_python() {
     let context = TestContext::new();
-    // Starting a program copies the environment, which is no reason to depend on all of it.
-    context.recipe("app", "import os\ndict(os.environ)\nversion('1')");
+    // `platform` looks at the host's name and starts programs, but tells only of the processor.
+    let recipe =
+        "import os, platform\nplatform.machine()\nos.path.realpath(__file__)\nversion('1')";
+    context.recipe("app", recipe);
     context.ok("list");
     for arguments in ["spec app", "list", "versions app", "providers"] {
         let outcome = without_python(&context, arguments);
@@ -92,6 +94,56 @@ fn a_recipe_that_looks_for_a_program_depends_on_the_outcome_and_not_on_path() {
     assert_eq!(without_python(&context, "versions app").stdout.trim(), "1");
     context.write_program("bin/fabric", "");
     assert_eq!(words(&context, "versions app"), ["2"]);
+}
+
+#[test]
+fn a_file_counts_however_a_recipe_looks_at_it() {
+    let context = TestContext::new();
+    let flag = format!("{:?}", context.path("flag"));
+    let tests = [
+        ("a", "pathlib.Path(FLAG).is_file()"),
+        ("b", "os.access(FLAG, os.R_OK)"),
+        ("c", "os.path.lexists(FLAG)"),
+        ("d", "glob.glob(FLAG)"),
+        ("e", "is_exe(FLAG)"),
+        ("f", "shutil.which(FLAG)"),
+        ("g", "which(FLAG)"),
+    ];
+    for (name, test) in tests {
+        let test = test.replace("FLAG", &flag);
+        let body = format!("import glob, os, pathlib, shutil\nversion('2' if {test} else '1')");
+        context.recipe(name, &body);
+    }
+    let versions = || tests.map(|(name, _)| words(&context, &format!("versions {name}")));
+    assert_eq!(versions(), [["1"]; 7]);
+    context.write_program("flag", "");
+    assert_eq!(versions(), [["2"]; 7]);
+    assert_eq!(without_python(&context, "list").status, Some(0));
+}
+
+#[test]
+fn the_current_folder_a_copy_of_the_environment_and_a_program_count() {
+    let context = TestContext::new();
+    let tool = format!("Executable({:?})(output=str)", context.path("tool"));
+    context
+        .recipe("here", "import os\nversion(os.getcwd()[-1])")
+        .recipe("copy", "import os\nversion(dict(os.environ).get('V', '1'))")
+        .recipe("runs", &format!("version({tool}.strip())"))
+        .write_program("tool", "echo 1")
+        .write("1/file", "")
+        .write("2/file", "");
+    let versions = |context: &TestContext, folder| {
+        ["here", "copy", "runs"].map(|name| {
+            let mut command = context.command(&format!("versions {name}"));
+            let outcome = context.outcome(command.current_dir(context.path(folder)));
+            outcome.stdout.trim().to_owned()
+        })
+    };
+    assert_eq!(versions(&context, "1"), ["1", "1", "1"]);
+    context.write_program("tool", "echo  2");
+    assert_eq!(versions(&context, "2"), ["2", "1", "2"]);
+    let context = context.with_variable("V", "2");
+    assert_eq!(versions(&context, "2"), ["2", "2", "2"]);
 }
 
 #[test]
@@ -188,6 +240,13 @@ fn a_damaged_index_is_made_again() {
         fs_err::write(path, &bytes[..bytes.len() / 2]).unwrap();
     }
     assert_eq!(words(&context, "versions app"), ["1"]);
+}
+
+#[test]
+fn a_recipe_with_two_kinds_of_checkout_is_refused() {
+    let context = TestContext::new();
+    context.recipe("app", "git = 'a'\nsvn = 'b'\nversion('1')");
+    assert_has(&context.fails("spec app"), "sets both `git` and `svn`");
 }
 
 #[test]

@@ -11,7 +11,7 @@ from __future__ import annotations
 import functools
 import re
 
-from spkg_worker import importer
+from spkg_runtime import repositories
 
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 _COMPILER = r"%\s*[A-Za-z_][\w.-]*(?:\s*@\s*[=\w.:-]*(?:\s*,\s*[=\w.:-]+)*)?"
@@ -24,7 +24,7 @@ def in_current_syntax(text: str, file: str) -> str:
     """A spec that stands in `file`, spelled so that today's grammar gives it the intended sense."""
     if not _MAY_DIFFER.search(text):
         return text
-    repository = importer.loaded_files.get(file)
+    repository = repositories.loaded_files.get(file)
     if not repository or not repository.is_legacy:
         return text
     # Until 1.0 every package had a C compiler, and was said to be built by that.

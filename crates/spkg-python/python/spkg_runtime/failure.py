@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from spkg_worker import importer
+from spkg_runtime import repositories
 
 
 def describe_failure(error: BaseException) -> dict[str, Any]:
@@ -16,10 +16,10 @@ def describe_failure(error: BaseException) -> dict[str, Any]:
     trace = [
         {"file": frame.filename, "line": frame.lineno, "function": frame.name, "text": frame.line}
         for frame in frames
-        if frame.filename in importer.loaded_files
+        if frame.filename in repositories.loaded_files
     ]
     message = str(error)
-    if isinstance(error, SyntaxError) and error.filename in importer.loaded_files:
+    if isinstance(error, SyntaxError) and error.filename in repositories.loaded_files:
         message = error.msg
         text = (error.text or "").strip()
         trace.append({"file": error.filename, "line": error.lineno, "function": "", "text": text})

@@ -38,7 +38,7 @@ class Detectable:
 
 def by_path(packages: list[str], path_hints: Iterable[str] | None = None) -> dict[str, list[Any]]:
     """The installations of each package that has any, in `path_hints` or the usual places."""
-    from spkg_worker.detect import Search
+    from spack.detection.search import Search  # Only detection needs it.
 
     hints = None if path_hints is None else list(path_hints)
     found = {name.rpartition(".")[2]: Search(name).run(hints) for name in packages}

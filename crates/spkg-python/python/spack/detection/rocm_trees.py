@@ -6,12 +6,14 @@ cannot detect components that are only headers or CMake files.
 
 from __future__ import annotations
 
-import functools
 import glob
 import os
 import re
 import shutil
 import subprocess
+from typing import Any
+
+from spkg_runtime.channel import ask
 
 TAG = "rocm"
 
@@ -35,7 +37,7 @@ def trees(hints: list[str] | None) -> list[str]:
     """The whole ROCm installations among `hints`, or else in their usual places."""
     usual = [os.environ.get("ROCM_PATH", ""), *sorted(glob.glob("/opt/rocm*"))]
     real = (os.path.realpath(root) for root in (usual if hints is None else hints) if root)
-    return [root for root in dict.fromkeys(real) if _release_of_tree(root)]
+    return [root for root in dict.fromkeys(real) if (_tree_around(root) or {}).get("root") == root]
 
 
 def prefixes_in(tree: str) -> list[str]:
@@ -44,13 +46,9 @@ def prefixes_in(tree: str) -> list[str]:
 
 def release_of(path: str) -> str | None:
     """The release of the tree that holds `path`, or of the Debian package that installed it."""
-    folder = os.path.realpath(path)
-    while folder != os.sep:
-        folder = os.path.dirname(folder)
-        release = _release_of_tree(folder)
-        if release:
-            return release
-    return _release_in_debian(os.path.realpath(path))
+    real = os.path.realpath(path)
+    tree = _tree_around(real)
+    return str(tree["release"]) if tree else _release_in_debian(real)
 
 
 def release_by_traces(package: str, prefix: str) -> str | None:
@@ -62,13 +60,9 @@ def release_by_traces(package: str, prefix: str) -> str | None:
     return None
 
 
-@functools.cache
-def _release_of_tree(root: str) -> str | None:
-    try:
-        with open(os.path.join(root, ".info", "version"), errors="replace") as stream:
-            return _leading_release(stream.read())
-    except OSError:
-        return None
+def _tree_around(path: str) -> Any:
+    """The `root` and `release` of the ROCm installation that holds `path`, or None."""
+    return ask("rocm_tree", path=path)
 
 
 def _release_in_debian(path: str) -> str | None:
@@ -76,14 +70,10 @@ def _release_in_debian(path: str) -> str | None:
         return None
     owner = re.split("[:,] ", _dpkg_query("--search", path))[0]
     version = owner and _dpkg_query("--show", "--showformat=${Version}", owner)
-    return _leading_release(version.rpartition(":")[2])
+    release = re.match(r"\d+\.\d+\.\d+", version.rpartition(":")[2])
+    return release[0] if release else None
 
 
 def _dpkg_query(*arguments: str) -> str:
     command = ["dpkg-query", *arguments]
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout
-
-
-def _leading_release(text: str) -> str | None:
-    found = re.match(r"\s*(\d+\.\d+\.\d+)", text)
-    return found[1] if found else None

@@ -5,9 +5,10 @@ from __future__ import annotations
 import functools
 import glob
 import os
-import struct
 import sys
 from collections.abc import Iterable
+
+from spack.util.elf import ElfParsingError, get_elf_compat
 
 _LOADER_CONFIGURATION = "/etc/ld.so.conf"
 _LOADER_DEFAULTS = ("/lib64", "/usr/lib64", "/lib", "/usr/lib")
@@ -49,14 +50,11 @@ def is_foreign(path: str) -> bool:
     return kind is not None and kind != _elf_kind(sys.executable)
 
 
-def _elf_kind(path: str) -> tuple[bytes, ...] | None:
-    """The word size, byte order and processor of an ELF file."""
+def _elf_kind(path: str) -> tuple[bool, bool, int] | None:
     try:
-        with open(path, "rb") as stream:
-            magic, *kind = struct.unpack("4s2s12x2s", stream.read(20))
-    except (OSError, struct.error):
+        return get_elf_compat(path)
+    except (OSError, ElfParsingError):
         return None
-    return tuple(kind) if magic == b"\x7fELF" else None
 
 
 def _from_variable(name: str) -> list[str]:
