@@ -79,6 +79,22 @@ impl Recipe {
         &self.variants[start..end]
     }
 
+    /// What the recipe may ask of other packages: by a dependency, a requirement, or the condition
+    /// of a variant's value.
+    pub fn imposed_specs(&self) -> impl Iterator<Item = &Spec> {
+        let values = self.variants.iter().flat_map(|variant| &variant.values);
+        let conditions = values.filter_map(|value| match &value.condition {
+            ValueCondition::When(when) => Some(&**when),
+            _ => None,
+        });
+        let required = self.requirements.iter().flat_map(|it| &it.specs);
+        let edges = required.chain(conditions).flat_map(|it| &it.dependencies);
+        let needed = self.dependencies.iter().map(|it| &it.spec);
+        needed
+            .chain(edges.map(|edge| &edge.spec))
+            .flat_map(Spec::nodes)
+    }
+
     pub fn has_tag(&self, tag: &str) -> bool {
         self.tags.iter().any(|own| own == tag)
     }

@@ -273,6 +273,21 @@ impl Recipes {
         self.entry(name)?.dependency_names()
     }
 
+    /// The packages that may give the `variant` of `package` this value, or with none, any value.
+    /// It reads no recipe, and may name some that do not.
+    pub fn setters(
+        &self,
+        package: &str,
+        variant: &str,
+        value: Option<&str>,
+    ) -> Result<Vec<Name>, Error> {
+        let mut names = Vec::new();
+        for index in &self.indexes {
+            names.extend(index.setters((package, variant, value))?.cloned());
+        }
+        Ok(names)
+    }
+
     /// The recipe of a node: that of its own namespace if there is one, else that of its name.
     pub fn of_node(&self, node: &Node) -> Result<Arc<Recipe>, Error> {
         self.get(&self.name_for(node))

@@ -1,10 +1,11 @@
 //! The file that holds one repository's index.
 //!
 //! It starts with a signature and the length of the [`Head`], then has the head, then the parts of
-//! each recipe. All is postcard. The signature holds a fingerprint of the code that wrote the file,
+//! each recipe, all in postcard, and last the table of setters. The signature holds a fingerprint of the code that wrote the file,
 //! which serves as the format's version. Files are read with `pread` and replaced by renaming, so
 //! a reader is never disturbed.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 use std::ops::Range;
@@ -17,6 +18,7 @@ use spkg_host::AtomicFile;
 use spkg_spec::Name;
 
 use super::inputs::Input;
+use super::setters::Setting;
 use super::stamp::Stamp;
 
 const SIGNATURE: &[u8] = concat!("spkg index ", env!("SPKG_INDEX_FINGERPRINT"), "\n").as_bytes();
@@ -32,6 +34,8 @@ pub(super) struct Head {
     pub(super) rows: Vec<Row>,
     pub(super) inputs: Vec<Input>,
     pub(super) tables: Tables,
+    /// Where the table of setters lies, counted from the end of the head.
+    pub(super) setters: Range<u64>,
 }
 
 /// A folder among the packages.
@@ -70,6 +74,7 @@ pub(crate) struct Facts {
     pub(super) provides: Vec<Name>,
     pub(super) tags: Vec<Name>,
     pub(super) patches: Vec<Name>,
+    pub(super) settings: Vec<Setting>,
 }
 
 /// The recipes that mention a name, in sorted lists.
@@ -114,7 +119,7 @@ impl Row {
 
 /// A stretch of the body of a new index.
 pub(super) enum Stretch<'a> {
-    New(&'a [u8]),
+    New(Cow<'a, [u8]>),
     /// From the body of the index before it.
     Kept(&'a IndexFile, Range<u64>),
 }

@@ -226,6 +226,7 @@ fn note_names(facts: &mut Facts, recipe: &Recipe) {
         .filter_map(|each| each.spec.name.clone())
         .collect();
     facts.tags.clone_from(&recipe.tags);
+    facts.settings = super::setters::settings_of(recipe);
     for names in [&mut facts.patches, &mut facts.provides] {
         names.sort();
         names.dedup();

@@ -10,12 +10,13 @@ mod load;
 mod merge;
 mod refresh;
 mod scan;
+mod setters;
 pub(crate) mod stamp;
 mod stored;
 mod variants;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use nix::sys::stat::fstat;
 use serde::de::DeserializeOwned;
@@ -51,6 +52,8 @@ pub(crate) struct Index {
     file: Arc<IndexFile>,
     /// The check that no recipe was edited, unless the file is known to be up to date.
     scan: Option<Scan>,
+    /// The table of setters, read when it is first searched.
+    setters: OnceLock<Option<Vec<u8>>>,
 }
 
 impl Index {
@@ -64,6 +67,7 @@ impl Index {
             file: refresh::refresh(&path, context, position)?,
             path,
             scan: None,
+            setters: OnceLock::new(),
         })
     }
 
@@ -85,6 +89,7 @@ impl Index {
             )),
             file: Arc::clone(&file),
             path,
+            setters: OnceLock::new(),
         })
     }
 
@@ -108,6 +113,19 @@ impl Index {
 
     pub(crate) fn tables(&self) -> &Tables {
         &self.file.head.tables
+    }
+
+    /// The recipes that may give a package's variant a value, or with none, any value.
+    pub(crate) fn setters(
+        &self,
+        setting: (&str, &str, Option<&str>),
+    ) -> Result<impl Iterator<Item = &Name>, Error> {
+        let head = &self.file.head;
+        let read = || self.file.read(head.setters.clone()).ok();
+        let table = self.setters.get_or_init(read).as_deref();
+        let table = table.ok_or_else(|| Error::DamagedIndex(self.path.clone()))?;
+        let rows = setters::rows_that_set(table, setting);
+        Ok(rows.filter_map(|row| Some(&head.rows.get(row)?.name)))
     }
 
     pub(crate) fn entry(&self, name: &str) -> Option<Entry<'_>> {

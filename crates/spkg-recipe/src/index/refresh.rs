@@ -13,7 +13,7 @@ use super::inputs::Input;
 use super::load::{self, Loaded};
 use super::scan::Scan;
 use super::stamp::{Stamp, digest_of_path};
-use super::{Context, recipe_file};
+use super::{Context, recipe_file, setters};
 use crate::{Error, Repository};
 
 /// A row of the new index, with its encoded parts.
@@ -28,7 +28,7 @@ impl Draft<'_> {
         Self {
             row: row.clone(),
             facts: Facts::default(),
-            parts: Stretch::New(&[]),
+            parts: Stretch::New(Vec::new().into()),
         }
     }
 }
@@ -192,7 +192,7 @@ fn adopt<'a>(
     Draft {
         row,
         facts: loaded.facts.clone(),
-        parts: Stretch::New(&loaded.parts),
+        parts: Stretch::New(loaded.parts.as_slice().into()),
     }
 }
 
@@ -215,6 +215,7 @@ fn assemble<'a>(
         .collect();
     inputs.retain(|id, _| used.contains(id));
 
+    let setters = setters::table(drafts.iter().map(|draft| draft.facts.settings.as_slice()));
     let (mut rows, mut body, mut tables) = (Vec::new(), Vec::new(), Tables::default());
     let mut start = 0;
     for Draft { row, facts, parts } in drafts {
@@ -223,12 +224,15 @@ fn assemble<'a>(
         start += parts.len();
         body.push(parts);
     }
+    let end = start + setters.len() as u64;
+    body.push(Stretch::New(setters.into()));
     (
         Head {
             folder_stamp,
             rows,
             inputs: inputs.into_values().collect(),
             tables,
+            setters: start..end,
         },
         body,
     )
