@@ -194,7 +194,7 @@ impl Recipes {
         self
     }
 
-    fn context<'a>(&'a self, progress: &'a (dyn Fn(Progress) + Sync)) -> Context<'a> {
+    pub(crate) fn context<'a>(&'a self, progress: &'a (dyn Fn(Progress) + Sync)) -> Context<'a> {
         Context {
             settings: &self.settings,
             repositories: &self.repositories,
@@ -283,7 +283,7 @@ impl Recipes {
     ) -> Result<Vec<Name>, Error> {
         let mut names = Vec::new();
         for index in &self.indexes {
-            names.extend(index.setters((package, variant, value))?.cloned());
+            names.extend(index.setters((package, variant, value), self)?.cloned());
         }
         Ok(names)
     }
@@ -401,7 +401,9 @@ impl Recipes {
                 "" => self.offers(position, package),
                 _ => repository.namespace == namespace,
             })
-            .find_map(|(position, _)| Some((position, self.indexes[position].entry(package)?)))
+            .find_map(|(position, _)| {
+                Some((position, self.indexes[position].entry(package, self)?))
+            })
     }
 
     /// Whether the repository at `position` has a say on a package that is asked for by name alone.

@@ -103,7 +103,7 @@ def urls():
 def quoting():
     spellings = {
         """f"{a['k']}" """: """f"{a['k']}\"""",
-        r"""f"it's \"{a}\"\n" """: 'f"""it\'s "{a}"\\n"""',
+        r"""f"it's \"{a}\"\n" """: "f'''it's \"{a}\"\\n'''",
         """f'{a}"\\'"'""": "f'''{a}\"'\"'''",
     }
     for source, spelling in spellings.items():

@@ -1,9 +1,9 @@
 //! The file that holds one repository's index.
 //!
 //! It starts with a signature and the length of the [`Head`], then has the head, then the parts of
-//! each recipe, all in postcard, and last the table of setters. The signature holds a fingerprint of the code that wrote the file,
-//! which serves as the format's version. Files are read with `pread` and replaced by renaming, so
-//! a reader is never disturbed.
+//! each recipe, all in postcard, and last the table of setters. Each of these ends in a checksum.
+//! The signature holds a fingerprint of the code that wrote the file, which serves as the format's
+//! version. Files are read with `pread` and replaced by renaming, so a reader is never disturbed.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -12,9 +12,10 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
-use spkg_host::AtomicFile;
+use spkg_host::{AtomicFile, seal, unseal};
 use spkg_spec::Name;
 
 use super::inputs::Input;
@@ -141,7 +142,7 @@ pub(super) struct IndexFile {
 }
 
 impl IndexFile {
-    /// `None` if the file is missing, incomplete, or from another build of spkg.
+    /// `None` if the file is missing, damaged, or from another build of spkg.
     pub(super) fn open(path: &Path) -> Option<Self> {
         let file = std::fs::File::open(path).ok()?;
         let mut preamble = [0; PREAMBLE];
@@ -152,7 +153,7 @@ impl IndexFile {
         if file.metadata().ok()?.len() != body.end {
             return None;
         }
-        let head = read_range(&file, PREAMBLE as u64..start).ok()?;
+        let head = unseal(read_range(&file, PREAMBLE as u64..start).ok()?)?;
         Some(Self {
             head: postcard::from_bytes(&head).ok()?,
             file,
@@ -162,7 +163,7 @@ impl IndexFile {
 
     /// Replaces the file at `path`.
     pub(super) fn write(path: &Path, head: &Head, body: &[Stretch]) -> io::Result<()> {
-        let head = postcard::to_stdvec(head).map_err(io::Error::other)?;
+        let head = seal(postcard::to_stdvec(head).map_err(io::Error::other)?);
         let lengths = [head.len() as u64, body.iter().map(Stretch::len).sum()];
         let mut file = BufWriter::with_capacity(WRITE_BUFFER, AtomicFile::create(path)?);
         for piece in [
@@ -181,7 +182,33 @@ impl IndexFile {
         file.into_inner()?.rename()
     }
 
-    pub(super) fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
+    /// The row of a recipe.
+    pub(super) fn row(&self, name: &str) -> Option<&Row> {
+        let rows = &self.head.rows;
+        let first = rows.partition_point(|row| row.name.as_str() < name);
+        let mut namesakes = rows[first..].iter().take_while(|row| row.name == name);
+        namesakes.find(|row| row.has_recipe())
+    }
+
+    /// `None` if the part is damaged.
+    pub(super) fn decode<T: DeserializeOwned>(&self, row: &Row, part: Part) -> Option<T> {
+        postcard::from_bytes(&self.checked(row.range_of(part))?).ok()
+    }
+
+    /// Whether all parts of a recipe are as they were written.
+    pub(super) fn is_sound(&self, row: &Row) -> bool {
+        use Part::{Dependencies, Details, Facts, Recipe, Source};
+        [Facts, Dependencies, Recipe, Details, Source]
+            .iter()
+            .all(|part| self.checked(row.range_of(*part)).is_some())
+    }
+
+    /// A piece of the body without its checksum, or `None` if it is damaged.
+    pub(super) fn checked(&self, range: Range<u64>) -> Option<Vec<u8>> {
+        unseal(self.read(range).ok()?)
+    }
+
+    fn read(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
         if range.end > self.body.end - self.body.start {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }

@@ -259,6 +259,7 @@ fn concatenate(
         postcard::to_stdvec(recipe)?,
         postcard::to_stdvec(details)?,
         postcard::to_stdvec(source)?,
-    ];
+    ]
+    .map(spkg_host::seal);
     Ok((parts.concat(), parts.map(|part| part.len() as u32)))
 }

@@ -24,12 +24,13 @@ use spkg_spec::{DepTypes, Name};
 
 pub(crate) use format::{Facts, Tables};
 use format::{IndexFile, Part, Row};
+use refresh::{Health, refresh};
 use scan::Scan;
 use stamp::Stamp;
 pub(crate) use stored::{Condition, HashSource, Piece};
 
 use crate::python::LazyLauncher;
-use crate::{Details, Error, Failure, Progress, Recipe, Repository, Settings, bundled};
+use crate::{Details, Error, Failure, Progress, Recipe, Recipes, Repository, Settings, bundled};
 
 /// What an index depends on, besides its repository's files.
 pub(crate) struct Context<'a> {
@@ -48,12 +49,16 @@ impl Context<'_> {
 }
 
 pub(crate) struct Index {
+    /// Of its repository, among those in use.
+    position: usize,
     path: PathBuf,
     file: Arc<IndexFile>,
     /// The check that no recipe was edited, unless the file is known to be up to date.
     scan: Option<Scan>,
-    /// The table of setters, read when it is first searched.
-    setters: OnceLock<Option<Vec<u8>>>,
+    /// The table of setters and the file that it numbers the rows of, once it has been searched.
+    setters: OnceLock<(Arc<IndexFile>, Vec<u8>)>,
+    /// The file that replaced this one, once a part of it proved damaged.
+    repaired: OnceLock<Arc<IndexFile>>,
 }
 
 impl Index {
@@ -64,10 +69,12 @@ impl Index {
         }
         let path = location(&context.repositories[position], context);
         Ok(Self {
-            file: refresh::refresh(&path, context, position)?,
+            file: refresh(&path, context, position, Health::Presumed)?,
             path,
             scan: None,
+            position,
             setters: OnceLock::new(),
+            repaired: OnceLock::new(),
         })
     }
 
@@ -89,7 +96,9 @@ impl Index {
             )),
             file: Arc::clone(&file),
             path,
+            position,
             setters: OnceLock::new(),
+            repaired: OnceLock::new(),
         })
     }
 
@@ -119,27 +128,56 @@ impl Index {
     pub(crate) fn setters(
         &self,
         setting: (&str, &str, Option<&str>),
+        recipes: &Recipes,
     ) -> Result<impl Iterator<Item = &Name>, Error> {
-        let head = &self.file.head;
-        let read = || self.file.read(head.setters.clone()).ok();
-        let table = self.setters.get_or_init(read).as_deref();
-        let table = table.ok_or_else(|| Error::DamagedIndex(self.path.clone()))?;
+        let read = |file: &Arc<IndexFile>| {
+            Some((Arc::clone(file), file.checked(file.head.setters.clone())?))
+        };
+        let (file, table) = match self.setters.get() {
+            Some(known) => known,
+            None => {
+                let found = self.read(recipes, read)?;
+                self.setters.get_or_init(|| found)
+            }
+        };
         let rows = setters::rows_that_set(table, setting);
-        Ok(rows.filter_map(|row| Some(&head.rows.get(row)?.name)))
+        Ok(rows.filter_map(|row| Some(&file.head.rows.get(row)?.name)))
     }
 
-    pub(crate) fn entry(&self, name: &str) -> Option<Entry<'_>> {
-        let rows = &self.file.head.rows;
-        let first = rows.partition_point(|row| row.name.as_str() < name);
-        let mut namesakes = rows[first..].iter().take_while(|row| row.name == name);
-        let row = namesakes.find(|row| row.has_recipe())?;
-        Some(Entry { index: self, row })
+    pub(crate) fn entry<'a>(&'a self, name: &str, recipes: &'a Recipes) -> Option<Entry<'a>> {
+        Some(Entry {
+            recipes,
+            index: self,
+            row: self.file.row(name)?,
+        })
+    }
+
+    /// Gives what `read` finds in the file. If it finds damage, the damaged recipes are loaded
+    /// again, and it is given the file that results.
+    fn read<T>(
+        &self,
+        recipes: &Recipes,
+        read: impl Fn(&Arc<IndexFile>) -> Option<T>,
+    ) -> Result<T, Error> {
+        if let Some(found) = read(&self.file) {
+            return Ok(found);
+        }
+        let repaired = match self.repaired.get() {
+            Some(file) => file,
+            None => {
+                let context = recipes.context(&|_| ());
+                let file = refresh(&self.path, &context, self.position, Health::Damaged)?;
+                self.repaired.get_or_init(|| file)
+            }
+        };
+        read(repaired).ok_or_else(|| Error::DamagedIndex(self.path.clone()))
     }
 }
 
 /// One recipe in an index.
 #[derive(Clone, Copy)]
 pub(crate) struct Entry<'a> {
+    recipes: &'a Recipes,
     index: &'a Index,
     row: &'a Row,
 }
@@ -205,8 +243,15 @@ impl Entry<'_> {
     }
 
     fn decode<T: DeserializeOwned>(self, part: Part) -> Result<T, Error> {
-        let bytes = self.index.file.read(self.row.range_of(part))?;
-        postcard::from_bytes(&bytes).map_err(|_| Error::DamagedIndex(self.index.path.clone()))
+        self.index.read(self.recipes, |file| {
+            let is_first = Arc::ptr_eq(file, &self.index.file);
+            let row = if is_first {
+                self.row
+            } else {
+                file.row(&self.row.name)?
+            };
+            file.decode(row, part)
+        })
     }
 }
 

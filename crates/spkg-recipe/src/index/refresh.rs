@@ -43,10 +43,20 @@ struct Previous {
     inputs: BTreeMap<u64, Input>,
 }
 
+/// What is known about the state of the file that is to be replaced.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Health {
+    /// Parts are kept without a look. Any damage stays with them, for a reader to find.
+    Presumed,
+    /// A reader has found damage, so every part is checked.
+    Damaged,
+}
+
 pub(super) fn refresh(
     path: &Path,
     context: &Context,
     position: usize,
+    health: Health,
 ) -> Result<Arc<IndexFile>, Error> {
     let repository = &context.repositories[position];
     let _turn = wait_for_turn(path).map_err(Error::Cache)?;
@@ -57,9 +67,13 @@ pub(super) fn refresh(
         .map(|file| Previous::examine(file, repository, context));
     let previous = previous.transpose()?.unwrap_or_default();
 
+    let is_sound = |draft: &Draft| match (&draft.parts, health) {
+        (Stretch::Kept(file, _), Health::Damaged) => file.is_sound(&draft.row),
+        _ => true,
+    };
     let (mut drafts, mut stale) = (Vec::new(), Vec::new());
     for row in list_folders(repository)? {
-        match previous.keep(&row, repository, started) {
+        match previous.keep(&row, repository, started).filter(is_sound) {
             Some(draft) => drafts.push(draft),
             None => stale.push(row),
         }
@@ -72,7 +86,8 @@ pub(super) fn refresh(
 
     let folder_stamp = Stamp::settled(&repository.packages, started);
     let (head, body) = assemble(drafts, inputs, folder_stamp, repository);
-    if let Some(old) = old.filter(|old| loaded.is_empty() && is_same(&old.head, &head)) {
+    let may_stay = loaded.is_empty() && health == Health::Presumed;
+    if let Some(old) = old.filter(|old| may_stay && is_same(&old.head, &head)) {
         return Ok(old);
     }
     IndexFile::write(path, &head, &body).map_err(Error::Cache)?;
@@ -150,8 +165,7 @@ impl Previous {
             return is_absent.then(|| Draft::without_recipe(listed));
         };
         let index = self.file.as_deref()?;
-        let facts = index.read(old.range_of(Part::Facts)).ok()?;
-        let facts: Facts = postcard::from_bytes(&facts).ok()?;
+        let facts: Facts = index.decode(old, Part::Facts)?;
         let mut row = old.clone();
         if *is_suspect {
             if Stamp::ABSENT.matches(&file()) {
@@ -216,6 +230,7 @@ fn assemble<'a>(
     inputs.retain(|id, _| used.contains(id));
 
     let setters = setters::table(drafts.iter().map(|draft| draft.facts.settings.as_slice()));
+    let setters = spkg_host::seal(setters);
     let (mut rows, mut body, mut tables) = (Vec::new(), Vec::new(), Tables::default());
     let mut start = 0;
     for Draft { row, facts, parts } in drafts {

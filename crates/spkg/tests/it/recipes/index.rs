@@ -242,6 +242,50 @@ fn a_damaged_index_is_made_again() {
     assert_eq!(words(&context, "versions app"), ["1"]);
 }
 
+/// Overwrites `old` with `new` wherever a file in spkg's cache has it, and counts those files.
+fn damage(context: &TestContext, old: &str, new: &str) -> usize {
+    let mut folders = vec![context.path("home/.cache/spkg")];
+    let mut count = 0;
+    while let Some(folder) = folders.pop() {
+        for path in fs_err::read_dir(folder)
+            .unwrap()
+            .map(|it| it.unwrap().path())
+        {
+            let Ok(mut bytes) = fs_err::read(&path) else {
+                folders.push(path);
+                continue;
+            };
+            let places = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(old.as_bytes()));
+            let places: Vec<_> = places.collect();
+            for at in &places {
+                bytes[*at..][..new.len()].copy_from_slice(new.as_bytes());
+            }
+            if !places.is_empty() {
+                fs_err::write(path, bytes).unwrap();
+                count += 1;
+            }
+        }
+    }
+    count
+}
+
+#[test]
+fn damage_that_still_makes_sense_is_not_believed() {
+    let context = TestContext::new();
+    context.recipe("sound", "version('7.7.7.7')");
+    settle(&context);
+    // The first is in a recipe's part of the index, and the second in the head.
+    for (old, new) in [("7.7.7.7", "7.7.7.8"), ("sound", "pound")] {
+        assert!(damage(&context, old, new) > 0);
+        assert_eq!(solved(&context, "sound"), ["sound@7.7.7.7"]);
+        assert_eq!(without_python(&context, "spec sound").status, Some(0));
+    }
+    // This is in the worker's source and in its compiled code.
+    assert!(damage(&context, "has_runtime_rules", "has_runtime_mules") >= 2);
+    context.recipe("sound", "version('8')");
+    assert_eq!(solved(&context, "sound"), ["sound@8"]);
+}
+
 #[test]
 fn a_recipe_with_two_kinds_of_checkout_is_refused() {
     let context = TestContext::new();
