@@ -88,8 +88,10 @@ impl Image<'_> {
         }
         let grown_table = self.segment_table.len() + self.machine.segment_size();
         let mut tail = self.empty_tail(&slot)?;
-        if matches!(slot, Slot::InMovedTable) {
-            tail.push(self.segment_table.clone(), &vec![0; grown_table]);
+        match slot {
+            Slot::InMovedTable => tail.push(self.segment_table.clone(), &vec![0; grown_table]),
+            // Of two segments that start together, llvm-strip keeps only the first one's alignment.
+            _ => tail.content.resize(ALIGNMENT, 0),
         }
         let mut edits = Vec::new();
         for Replacement { old, content } in replacements {
