@@ -92,3 +92,44 @@ fn dropping_conflicts_keeps_a_request_solvable() {
         );
     }
 }
+
+#[test]
+fn a_long_refusal_cites_only_what_it_needs() {
+    const LENGTH: usize = 120;
+    // Each package has a shortcut to the next but one, so there are many proofs to choose from.
+    let mut text = String::from("A long chain.\n");
+    for at in 0..LENGTH {
+        text += &format!("[recipe p{at}]\nversion 1 2\n");
+        for next in (at + 1..=LENGTH).take(2) {
+            text += &format!("depends_on p{next}@1 | when @1\n");
+        }
+    }
+    text += &format!("[recipe p{LENGTH}]\nversion 1 2\nconflicts @1\n[request]\np0@1\n");
+    let defaults = settings::load(Vec::new()).unwrap();
+    let solve = |text: &str| {
+        let scenario = Scenario::parse(text, Path::new("chain"), &defaults).unwrap();
+        World::new(&scenario, &defaults)
+            .unwrap()
+            .solve()
+            .unwrap()
+            .err()
+    };
+    let sources = solve(&text).unwrap().sources;
+    assert!(sources.len() > LENGTH / 2);
+    let keeping = |kept: &[String]| {
+        let lines = (1..).zip(text.lines()).map(|(number, line)| {
+            let is_fact = line.starts_with("depends_on") || line.starts_with("conflicts");
+            if is_fact && !kept.contains(&format!("chain:{number}")) {
+                ""
+            } else {
+                line
+            }
+        });
+        lines.collect::<Vec<_>>().join("\n")
+    };
+    assert!(solve(&keeping(&sources)).is_some());
+    for (at, source) in sources.iter().enumerate() {
+        let others = [&sources[..at], &sources[at + 1..]].concat();
+        assert!(solve(&keeping(&others)).is_none(), "{source} is needless");
+    }
+}

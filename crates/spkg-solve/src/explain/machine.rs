@@ -1,10 +1,45 @@
 //! Words for targets and externals that this machine cannot use. The solver never sees those.
 
-use spkg_spec::{ConcreteSpec, TargetRange};
+use spkg_spec::{ConcreteSpec, Spec, TargetRange};
 
 use super::reasons::Wording;
 use super::{Reason, label};
+use crate::Problem;
+use crate::encode::Fact;
+use crate::solve::Mode;
 use crate::targets::ranked_targets;
+
+/// The advice to build for other machines too, if that has a solution.
+pub(super) fn hint(
+    problem: &Problem<'_>,
+    requests: &[Spec],
+    facts: &[&Fact<'_>],
+) -> Option<String> {
+    let is_foreign = |spec: &Spec| {
+        let (host, range) = (&problem.host.target, spec.arch.target.as_ref());
+        range.is_some_and(|range| range.named_targets().any(|it| !host.can_run(&it)))
+    };
+    let required = problem.packages.all.require.iter().flat_map(|it| &it.specs);
+    let in_facts = facts.iter().any(|fact| match fact {
+        Fact::Request(part) => is_foreign(part.spec),
+        Fact::Rule(_, rule) => rule.members.iter().any(is_foreign),
+        Fact::Compilers(..) | Fact::Unbuildable { .. } => required.clone().any(is_foreign),
+        _ => false,
+    });
+    if !in_facts || !problem.concretizer.host_compatible {
+        return None;
+    }
+    let mut concretizer = problem.concretizer.clone();
+    concretizer.host_compatible = false;
+    let anywhere = Problem {
+        concretizer: &concretizer,
+        ..*problem
+    };
+    anywhere.solve_as(requests, Mode::Silent).ok()?;
+    Some(
+        "to build for another machine, set `concretizer:targets:host_compatible: false`".to_owned(),
+    )
+}
 
 impl Wording<'_, '_> {
     /// Why no node can have a target in `range`, if none can.
@@ -20,10 +55,10 @@ impl Wording<'_, '_> {
             .chain([host])
             .any(|it| range.contains(it));
         let is_generic = range.named_targets().all(|it| it.is_generic());
-        Some(if concretizer.host_compatible && !runs_here {
-            format!("this machine is {host}, and cannot run code for {range}")
-        } else if concretizer.generic_targets && !is_generic {
+        Some(if concretizer.generic_targets && !is_generic {
             format!("{range} is not generic, as `concretizer:targets:granularity` demands")
+        } else if concretizer.host_compatible && !runs_here {
+            format!("this machine is {host}, and cannot run code for {range}")
         } else {
             format!("this machine is {host}, and only a root can ask for {range}")
         })

@@ -25,6 +25,11 @@ impl<'a> Wording<'_, 'a> {
             return Vec::new();
         }
         let mut shut = self.shut_by_request(name, ways);
+        if shut.is_empty() && self.is_asked_in_particular(name) && !self.helps_build(name) {
+            return vec![Reason::new(format!(
+                "{root} must depend on {name}, directly or through what it links to or runs"
+            ))];
+        }
         let has_obstacle = self.facts.iter().any(|it| self.is_obstacle(it, name, ways));
         if shut.is_empty() && has_obstacle {
             let is_conditional = |way: &Way<'a>| !way.1.when.is_empty();

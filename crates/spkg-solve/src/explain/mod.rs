@@ -206,7 +206,9 @@ pub(crate) fn refusal(
         reasons: reasons::word(problem, requests, &shown, mode),
         sources: sources::of(problem, facts),
         hints: match mode {
-            Mode::Explained => hints::checked(problem, requests, &involved, facts),
+            Mode::Explained => (machine::hint(problem, requests, facts).into_iter())
+                .chain(hints::checked(problem, requests, &involved, facts))
+                .collect(),
             _ => Vec::new(),
         },
         ..Refusal::of(involved.iter().map(|&at| &requests[at]))
