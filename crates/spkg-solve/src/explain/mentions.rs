@@ -19,17 +19,14 @@ impl<'a> Wording<'_, 'a> {
                 "{first} and {second} would both provide {provided}, and a graph has one provider of it"
             ))];
         }
-        // Then it is in the graph, and the other lines say why not as it was asked for.
-        let names_it = |fact: &&Fact<'_>| matches!(fact, Fact::Dependency(_, it) if it.spec.name_or_empty() == name);
-        if self.facts.iter().any(names_it) && self.is_asked_in_particular(name) {
-            return Vec::new();
+        if !self.is_out_of_reach(name, ways) {
+            // A line that leads to it says as much.
+            let text = format!(
+                "{root} must depend on {name}, directly or through what it links to or runs"
+            );
+            return Vec::from_iter((!self.is_depended_on(name)).then(|| Reason::new(text)));
         }
         let mut shut = self.shut_by_request(name, ways);
-        if shut.is_empty() && self.is_asked_in_particular(name) && !self.helps_build(name) {
-            return vec![Reason::new(format!(
-                "{root} must depend on {name}, directly or through what it links to or runs"
-            ))];
-        }
         let has_obstacle = self.facts.iter().any(|it| self.is_obstacle(it, name, ways));
         if shut.is_empty() && has_obstacle {
             let is_conditional = |way: &Way<'a>| !way.1.when.is_empty();
@@ -69,11 +66,9 @@ impl<'a> Wording<'_, 'a> {
             Fact::Needed { name, ways, .. } => Some((*name, &ways[..])),
             _ => None,
         });
-        // Otherwise the dispute is over what the dependency should be like.
-        let is_out_of_reach = |(name, ways): (&str, &[Way<'a>])| {
-            !self.shut_by_request(name, ways).is_empty() || !self.is_asked_in_particular(name)
-        };
-        if !missing.clone().any(is_out_of_reach) {
+        let is_summed_up =
+            |(name, ways)| self.rival_of(name).is_some() || self.is_out_of_reach(name, ways);
+        if missing.clone().next().is_none() || !missing.clone().all(is_summed_up) {
             return;
         }
         groups.retain_mut(|group| {
@@ -85,6 +80,20 @@ impl<'a> Wording<'_, 'a> {
             });
             !group.is_empty()
         });
+    }
+
+    /// Whether the facts show that no way leads to `name`. Otherwise they show that it cannot be as
+    /// it was asked for, or cannot be there along with another `^` dependency.
+    fn is_out_of_reach(&self, name: &str, ways: &[Way<'a>]) -> bool {
+        let is_another =
+            |fact: &&Fact<'_>| matches!(fact, Fact::Needed { name: it, .. } if *it != name);
+        let is_shut = !self.shut_by_request(name, ways).is_empty() && !self.is_depended_on(name);
+        !self.facts.iter().any(is_another) && (is_shut || !self.is_asked_in_particular(name))
+    }
+
+    fn is_depended_on(&self, name: &str) -> bool {
+        let names_it = |fact: &&Fact<'_>| matches!(fact, Fact::Dependency(_, it) if it.spec.name_or_empty() == name);
+        self.facts.iter().any(names_it)
     }
 
     /// Whether the fact restricts `name` itself, a virtual that it provides, or the condition of a
