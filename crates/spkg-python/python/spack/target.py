@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from typing import Any, NamedTuple
 
@@ -138,7 +137,9 @@ def host_platform() -> Platform:
 
 def kernel_version() -> Version:
     """The running kernel's version, without the distribution's suffix."""
-    return Version(re.split(r"[^\d.]", os.uname().release)[0].rstrip("."))
+    import platform  # Few recipes ask, and every worker imports this module.
+
+    return Version(re.split(r"[^\d.]", platform.release())[0].rstrip("."))
 
 
 def microarchitecture_flags_from_target(target: Target, compiler: Any) -> str:

@@ -196,7 +196,6 @@ def _watch_machine() -> None:
 
     revealing = [
         (os, "uname", ("name", "kernel")),
-        (os, "getcwd getcwdb", ("directory",)),
         (os, "getuid geteuid getgid getegid getgroups getlogin", ("user",)),
         (os, "cpu_count sched_getaffinity", ("processors",)),
         (platform, "node", ("name",)),
@@ -206,6 +205,18 @@ def _watch_machine() -> None:
     for module, functions, facts in revealing:
         for name in filter(functools.partial(hasattr, module), functions.split()):
             _watch(module, name, lambda *_, facts=facts, **__: _note_facts(*facts))
+    _watch(os, "getcwd", _note_directory)
+    _watch(os, "getcwdb", _note_directory)
+
+
+def _note_directory() -> None:
+    """Many recipes use the folder only to spell the `file://` address of a manual download.
+
+    A fetch asks the recipe for that anew. If it counted, Python would have to start after any `cd`.
+    """
+    caller = sys._getframe(2).f_code
+    if not any(isinstance(it, str) and it.startswith("file:") for it in caller.co_consts):
+        _note_facts("directory")
 
 
 def note_use_of_date(code: CodeType, is_module: bool = True) -> None:

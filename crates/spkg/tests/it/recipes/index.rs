@@ -147,6 +147,18 @@ fn the_current_folder_a_copy_of_the_environment_and_a_program_count() {
 }
 
 #[test]
+fn a_manual_download_does_not_tie_the_index_to_a_folder() {
+    let context = TestContext::new();
+    let recipe = "import os\nurl = f'file://{os.getcwd()}/app-1.tgz'\nversion('1')";
+    context.recipe("app", recipe).write("elsewhere/file", "");
+    context.ok("list");
+    let mut command = context.command("list");
+    command.env("SPKG_PYTHON", "/nonexistent/python3");
+    let outcome = context.outcome(command.current_dir(context.path("elsewhere")));
+    assert_eq!(outcome.status, Some(0), "{outcome}");
+}
+
+#[test]
 fn recipes_that_come_and_go_are_seen() {
     let context = TestContext::new();
     context.recipe("one", "version('1')");
