@@ -82,7 +82,7 @@ def filtering():
 
     write("script", "sed -e 's@a@b@' -e \"s@it's@x@1@p\" me@s@x\r\ns@c@@g\n")
     api.change_sed_delimiter("@", ";", "script")
-    assert Path("script").read_bytes() == b"sed -e 's;a;b;' -e \"s;it's;x@1;p\" me@s@x\r\ns;c;;g\n"
+    assert Path("script").read_bytes() == b"sed -e 's;a;b;g' -e \"s;it's;x@1;g\" me@s@x\r\ns;c;;g\n"
 
 
 def urls():

@@ -97,14 +97,15 @@ def change_sed_delimiter(old_delim: str, new_delim: str, *filenames: Path) -> No
     """Respells sed's `s` commands, quoted or alone on a line, with another delimiter.
 
     Recipes use this when paths hold the old one. So a further one in a replacement stays as it is.
+    Each command becomes global, as recipes written for Spack expect.
     """
 
     def respelled(script: str) -> str:
         command, *fields = script.split(old_delim)
         if command != "s" or len(fields) < 3 or fields[-1].strip() not in ("", "g", "I", "p"):
             return script
-        pattern, *replacement, flags = fields
-        return new_delim.join([command, pattern, old_delim.join(replacement), flags])
+        pattern, *replacement, _flags = fields
+        return new_delim.join([command, pattern, old_delim.join(replacement), "g"])
 
     def in_line(line: re.Match[str]) -> str:
         return respelled("".join(map(respelled, _cut_at_quoted(line[0], f"s{old_delim}"))))
