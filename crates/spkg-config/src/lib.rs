@@ -25,7 +25,7 @@ pub use assignment::Assignment;
 pub use condition::holds;
 pub use config::{Config, MANIFEST, Request};
 pub use context::{Context, Machine, Outside, Remote};
-pub use edit::{Document, Position};
+pub use edit::{Document, Position, Transaction};
 pub use error::{Error, Remark, Result};
 pub use legacy::respelled;
 pub use paths::Paths;

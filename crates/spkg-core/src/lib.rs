@@ -8,15 +8,21 @@
 //! An operation that removes anything comes in two steps, so that the caller can ask in between.
 //! The first makes a plan. The second takes the lock, checks the plan again and applies it.
 
+pub mod builds;
 pub mod clean;
 pub mod compilers;
 pub mod concretize;
+mod consent;
 pub mod detect;
+pub mod develop;
+pub mod environments;
 mod error;
 pub mod externals;
 pub mod gc;
 mod hints;
+pub mod install;
 pub mod installed;
+pub mod jobs;
 pub mod keys;
 pub mod load;
 pub mod location;
@@ -31,13 +37,17 @@ mod report;
 pub mod repos;
 pub mod roots;
 pub mod settings;
+pub mod sources;
 pub mod targets;
 pub mod uninstall;
+pub mod update;
 pub mod verify;
+pub mod why;
 pub mod words;
 pub mod workspace;
 
 pub use error::{Context, Error, ErrorKind, Result, WithHint};
 pub use hints::hints_in;
 pub use report::{Level, Notice, Reporter};
+pub use workspace::serve_as_build_guard;
 pub use workspace::{EnvironmentChoice, Options, Workspace};

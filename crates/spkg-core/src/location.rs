@@ -52,12 +52,12 @@ pub fn locate(workspace: &Workspace, place: Place) -> Result<PathBuf> {
             let found = Selector::new(workspace)?.one_or_first(&query, first)?;
             workspace.store()?.installs()?.prefix(&found.spec)?
         }
-        Place::Stage(spec) => workspace.stages()?.path_of(&concrete(spec)?)?,
-        Place::Sources(spec) => sources(&concrete(spec)?, workspace)?,
+        Place::Stage(spec) => workspace.stages()?.path_of(&concrete(&spec)?)?,
+        Place::Sources(spec) => sources(&concrete(&spec)?, workspace)?,
         Place::Build(spec) => {
             let options = BuildOptions::default();
             let builder = workspace.builder(&options, Default::default(), 1)?;
-            builder.build_folder(&concrete(spec)?)?
+            builder.build_folder(&concrete(&spec)?)?
         }
     })
 }

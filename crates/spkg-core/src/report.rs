@@ -43,6 +43,12 @@ impl Notice {
 /// `()` is a reporter that ignores everything.
 pub trait Reporter: Send + Sync {
     fn notice(&self, notice: Notice);
+
+    /// Asks whether to go on in spite of a risk, such as sources that nothing vouches for. By
+    /// default there is nobody to ask, and the operation fails with that risk as its reason.
+    fn accepts(&self, _risk: &str) -> crate::Result<bool> {
+        Ok(false)
+    }
 }
 
 impl Reporter for () {

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use spkg_spec::{ConcreteSpec, Spec};
 use spkg_store::State;
 
+use crate::environments;
 use crate::installed::{Selector, specs_of};
 use crate::removal::{self, Plan};
 use crate::roots::{self, Standing, User};
@@ -151,11 +152,11 @@ fn remove_roots(named: &[ConcreteSpec], workspace: &Workspace) -> Result<()> {
         return Ok(());
     }
     let manifest = environment()?.manifest_path();
-    for spec in environment()?.remove(spkg_env::ROOTS, &queries)? {
+    let removal = environments::Removal::Matching(queries);
+    for spec in environments::remove_roots(workspace, spkg_env::ROOTS, &removal, true)? {
         workspace
             .reporter()
             .status(format_args!("Removed {spec} from {}", manifest.display()));
     }
-    environment()?.prune_lockfile()?;
-    workspace.keep_environment(environment()?)
+    Ok(())
 }

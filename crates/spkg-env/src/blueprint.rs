@@ -3,8 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use indexmap::IndexMap;
-use spkg_config::{Document, MANIFEST, Node, Origin, Position, Scope, yaml};
-use spkg_host::tree::{Links, copy_tree};
+use spkg_config::{Config, Document, MANIFEST, Node, Origin, Position, Scope, yaml};
+use spkg_host::tree::{Links, Walk, copy_tree};
 
 use crate::{DEFAULT_GROUP, Error, LOCKFILE, Lockfile, ROOTS, Result, STATE_FOLDER};
 
@@ -38,10 +38,8 @@ struct Content {
 
 impl Blueprint {
     /// Makes the environment. The manifest is written last, so a failure leaves none.
-    pub fn create(&self, folder: &Path) -> Result<()> {
-        if folder.join(MANIFEST).exists() || folder.join(LOCKFILE).exists() {
-            return Err(Error::Exists(folder.to_owned()));
-        }
+    pub fn create(&self, folder: &Path, config: &Config) -> Result<()> {
+        ensure_vacant(folder)?;
         let Content {
             mut manifest,
             copies,
@@ -63,13 +61,24 @@ impl Blueprint {
         for lockfile in &self.included_lockfiles {
             manifest.push(&["include"], &*lockfile.to_string_lossy(), Position::Last)?;
         }
+        spkg_host::create_shared_folder(folder)?;
+        let transaction = config.lock_environment(folder)?;
+        ensure_vacant(folder)?;
+        let mut lockfile = None;
         for (from, to) in copies {
-            copy_tree(&from, &folder.join(to), Links::Resolved)?;
+            match to == Path::new(LOCKFILE) {
+                true => lockfile = Some(fs_err::read(from)?),
+                false => copy_shared(&from, &folder.join(to))?,
+            }
         }
-        Ok(spkg_host::write_atomic(
-            folder.join(MANIFEST),
-            manifest.text(),
-        )?)
+        if let Some(bytes) = lockfile {
+            transaction.write(&folder.join(LOCKFILE), bytes)?;
+        }
+        let written = transaction.write(&folder.join(MANIFEST), manifest.text().into());
+        if written.is_err() {
+            transaction.undo()?;
+        }
+        Ok(written?)
     }
 
     fn empty(&self, folder: &Path) -> Result<Content> {
@@ -142,6 +151,33 @@ impl Blueprint {
         }
         Ok(Content { manifest, copies })
     }
+}
+
+fn ensure_vacant(folder: &Path) -> Result<()> {
+    match folder.join(MANIFEST).exists() || folder.join(LOCKFILE).exists() {
+        true => Err(Error::Exists(folder.to_owned())),
+        false => Ok(()),
+    }
+}
+
+/// A folder that was there before is the user's, and so is each file in it: none is replaced.
+fn copy_shared(from: &Path, to: &Path) -> Result<()> {
+    if to.symlink_metadata().is_ok() {
+        if from.is_dir() && to.is_dir() {
+            for entry in fs_err::read_dir(from)? {
+                let name = entry?.file_name();
+                copy_shared(&from.join(&name), &to.join(name))?;
+            }
+        } else if fs_err::read(from)? != fs_err::read(to)? {
+            let problem = format!("a copy of `{}` would replace this file", from.display());
+            let remark = Origin::new(to).remark(problem);
+            return Err(remark.hint("move it away, or choose another folder").into());
+        }
+        return Ok(());
+    }
+    spkg_host::create_shared_folder(to.parent().unwrap_or(to))?;
+    copy_tree(from, to, Links::Resolved)?;
+    Ok(Walk::of(to).try_for_each(|entry| spkg_host::share_with_group(&entry?.path))?)
 }
 
 /// The relative paths of includes, repositories and working copies, each with its keys.

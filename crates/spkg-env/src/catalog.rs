@@ -1,5 +1,6 @@
 //! Named environments, which live in `config:environments_root`.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use spkg_config::{Config, MANIFEST};
@@ -91,7 +92,12 @@ fn search(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) -> Result<()> {
     if depth > 0 && folder.join(MANIFEST).is_file() {
         found.push(folder.to_owned());
     } else if depth < MAX_DEPTH && folder.is_dir() {
-        for entry in fs_err::read_dir(folder)? {
+        let entries = match fs_err::read_dir(folder) {
+            // Another user's private folder is no reason not to list the rest.
+            Err(error) if depth > 0 && error.kind() == ErrorKind::PermissionDenied => return Ok(()),
+            entries => entries?,
+        };
+        for entry in entries {
             search(&entry?.path(), depth + 1, found)?;
         }
     }

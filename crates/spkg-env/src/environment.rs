@@ -1,12 +1,15 @@
 //! One environment.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use spkg_config::{Config, MANIFEST, Node, Section, Sourced};
+use spkg_config::{Config, MANIFEST, Node, Origin, Section, Sourced, Transaction};
+use spkg_spec::Spec;
 
 use crate::{
-    Catalog, DEFAULT_GROUP, Develop, Group, Included, Lockfile, Outline, Result, develop, groups,
+    Catalog, DEFAULT_GROUP, Develop, Group, Included, Lockfile, Outline, Result, Served, develop,
+    groups,
 };
 
 /// The file that records an environment's concrete specs.
@@ -22,18 +25,63 @@ pub struct Environment {
     groups: OnceLock<Vec<Group>>,
     lockfile: OnceLock<Lockfile>,
     outline: OnceLock<Outline>,
+    pub(crate) served: OnceLock<Served>,
+    /// The manifest and the lockfile when it was opened; `None` for a file that is missing.
+    identities: [Option<Identity>; 2],
 }
 
 impl Environment {
     /// The environment that `config` was loaded with, if any.
     pub fn active(config: Arc<Config>) -> Option<Self> {
-        Some(Self {
-            folder: config.environment()?.to_owned(),
+        Some(Self::open(config.environment()?.to_owned(), config))
+    }
+
+    fn open(folder: PathBuf, config: Arc<Config>) -> Self {
+        Self {
+            identities: identities(&folder),
+            folder,
             config,
             groups: OnceLock::new(),
             lockfile: OnceLock::new(),
             outline: OnceLock::new(),
+            served: OnceLock::new(),
+        }
+    }
+
+    /// The environment as it would be with these roots added. No file changes.
+    pub fn with_roots(&self, specs: &[Spec]) -> Result<Self> {
+        let item = |spec: &Spec| Node::text(spec.to_string(), &Origin::default());
+        let added: Vec<_> = specs.iter().map(item).collect();
+        Ok(Self {
+            groups: groups::read(&self.config, &added)?.into(),
+            ..Self::open(self.folder.clone(), self.config.clone())
         })
+    }
+
+    /// Waits until nobody else is changing it. Ask [`Self::is_stale`] afterwards.
+    pub fn lock(&self) -> Result<Transaction> {
+        Ok(self.config.lock_environment(&self.folder)?)
+    }
+
+    /// Whether the manifest or the lockfile has changed since it was opened.
+    pub fn is_stale(&self) -> bool {
+        identities(&self.folder) != self.identities
+    }
+
+    /// Whether the lockfile has changed since it was opened.
+    pub fn has_stale_lockfile(&self) -> bool {
+        let ([_, now], [_, then]) = (identities(&self.folder), self.identities);
+        now != then
+    }
+
+    /// Nothing that was worked out from one lockfile may take the place of a later one.
+    pub(crate) fn ensure_lockfile_unchanged(&self) -> Result<()> {
+        if !self.has_stale_lockfile() {
+            return Ok(());
+        }
+        let remark =
+            Origin::new(self.lockfile_path()).remark("another program has just changed it");
+        Err(remark.hint("run the command again").into())
     }
 
     /// Its absolute folder.
@@ -68,7 +116,7 @@ impl Environment {
 
     /// The groups of roots, each after those that it needs. The default group is first.
     pub fn groups(&self) -> Result<&[Group]> {
-        Ok(once(&self.groups, || groups::read(&self.config))?)
+        Ok(once(&self.groups, || groups::read(&self.config, &[]))?)
     }
 
     /// The configuration that a group is solved with.
@@ -164,13 +212,12 @@ impl Environment {
 
     /// Replaces the lockfile, unless it would stay the same. The roots are put in the manifest's
     /// order. This `Environment` does not see the change.
-    pub fn write_lockfile(&self, mut lockfile: Lockfile) -> Result<()> {
+    pub fn write_lockfile(&self, transaction: &Transaction, mut lockfile: Lockfile) -> Result<()> {
+        self.ensure_lockfile_unchanged()?;
         let groups = self.groups()?;
         lockfile.sort_like(groups);
         let grouped = groups.iter().any(|group| group.name != DEFAULT_GROUP);
-        lockfile.write(&self.lockfile_path(), grouped)?;
-        self.config.context().outside.files_changed();
-        Ok(())
+        Ok(transaction.write(&self.lockfile_path(), lockfile.to_json(grouped)?)?)
     }
 
     /// The merged `view` section; null where nothing is said, which means `true`.
@@ -179,7 +226,20 @@ impl Environment {
     }
 }
 
-fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+/// The inode, the size and the time of the last write. The time of the inode's last change is left
+/// out, because the store makes a hard link to each lockfile.
+type Identity = (u64, u64, i64, i64);
+
+fn identities(folder: &Path) -> [Option<Identity>; 2] {
+    [MANIFEST, LOCKFILE].map(|name| {
+        // Opening a file makes an NFS client ask the server, and not its own cache.
+        let file = std::fs::File::open(folder.join(name)).ok()?;
+        let it = file.metadata().ok()?;
+        Some((it.ino(), it.size(), it.mtime(), it.mtime_nsec()))
+    })
+}
+
+pub(crate) fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     if let Some(value) = cell.get() {
         return Ok(value);
     }

@@ -60,12 +60,15 @@ impl Group {
     }
 }
 
-pub(crate) fn read(config: &Config) -> Result<Vec<Group>> {
+/// The manifest's groups, as they would be with the items `added` to its `specs`.
+pub(crate) fn read<'a>(config: &'a Config, added: &'a [Node]) -> Result<Vec<Group>> {
     let mut lists = SpecLists::new(config)?;
     let mut groups = IndexMap::from([(DEFAULT_GROUP, Group::new(DEFAULT_GROUP, &Node::default()))]);
     for item in config
         .manifest()
         .map_or(&[][..], |manifest| manifest.get_items("specs"))
+        .iter()
+        .chain(added)
     {
         let name = item.get_str("group").unwrap_or(DEFAULT_GROUP);
         check_item(item, name, groups.contains_key(name))?;

@@ -5,12 +5,12 @@
 //! [`Lockfile`], and says with a [`GroupPlan`] what is left to solve.
 
 mod activation;
-mod backup;
 mod blueprint;
 mod catalog;
 mod develop;
 mod environment;
 mod error;
+mod generations;
 mod groups;
 mod lockfile;
 mod manifest;
@@ -19,12 +19,12 @@ mod spec_lists;
 mod views;
 
 pub use activation::{Activation, deactivated, script};
-pub use backup::Backup;
 pub use blueprint::Blueprint;
 pub use catalog::{Catalog, absolute_folder};
 pub use develop::Develop;
 pub use environment::{Environment, LOCKFILE, STATE_FOLDER};
 pub use error::{Error, Result};
+pub use generations::{Served, served_lockfile_in};
 pub use groups::{DEFAULT_GROUP, Group};
 pub use lockfile::{Change, Included, LockedRoot, Lockfile, Outline, OutlinedRoot};
 pub use manifest::ROOTS;

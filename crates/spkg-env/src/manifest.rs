@@ -1,6 +1,7 @@
 //! Changes to the lists of specs in `spack.yaml`.
 
-use spkg_config::{Document, Node, Origin, Position, Section, holds};
+use rustc_hash::{FxHashMap, FxHashSet};
+use spkg_config::{Document, Node, Origin, Position, Section, Transaction, holds};
 use spkg_spec::Spec;
 
 use crate::{Environment, Error, Result};
@@ -10,7 +11,12 @@ pub const ROOTS: &str = "specs";
 
 impl Environment {
     /// Appends specs to a list, and gives those that it did not have.
-    pub fn add<'a>(&self, list: &str, specs: &'a [Spec]) -> Result<Vec<&'a Spec>> {
+    pub fn add<'a>(
+        &self,
+        transaction: &Transaction,
+        list: &str,
+        specs: &'a [Spec],
+    ) -> Result<Vec<&'a Spec>> {
         let nameless = specs
             .iter()
             .find(|spec| spec.name.is_none() && spec.hash.is_none());
@@ -19,55 +25,59 @@ impl Environment {
                 .remark(format!("`{spec}` does not name a package"))
                 .into());
         }
-        self.config().edit_manifest(|document| {
+        self.config().edit_manifest(transaction, |document| {
             let places = self.places_of(list, document)?;
-            let mut added = Vec::new();
-            for spec in specs {
-                let text = spec.to_string();
-                let mut items = places.iter().flat_map(|place| items_at(document, place));
-                if !items.any(|item| literal(item).is_some_and(|other| other.to_string() == text)) {
-                    document.push(&keys(&places[0]), text.as_str(), Position::Last)?;
-                    added.push(spec);
-                }
-            }
+            let mut known: FxHashSet<_> = literals(document, &places)
+                .map(|(_, spec)| spec.to_string())
+                .collect();
+            let is_new = |spec: &&Spec| known.insert(spec.to_string());
+            let added: Vec<_> = specs.iter().filter(is_new).collect();
+            let items = added.iter().map(|spec| spec.to_string().as_str().into());
+            document.extend(&keys(&places[0]), items.collect(), Position::Last)?;
             Ok(added)
         })
     }
 
     /// Removes the items of a list that satisfy any of `queries`, and gives them. Each query must
     /// match. A hash picks the root that is locked to it.
-    pub fn remove(&self, list: &str, queries: &[Spec]) -> Result<Vec<String>> {
-        let by_hash = queries.iter().any(|query| query.hash.is_some());
-        let locked = if by_hash {
-            &self.lockfile()?.roots[..]
-        } else {
-            &[]
-        };
+    pub fn remove(
+        &self,
+        transaction: &Transaction,
+        list: &str,
+        queries: &[Spec],
+    ) -> Result<Vec<String>> {
+        let mut locked: FxHashMap<String, Vec<_>> = FxHashMap::default();
+        if queries.iter().any(|query| query.hash.is_some()) {
+            for root in &self.lockfile()?.roots {
+                let answers = locked.entry(root.spec.to_string()).or_default();
+                answers.push(&root.concrete);
+            }
+        }
         let matches = |spec: &Spec, query: &Spec| {
-            let mut roots = locked.iter().filter(|_| query.hash.is_some());
-            spec.satisfies(query)
-                || roots.any(|root| root.spec == *spec && root.concrete.satisfies(query))
+            let answers = || locked.get(&spec.to_string()).into_iter().flatten();
+            spec.satisfies(query) || query.hash.is_some() && answers().any(|it| it.satisfies(query))
         };
-        let is_match =
-            |item: &Node, query: &Spec| literal(item).is_some_and(|spec| matches(&spec, query));
-        self.config().edit_manifest(|document| {
+        self.config().edit_manifest(transaction, |document| {
             let places = self.places_of(list, document)?;
-            let items = || places.iter().flat_map(|place| items_at(document, place));
-            if let Some(query) = queries
-                .iter()
-                .find(|query| !items().any(|item| is_match(item, query)))
-            {
+            let items: Vec<_> = literals(document, &places).collect();
+            let (wanted, present) = (Index::of(queries), Index::of(items.iter().map(|it| &it.1)));
+            let is_vain = |query: &&Spec| !present.any(query, |spec| matches(spec, query));
+            if let Some(query) = queries.iter().find(is_vain) {
                 return Err(self.not_in_list(query, list, |spec| matches(spec, query)));
             }
+            let unwanted: FxHashSet<String> = (items.iter())
+                .filter(|(_, spec)| wanted.any(spec, |query| matches(spec, query)))
+                .map(|&(text, _)| text.to_owned())
+                .collect();
             remove_from(document, &places, |item| {
-                queries.iter().any(|query| is_match(item, query))
+                item.as_str().is_some_and(|text| unwanted.contains(text))
             })
         })
     }
 
     /// Empties a list, and gives what it had.
-    pub fn clear(&self, list: &str) -> Result<Vec<String>> {
-        self.config().edit_manifest(|document| {
+    pub fn clear(&self, transaction: &Transaction, list: &str) -> Result<Vec<String>> {
+        self.config().edit_manifest(transaction, |document| {
             let places = self.places_of(list, document)?;
             remove_from(document, &places, |_| true)
         })
@@ -129,9 +139,44 @@ fn items_at<'a>(document: &'a Document, place: &[String]) -> &'a [Node] {
     document.get(&keys(place)).map_or(&[], Node::items)
 }
 
-/// The spec that an item is, unless it is a reference or a matrix.
-fn literal(item: &Node) -> Option<Spec> {
-    item.as_str()?.parse().ok()
+/// The items that are specs, and not references or matrices, each with its text.
+fn literals<'a>(
+    document: &'a Document,
+    places: &'a [Vec<String>],
+) -> impl Iterator<Item = (&'a str, Spec)> {
+    let items = places.iter().flat_map(|place| items_at(document, place));
+    items.filter_map(|item| Some((item.as_str()?, item.as_str()?.parse().ok()?)))
+}
+
+/// Specs, arranged so that finding a match for another need not try them all.
+struct Index<'a> {
+    texts: FxHashSet<String>,
+    /// Those that name no package are under the empty name.
+    by_name: FxHashMap<&'a str, Vec<&'a Spec>>,
+}
+
+impl<'a> Index<'a> {
+    fn of(specs: impl IntoIterator<Item = &'a Spec>) -> Self {
+        let (mut texts, mut by_name) = (FxHashSet::default(), FxHashMap::<_, Vec<_>>::default());
+        for spec in specs {
+            texts.insert(spec.to_string());
+            by_name.entry(spec.name_or_empty()).or_default().push(spec);
+        }
+        Self { texts, by_name }
+    }
+
+    /// Whether it has `other` itself, or a spec of perhaps the same package that `matches`.
+    fn any(&self, other: &Spec, matches: impl Fn(&Spec) -> bool) -> bool {
+        let has_match = |specs: &Vec<&Spec>| specs.iter().any(|spec| matches(spec));
+        self.texts.contains(&other.to_string())
+            || match other.name_or_empty() {
+                "" => self.by_name.values().any(has_match),
+                name => [name, ""]
+                    .iter()
+                    .filter_map(|it| self.by_name.get(it))
+                    .any(has_match),
+            }
+    }
 }
 
 fn remove_from(

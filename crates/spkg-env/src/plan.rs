@@ -1,7 +1,7 @@
 //! What the manifest asks for that the lockfile does not have.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spkg_config::Sourced;
+use spkg_config::{Sourced, Transaction};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
 
 use crate::{Environment, Group, Included, LockedRoot, Lockfile, Result, develop};
@@ -60,7 +60,7 @@ impl Environment {
     }
 
     /// Drops from the lockfile the roots that the manifest no longer has.
-    pub fn prune_lockfile(&self) -> Result<()> {
+    pub fn prune_lockfile(&self, transaction: &Transaction) -> Result<()> {
         let keys = self.groups()?.iter().flat_map(|group| {
             group
                 .roots
@@ -68,20 +68,23 @@ impl Environment {
                 .map(|root| (group.name.clone(), root.to_string()))
         });
         let wanted: FxHashSet<_> = keys.collect();
-        self.change_locked_roots(|root| wanted.contains(&root.key()).then(|| root.concrete.clone()))
+        self.change_locked_roots(transaction, |root| {
+            wanted.contains(&root.key()).then(|| root.concrete.clone())
+        })
     }
 
     /// Gives the locked specs the folders that `develop` now has. A root that must be solved again
     /// for that stays as it is until it is.
-    pub fn relock_develop(&self) -> Result<()> {
+    pub fn relock_develop(&self, transaction: &Transaction) -> Result<()> {
         let develop = self.develop()?;
-        self.change_locked_roots(|root| {
+        self.change_locked_roots(transaction, |root| {
             develop::apply(&develop, &root.spec, &root.concrete).or(Some(root.concrete.clone()))
         })
     }
 
     fn change_locked_roots(
         &self,
+        transaction: &Transaction,
         change: impl Fn(&LockedRoot) -> Option<ConcreteSpec>,
     ) -> Result<()> {
         let mut lockfile = self.lockfile()?.clone();
@@ -92,7 +95,7 @@ impl Environment {
             concrete.map(|concrete| root.concrete = concrete).is_some()
         });
         if changed {
-            self.write_lockfile(lockfile)
+            self.write_lockfile(transaction, lockfile)
         } else {
             Ok(())
         }

@@ -79,10 +79,7 @@ impl Environment {
 
     /// The locked roots that a view starts from.
     pub fn view_roots(&self, view: &NamedView) -> Result<Vec<ConcreteSpec>> {
-        let roots = self.lockfile()?.all_roots().into_iter();
-        let shown =
-            roots.filter(|root| view.groups.is_empty() || view.groups.contains(&root.group));
-        Ok(shown.map(|root| root.concrete.clone()).collect())
+        Ok(view.roots_in(self.served()?))
     }
 
     fn read_view(&self, name: &str, node: &Node) -> Result<NamedView> {

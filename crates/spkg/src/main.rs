@@ -22,17 +22,15 @@ mod terminal;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use spkg_build::guard;
 use spkg_core::Workspace;
 
 use crate::terminal::Terminal;
 
 fn main() -> ExitCode {
-    let words: Vec<_> = std::env::args_os().collect();
-    if words.first().is_some_and(|name| name == guard::NAME) {
-        let status = guard::run(words.into_iter().skip(1));
-        return status.map_or_else(|error| failure::report(&error.into()), ExitCode::from);
+    if let Err(error) = spkg_core::serve_as_build_guard() {
+        return failure::report(&error);
     }
+    let words: Vec<_> = std::env::args_os().collect();
     let cli = match arguments::parse(&words) {
         Ok(cli) => cli,
         Err(error) => return failure::report_parser(&error),

@@ -2,9 +2,9 @@
 
 use std::io::{self, IsTerminal};
 
-use spkg_core::{Level, Notice, Reporter};
+use spkg_core::{Level, Notice, Reporter, Result};
 
-use crate::output::{HINT, paint_err};
+use crate::output::{self, HINT, paint_err};
 
 /// Standard error, whether a person or a log reads it.
 pub(crate) struct Terminal;
@@ -20,5 +20,14 @@ impl Reporter for Terminal {
         for hint in hints {
             errln!("{} {hint}", paint_err(HINT, "hint:"));
         }
+    }
+
+    /// Only a person can agree here: a script's `-y` or `yes |` is meant for other questions.
+    fn accepts(&self, risk: &str) -> Result<bool> {
+        if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
+            return Ok(false);
+        }
+        warning!("{risk}");
+        output::confirm("Go on anyway?", false).map(|()| true)
     }
 }

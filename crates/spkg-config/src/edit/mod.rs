@@ -7,6 +7,9 @@ mod add;
 mod layout;
 mod save;
 mod splice;
+mod transaction;
+
+pub use transaction::Transaction;
 
 use crate::yaml::{self, Entry, Merge, split_key};
 use crate::{Node, Origin, Result, Value};
@@ -38,6 +41,8 @@ enum Change<'a> {
     /// Adds the entries or items of a collection.
     Insert(Position, &'a Node),
     Remove(usize),
+    /// Removes the items at these rising indexes, of a list that keeps a later one.
+    RemoveItems(&'a [usize]),
 }
 
 impl Document {
@@ -108,7 +113,15 @@ impl Document {
 
     /// Adds an item to a list, which is made if need be. A lone value becomes a list.
     pub fn push(&mut self, keys: &[&str], item: impl Into<Node>, at: Position) -> Result<()> {
-        let added = Node::list([item.into()], &self.source);
+        self.extend(keys, vec![item.into()], at)
+    }
+
+    /// Like [`push`](Self::push), for many items in one pass over the text.
+    pub fn extend(&mut self, keys: &[&str], items: Vec<Node>, at: Position) -> Result<()> {
+        if items.is_empty() {
+            return Ok(());
+        }
+        let added = Node::list(items, &self.source);
         match self.get(keys) {
             Some(list) if matches!(list.value, Value::List(_)) => {
                 let path = self.path(keys);
@@ -145,8 +158,13 @@ impl Document {
             .filter(|&at| unwanted(&items[at]))
             .collect();
         let path = self.path(keys);
-        for &index in indexes.iter().rev() {
-            self.apply(&unmarked(&path), Change::Remove(index))?;
+        let names = unmarked(&path);
+        // Only the last removal can leave a stray comma or an empty list, so it is made alone.
+        if let Some((last, others)) = indexes.split_last() {
+            if !others.is_empty() {
+                self.apply(&names, Change::RemoveItems(others))?;
+            }
+            self.apply(&names, Change::Remove(last - others.len()))?;
         }
         Ok(indexes.len())
     }
@@ -201,6 +219,10 @@ impl Change<'_> {
             (Self::Replace(at, new), Value::List(items)) => items[*at] = (*new).clone(),
             (Self::Replace(at, new), Value::Map(map)) => map[*at].node = (*new).clone(),
             (Self::Remove(at), Value::List(items)) => drop(items.remove(*at)),
+            (Self::RemoveItems(indexes), Value::List(items)) => {
+                let mut is_kept = (0..).map(|at| indexes.binary_search(&at).is_err());
+                items.retain(|_| is_kept.next() == Some(true));
+            }
             (Self::Remove(at), Value::Map(map)) => drop(map.shift_remove_index(*at)),
             (Self::Insert(position, new), Value::List(items)) => {
                 let at = if *position == Position::First {

@@ -1,12 +1,10 @@
 //! Changing a scope's file: read, change, check and replace it, under a lock.
 
-use std::fs::File;
-use std::path::Path;
-
 use super::Document;
+use super::transaction::Transaction;
 use crate::scope::Source;
 use crate::yaml::read_text;
-use crate::{Config, Error, Origin, Result, Scope, Section, Value};
+use crate::{Config, Error, MANIFEST, Origin, Result, Scope, Section, Value};
 
 impl Config {
     /// The scope of this name, or the one that changes go to if none is named: the active
@@ -51,19 +49,42 @@ impl Config {
         section: Section,
         change: impl FnOnce(&mut Document) -> Result<T, E>,
     ) -> Result<T, E> {
+        self.edit_section(None, scope, section, change)
+    }
+
+    /// Like [`edit`](Self::edit), as one step of a change to an environment.
+    pub fn edit_within<T, E: From<Error>>(
+        &self,
+        transaction: &Transaction,
+        scope: Option<&str>,
+        section: Section,
+        change: impl FnOnce(&mut Document) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.edit_section(Some(transaction), scope, section, change)
+    }
+
+    /// Like [`edit_within`](Self::edit_within), for all that stands under `spack` in the manifest.
+    pub fn edit_manifest<T, E: From<Error>>(
+        &self,
+        transaction: &Transaction,
+        change: impl FnOnce(&mut Document) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let scope = self.scope("env")?;
+        self.edit_file(Some(transaction), scope, Section::Definitions, None, change)
+    }
+
+    fn edit_section<T, E: From<Error>>(
+        &self,
+        within: Option<&Transaction>,
+        scope: Option<&str>,
+        section: Section,
+        change: impl FnOnce(&mut Document) -> Result<T, E>,
+    ) -> Result<T, E> {
         let scope = self.writable_scope(scope)?;
-        self.edit_file(scope, section, Some(section.name()), |document| {
+        self.edit_file(within, scope, section, Some(section.name()), |document| {
             self.modernize_list(scope, section, document)?;
             change(document)
         })
-    }
-
-    /// Like [`edit`](Self::edit), for all that stands under `spack` in the active environment.
-    pub fn edit_manifest<T, E: From<Error>>(
-        &self,
-        change: impl FnOnce(&mut Document) -> Result<T, E>,
-    ) -> Result<T, E> {
-        self.edit_file(self.scope("env")?, Section::Definitions, None, change)
     }
 
     /// A section that used to be a list cannot take a key until it is a mapping.
@@ -88,6 +109,7 @@ impl Config {
 
     fn edit_file<T, E: From<Error>>(
         &self,
+        within: Option<&Transaction>,
         scope: &Scope,
         section: Section,
         key: Option<&str>,
@@ -96,7 +118,18 @@ impl Config {
         let path = scope
             .file_of(section)
             .ok_or_else(|| Error::ReadOnlyScope(scope.name.clone()))?;
-        let _lock = lock_folder_of(&path)?;
+        let own;
+        let transaction = match within {
+            Some(held) if held.is_about(&path) => held,
+            _ => {
+                own = match path.parent().filter(|_| path.ends_with(MANIFEST)) {
+                    Some(folder) => self.lock_environment(folder)?,
+                    None => self.lock_file(&path)?,
+                };
+                // The larger change must be able to undo this step.
+                within.unwrap_or(&own)
+            }
+        };
         let before = if path.exists() {
             read_text(&path)?
         } else {
@@ -111,19 +144,8 @@ impl Config {
         let outcome = change(&mut document)?;
         if document.text() != before {
             self.check_replacement(scope.with_text(section, &path, document.text())?, section)?;
-            spkg_host::write_atomic(&path, document.text()).map_err(Error::from)?;
-            self.context().outside.files_changed();
+            transaction.write(&path, document.text().into())?;
         }
         Ok(outcome)
     }
-}
-
-/// Keeps two commands from losing each other's change, where the file system has locks.
-fn lock_folder_of(file: &Path) -> Result<File> {
-    let folder = file.parent().unwrap_or(file);
-    fs_err::create_dir_all(folder)?;
-    let handle = fs_err::File::open(folder)?.into_file();
-    // Without locks an edit is still atomic, and refusing would make the files read-only.
-    let _ = handle.lock();
-    Ok(handle)
 }

@@ -28,7 +28,7 @@ pub(super) fn apply(text: &str, names: &[&str], current: &Node, change: &Change)
     let whole = match change {
         Change::Insert(..) => layout.children.is_empty(),
         Change::Remove(_) => layout.children.len() == 1 && layout.style == Style::Block,
-        Change::Replace(..) => false,
+        Change::Replace(..) | Change::RemoveItems(_) => false,
     };
     let edits = match change {
         _ if whole || layout.style == Style::Leaf => {
@@ -44,12 +44,19 @@ pub(super) fn apply(text: &str, names: &[&str], current: &Node, change: &Change)
         }
         Change::Insert(position, new) => vec![splicer.insert(layout, *position, new)?],
         Change::Remove(index) => vec![(splicer.removal(layout, child(*index)?), String::new())],
+        Change::RemoveItems(indexes) => {
+            child(*indexes.last()?)?;
+            let ranges = splicer.removals(layout, indexes).into_iter();
+            ranges.map(|range| (range, String::new())).collect()
+        }
     };
-    let mut result = text.to_owned();
-    for (range, new) in edits.into_iter().rev() {
-        result.get(range.clone())?;
-        result.replace_range(range, &new.replace('\n', line_end(text)));
+    let (mut result, mut done, line_end) = (String::new(), 0, line_end(text));
+    for (range, new) in edits {
+        result += text.get(done..range.start)?;
+        result += &new.replace('\n', line_end);
+        done = range.end;
     }
+    result += text.get(done..)?;
     Some(result)
 }
 
@@ -192,16 +199,44 @@ impl Splicer<'_> {
         start
     }
 
+    /// The ranges, in order and apart, that hold these items. An item must follow the last.
+    fn removals(&self, list: &Layout, indexes: &[usize]) -> Vec<Range<usize>> {
+        let mut ranges: Vec<Range<usize>> = Vec::new();
+        for &index in indexes {
+            let range = self.removal(list, index);
+            match ranges.last_mut() {
+                // Once the item before it is gone, this one is no longer on a line of its own.
+                Some(last) if range.start < last.end => {
+                    last.end = list.children.get(index + 1).map_or(range.end, |next| {
+                        let has_comment = self.text[last.end..next.lead.start].contains('#');
+                        if has_comment {
+                            range.end
+                        } else {
+                            next.lead.start
+                        }
+                    });
+                }
+                _ => ranges.push(range),
+            }
+        }
+        ranges
+    }
+
     fn removal(&self, collection: &Layout, index: usize) -> Range<usize> {
         let child = &collection.children[index];
         let (start, end) = (child.lead.start, child.end());
+        let next = collection.children.get(index + 1);
+        // This spares a search for the ends of what may be a very long line.
+        if let Some(next) = next.filter(|it| !self.text[end..it.lead.start].contains(['\r', '\n']))
+        {
+            return start..next.lead.start;
+        }
         let rest = &self.text[end..self.line_stop(end)];
         let after_comma = rest
             .trim_start()
             .strip_prefix(',')
             .unwrap_or(rest)
             .trim_start();
-        let next = collection.children.get(index + 1);
         let has_own_lines =
             self.opens_line(start) && (after_comma.is_empty() || after_comma.starts_with('#'));
         let leaves_comma = collection.style == Style::Flow && next.is_none() && !rest.contains(',');

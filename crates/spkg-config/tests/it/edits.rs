@@ -65,6 +65,11 @@ fn items_are_removed_with_their_lines() {
         ),
         ("a: [x, y, x]\n", "a: [y]\n"),
         ("a: [x]\n", "a: []\n"),
+        ("a: [x, x, y, x, x]\n", "a: [y]\n"),
+        ("a: [x, x, x]\n", "a: []\n"),
+        ("a:\n- x\n- x\n- y # c\n- x\n- x\n", "a:\n- y # c\n"),
+        ("a:\n- x\n- x\n- x\nb: 1\n", "a: []\nb: 1\n"),
+        ("a: [x,\n  x,\n  x,\n  y, x]\n", "a: [y]\n"),
         (
             "a: [\n  y, # why\n  x,\n  z\n  ]\n",
             "a: [\n  y, # why\n  z\n  ]\n",

@@ -18,6 +18,8 @@ pub struct Locking<'a> {
     pub force: bool,
     /// Packages and virtuals to choose anew, with all else kept. See [`Renewal`].
     pub renewed: &'a [Name],
+    /// Roots to solve as if the manifest had them.
+    pub added: &'a [Spec],
 }
 
 /// A lockfile that is not saved yet.
@@ -29,19 +31,6 @@ pub struct Locked {
 }
 
 impl Locked {
-    /// Saves it and updates the views. If they refuse, the old lockfile comes back.
-    pub fn save_with_views(&self, workspace: &Workspace) -> Result<()> {
-        workspace.or_restore_environment(|| {
-            self.save(workspace)?;
-            workspace.update_views()
-        })
-    }
-
-    pub fn save(&self, workspace: &Workspace) -> Result<()> {
-        let environment = workspace.require_environment("concretize")?;
-        Ok(environment.write_lockfile(self.lockfile.clone())?)
-    }
-
     fn add_group(
         &mut self,
         plan: GroupPlan<'_>,
@@ -117,7 +106,14 @@ pub fn lock(
     // Finding compilers rereads the configuration, of which each group takes a copy.
     workspace.require_environment("concretize")?.check()?;
     crate::externals::ensure_compilers(workspace, workspace.recipes()?)?;
-    let environment = workspace.require_environment("concretize")?;
+    let extended;
+    let saved = workspace.require_environment("concretize")?;
+    let environment = if locking.added.is_empty() {
+        saved
+    } else {
+        extended = saved.with_roots(locking.added)?;
+        &extended
+    };
     let by_default = workspace.config()?.concretizer()?.force && locking.renewed.is_empty();
     let mut locked = Locked {
         lockfile: Lockfile {

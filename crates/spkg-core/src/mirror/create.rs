@@ -126,7 +126,7 @@ impl Options {
         }
         let (mut roots, mut others) = (Vec::new(), Vec::new());
         for request in requests {
-            let chosen = target(workspace, request.clone(), &self.solve)?;
+            let chosen = target(workspace, request, &self.solve)?;
             if chosen.is_external() {
                 workspace.reporter().status(format_args!(
                     "Skipped {}, which is external",
@@ -146,7 +146,7 @@ impl Options {
                     };
                     roots.push(target(
                         workspace,
-                        Spec {
+                        &Spec {
                             versions,
                             ..request.clone()
                         },

@@ -51,12 +51,13 @@ impl Workspace {
         view: &NamedView,
         inspections: &Inspections,
     ) -> Result<Changes> {
-        if !environment.lockfile_path().exists() {
+        let served = spkg_env::served_lockfile_in(environment.folder());
+        if !environment.lockfile_path().exists() && !served.exists() {
             return Ok(Changes::new());
         }
         let store = self.store()?;
         let upstreams = store.settings().upstreams.iter().map(PathBuf::as_path);
-        let mut files = vec![environment.lockfile_path(), view.view.root.clone()];
+        let mut files = vec![environment.lockfile_path(), served, view.view.root.clone()];
         files.extend(upstreams.chain([store.root()]).flat_map(database_files));
         let identify = |file: PathBuf| (file.clone(), FileIdentity::of(&file).ok());
         let inputs = Inputs {

@@ -1,13 +1,30 @@
 //! What it takes to fetch, stage and build.
 
 use nix::unistd::{Uid, User};
-use spkg_build::{BuildOptions, Builder, SourcesBySpec, Stages};
+use spkg_build::{BuildOptions, Builder, SourcesBySpec, Stages, guard};
 
 use super::Workspace;
-use crate::Result;
+use crate::{Result, ensure};
 
 /// This very program, even if its file has been replaced since it started.
 const THIS_PROGRAM: &str = "/proc/self/exe";
+
+/// Call this first in the `main` of any program that builds packages.
+///
+/// Each build runs under a guard, which is the same program started again under another name. In
+/// that process this call does the guard's work and exits. In any other it returns at once.
+#[allow(clippy::exit)]
+pub fn serve_as_build_guard() -> Result<()> {
+    if is_guard() {
+        std::process::exit(guard::run(std::env::args_os().skip(1))?.into());
+    }
+    Ok(())
+}
+
+fn is_guard() -> bool {
+    let name = std::env::args_os().next();
+    name.is_some_and(|name| name == guard::NAME)
+}
 
 impl Workspace {
     /// The folder of this user's stages.
@@ -31,6 +48,11 @@ impl Workspace {
         sources: SourcesBySpec,
         jobs: usize,
     ) -> Result<Builder<'a>> {
+        // Otherwise the program would start itself without end.
+        ensure!(
+            !is_guard(),
+            "this program must call `serve_as_build_guard` before it builds"
+        );
         Ok(Builder {
             recipes: self.recipes()?,
             store: self.store()?,

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::{Context, Error, Result, WithHint, bail};
-use spkg_config::MANIFEST;
-use spkg_env::{Backup, Catalog, Environment};
+use spkg_config::{MANIFEST, Transaction};
+use spkg_env::{Catalog, Environment};
 
 use super::{EnvironmentChoice, Options, Workspace};
 
@@ -23,22 +23,35 @@ impl Workspace {
         })
     }
 
-    /// Runs the steps that change the active environment. If one fails, the manifest and the
-    /// lockfile are put back as they were.
-    pub fn or_restore_environment<T, E: From<Error>>(
+    /// Runs the steps of `command` that change the active environment, while nobody else does.
+    ///
+    /// They are given the environment as it is once the lock is held. After a step has written a
+    /// file, [`Self::require_environment`] has the new state. If they fail, what they wrote is
+    /// undone, and nothing else is.
+    pub fn change_environment<T>(
         &self,
-        steps: impl FnOnce() -> Result<T, E>,
-    ) -> Result<T, E> {
-        let backup = self
-            .environment()?
-            .map(Environment::backup)
-            .transpose()
-            .map_err(Error::from)?;
-        steps().inspect_err(|_| {
-            if let Some(Err(error)) = backup.map(Backup::restore) {
-                self.reporter().warn(format_args!(
-                    "cannot undo the changes to the environment: {error}"
-                ));
+        command: &str,
+        steps: impl FnOnce(&Environment, &Transaction) -> Result<T>,
+    ) -> Result<T> {
+        let transaction = self.require_environment(command)?.lock()?;
+        self.context()?.outside.files_changed();
+        self.adopt_served_lockfile(&transaction)?;
+        let before = self.require_environment(command)?;
+        let outcome = steps(before, &transaction).and_then(|value| {
+            if before.has_stale_lockfile() {
+                self.keep_environment(self.require_environment(command)?)?;
+            }
+            Ok(value)
+        });
+        outcome.inspect_err(|_| {
+            let undo = || match transaction.undo()? {
+                // A view that cannot be brought back is what the next install reports.
+                true => self.update_views_within(&transaction).or(Ok(())),
+                false => Ok::<_, Error>(()),
+            };
+            if let Err(error) = undo() {
+                self.reporter()
+                    .warn_of("cannot undo the changes to the environment", error);
             }
         })
     }

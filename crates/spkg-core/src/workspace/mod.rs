@@ -20,16 +20,19 @@ mod recipes;
 pub mod repositories;
 mod roots;
 mod run_environment;
+mod serving;
 mod specs;
 mod store;
 mod views;
 
+pub use building::serve_as_build_guard;
 pub use caches::Direction;
 pub use facts::RecipeFacts;
 pub use fetch::DOWNLOADS_AT_ONCE;
 pub use options::{EnvironmentChoice, Options};
 pub(crate) use roots::LOCKFILE_SET;
 pub use run_environment::Freshness;
+pub(crate) use serving::Advance;
 pub use specs::package_name;
 pub use store::store_settings;
 

@@ -35,9 +35,8 @@ struct Root<'a> {
 }
 
 impl Lockfile {
-    /// Replaces the file, unless it already holds the same. `grouped` says whether the manifest
-    /// has groups.
-    pub fn write(&self, path: &Path, grouped: bool) -> Result<()> {
+    /// The content of the file. `grouped` says whether the manifest has groups.
+    pub fn to_json(&self, grouped: bool) -> Result<Vec<u8>> {
         let version = if grouped {
             VERSION_WITH_GROUPS
         } else {
@@ -52,11 +51,7 @@ impl Lockfile {
             spack: Some(json!({"version": SPACK_VERSION, "type": "release"})),
             ..self.to_file(grouped)
         };
-        let bytes = serde_json::to_vec(&file).map_err(std::io::Error::from)?;
-        if fs_err::read(path).is_ok_and(|old| old == bytes) {
-            return Ok(());
-        }
-        Ok(spkg_host::write_atomic(path, bytes)?)
+        Ok(serde_json::to_vec(&file).map_err(std::io::Error::from)?)
     }
 
     fn to_file(&self, grouped: bool) -> File<'_> {

@@ -12,13 +12,13 @@ use indicatif::{HumanBytes, MultiProgress, ProgressBar, ProgressStyle};
 use spkg_build::{Action, Event, Observer, Outcome};
 use spkg_spec::ConcreteSpec;
 
-use super::Interrupt;
+use super::interrupt::Interrupt;
 use crate::output::{self, DIM, ERROR, SUCCESS, paint, paint_err};
 
 const REDRAW: Duration = Duration::from_millis(200);
 
 pub(crate) struct Progress {
-    pub(crate) interrupt: Interrupt,
+    interrupt: Interrupt,
     /// Only on a terminal.
     screen: Option<MultiProgress>,
     /// A line for each spec that something is happening to.
@@ -68,7 +68,7 @@ impl Progress {
     }
 
     /// Takes the spec's line off the screen.
-    pub(crate) fn forget(&self, spec: &ConcreteSpec) {
+    fn forget(&self, spec: &ConcreteSpec) {
         if let (Some(line), Some(screen)) = (self.lines().remove(spec), &self.screen) {
             line.finish_and_clear();
             screen.remove(&line);

@@ -12,26 +12,7 @@ pub(crate) fn targets(
     specs: &SpecArgs,
     solve: &SolveArgs,
 ) -> Result<Vec<ConcreteSpec>> {
-    if !specs.is_empty() {
-        return specs
-            .parse(workspace)?
-            .into_iter()
-            .map(|spec| target(workspace, spec, solve))
-            .collect();
-    }
-    let Some(environment) = workspace.environment()? else {
-        return Err(Error::usage(
-            "this command needs a spec, or an active environment",
-        ));
-    };
-    let locked = environment.lockfile()?.specs();
-    if locked.is_empty() {
-        return Err(
-            Error::refused(format!("{} has no concrete specs", environment.name()?))
-                .hint("run `spkg concretize`"),
-        );
-    }
-    Ok(locked.into_iter().cloned().collect())
+    spkg_core::targets::targets(workspace, &specs.parse(workspace)?, &solve.options())
 }
 
 /// The one spec that these words name.
@@ -48,5 +29,5 @@ pub(crate) fn one_target(
 
 /// The spec as the active environment has it, or else as it is solved.
 pub(crate) fn target(workspace: &Workspace, spec: Spec, solve: &SolveArgs) -> Result<ConcreteSpec> {
-    spkg_core::targets::target(workspace, spec, &solve.options())
+    spkg_core::targets::target(workspace, &spec, &solve.options())
 }

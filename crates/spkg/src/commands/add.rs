@@ -1,6 +1,8 @@
 //! `spkg add`.
 
-use spkg_core::{Result, Workspace};
+use std::collections::HashSet;
+
+use spkg_core::{Result, Workspace, environments};
 use spkg_spec::Spec;
 
 use crate::specs::SpecArgs;
@@ -18,26 +20,15 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let environment = workspace.require_environment("add")?;
+    let name = workspace.require_environment("add")?.name()?;
     // Toolchains stay as names, so that the manifest follows later changes to them.
     let specs = Spec::parse_args(&args.specs.specs)?;
-    if args.list_name == spkg_env::ROOTS {
-        let recipes = workspace.recipes()?;
-        let names = specs
-            .iter()
-            .filter(|spec| spec.hash.is_none())
-            .filter_map(|spec| spec.name.as_ref());
-        for name in names.filter(|name| !recipes.is_virtual(name)) {
-            recipes.get(name)?;
-        }
-    }
-    let added = environment.add(&args.list_name, &specs)?;
-    let name = environment.name()?;
-    for spec in &specs {
-        if added.contains(&spec) {
-            status!("Added {spec} to {name}");
-        } else {
-            status!("{spec} is already in {name}");
+    let added = environments::add_roots(workspace, &args.list_name, &specs)?;
+    let added: HashSet<_> = added.iter().map(ToString::to_string).collect();
+    for spec in specs.iter().map(ToString::to_string) {
+        match added.contains(&spec) {
+            true => status!("Added {spec} to {name}"),
+            false => status!("{spec} is already in {name}"),
         }
     }
     Ok(())

@@ -4,9 +4,8 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
-use spkg_build::{BuildOptions, SourcesBySpec};
-use spkg_core::{Context, Result, Workspace};
-use spkg_shell::{Changes, Shell, Variables};
+use spkg_core::{Context, Result, Workspace, builds};
+use spkg_shell::Shell;
 
 use crate::building::{DirtyArgs, one_target};
 use crate::output;
@@ -40,21 +39,12 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         None => args.words.split_at(1),
     };
     let spec = one_target(workspace, spec, &args.solve)?;
-    let options = BuildOptions {
-        dirty: args.dirty.is_dirty(workspace)?,
-        ..BuildOptions::default()
-    };
-    let builder = workspace.builder(
-        &options,
-        SourcesBySpec::default(),
-        workspace.default_jobs()?,
-    )?;
-    let variables = builder.environment(&spec)?.variables;
+    let variables = builds::variables(workspace, &spec, args.dirty.is_dirty(workspace)?)?;
     if let Some(file) = &args.dump {
         let present = workspace.variables()?;
         spkg_host::write_atomic(
             file,
-            difference(present, &variables).script(Shell::Sh, present)?,
+            builds::difference(present, &variables).script(Shell::Sh, present)?,
         )?;
     }
     if let Some((program, arguments)) = command.split_first() {
@@ -72,25 +62,4 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
             .for_each(|(name, value)| outln!("{name}={value}"));
     }
     Ok(())
-}
-
-/// Values that the build shares with the user stay out of the file, since they may be secret.
-fn difference(present: &Variables, wanted: &Variables) -> Changes {
-    let is_plain = |name: &str| {
-        name.bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    };
-    let mut changes = Changes::new();
-    for name in present
-        .keys()
-        .filter(|name| is_plain(name) && !wanted.contains_key(*name))
-    {
-        changes.unset(name);
-    }
-    for (name, value) in wanted {
-        if is_plain(name) && present.get(name) != Some(value) {
-            changes.set(name, value);
-        }
-    }
-    changes
 }

@@ -1,9 +1,9 @@
 //! `spkg fetch`.
 
+use spkg_core::sources::SourceOptions;
 use spkg_core::{Result, Workspace};
-use spkg_spec::{DepTypes, Order, traverse};
 
-use crate::building::{ChecksumArgs, targets, with_sources};
+use crate::building::{ChecksumArgs, get_sources};
 use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
 
@@ -29,24 +29,13 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let mut specs = targets(workspace, &args.specs, &args.solve)?;
-    if args.dependencies || args.missing {
-        specs = traverse(&specs, Order::Post, DepTypes::ALL)
-            .into_iter()
-            .cloned()
-            .collect();
-    }
-    if args.missing {
-        let installs = workspace.store()?.installs()?;
-        specs.retain(|spec| !installs.is_installed(spec.dag_hash()));
-    }
-    with_sources(
-        workspace,
-        &specs,
-        args.checksum,
-        |builder, spec, progress| {
-            builder.fetch(spec, progress)?;
-            Ok(format!("Fetched {}@{}", spec.name, spec.version))
-        },
-    )
+    let options = SourceOptions {
+        specs: args.specs.parse(workspace)?,
+        solve: args.solve.options(),
+        allow_unverified: args.checksum.no_checksum,
+        dependencies: args.dependencies || args.missing,
+        skip_installed: args.missing,
+        ..SourceOptions::default()
+    };
+    get_sources(workspace, &options)
 }

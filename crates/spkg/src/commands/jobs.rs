@@ -1,6 +1,6 @@
 //! `spkg jobs`.
 
-use spkg_build::slurm::{Jobs, Slurm};
+use spkg_core::jobs::{self, JobState};
 use spkg_core::{Result, Workspace};
 
 use crate::failure::Exit;
@@ -14,46 +14,27 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let (store, slurm) = (workspace.store()?, Slurm::for_this_user());
-    let jobs = Jobs::of(store, &slurm).all()?;
-    if jobs.is_empty() {
+    let jobs = jobs::list(workspace)?;
+    let Some(width) = jobs.iter().map(|(job, _)| job.label.len()).max() else {
         status!("No jobs");
         return Ok(());
-    }
-    // The queue is read first, so that a job which has ended has had its effect on the store.
-    let (queue, installs) = (slurm.queue()?, store.installs()?);
-    let width = jobs
-        .iter()
-        .map(|job| job.label.len())
-        .max()
-        .unwrap_or_default();
-    let (mut active, mut has_failed) = (Vec::new(), false);
-    for job in &jobs {
-        let state = match job.status(&slurm, &queue) {
-            Some(status) if !status.is_final() => {
-                active.push(job.id);
-                status.to_string()
-            }
-            _ if installs.is_installed(&job.hash) => "installed".to_owned(),
-            Some(status) if status.is_success() => status.to_string(),
-            status => {
-                has_failed = true;
-                let state = status.map_or("ended without installing".to_owned(), |status| {
-                    status.to_string()
-                });
-                if job.log.exists() {
-                    format!("{state}: {}", job.log.display())
-                } else {
-                    state
-                }
-            }
+    };
+    for (job, state) in &jobs {
+        let mut text = match state {
+            JobState::Installed => "installed".to_owned(),
+            JobState::Failed(None) => "ended without installing".to_owned(),
+            JobState::Active(status)
+            | JobState::Succeeded(status)
+            | JobState::Failed(Some(status)) => status.to_string(),
         };
-        outln!("{:<8} {:width$}  {state}", job.id, job.label);
+        if matches!(state, JobState::Failed(_)) && job.log.exists() {
+            text += &format!(": {}", job.log.display());
+        }
+        outln!("{:<8} {:width$}  {text}", job.id, job.label);
     }
     if args.cancel {
-        slurm.cancel(&active)?;
-        status!("Cancelled {} of them", active.len());
-    } else if has_failed {
+        status!("Cancelled {} of them", jobs::cancel(&jobs)?);
+    } else if jobs.iter().any(|it| matches!(it.1, JobState::Failed(_))) {
         return Err(Exit(1).into());
     }
     Ok(())

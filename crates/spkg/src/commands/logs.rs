@@ -2,10 +2,7 @@
 
 use std::io::Read;
 
-use flate2::read::MultiGzDecoder;
-use spkg_build::{ARCHIVED_LOG, LOG};
-use spkg_core::{Result, Workspace, bail};
-use spkg_store::METADATA;
+use spkg_core::{Result, Workspace, builds};
 
 use crate::building::one_target;
 use crate::output;
@@ -22,24 +19,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let spec = one_target(workspace, &args.specs.specs, &SolveArgs::default())?;
-    let metadata = workspace.store()?.installs()?.prefix(&spec)?.join(METADATA);
-    // A stage outlives an installation only if it is of a later attempt, or was kept.
-    let candidates = [
-        workspace.stages()?.path_of(&spec)?.join(LOG),
-        metadata.join(ARCHIVED_LOG),
-        metadata.join(LOG),
-    ];
-    let Some(path) = candidates.iter().find(|path| path.is_file()) else {
-        bail!(
-            "there is no log of {}, which has not been built here",
-            spec.label()
-        );
-    };
-    let file = fs_err::File::open(path)?;
-    let mut log: Box<dyn Read> = match path.ends_with(ARCHIVED_LOG) {
-        true => Box::new(MultiGzDecoder::new(file)),
-        false => Box::new(file),
-    };
+    let mut log = builds::log(workspace, &spec)?;
     let mut block = vec![0; 1 << 16];
     loop {
         match log.read(&mut block)? {

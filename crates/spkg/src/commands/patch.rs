@@ -1,8 +1,9 @@
 //! `spkg patch`.
 
+use spkg_core::sources::{Goal, SourceOptions};
 use spkg_core::{Result, Workspace};
 
-use crate::building::{ChecksumArgs, targets, with_sources};
+use crate::building::{ChecksumArgs, get_sources};
 use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
 
@@ -20,14 +21,12 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let specs = targets(workspace, &args.specs, &args.solve)?;
-    with_sources(
-        workspace,
-        &specs,
-        args.checksum,
-        |builder, spec, progress| {
-            let stage = builder.patch(spec, progress)?;
-            Ok(format!("Patched {} in {}", spec.name, stage.display()))
-        },
-    )
+    let options = SourceOptions {
+        specs: args.specs.parse(workspace)?,
+        solve: args.solve.options(),
+        allow_unverified: args.checksum.no_checksum,
+        goal: Goal::Patched,
+        ..SourceOptions::default()
+    };
+    get_sources(workspace, &options)
 }

@@ -1,5 +1,6 @@
 //! `spkg remove`.
 
+use spkg_core::environments::{Removal, remove_roots};
 use spkg_core::{Result, Workspace};
 use spkg_spec::Spec;
 
@@ -26,24 +27,13 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    workspace.or_restore_environment(|| remove(&args, workspace))
-}
-
-fn remove(args: &Args, workspace: &Workspace) -> Result<()> {
-    let environment = workspace.require_environment("remove")?;
-    let removed = match args.all {
-        true => environment.clear(&args.list_name)?,
-        false => environment.remove(&args.list_name, &Spec::parse_args(&args.specs.specs)?)?,
+    let manifest = workspace.require_environment("remove")?.manifest_path();
+    let removal = match args.all {
+        true => Removal::All,
+        false => Removal::Matching(Spec::parse_args(&args.specs.specs)?),
     };
-    if args.force || args.all {
-        workspace.require_environment("remove")?.prune_lockfile()?;
-        workspace.update_views()?;
-    }
-    for spec in removed {
-        status!(
-            "Removed {spec} from {}",
-            environment.manifest_path().display()
-        );
+    for spec in remove_roots(workspace, &args.list_name, &removal, args.force || args.all)? {
+        status!("Removed {spec} from {}", manifest.display());
     }
     Ok(())
 }

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use spkg_core::{Error, Result, Workspace};
+use spkg_core::sources::{Goal, SourceOptions};
+use spkg_core::{Result, Workspace};
 
-use crate::building::{ChecksumArgs, targets, with_sources};
+use crate::building::{ChecksumArgs, get_sources};
 use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
 
@@ -34,24 +35,14 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let mut specs = targets(workspace, &args.specs, &args.solve)?;
-    let excluded = workspace.parse_specs(&args.exclude)?;
-    specs.retain(|spec| !excluded.iter().any(|excluded| spec.satisfies(excluded)));
-    if args.skip_installed {
-        let installs = workspace.store()?.installs()?;
-        specs.retain(|spec| !installs.is_installed(spec.dag_hash()));
-    }
-    if args.path.is_some() && specs.len() > 1 {
-        return Err(Error::usage("`--path` takes the sources of one spec"));
-    }
-    let folder = args.path.map(std::path::absolute).transpose()?;
-    with_sources(
-        workspace,
-        &specs,
-        args.checksum,
-        |builder, spec, progress| {
-            let stage = builder.stage(spec, folder.as_deref(), progress)?;
-            Ok(format!("Staged {} in {}", spec.name, stage.display()))
-        },
-    )
+    let options = SourceOptions {
+        specs: args.specs.parse(workspace)?,
+        solve: args.solve.options(),
+        allow_unverified: args.checksum.no_checksum,
+        excluded: workspace.parse_specs(&args.exclude)?,
+        skip_installed: args.skip_installed,
+        goal: Goal::Staged(args.path),
+        ..SourceOptions::default()
+    };
+    get_sources(workspace, &options)
 }

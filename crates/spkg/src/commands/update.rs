@@ -1,9 +1,9 @@
 //! `spkg update`.
 
-use spkg_core::concretize::{Locking, ReusePolicy, SolveOptions, lock};
-use spkg_core::{Error, Result, Workspace};
-use spkg_env::{Change, Lockfile};
-use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, traverse};
+use spkg_core::update::{HeldBack, UpdateOptions, update};
+use spkg_core::{Result, Workspace};
+use spkg_env::Change;
+use spkg_spec::{ConcreteSpec, Name};
 
 use crate::output::{ACCENT, DIM, SUCCESS, WARNING, paint};
 use crate::solving::TestArg;
@@ -32,29 +32,21 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let before = workspace.require_environment("update")?.lockfile()?;
-    for name in &args.packages {
-        ensure_locked(name, before)?;
-    }
-    // Reuse would bring back the installed version, which is the one to get away from.
-    let solve = SolveOptions {
-        reuse: Some(ReusePolicy::Nothing),
+    let options = UpdateOptions {
+        packages: args.packages,
+        dry_run: args.dry_run,
         deprecated: args.deprecated,
         tests: args.test.map(Into::into),
-        ..SolveOptions::default()
     };
-    let locking = Locking {
-        force: args.packages.is_empty(),
-        renewed: &args.packages,
-    };
-    let locked = lock(workspace, &solve, &locking)?;
-    if !args.dry_run {
-        locked.save_with_views(workspace)?;
-    }
-    let changes = locked.lockfile.changes_since(before);
+    let updated = update(workspace, &options)?;
+    let changes = updated.changes();
     changes.iter().for_each(print);
-    for name in &args.packages {
-        note_if_held_back(name, &locked.lockfile, workspace)?;
+    for HeldBack { locked, best } in &updated.held_back {
+        status!(
+            "{} is at {}, not {best}: the manifest, the configuration or another locked package holds it back",
+            locked.name,
+            locked.version
+        );
     }
     match changes.is_empty() {
         true => status!("Nothing to update"),
@@ -62,34 +54,6 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         false => status!("Updated the lockfile; `spkg install` builds what is new"),
     }
     Ok(())
-}
-
-/// The specs that are the environment's own, and not only those of one that it includes.
-fn own_specs(lockfile: &Lockfile) -> Vec<&ConcreteSpec> {
-    let roots = lockfile.roots.iter().map(|root| &root.concrete);
-    traverse(roots, Order::Pre, DepTypes::ALL)
-}
-
-fn ensure_locked(name: &str, lockfile: &Lockfile) -> Result<()> {
-    let specs = own_specs(lockfile);
-    let edges = specs.iter().flat_map(|spec| &spec.dependencies);
-    let virtuals = edges.flat_map(|edge| &edge.virtuals);
-    let known = specs.iter().map(|spec| &spec.name).chain(virtuals);
-    let known: Vec<_> = known.map(Name::as_str).collect();
-    let hint = if known.contains(&name) {
-        return Ok(());
-    } else if lockfile.specs().iter().any(|spec| spec.name == name) {
-        "it belongs to an included environment; update it there".to_owned()
-    } else if known.is_empty() {
-        "run `spkg concretize` first".to_owned()
-    } else if name.contains(['@', '+', '~', '%', '^', '=']) {
-        "give only the name; to ask for a version or variant, change the manifest".to_owned()
-    } else if let Some(near) = spkg_spec::near_match(name, known) {
-        format!("did you mean `{near}`?")
-    } else {
-        "`spkg find -c` lists what is locked".to_owned()
-    };
-    Err(Error::refused(format!("the lockfile has no package `{name}`")).hint(hint))
 }
 
 fn print(change: &Change) {
@@ -115,27 +79,4 @@ fn print(change: &Change) {
         Change::Rehashed(_, new) => (DIM, "rebuild", plain(new)),
     };
     outln!("{:7}  {text}", paint(style, verb));
-}
-
-/// Says so if the package did not reach the version that its recipe prefers.
-fn note_if_held_back(name: &str, lockfile: &Lockfile, workspace: &Workspace) -> Result<()> {
-    let specs = own_specs(lockfile);
-    let copies = specs.iter().filter(|spec| spec.name == name);
-    let Some(locked) = copies.max_by_key(|spec| &spec.version) else {
-        return Ok(());
-    };
-    let recipe = workspace.recipes()?.of_node(locked)?;
-    let releases = recipe
-        .versions
-        .iter()
-        .filter(|it| !it.deprecated && it.checksummed);
-    let best = releases.max_by_key(|it| (it.preferred, &it.version));
-    if let Some(best) = best.filter(|it| it.version > locked.version && !locked.is_external()) {
-        status!(
-            "{name} is at {}, not {}: the manifest, the configuration or another locked package holds it back",
-            locked.version,
-            best.version
-        );
-    }
-    Ok(())
 }

@@ -1,9 +1,8 @@
 //! `spkg why`.
 
-use spkg_core::concretize::{Locking, Solver, lock};
-use spkg_core::{Result, Workspace, bail};
+use spkg_core::{Result, Workspace, why};
 use spkg_solve::{Alternative, Scope, Verdict, Why, some_of};
-use spkg_spec::{ConcreteSpec, Spec};
+use spkg_spec::Spec;
 
 use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
@@ -29,33 +28,8 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let subject: Spec = args.package.parse()?;
-    let options = args.solve.options();
-    let solver = Solver::new(workspace, &options);
-    let (requests, roots): (Vec<Spec>, Vec<ConcreteSpec>) =
-        if args.specs.is_empty() && workspace.environment()?.is_some() {
-            let lockfile = lock(workspace, &options, &Locking::default())?.lockfile;
-            let roots = lockfile.all_roots().into_iter();
-            roots
-                .map(|it| (it.spec.clone(), it.concrete.clone()))
-                .unzip()
-        } else {
-            let requests = match args.specs.is_empty() {
-                true => vec![Spec::named(subject.name_or_empty())],
-                false => args.specs.parse(workspace)?,
-            };
-            let roots = solver.solve(&requests)?.roots;
-            (requests, roots)
-        };
-    let accounts = solver.with_problem(&requests, |problem, requests| {
-        problem.why(requests, &roots, &subject)
-    })?;
-    if accounts.is_empty() {
-        bail!(
-            "{} is not in the graph of {}",
-            subject.name_or_empty(),
-            some_of(&requests)
-        );
-    }
+    let specs = args.specs.parse(workspace)?;
+    let accounts = why::explain(workspace, &subject, &specs, &args.solve.options())?;
     for (at, account) in accounts.iter().enumerate() {
         if at > 0 {
             outln!("");

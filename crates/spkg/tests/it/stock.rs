@@ -116,9 +116,8 @@ impl TestContext {
             roots: roots.iter().map(locked).collect(),
             included: Vec::new(),
         };
-        lockfile
-            .write(&self.path(folder).join("spack.lock"), false)
-            .unwrap();
+        let path = self.path(folder).join("spack.lock");
+        fs_err::write(path, lockfile.to_json(false).unwrap()).unwrap();
         self
     }
 

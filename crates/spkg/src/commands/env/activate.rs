@@ -1,17 +1,10 @@
 //! `spkg env activate` and `deactivate`.
 
-use std::path::{Path, PathBuf};
-
-use spkg_config::MANIFEST;
-use spkg_core::{Error, Result, Workspace, bail, ensure};
-use spkg_env::{Activation, DEFAULT_VIEW, Environment, NamedView};
+use spkg_core::environments::{self, ActivateOptions, CreateOptions, Place, ViewChoice};
+use spkg_core::{Error, Result, Workspace};
 use spkg_shell::Shell;
 
-use super::create;
 use crate::shell::ShellArgs;
-
-/// The name of the environment that is taken when none is given.
-const DEFAULT: &str = "default";
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -58,22 +51,28 @@ pub(super) struct Args {
 pub(super) fn activate(args: &Args, workspace: &Workspace) -> Result<()> {
     let shell = args.shell.require("env activate")?;
     refuse_global_choice(workspace)?;
-    let workspace = &workspace.within(folder(args, workspace)?);
-    let environment = workspace.require_environment("env activate")?;
-    let mut changes = environment.config().env_vars()?;
-    let view = chosen_view(args, environment)?;
-    if let Some(view) = &view {
-        changes.extend(workspace.view_changes(environment, view)?);
-    }
-    let activation = Activation {
-        folder: environment.folder(),
-        view: view.as_ref().map(|view| view.name.as_str()),
-        changes,
+    let options = ActivateOptions {
+        place: match args.name.clone() {
+            _ if args.temp => Place::Temporary,
+            Some(path) if args.dir => Place::Folder(path),
+            name => name.map_or(Place::Default, Place::Named),
+        },
+        view: match args.with_view.clone() {
+            _ if args.without_view => ViewChoice::None,
+            name => name.map_or(ViewChoice::Default, ViewChoice::Named),
+        },
+        create: args.create,
+        new: CreateOptions {
+            source: args.envfile.clone(),
+            keep_relative: args.keep_relative,
+            without_view: args.without_view,
+            ..CreateOptions::default()
+        },
     };
-    let current = workspace.variables()?;
-    let variables = spkg_env::script(shell, current, &activation.apply(current))?;
-    let short_name = environment
-        .folder()
+    let active = environments::activate(workspace, &options)?;
+    let variables = spkg_env::script(shell, workspace.variables()?, &active.variables)?;
+    let short_name = active
+        .folder
         .file_name()
         .unwrap_or_default()
         .to_string_lossy();
@@ -93,12 +92,8 @@ pub(super) fn activate(args: &Args, workspace: &Workspace) -> Result<()> {
 pub(super) fn deactivate(shell: ShellArgs, workspace: &Workspace) -> Result<()> {
     let shell = shell.require("env deactivate")?;
     refuse_global_choice(workspace)?;
-    ensure!(
-        workspace.context()?.variable("SPACK_ENV").is_some(),
-        "no environment is active"
-    );
-    let current = workspace.variables()?;
-    let variables = spkg_env::script(shell, current, &spkg_env::deactivated(current))?;
+    let wanted = environments::deactivate(workspace)?;
+    let variables = spkg_env::script(shell, workspace.variables()?, &wanted)?;
     out!(
         "{}{variables}{}",
         restore_prompt(shell),
@@ -114,40 +109,6 @@ fn refuse_global_choice(workspace: &Workspace) -> Result<()> {
         ));
     }
     Ok(())
-}
-
-/// The environment's folder, after making the environment if that was asked for.
-fn folder(args: &Args, workspace: &Workspace) -> Result<PathBuf> {
-    let name = args.name.as_deref().unwrap_or(DEFAULT);
-    let folder = if args.temp {
-        tempfile::Builder::new().prefix("spack-").tempdir()?.keep()
-    } else {
-        let found = match args.dir {
-            true => workspace.environment_at(Path::new(name)),
-            false => workspace.find_environment(name),
-        };
-        if found.is_ok() || !(args.create || args.name.is_none()) {
-            return found;
-        }
-        create::folder_for(name, args.dir, workspace)?
-    };
-    let mut blueprint = create::blueprint(args.envfile.as_deref(), args.keep_relative, workspace)?;
-    blueprint.view = args.without_view.then(|| serde_json::json!(false).into());
-    blueprint.create(&folder)?;
-    status!("Created {}", folder.join(MANIFEST).display());
-    Ok(folder)
-}
-
-/// `None` for `--without-view`, or if no view is named and there is no default one.
-fn chosen_view(args: &Args, environment: &Environment) -> Result<Option<NamedView>> {
-    match &args.with_view {
-        _ if args.without_view => Ok(None),
-        None => Ok(environment.view(DEFAULT_VIEW)?),
-        Some(name) => match environment.view(name)? {
-            None => bail!("the environment has no view `{name}`"),
-            view => Ok(view),
-        },
-    }
 }
 
 /// The name is reduced to characters that no shell expands in a prompt.

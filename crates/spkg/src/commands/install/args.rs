@@ -4,9 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use spkg_build::{BuildOptions, CacheUse, Request};
-use spkg_core::{Result, Workspace};
-use spkg_spec::ConcreteSpec;
+use spkg_core::install::{BuildOptions, CacheUse, InstallOptions, LockfileUse, Only, Venue};
+use spkg_core::{Context, Result, Workspace};
+use spkg_spec::Spec;
 
 use crate::building::{ChecksumArgs, DirtyArgs};
 use crate::solving::{SolveArgs, TestArg};
@@ -26,11 +26,11 @@ pub(crate) struct Args {
 
     /// Print the plan, and do nothing
     #[arg(long)]
-    pub(super) dry_run: bool,
+    dry_run: bool,
 
     /// Install the packages named even if they are installed
     #[arg(long)]
-    pub(super) overwrite: bool,
+    overwrite: bool,
 
     /// Do not ask before overwriting
     #[arg(short = 'y', long)]
@@ -38,19 +38,19 @@ pub(crate) struct Args {
 
     /// Stop all builds when one fails
     #[arg(long)]
-    pub(super) fail_fast: bool,
+    fail_fast: bool,
 
     /// Install empty files in place of building
     #[arg(long)]
-    pub(super) fake: bool,
+    fake: bool,
 
     /// Run at most this many jobs at once, over all builds
     #[arg(short = 'j', long, value_name = "N")]
-    pub(super) jobs: Option<NonZeroUsize>,
+    jobs: Option<NonZeroUsize>,
 
     /// Build at most this many packages at once
     #[arg(short = 'p', long, value_name = "N")]
-    pub(super) concurrent_packages: Option<usize>,
+    concurrent_packages: Option<usize>,
 
     /// Show the output of builds
     #[arg(short = 'v', long)]
@@ -80,7 +80,7 @@ pub(crate) struct Args {
     dirty: DirtyArgs,
 
     #[command(flatten)]
-    pub(super) specs: SpecArgs,
+    specs: SpecArgs,
 
     /// Run the tests of the packages named, or of all
     #[arg(long, help_heading = BUILDING)]
@@ -132,11 +132,11 @@ pub(crate) struct Args {
 
     /// Do not check signatures, whatever the mirror's `signed` says
     #[arg(long, help_heading = CACHES)]
-    pub(super) no_check_signature: bool,
+    no_check_signature: bool,
 
     /// Add the specs to the manifest first
     #[arg(long, overrides_with = "no_add", conflicts_with_all = ["locked", "only_concrete", "dry_run"], help_heading = ENVIRONMENTS)]
-    pub(super) add: bool,
+    add: bool,
 
     /// Install only specs that the environment has (the default)
     #[arg(long, help_heading = ENVIRONMENTS)]
@@ -144,15 +144,15 @@ pub(crate) struct Args {
 
     /// Install what the lockfile has, and concretize nothing
     #[arg(long, help_heading = ENVIRONMENTS)]
-    pub(super) only_concrete: bool,
+    only_concrete: bool,
 
     /// Fail if the lockfile does not match the manifest
     #[arg(long, help_heading = ENVIRONMENTS)]
-    pub(super) locked: bool,
+    locked: bool,
 
     /// Solve every root again first, as `concretize --force` does
     #[arg(short, long, conflicts_with_all = ["locked", "only_concrete"], help_heading = ENVIRONMENTS)]
-    pub(super) force: bool,
+    force: bool,
 
     /// Build each package in a Slurm job
     #[arg(long, conflicts_with = "concurrent_packages", help_heading = SLURM)]
@@ -160,14 +160,14 @@ pub(crate) struct Args {
 
     /// Return once the jobs are submitted; `spkg jobs` reports on them
     #[arg(long, requires = "slurm", conflicts_with = "fail_fast", help_heading = SLURM)]
-    pub(super) detach: bool,
+    detach: bool,
 
     /// Be the Slurm job that this file describes
     #[arg(long, hide = true)]
     pub(super) task: Option<PathBuf>,
 
     #[command(flatten)]
-    pub(super) solve: SolveArgs,
+    solve: SolveArgs,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
@@ -182,42 +182,56 @@ enum ReportFormat {
 }
 
 impl Args {
-    /// How to solve, so that the tests to be run have their dependencies.
-    pub(super) fn solving(&self) -> spkg_core::concretize::SolveOptions {
-        self.solve.testing(self.test)
-    }
-
-    fn tests(&self) -> Option<spkg_build::Tests> {
-        self.test.map(|tested| match tested {
-            TestArg::Root => spkg_build::Tests::Root,
-            TestArg::All => spkg_build::Tests::All,
-        })
-    }
-
-    pub(super) fn request(&self, roots: Vec<ConcreteSpec>, explicit: Vec<ConcreteSpec>) -> Request {
+    pub(super) fn options(&self, workspace: &Workspace) -> Result<InstallOptions> {
         let both = match (self.no_cache, self.cache_only) {
             (true, _) => CacheUse::Never,
             (_, true) => CacheUse::Only,
             _ => CacheUse::Auto,
         };
         let (root_cache, dependency_cache) = self.use_buildcache.unwrap_or((both, both));
-        Request {
-            roots,
-            explicit,
+        Ok(InstallOptions {
+            specs: match self.add {
+                // Toolchains stay as names, so that the manifest follows later changes to them.
+                true => Spec::parse_args(&self.specs.specs)?,
+                false => self.specs.parse(workspace)?,
+            },
+            add: self.add,
+            lockfile: match self {
+                Self { locked: true, .. } => LockfileUse::Require,
+                Self {
+                    only_concrete: true,
+                    ..
+                } => LockfileUse::AsItIs,
+                Self { force: true, .. } => LockfileUse::Renew,
+                _ => LockfileUse::Complete,
+            },
+            dry_run: self.dry_run,
+            solve: self.solve.testing(self.test),
+            build: self.build_options(workspace)?,
             only: self.only.map(|part| match part {
-                Part::Package => spkg_build::Only::Package,
-                Part::Dependencies => spkg_build::Only::Dependencies,
+                Part::Package => Only::Package,
+                Part::Dependencies => Only::Dependencies,
             }),
             overwrite: self.overwrite,
-            tests: self.tests(),
             fake: self.fake,
             root_cache,
             dependency_cache,
             include_build_dependencies: self.include_build_deps,
-        }
+            unsigned: self.no_check_signature,
+            jobs: self.jobs,
+            concurrent_packages: self.concurrent_packages,
+            fail_fast: self.fail_fast,
+            venue: match self.slurm {
+                true => Venue::Slurm {
+                    program: std::env::current_exe().context("cannot tell where spkg is")?,
+                    detach: self.detach,
+                },
+                false => Venue::Here,
+            },
+        })
     }
 
-    pub(super) fn build_options(&self, workspace: &Workspace) -> Result<BuildOptions> {
+    fn build_options(&self, workspace: &Workspace) -> Result<BuildOptions> {
         Ok(BuildOptions {
             dirty: self.dirty.is_dirty(workspace)?,
             keep_stage: self.keep_stage,

@@ -1,18 +1,15 @@
 //! Prints a plan: the order, and all that is known of each build before its dependencies exist.
 
-use spkg_build::{Action, BuildOptions, Plan, Step, check_externals, check_recipes, sources_of};
 use spkg_core::Result;
+use spkg_core::install::{Action, Preview, PreviewedStep};
 use spkg_fetch::Sources;
 use spkg_recipe::build::Description;
 use spkg_shell::{Shell, Variables};
 
-use super::Install;
 use crate::output::{BOLD, DIM, paint};
 
-pub(super) fn print(install: &Install, plan: &Plan, options: &BuildOptions) -> Result<()> {
-    let workspace = install.workspace;
-    let installs = workspace.store()?.installs()?;
-    for (spec, _) in &plan.present {
+pub(super) fn print(preview: Preview) -> Result<()> {
+    for (spec, prefix) in &preview.present {
         let state = if spec.is_external() {
             "external "
         } else {
@@ -22,32 +19,19 @@ pub(super) fn print(install: &Install, plan: &Plan, options: &BuildOptions) -> R
             "{} {} {}",
             paint(DIM, state),
             spec.label(),
-            installs.prefix(spec)?.display()
+            prefix.display()
         );
     }
-    let steps: Vec<&Step> = plan
-        .order()
-        .into_iter()
-        .map(|index| &plan.steps[index])
-        .collect();
-    let builds: Vec<&Step> = steps
-        .iter()
-        .copied()
-        .filter(|step| step.action == Action::Build)
-        .collect();
-    let mut details = Vec::new();
-    if !builds.is_empty() {
-        let sources = sources_of(workspace.recipes()?, builds.iter().map(|step| &step.spec))?;
-        let builder = workspace.builder(options, sources, install.jobs()?)?;
-        for (step, description) in builds.iter().zip(builder.describe(&builds)?) {
-            details.push((
-                builder.sources.get(&step.spec).cloned().unwrap_or_default(),
-                description,
-            ));
-        }
-    }
-    let mut details = details.iter();
-    for (number, step) in (1..).zip(steps) {
+    for (
+        number,
+        PreviewedStep {
+            step,
+            prefix,
+            after,
+            build,
+        },
+    ) in (1..).zip(&preview.steps)
+    {
         let verb = match step.action {
             Action::Build => "build",
             Action::Unpack => "unpack",
@@ -61,35 +45,15 @@ pub(super) fn print(install: &Install, plan: &Plan, options: &BuildOptions) -> R
                 format_args!("{number}. {verb} {}{again}", step.spec.label())
             )
         );
-        field(
-            "prefix",
-            [installs.prefix(&step.spec)?.display().to_string()],
-        );
-        let needs: Vec<&str> = step
-            .needs
-            .iter()
-            .map(|&need| plan.steps[need].spec.name.as_str())
-            .collect();
-        field(
-            "after",
-            Some(needs.join(", ")).filter(|_| !needs.is_empty()),
-        );
+        field("prefix", [prefix.display().to_string()]);
+        field("after", (!after.is_empty()).then(|| after.join(", ")));
         field("develop", step.spec.dev_path().map(str::to_owned));
-        if step.action == Action::Build
-            && let Some((sources, description)) = details.next()
-        {
+        if let Some((sources, description)) = build {
             print_sources(sources);
             print_description(description);
         }
     }
-    if !builds.is_empty() {
-        // What would stop the install is part of the answer.
-        check_externals(plan, workspace.recipes()?)?;
-        if !options.allow_changed_recipes {
-            check_recipes(plan, workspace.recipes()?)?;
-        }
-    }
-    Ok(())
+    preview.verdict
 }
 
 fn print_sources(sources: &Sources) {

@@ -1,24 +1,29 @@
 //! What went wrong, once everything has ended.
 
-use std::io::BufReader;
-use std::path::Path;
-
-use spkg_build::log::Excerpt;
 use spkg_build::{Error, Failure, Outcome};
+use spkg_core::install::{Installed, log_text};
 use spkg_core::{Result, hints_in};
 use spkg_recipe::worker::WorkerError;
 use spkg_spec::ConcreteSpec;
 
-use super::Ends;
 use crate::failure::{self, Exit};
 
 /// Explains each failure, and fails if there is one.
-pub(super) fn print(ends: &Ends, whole_logs: bool) -> Result<()> {
-    for (spec, failure) in failures(ends) {
+pub(super) fn print(installed: &Installed, whole_logs: bool) -> Result<()> {
+    let ends = &installed.steps;
+    let queued = ends
+        .iter()
+        .filter(|it| matches!(it.1, Outcome::Submitted { .. }));
+    if let count @ 1.. = queued.count() {
+        status!(
+            "Jobs in the queue: {count}. `spkg jobs` reports on them, and the same command follows them"
+        );
+    }
+    for (spec, failure) in installed.failures() {
         errln!("");
         print_error(spec, failure);
         if let Some(log) = &failure.log {
-            match read(log, whole_logs) {
+            match log_text(log, whole_logs) {
                 Ok(text) => errln!("{text}  The whole log is {}", log.display()),
                 Err(error) => warning!("{error}"),
             }
@@ -39,7 +44,10 @@ pub(super) fn print(ends: &Ends, whole_logs: bool) -> Result<()> {
             _ => {}
         }
     }
-    let failed: Vec<&str> = failures(ends).map(|(spec, _)| spec.name.as_str()).collect();
+    let failed: Vec<&str> = installed
+        .failures()
+        .map(|(spec, _)| spec.name.as_str())
+        .collect();
     if failed.is_empty() {
         return Ok(());
     }
@@ -63,18 +71,14 @@ pub(super) fn print(ends: &Ends, whole_logs: bool) -> Result<()> {
 }
 
 /// The same without the logs, for output that holds them already.
-pub(super) fn print_briefly(ends: &Ends) -> Result<()> {
-    failures(ends).for_each(|(spec, failure)| print_error(spec, failure));
-    failures(ends)
+pub(super) fn print_briefly(installed: &Installed) -> Result<()> {
+    installed
+        .failures()
+        .for_each(|(spec, failure)| print_error(spec, failure));
+    installed
+        .failures()
         .next()
         .map_or(Ok(()), |_| Err(Exit(1).into()))
-}
-
-fn failures(ends: &Ends) -> impl Iterator<Item = (&ConcreteSpec, &Failure)> {
-    ends.iter().filter_map(|(spec, outcome)| match outcome {
-        Outcome::Failed(failure) => Some((spec, &**failure)),
-        _ => None,
-    })
 }
 
 fn print_error(spec: &ConcreteSpec, failure: &Failure) {
@@ -95,11 +99,4 @@ fn blamed_code(error: &Error) -> Option<&str> {
     let frame = frames
         .rfind(|it| Some(&it.file) == raised.file.as_ref() && Some(it.line) == raised.line)?;
     (raised.kind != "ProcessError" && !frame.text.is_empty()).then_some(frame.text.as_str())
-}
-
-pub(super) fn read(log: &Path, whole: bool) -> std::io::Result<String> {
-    if whole {
-        return Ok(String::from_utf8_lossy(&fs_err::read(log)?).into_owned());
-    }
-    Ok(Excerpt::of(BufReader::new(fs_err::File::open(log)?))?.to_string())
 }

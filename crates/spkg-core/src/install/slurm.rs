@@ -1,25 +1,27 @@
-//! `spkg install --slurm`.
+//! Handing a plan's builds to Slurm.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
 
 use spkg_build::slurm::{Slurm, Submission};
-use spkg_build::{Action, Builder, Outcome, Plan, Step};
+use spkg_build::{Action, Builder, Observer, Outcome, Step};
 use spkg_config::{Section, SlurmSettings};
-use spkg_core::{Context, Result};
+use spkg_spec::ConcreteSpec;
 
-use super::{Ends, Install, ends};
-use crate::building::Interrupt;
+use super::planning::{InstallPlan, paired};
+use crate::Result;
 
 pub(super) fn install(
-    install: &Install,
-    plan: Plan,
+    plan: &InstallPlan,
     builder: Option<&Builder>,
-    interrupt: &Interrupt,
-) -> Result<Ends> {
-    let (args, workspace) = (install.args, install.workspace);
+    program: &Path,
+    detach: bool,
+    observer: &dyn Observer,
+) -> Result<Vec<(ConcreteSpec, Outcome)>> {
+    let (options, workspace) = (plan.options, plan.workspace);
     let mut settings = SlurmSettings::read(workspace.config()?.section(Section::Slurm)?)?;
-    settings.defaults.cpus = args
+    settings.defaults.cpus = options
         .jobs
         .map(|jobs| jobs.get() as u64)
         .or(settings.defaults.cpus);
@@ -29,8 +31,10 @@ pub(super) fn install(
 
     // What compiles nothing is not worth a wait in the queue.
     let (here, there) = plan
+        .steps
+        .clone()
         .split(|step: &Step| step.action != Action::Build || step.spec.name == "compiler-wrapper");
-    let mut all = install.install_here(&here, builder, interrupt)?;
+    let mut all = plan.run_here(&here, builder, observer)?;
     let Some(builder) = builder.filter(|_| all.iter().all(|(_, outcome)| outcome.is_installed()))
     else {
         all.extend(
@@ -45,34 +49,21 @@ pub(super) fn install(
         slurm: &slurm,
         builder,
         settings: &settings,
-        command: job_command(install)?
+        command: job_command(plan, program)?
             .into_iter()
             .map(OsString::into_vec)
             .collect(),
-        fail_fast: args.fail_fast,
-        detach: args.detach,
+        fail_fast: options.fail_fast,
+        detach,
     };
-    let outcomes = submission.run(&there, &install.progress(&there, interrupt)?)?;
-    let left = outcomes
-        .iter()
-        .filter(|outcome| matches!(outcome, Outcome::Submitted { .. }));
-    if let count @ 1.. = left.count() {
-        status!(
-            "Jobs in the queue: {count}. `spkg jobs` reports on them, and the same command follows them"
-        );
-    }
-    all.extend(ends(&there, outcomes));
+    all.extend(paired(&there, submission.run(&there, observer)?));
     Ok(all)
 }
 
-/// This program, with the options that choose its configuration, about to be given a task.
-fn job_command(install: &Install) -> Result<Vec<OsString>> {
-    let (workspace, global) = (install.workspace, install.workspace.options());
-    let mut words = vec![
-        std::env::current_exe()
-            .context("cannot tell where spkg is")?
-            .into_os_string(),
-    ];
+/// The program, with the options that choose its configuration, about to be given a task.
+fn job_command(plan: &InstallPlan, program: &Path) -> Result<Vec<OsString>> {
+    let (workspace, global) = (plan.workspace, plan.workspace.options());
+    let mut words = vec![OsString::from(program)];
     for scope in &global.scopes {
         let scope = scope.canonicalize().unwrap_or_else(|_| scope.clone());
         words.extend(["--config-scope".into(), scope.into()]);
@@ -92,7 +83,7 @@ fn job_command(install: &Install) -> Result<Vec<OsString>> {
         (global.locks == Some(true), "--enable-locks"),
         (global.locks == Some(false), "--disable-locks"),
         (true, "install"),
-        (install.args.no_check_signature, "--no-check-signature"),
+        (plan.options.unsigned, "--no-check-signature"),
         (true, "--task"),
     ];
     words.extend(

@@ -1,0 +1,112 @@
+//! What an install will do, and running such steps on this machine.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use spkg_build::{Binaries, Builder, Installer, Limits, Observer, Outcome, Plan, Request};
+use spkg_spec::ConcreteSpec;
+use spkg_store::Running;
+
+use super::options::InstallOptions;
+use super::roots;
+use crate::{Result, Workspace};
+
+/// The steps of an install, of which none has been taken.
+pub struct InstallPlan<'a> {
+    pub(super) workspace: &'a Workspace,
+    pub(super) options: &'a InstallOptions,
+    pub(super) roots: Vec<ConcreteSpec>,
+    pub(super) steps: Plan,
+    binaries: Box<dyn Binaries + 'a>,
+    /// Keeps `gc` from removing what the plan counts on.
+    _kept: Option<Running>,
+}
+
+/// Solves what needs solving, and compares the answer with the store. In an environment this saves
+/// the lockfile, unless it is a dry run.
+pub fn plan<'a>(workspace: &'a Workspace, options: &'a InstallOptions) -> Result<InstallPlan<'a>> {
+    InstallPlan::new(workspace, options, roots::request(workspace, options)?)
+}
+
+impl<'a> InstallPlan<'a> {
+    pub(super) fn new(
+        workspace: &'a Workspace,
+        options: &'a InstallOptions,
+        request: Request,
+    ) -> Result<Self> {
+        let binaries = workspace.binaries(options.unsigned)?;
+        let keep = || workspace.keep_while_running(&request.roots);
+        let kept = (!options.dry_run).then(keep).transpose()?.flatten();
+        Ok(Self {
+            steps: Plan::new(&request, &*workspace.store()?.installs()?, &*binaries)?,
+            workspace,
+            options,
+            roots: request.roots,
+            binaries,
+            _kept: kept,
+        })
+    }
+
+    pub fn step_count(&self) -> usize {
+        self.steps.steps.len()
+    }
+
+    /// The installed roots that `overwrite` would replace.
+    pub fn overwritten(&self) -> Vec<&ConcreteSpec> {
+        let steps = self.steps.steps.iter().filter(|_| self.options.overwrite);
+        let replacing = steps.filter(|step| step.overwrite && step.is_root);
+        replacing.map(|step| &step.spec).collect()
+    }
+
+    /// The roots that there is nothing to do for, and the externals that are new to the store,
+    /// each with its prefix.
+    pub fn present(&self) -> Result<Vec<(ConcreteSpec, PathBuf)>> {
+        let installs = self.workspace.store()?.installs()?;
+        let roots: HashSet<_> = self.roots.iter().collect();
+        let is_news = |spec: &&ConcreteSpec| {
+            roots.contains(spec) || spec.is_external() && !installs.is_installed(spec.dag_hash())
+        };
+        let present = self.steps.present.iter().map(|(spec, _)| spec);
+        let with_prefix = |spec: &ConcreteSpec| Ok((spec.clone(), installs.prefix(spec)?));
+        present.filter(is_news).map(with_prefix).collect()
+    }
+
+    pub(super) fn jobs(&self) -> Result<usize> {
+        let jobs = self.options.jobs;
+        jobs.map_or_else(|| self.workspace.default_jobs(), |jobs| Ok(jobs.get()))
+    }
+
+    /// Takes `steps`, which are all of the plan or a part of it.
+    pub(super) fn run_here(
+        &self,
+        steps: &Plan,
+        builder: Option<&Builder>,
+        observer: &dyn Observer,
+    ) -> Result<Vec<(ConcreteSpec, Outcome)>> {
+        let (workspace, settings) = (self.workspace, self.workspace.config()?.settings()?);
+        let packages = self
+            .options
+            .concurrent_packages
+            .unwrap_or(settings.concurrent_packages);
+        // `srun -N4 spkg install` tells each of the four that it is one of four.
+        let tasks = workspace.variables()?.get("SLURM_STEP_NUM_TASKS");
+        let installer = Installer {
+            store: workspace.store()?,
+            binaries: &*self.binaries,
+            builder,
+            limits: Limits {
+                jobs: self.jobs()?,
+                packages: (packages > 0).then_some(packages),
+                peers: tasks.and_then(|count| count.parse().ok()).unwrap_or(1),
+                fail_fast: self.options.fail_fast,
+                lock_timeout: settings.package_lock_timeout,
+            },
+        };
+        Ok(paired(steps, installer.install(steps, observer)?))
+    }
+}
+
+pub(super) fn paired(plan: &Plan, outcomes: Vec<Outcome>) -> Vec<(ConcreteSpec, Outcome)> {
+    let specs = plan.steps.iter().map(|step| step.spec.clone());
+    specs.zip(outcomes).collect()
+}
