@@ -34,6 +34,15 @@ impl Default for GpuSources {
 }
 
 impl GpuSources {
+    /// The machine's values for the variant `amdgpu_target` or `cuda_arch`.
+    pub fn values_of(&self, variant: &str) -> BTreeSet<String> {
+        match variant {
+            "amdgpu_target" => self.amdgpu_targets(),
+            "cuda_arch" => self.cuda_archs(),
+            _ => BTreeSet::new(),
+        }
+    }
+
     /// The distinct AMD targets, such as `gfx90a`. Older kernels do not give them, and the tools
     /// are then asked.
     pub fn amdgpu_targets(&self) -> BTreeSet<String> {

@@ -56,9 +56,10 @@ pub trait Catalog: Sync {
         Ok(None)
     }
 
-    /// The commit at which the branch or tag of `node` stands, if that can be found out.
-    fn commit(&self, _node: &Node) -> Option<Name> {
-        None
+    /// The commit at which the branch or tag of `node` stands, if that can be found out. It is an
+    /// error if the recipe does not say where the repository is.
+    fn commit(&self, _node: &Node) -> Result<Option<Name>, CatalogError> {
+        Ok(None)
     }
 
     /// This machine's values for `amdgpu_target` or `cuda_arch`. Asked only for a refusal's advice.
@@ -124,6 +125,8 @@ pub struct Problem<'a> {
     /// all below it.
     pub given: &'a [ConcreteSpec],
     pub compilers: &'a [Compiler],
+    /// The compilers whose configured flags are not passed on to what they build.
+    pub without_flags: &'a [ConcreteSpec],
     pub reusable: &'a dyn Reusable,
     /// Packages under development, each with its `dev_path`.
     pub develop: &'a [Spec],
@@ -133,7 +136,7 @@ pub struct Problem<'a> {
     pub preferences: &'a [(Name, Spec)],
     pub tests: &'a Tests,
     pub allow_deprecated: bool,
-    /// Sees each graph before it is returned. Its error ends the solve.
+    /// Sees what each graph would build, before it is returned. Its error ends the solve.
     pub confirm: &'a (dyn Fn(&[ConcreteSpec]) -> Result<(), CatalogError> + Sync),
     /// Asked often. Once it says yes, the solve ends with [`Error::Interrupted`](crate::Error).
     pub stop: &'a (dyn Fn() -> bool + Sync),
@@ -155,6 +158,7 @@ impl<'a> Problem<'a> {
             externals: &NOTHING,
             given: &[],
             compilers: &[],
+            without_flags: &[],
             reusable: &NOTHING,
             develop: &[],
             pins: &[],

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::Result;
-use spkg_fetch::{Git, Source};
-use spkg_host::ModuleCommand;
+use crate::{Context, Error, Result};
+use spkg_fetch::{Git, Source, Sources};
+use spkg_host::{GpuSources, ModuleCommand};
 use spkg_recipe::{Recipe, Recipes, Validator, VariantDefinition};
 use spkg_solve::CatalogError;
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Node};
@@ -49,18 +49,44 @@ impl<'a> Catalog<'a> {
         trimmed.entry(name.into()).or_insert_with(trim).clone()
     }
 
+    /// The commit of the node's branch or tag, from its repository or else from a source mirror.
     fn look_up_commit(&self, node: &Node) -> Result<Option<String>> {
         let package = format!("{}.{}", node.namespace, node.name);
-        let sources = self
-            .recipes
-            .main_sources(&package, std::slice::from_ref(&node.version))?;
-        let Some(Ok(Some(Source::Git(source)))) = sources.into_iter().next() else {
+        let versions = std::slice::from_ref(&node.version);
+        let sources = self.recipes.main_sources(&package, versions)?;
+        let step = || {
+            format!(
+                "cannot tell where {}@{} comes from",
+                node.name, node.version
+            )
+        };
+        let main = sources
+            .into_iter()
+            .next()
+            .transpose()
+            .with_context(step)?
+            .flatten();
+        let Some(Source::Git(source)) = &main else {
             return Ok(None);
         };
         let Some(reference) = source.tag.as_ref().or(source.branch.as_ref()) else {
             return Ok(None);
         };
-        Ok(Git::new(&self.workspace.network()?).resolve(&source.url, reference)?)
+        match Git::new(&self.workspace.network()?).resolve(&source.url, reference) {
+            Ok(Some(commit)) => return Ok(Some(commit)),
+            Ok(None) => {}
+            Err(error) => self
+                .reporter
+                .detail(format_args!("{:#}", Error::from(error))),
+        }
+        let sources = Sources {
+            name: node.name.to_string(),
+            version: node.version.to_string(),
+            main,
+            ..Sources::default()
+        };
+        let fetcher = self.workspace.fetcher(false)?;
+        Ok(fetcher.mirrored_commit(&sources, self.workspace))
     }
 }
 
@@ -136,23 +162,27 @@ impl spkg_solve::Catalog for Catalog<'_> {
             .external
             .as_ref()
             .map_or(&[][..], |external| &external.modules);
-        Ok(Some(
-            ModuleCommand::new(self.workspace.variables()?.clone()).prefix(modules)?,
-        ))
+        // The module may exist only where the graph will be installed, which is when it is needed.
+        let prefix = ModuleCommand::new(self.workspace.variables()?.clone()).prefix(modules);
+        let unknown = format_args!("the prefix of {}@{} is unknown", spec.name, spec.version);
+        Ok(prefix
+            .map_err(|error| self.reporter.warn_of(unknown, error))
+            .ok())
     }
 
-    fn commit(&self, node: &Node) -> Option<Name> {
-        let found = self
-            .look_up_commit(node)
-            .inspect_err(|error| self.reporter.detail(format_args!("{error:#}")))
-            .ok()
-            .flatten();
+    fn commit(&self, node: &Node) -> Result<Option<Name>, CatalogError> {
+        let found = self.look_up_commit(node)?;
         if found.is_none() {
             self.reporter.warn(format_args!(
                 "cannot find the commit of {}@{}, so its sources are not pinned",
                 node.name, node.version
             ));
         }
-        found.map(Name::from)
+        Ok(found.map(Name::from))
+    }
+
+    fn gpu_targets(&self, variant: &str) -> Vec<Name> {
+        let values = GpuSources::default().values_of(variant);
+        values.into_iter().map(Name::from).collect()
     }
 }

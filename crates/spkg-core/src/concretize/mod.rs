@@ -2,6 +2,7 @@
 
 mod attempt;
 mod catalog;
+mod compiler_checks;
 mod compilers;
 mod environment;
 mod machine_tools;

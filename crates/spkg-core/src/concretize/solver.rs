@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use crate::{Result, externals};
 use spkg_config::{Concretizer, Config, Node, Origin, Unify, Value};
-use spkg_solve::{Error, Externals, Problem, Solution, Tests};
+use spkg_solve::{CatalogError, Error, Externals, Problem, Solution, Tests};
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, Spec, traverse};
 
 use super::attempt::Attempt;
 use super::catalog::Catalog;
-use super::compilers::Probed;
+use super::compiler_checks::CompilerChecks;
+use super::compilers::Working;
 use super::options::{ReusePolicy, SolveOptions, Tested};
 use super::reuse::Candidates;
 use super::watch::Watch;
@@ -119,7 +120,7 @@ impl<'a> Solver<'a> {
         &self,
         attempt: &Attempt<'_>,
         specs: &[Spec],
-        work: impl FnOnce(&Problem<'_>, &[Spec]) -> Result<T, Error>,
+        work: impl Fn(&Problem<'_>, &[Spec]) -> Result<T, Error>,
     ) -> Result<T> {
         let (workspace, recipes) = (attempt.workspace, attempt.recipes);
         externals::ensure_compilers(workspace, recipes)?;
@@ -158,17 +159,8 @@ impl<'a> Solver<'a> {
             .map(|it| requests::complete(workspace, &it.constraint(), &mut Vec::new()))
             .collect::<Result<_>>()?;
 
-        let probed = Probed::new(workspace, &configured)?;
-        let externals = Externals::new(&catalog, packages, &concretizer, host, probed.libcs());
-        for entry in externals.unversioned() {
-            attempt.reporter().warn(format_args!(
-                "{}: the external `{}` has no single version, and is not used",
-                entry.origin, entry.spec
-            ));
-        }
         let reusable =
             Candidates::new(workspace, recipes, &concretizer, &self.kept, &self.offered)?;
-        let compilers = probed.compilers(recipes, &externals, &reusable)?;
         let tests = match self.options.tests {
             None => Tests::None,
             Some(Tested::Root) => {
@@ -177,24 +169,38 @@ impl<'a> Solver<'a> {
             Some(Tested::All) => Tests::All,
         };
         let watch = Watch::new(concretizer.timeout, workspace.reporter());
-        let problem = Problem {
-            externals: &reusable.among(&externals),
+        let checks = CompilerChecks::new(workspace, attempt.reporter(), &configured)?;
+        let common = Problem {
             given: &given,
-            compilers: &compilers,
-            reusable: &reusable,
             develop: &develop,
             pins: self.pins,
             preferences: self.preferences,
             tests: &tests,
             allow_deprecated: self.options.deprecated || config.settings()?.deprecated,
-            stop: &|| watch.should_stop() || recipes.are_known_to_be_outdated(),
+            stop: &|| {
+                watch.should_stop() || recipes.are_known_to_be_outdated() || checks.is_outdated()
+            },
             ..Problem::new(&catalog, packages, &concretizer, host)
         };
-        work(&problem, &requests).map_err(|error| match error {
+        // Each round but the last has learnt something of a compiler, which can happen only twice.
+        let outcome = loop {
+            let outcome = round(attempt, common, &checks, &reusable, |it| {
+                work(it, &requests)
+            })?;
+            if let Err(Error::Refused(refusal)) = &outcome
+                && !checks.is_outdated()
+            {
+                checks.reconsider(refusal, &requests);
+            }
+            if !checks.is_outdated() {
+                break outcome;
+            }
+        };
+        outcome.map_err(|error| match error {
             Error::Interrupted => watch.timed_out(),
             Error::Refused(mut refusal) => {
                 requests::advise_on_spelling(&mut refusal, specs, workspace);
-                probed.warn_of_broken(attempt.reporter());
+                checks.warn_of_broken();
                 other_repository::advise(Error::Refused(refusal).into(), &requests, workspace)
             }
             other => other.into(),
@@ -213,6 +219,47 @@ impl<'a> Solver<'a> {
             .under(&["concretizer", "reuse"]);
         Ok(config.with_scope("flags", setting)?.concretizer()?.clone())
     }
+}
+
+/// Runs `work` on `common` with the externals added, and the compilers as they are known now.
+fn round<T>(
+    attempt: &Attempt<'_>,
+    common: Problem<'_>,
+    checks: &CompilerChecks<'_>,
+    reusable: &Candidates<'_>,
+    work: impl FnOnce(&Problem<'_>) -> Result<T, Error>,
+) -> Result<Result<T, Error>> {
+    let working = Working::new(checks);
+    let externals = Externals::new(
+        common.recipes,
+        common.packages,
+        common.concretizer,
+        common.host,
+        working.libcs(),
+    );
+    let offered = working.offered(attempt.recipes, &externals, reusable)?;
+    let confirm = |builds: &[ConcreteSpec]| -> Result<(), CatalogError> {
+        working.verify_for(builds, &externals);
+        if checks.is_outdated() {
+            return Err(Error::Interrupted.into());
+        }
+        // To build a package that the site means to supply could take hours, and not work there.
+        let mut faults = externals.faults().into_iter();
+        let fault = faults.find(|fault| builds.iter().any(|it| it.name == fault.package));
+        fault.map_or(Ok(()), |fault| Err(fault.into()))
+    };
+    let outcome = work(&Problem {
+        externals: &reusable.among(&externals),
+        compilers: &offered.compilers,
+        without_flags: &offered.without_flags,
+        reusable: &working.watching(reusable),
+        confirm: &confirm,
+        ..common
+    });
+    if !checks.is_outdated() && matches!(outcome, Ok(_) | Err(Error::Refused(_))) {
+        warnings::of_unused_externals(&externals, attempt.reporter());
+    }
+    Ok(outcome)
 }
 
 fn output_labels(roots: &[ConcreteSpec]) -> String {

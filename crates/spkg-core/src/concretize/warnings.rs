@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use spkg_solve::Problem;
+use spkg_solve::{Externals, MixedRocm, Problem, some_of};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, Version, traverse};
 
-use crate::Reporter;
+use crate::{Level, Notice, Reporter};
 
 pub(super) fn about(problem: &Problem<'_>, roots: &[ConcreteSpec], reporter: &dyn Reporter) {
     let nodes = traverse(roots, Order::Pre, DepTypes::ALL);
@@ -16,6 +16,38 @@ pub(super) fn about(problem: &Problem<'_>, roots: &[ConcreteSpec], reporter: &dy
     }
     unknown_preferences(problem, &nodes, reporter);
     broken_providers(problem, &nodes, reporter);
+    for root in roots {
+        mixed_rocm(problem, root, reporter);
+    }
+}
+
+pub(super) fn of_unused_externals(externals: &Externals<'_>, reporter: &dyn Reporter) {
+    for entry in externals.unversioned() {
+        reporter.warn(format_args!(
+            "{}: the external `{}` has no single version, and is not used",
+            entry.origin, entry.spec
+        ));
+    }
+    for fault in externals.faults() {
+        reporter.warn_of("an external is not used", crate::Error::other(fault));
+    }
+}
+
+/// The solver keeps to one release wherever it can, so a mix is what the site or the request forces.
+fn mixed_rocm(problem: &Problem<'_>, root: &ConcreteSpec, reporter: &dyn Reporter) {
+    let Some(MixedRocm { lead, others }) = MixedRocm::find(problem.recipes, root) else {
+        return;
+    };
+    let label = |part: &ConcreteSpec| format!("{}@{}", part.name, part.version);
+    let text = format!(
+        "{} mixes releases of ROCm, because no single one meets the request and the settings: {} \
+         is used with {}",
+        root.name,
+        label(&lead),
+        some_of(others.iter().map(label))
+    );
+    let hint = "declare every part of one release under `externals`".to_owned();
+    reporter.notice(Notice::new(Level::Warning, text).with_hints([hint]));
 }
 
 /// An entry of `packages:NAME:version` that names no version has had no say.

@@ -1,16 +1,16 @@
 //! Turns the working model into concrete specs: variants, flags, patches, commits and hashes.
 
-use spkg_recipe::{Generation, Patch, TRUE, VariantKind, patch_order};
+use spkg_recipe::{Patch, TRUE, VariantKind, patch_order};
 use spkg_spec::{
     ConcreteSpec, Dependency, External, Flags, Name, Node, Spec, Variant, VariantValue, Version,
 };
 
 use super::Encoder;
-use super::flags::{COMMIT, PATCHES, is_whole_commit};
+use super::flags::{COMMIT, PATCHES};
 use super::node::NodeId;
 use super::package::Candidate;
 use super::variants::by_name;
-use crate::{Error, Reason, Refusal};
+use crate::{Error, Refusal};
 
 /// A concrete spec for each node of the graph, by the node's index.
 type Sealed = Vec<Option<ConcreteSpec>>;
@@ -50,8 +50,10 @@ impl<'a> Encoder<'a> {
         for &(request, root) in &self.graph.roots {
             roots[request].clone_from(&sealed[root.0]);
         }
-        let solved: Vec<_> = roots.iter().flatten().cloned().collect();
-        (self.problem.confirm)(&solved)?;
+        let nodes = self.graph.top_down.iter();
+        let built = nodes.filter(|&&node| matches!(self.candidate(node), Candidate::Built(_)));
+        let builds: Vec<_> = built.filter_map(|node| sealed[node.0].clone()).collect();
+        (self.problem.confirm)(&builds)?;
         Ok(roots)
     }
 
@@ -215,8 +217,7 @@ impl<'a> Encoder<'a> {
 
     /// The commit to record for a version that comes from git, unless one is set.
     fn commit(&self, id: NodeId, node: &Node) -> Result<Option<Name>, Error> {
-        let recipe = self.package_of(id).recipe;
-        let declared = recipe.version(&node.version);
+        let declared = self.package_of(id).recipe.version(&node.version);
         if node.variants.get(COMMIT).is_some()
             || !(node.version.is_git() || declared.is_some_and(|it| it.needs_commit))
         {
@@ -228,17 +229,9 @@ impl<'a> Encoder<'a> {
         if node.dev_path().is_some() {
             return Ok(None);
         }
-        let Some((declared, commit)) = declared.and_then(|it| Some((it, it.commit.as_ref()?)))
-        else {
-            return Ok(self.problem.recipes.commit(node));
-        };
-        if recipe.generation == Generation::Current && !is_whole_commit(commit) {
-            let (name, version) = (&node.name, &node.version);
-            let text = format!("its commit `{commit}` does not have all 40 digits");
-            let mut refusal = Refusal::new(format!("cannot pin the sources of {name}@{version}"));
-            refusal.reasons = vec![Reason::at(text, recipe.place(declared.at))];
-            return Err(refusal.into());
+        match declared.and_then(|it| it.commit.clone()) {
+            None => Ok(self.problem.recipes.commit(node)?),
+            declared => Ok(declared),
         }
-        Ok(Some(commit.clone()))
     }
 }

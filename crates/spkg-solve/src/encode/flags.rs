@@ -19,7 +19,7 @@ pub fn is_automatic(variant: &str) -> bool {
 }
 
 /// Whether `text` names a commit in full. A shorter form can come to mean another commit.
-pub(super) fn is_whole_commit(text: &str) -> bool {
+fn is_whole_commit(text: &str) -> bool {
     text.len() == 40 && text.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
 
@@ -260,7 +260,8 @@ impl<'a> Encoder<'a> {
             .edges(node)
             .iter()
             .filter(|it| it.types.contains(DepTypes::BUILD));
-        for compiler in build_edges.filter_map(|edge| self.as_compiler(edge.to)) {
+        let compilers = build_edges.filter_map(|edge| self.as_compiler(edge.to));
+        for compiler in compilers.filter(|it| !self.problem.without_flags.contains(it)) {
             let configured = compiler
                 .external
                 .as_ref()

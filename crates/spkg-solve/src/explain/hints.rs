@@ -55,7 +55,8 @@ pub(super) fn checked(
         .take(MOST_ATTEMPTS)
         .map(|part| relaxed(problem, requests, part));
     // Lazy, since each is a solve.
-    let attempts = once_with(|| apart(problem, requests, involved))
+    let attempts = once_with(|| crate::gpu_targets::hint(problem, requests, facts))
+        .chain(once_with(|| apart(problem, requests, involved)))
         .chain(facts.iter().map(|fact| unstuck(problem, requests, fact)))
         .chain(once_with(|| {
             let may_help = facts.iter().any(|fact| meets_deprecation(problem, fact));

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use spkg_core::{Result, Workspace};
+use spkg_core::{Error, Result, Workspace};
+use spkg_host::GpuSources;
+use spkg_solve::GPU_VARIANTS;
 use spkg_spec::Target;
 
 use crate::output::{ACCENT, columns, paint};
@@ -37,12 +39,19 @@ pub(crate) struct Args {
     /// List every target that spkg knows
     #[arg(long, group = "part", conflicts_with_all = ["family", "generic"])]
     known_targets: bool,
+
+    /// Print the `amdgpu_target` and `cuda_arch` of this machine's GPUs, as variants
+    #[arg(long, group = "part", conflicts_with_all = ["family", "generic"])]
+    gpu: bool,
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     if args.known_targets {
         list_targets();
         return Ok(());
+    }
+    if args.gpu {
+        return print_gpus();
     }
     let mut arch = workspace.host()?.clone();
     if args.family {
@@ -59,6 +68,23 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     } else {
         outln!("{arch}");
     }
+    Ok(())
+}
+
+/// One line that can stand in a spec, as in `spkg install hypre+rocm $(spkg arch --gpu)`.
+fn print_gpus() -> Result<()> {
+    let setting = |variant| {
+        let values = Vec::from_iter(GpuSources::default().values_of(variant));
+        (!values.is_empty()).then(|| format!("{variant}={}", values.join(",")))
+    };
+    let settings: Vec<_> = GPU_VARIANTS.into_iter().filter_map(setting).collect();
+    if settings.is_empty() {
+        return Err(
+            Error::refused("no AMD or NVIDIA GPU was found on this machine")
+                .hint("run it on a node that has one, as in `srun --gpus 1 spkg arch --gpu`"),
+        );
+    }
+    outln!("{}", settings.join(" "));
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use spkg_core::concretize::{Locking, preview};
 use spkg_core::{Result, Workspace};
-use spkg_solve::{Criterion, Effort, Scope, Solution};
+use spkg_solve::{Effort, Scope, Solution};
 
 use crate::solving::{DisplayArgs, SolveArgs};
 use crate::specs::SpecArgs;
@@ -78,12 +78,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
 
 fn print_criteria(solution: &Solution) {
     outln!("  Priority  Value  Nodes   Criterion");
-    // The first criterion can be other than 0 only under `unify: when_possible`.
-    let costs = solution
-        .costs
-        .iter()
-        .filter(|&(criterion, _, value)| criterion != Criterion::UnsolvedRoots || value > 0);
-    for (priority, (criterion, scope, value)) in (1..).zip(costs) {
+    for (priority, (criterion, scope, value)) in (1..).zip(solution.costs.iter()) {
         let nodes = match scope {
             Scope::Built => "built",
             Scope::Reused => "reused",

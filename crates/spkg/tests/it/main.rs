@@ -21,6 +21,7 @@ mod recipes;
 mod shells;
 mod sites;
 mod solving;
+mod solving_at_sites;
 mod stock;
 mod store;
 mod update;

@@ -82,6 +82,8 @@ fn externals_of_one_release_are_used() {
 #[test]
 fn an_external_of_another_release_is_reported() {
     insta::assert_snapshot!(refusal(("hip@5.3.0", "rocm-5.3.0")), @r"
+    warning: app mixes releases of ROCm, because no single one meets the request and the settings: hip@5.3.0 is used with hsa-rocr-dev@5.2.3 and llvm-amdgpu@5.2.3
+    hint: declare every part of one release under `externals`
     error: the external hip@5.3.0 cannot be used: it is from ROCm 5.3.0, but app would also use hsa-rocr-dev from ROCm 5.2.3
     hint: declare the hip of ROCm 5.2.3 in its place in `packages.yaml`, and concretize again
     ");
