@@ -3,8 +3,9 @@
 
 use crate::{Context, Error, Result, WithHint, bail};
 use spkg_fetch::Git;
+use spkg_recipe::LANGUAGES;
 use spkg_solve::Refusal;
-use spkg_spec::{ConcreteSpec, Spec, Variant, Version, VersionList};
+use spkg_spec::{ConcreteSpec, Spec, Variant, Version, VersionList, compiler_package_name};
 
 use crate::Workspace;
 
@@ -86,6 +87,11 @@ pub(super) fn complete(
         spec.versions = VersionList::exactly(version.with_ref_version(&place));
     }
     for edge in &mut spec.dependencies {
+        // The parser knows short names only after `%`, but `^c=clang` means a compiler too.
+        if edge.virtuals.iter().any(|it| LANGUAGES.contains(&it.as_str())) {
+            let name = edge.spec.name.as_deref();
+            edge.spec.name = name.map(|name| compiler_package_name(name).into());
+        }
         edge.spec = complete(workspace, &edge.spec, named)?;
     }
     Ok(spec)
