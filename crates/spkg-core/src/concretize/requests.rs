@@ -88,7 +88,11 @@ pub(super) fn complete(
     }
     for edge in &mut spec.dependencies {
         // The parser knows short names only after `%`, but `^c=clang` means a compiler too.
-        if edge.virtuals.iter().any(|it| LANGUAGES.contains(&it.as_str())) {
+        if edge
+            .virtuals
+            .iter()
+            .any(|it| LANGUAGES.contains(&it.as_str()))
+        {
             let name = edge.spec.name.as_deref();
             edge.spec.name = name.map(|name| compiler_package_name(name).into());
         }

@@ -38,6 +38,26 @@ pub(super) struct Extra<'a> {
     source: Source,
 }
 
+/// A condition on flags or automatic variants, which a directive that is stated later may yet meet.
+pub(super) struct Awaited<'a> {
+    spec: &'a Spec,
+    /// "Something that was stated after the condition supplies it."
+    is_met: Lit,
+    /// The guards of those statements.
+    suppliers: Conjunction,
+}
+
+/// Whether a node that is given `given` has the flags and automatic variants of `wanted`.
+fn supplies(given: &Spec, wanted: &Spec) -> bool {
+    let has = |it: &Variant| {
+        given
+            .variants
+            .get(&it.name)
+            .is_some_and(|own| own.satisfies(it))
+    };
+    given.flags.satisfies(&wanted.flags) && automatic(wanted).all(has)
+}
+
 fn automatic(spec: &Spec) -> impl Iterator<Item = &Variant> {
     spec.variants
         .iter()
@@ -81,6 +101,12 @@ impl<'a> Encoder<'a> {
         };
         for other in self.nodes[node.0].extras.iter().filter(clashes) {
             self.formula.forbid(&[guard, &other.guard].concat(), cause);
+        }
+        for awaited in &mut self.nodes[node.0].awaited {
+            if supplies(spec, awaited.spec) {
+                self.formula.require(guard, awaited.is_met.clone(), cause);
+                awaited.suppliers.push(self.formula.all(guard));
+            }
         }
         self.nodes[node.0].extras.push(Extra {
             guard: guard.into(),
@@ -134,17 +160,8 @@ impl<'a> Encoder<'a> {
         if !has_extras(spec) {
             return None;
         }
-        let supplies = |extra: &&Extra<'a>| {
-            extra.spec.flags.satisfies(&spec.flags)
-                && automatic(spec).all(|it| {
-                    extra
-                        .spec
-                        .variants
-                        .get(&it.name)
-                        .is_some_and(|own| own.satisfies(it))
-                })
-        };
-        let guards = self.nodes[node.0].extras.iter().filter(supplies);
+        let extras = self.nodes[node.0].extras.iter();
+        let guards = extras.filter(|extra| supplies(extra.spec, spec));
         let guards: Vec<_> = guards.map(|extra| extra.guard.clone()).collect();
         let mut ways: Conjunction = guards.iter().map(|guard| self.formula.all(guard)).collect();
         if role == Role::Goal {
@@ -153,7 +170,32 @@ impl<'a> Encoder<'a> {
             self.add_extras(node, &guard, spec, Source::Requirement, Cause::DEFINITION);
             ways.push(granted);
         }
+        let is_met = self.formula.boolean(self.nodes[node.0].group);
+        ways.push(is_met.clone());
+        self.nodes[node.0].awaited.push(Awaited {
+            spec,
+            is_met,
+            suppliers: Conjunction::new(),
+        });
         Some(self.formula.any(&ways))
+    }
+
+    /// Ties a condition to the statements that could meet it, where the model took it as met
+    /// without one. By then the whole graph has been walked, so they have been stated.
+    pub(super) fn check_awaited_extras(&mut self) {
+        for node in &mut self.nodes {
+            node.awaited.retain(|it| {
+                let is_unfounded = !self.formula.is_broken()
+                    && self.formula.holds(&it.is_met)
+                    && !it.suppliers.iter().any(|it| self.formula.holds(it));
+                if is_unfounded {
+                    let is_met = std::slice::from_ref(&it.is_met);
+                    self.formula
+                        .require_any(is_met, &it.suppliers, Cause::DEFINITION);
+                }
+                !is_unfounded
+            });
+        }
     }
 
     fn extras_of(&self, node: NodeId) -> impl Iterator<Item = &Extra<'a>> {

@@ -5,7 +5,7 @@ use spkg_recipe::Dependency;
 use spkg_spec::{DepTypes, Name};
 
 use super::compilers::{LANGUAGES, Language};
-use super::flags::Extra;
+use super::flags::{Awaited, Extra};
 use super::package::{Candidate, Package, PackageId};
 use super::variants::VariantId;
 use super::virtuals::VirtualId;
@@ -59,6 +59,7 @@ pub(super) struct Node<'a> {
     pub(super) choices: SmallVec<[(PackageId, Var); 2]>,
     pub(super) links: Vec<Link<'a>>,
     pub(super) extras: Vec<Extra<'a>>,
+    pub(super) awaited: Vec<Awaited<'a>>,
     /// `None` until the node is first reached.
     pub(super) pending: Option<Vec<Pending>>,
     /// Whether it has been reached as a build.
@@ -104,6 +105,7 @@ impl<'a> Encoder<'a> {
             choices: SmallVec::new(),
             links: Vec::new(),
             extras: Vec::new(),
+            awaited: Vec::new(),
             pending: None,
             prepared: false,
             linked: Values::NONE,

@@ -292,6 +292,9 @@ fn a_compilers_short_name_works_after_a_caret_and_in_preferences() {
     let context = site(&[12], llvm);
     assert_eq!(compiler_of(&context, "app"), "12.1.0\n");
     assert_eq!(compiler_of(&context, "app ^c=clang"), "15.0.7\n");
-    context.write("system/packages.yaml", "packages:\n  c: {prefer: [clang]}\n");
+    context.write(
+        "system/packages.yaml",
+        "packages:\n  c: {prefer: [clang]}\n",
+    );
     assert_eq!(compiler_of(&context, "app"), "15.0.7\n");
 }

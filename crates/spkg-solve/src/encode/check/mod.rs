@@ -91,6 +91,7 @@ impl<'a> Encoder<'a> {
         self.check_propagation();
         self.check_inheritance();
         self.check_compiler_count();
+        self.check_awaited_extras();
         let exact: [fn(&mut Self); 8] = [
             Self::check_mentions,
             Self::check_edges,
