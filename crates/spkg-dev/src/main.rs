@@ -1,5 +1,9 @@
 //! Conformance runs and benchmarks. They need data or time that tests may not ask for.
 #![allow(clippy::print_stdout, clippy::print_stderr)]
+#![allow(
+    clippy::disallowed_methods,
+    reason = "each run removes only folders of its own"
+)]
 
 mod commands;
 mod isolated;

@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
+use spkg_host::tree::stays_below;
 use spkg_spec::{ConcreteSpec, FormatContext, FormatError, Name, Node, Spec};
-use spkg_store::stays_below;
 
 use crate::hierarchy::{Nesting, Place};
 use crate::settings::{Pattern, Rule};

@@ -1,4 +1,4 @@
-//! The folders between a root and what is below it.
+//! Visiting the files of a prefix, and the folders between a root and what is below it.
 
 use std::fs::Metadata;
 use std::io;
@@ -6,7 +6,6 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use spkg_host::tree::Walk;
-use spkg_host::{Confirmed, Owned};
 
 use crate::Result;
 
@@ -16,11 +15,6 @@ pub fn walk(root: &Path, visit: &mut dyn FnMut(&Path, &Metadata) -> Result<()>) 
         let entry = entry?;
         visit(&entry.path, &entry.metadata()?)
     })
-}
-
-/// Removes what a command was told to remove.
-pub fn remove_tree(path: &Path) -> Result<()> {
-    Ok(Owned::named_by_user(path, Confirmed::ByOption).remove()?)
 }
 
 /// Creates the missing folders of `path` with the mode of the nearest one that exists, so that a

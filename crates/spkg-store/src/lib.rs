@@ -27,7 +27,7 @@ pub mod view;
 
 pub use claim::{Claim, ClaimOptions, Claimed, Held, Hold};
 pub use error::{Result, StoreError};
-pub use files::{create_like_parent, remove_empty_parents, remove_tree, walk};
+pub use files::{create_like_parent, remove_empty_parents, walk};
 pub use installs::{Install, Installs, State};
 pub use layout::{LONGEST_PADDED_ROOT, Layout};
 pub use lock::{Holder, LockFile};
@@ -36,6 +36,4 @@ pub use prefix::METADATA;
 pub use reindex::{Reindexed, Unrecovered};
 pub use roots::{Keeper, Needs, Root, RootsLock, Running, Whereabouts};
 pub use sharing::create_top_folder;
-pub use spkg_host::time::{format_time, parse_time};
-pub use spkg_host::tree::stays_below;
 pub use store::{Store, StoreSettings};

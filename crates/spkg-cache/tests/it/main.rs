@@ -1,4 +1,8 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
+#![allow(
+    clippy::disallowed_methods,
+    reason = "tests remove folders of their own"
+)]
 
 mod index;
 mod integrity;

@@ -31,7 +31,7 @@ pub fn run_job(
     let mut aftermath = Ok(());
     // A job that Slurm starts again after preempting it needs its sources.
     if steps.iter().all(|(_, outcome)| outcome.is_installed()) {
-        spkg_store::remove_tree(&task.mirror)?;
+        spkg_host::Owned::recorded(&task).remove()?;
         // The command that submitted the job may be gone.
         aftermath = workspace.after_install(&plan.roots);
     }

@@ -1,6 +1,10 @@
 //! Tests that run the real binary, one module per topic.
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+#![allow(
+    clippy::disallowed_methods,
+    reason = "tests remove folders of their own"
+)]
 
 mod harness;
 #[path = "../../../spkg-fetch/tests/it/server.rs"]

@@ -65,7 +65,7 @@ fn date(text: &str) -> Result<f64, &'static str> {
         .duration_since(UNIX_EPOCH)
         .unwrap_or_default()
         .as_secs_f64();
-    spkg_store::parse_time(text, now)
+    spkg_host::time::parse_time(text, now)
         .ok_or("write it as `2026-06-30`, `2026-06-30 14:05` or `3 weeks ago`")
 }
 
