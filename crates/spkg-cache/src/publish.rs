@@ -6,7 +6,6 @@
 use std::io::{self, BufWriter, Seek, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -14,7 +13,7 @@ use spkg_fetch::{Algorithm, Downloader, Network};
 use spkg_host::tree::Walk;
 use spkg_host::{AtomicFile, FileMode};
 use spkg_spec::{ConcreteSpec, DepTypes, Order};
-use spkg_store::{Store, create_like_parent, create_top_folder};
+use spkg_store::{Store, create_like_parent};
 
 use crate::archive::{self, BuildInfo};
 use crate::index::published;
@@ -27,8 +26,6 @@ const ARCHIVE_LAYOUT: u32 = 2;
 
 /// Where every file is written before it gets its name.
 const ASIDE: &str = "blobs";
-/// No push that is still running leaves its file untouched for this long.
-const ABANDONED_AFTER: Duration = Duration::from_hours(24);
 
 /// Adds to one cache. It can be shared by threads.
 pub struct Publisher {
@@ -63,24 +60,9 @@ impl Publisher {
         &self.mirror
     }
 
-    /// Removes the partial files that killed pushes left. One that cannot be removed only takes room.
+    /// Removes the partial files that killed pushes left.
     pub fn sweep(&self) {
-        for entry in self
-            .root
-            .join(ASIDE)
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            let name = entry.file_name();
-            let name = name.to_string_lossy();
-            let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-            if name.starts_with(".spkg-") && name.ends_with(".tmp") && age() > Some(ABANDONED_AFTER)
-            {
-                let _ = std::fs::remove_file(entry.path());
-            }
-        }
+        spkg_host::sweep(&self.root.join(ASIDE));
     }
 
     /// Whether the cache has the spec's manifest and both its blobs.
@@ -221,7 +203,7 @@ impl Publisher {
     /// Whoever may read the cache's folder may read the file, whatever our umask is.
     fn start_file(&self) -> io::Result<AtomicFile> {
         let folder = self.root.join(ASIDE);
-        create_top_folder(&self.root)?;
+        spkg_host::create_shared_folder(&self.root)?;
         create_like_parent(&folder)?;
         let mode = fs_err::metadata(&self.root)?.mode() & 0o644;
         AtomicFile::with_mode(folder.join("new"), FileMode::Exactly(mode))

@@ -115,7 +115,11 @@ pub fn versions(
 /// With `trust_unfinished`, a prefix without an install manifest is recorded too.
 pub fn reindex(workspace: &Workspace, trust_unfinished: bool) -> Result<Reindexed> {
     let report = workspace.store()?.reindex(trust_unfinished)?;
-    workspace.update_views()?;
+    if let Err(error) = workspace.update_views() {
+        workspace
+            .reporter()
+            .warn_of("the views were not updated", error);
+    }
     workspace.update_enabled_modules(&[])?;
     Ok(report)
 }

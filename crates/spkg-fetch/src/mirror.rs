@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use spkg_host::tree::is_present;
-use spkg_host::{AtomicFile, FileMode, replace_link};
+use spkg_host::{AtomicFile, FileMode, create_shared_folder, replace_link, share_with_group};
 
 use crate::layout::{BY_CONTENT, Item, Items};
 use crate::stage::Download;
@@ -27,13 +27,13 @@ impl Fetcher {
     ) -> Result<Mirrored, Error> {
         self.check_consent(sources)?;
         let mut counts = Mirrored::default();
-        fs_err::create_dir_all(mirror)?;
+        create_shared_folder(mirror)?;
         for item in Items::of(sources)?.iter() {
             let file = mirror.join(item.by_content.as_ref().unwrap_or(&item.by_name));
             if is_intact(item, &file) {
                 counts.present += 1;
             } else {
-                let scratch = tempfile::tempdir_in(mirror)?;
+                let scratch = spkg_host::scratch_in(mirror)?;
                 store(&self.obtain(item, scratch.path(), observer)?, &file)?;
                 counts.added += 1;
             }
@@ -41,6 +41,7 @@ impl Fetcher {
             if let Some(by_content) = &item.by_content
                 && is_for_a_link(&name)?
             {
+                create_shared_folder(name.parent().unwrap_or(mirror))?;
                 replace_link(&name, &Path::new("..").join(by_content))?;
             }
         }
@@ -65,7 +66,12 @@ fn is_intact(item: &Item, file: &Path) -> bool {
 
 /// Writes a download, or an archive of a checkout, as `file`, whole or not at all.
 pub(crate) fn store(download: &Download, file: &Path) -> io::Result<()> {
+    if let Some(folder) = file.parent() {
+        create_shared_folder(folder)?;
+        spkg_host::sweep(folder);
+    }
     let mut partial = AtomicFile::with_mode(file, FileMode::New)?;
+    share_with_group(partial.temporary_path())?;
     match download {
         Download::File { path, .. } => {
             io::copy(fs_err::File::open(path)?.file_mut(), partial.file())?;

@@ -4,13 +4,20 @@ use std::fs::{File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
+use crate::Owned;
 use crate::tree::if_found;
 
 /// Before the umask, as for any new file.
 const NEW_FILE_MODE: u32 = 0o666;
+/// The start and the end of the name of whatever is not finished.
+const PREFIX: &str = ".spkg-";
+const SUFFIX: &str = ".tmp";
+/// No command that is still running, on any machine, leaves its file untouched for this long.
+const ABANDONED_AFTER: Duration = Duration::from_hours(24);
 
 /// Replaces `path` by `contents`, which are on disk before the name points to them.
 ///
@@ -37,6 +44,26 @@ pub fn replace_link(path: &Path, target: &Path) -> io::Result<()> {
         .and_then(|()| random_name().make_in(folder, link))
         .and_then(|aside| aside.persist(path).map_err(|failed| failed.error))
         .map_err(|error| naming(path, error))
+}
+
+/// Makes a folder inside `folder` that goes when it is dropped, or else with a later [`sweep`].
+pub fn scratch_in(folder: &Path) -> io::Result<TempDir> {
+    random_name()
+        .tempdir_in(folder)
+        .map_err(|error| naming(folder, error))
+}
+
+/// Removes the unfinished files and scratch folders that killed commands left in `folder`. What
+/// cannot be removed only takes room, so that is no error.
+pub fn sweep(folder: &Path) {
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let name = name.to_string_lossy();
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if name.starts_with(PREFIX) && name.ends_with(SUFFIX) && age() > Some(ABANDONED_AFTER) {
+            let _ = Owned::reserved(entry.path()).and_then(|left| left.remove());
+        }
+    }
 }
 
 /// Who may use a file once it has been replaced.
@@ -126,7 +153,7 @@ impl AtomicFile {
 
 fn random_name() -> tempfile::Builder<'static, 'static> {
     let mut name = tempfile::Builder::new();
-    name.prefix(".spkg-").suffix(".tmp");
+    name.prefix(PREFIX).suffix(SUFFIX);
     name
 }
 

@@ -134,6 +134,12 @@ impl Root {
         }
     }
 
+    /// Whether it has `needs` as its set `name`, and nothing has replaced `lockfile` since.
+    pub fn is_current(&self, lockfile: &Path, name: &str, needs: Option<&Needs>) -> bool {
+        let witness = inode(&self.witness());
+        self.sets.get(name) == needs && (witness.is_none() || witness == inode(lockfile))
+    }
+
     /// A hard link to the environment's lockfile. Its count of links tells a move from a deletion.
     fn witness(&self) -> PathBuf {
         self.file.with_extension("witness")
@@ -281,7 +287,6 @@ impl RootsLock<'_> {
         }
         earlier.retain(|other| other.file != root.file);
         earlier.iter().try_for_each(Root::remove)?;
-        let inode = |path: &Path| path.metadata().ok().map(|found| found.ino());
         if inode(lockfile) != inode(&root.witness()) {
             if_found(fs_err::remove_file(root.witness()))?;
             // Across file systems there is no such link, and the environment never counts as deleted.
@@ -330,6 +335,10 @@ impl RootsLock<'_> {
         let mut ended = roots.iter().filter(|root| self.store.has_ended(root));
         Ok(ended.try_for_each(Root::remove)?)
     }
+}
+
+fn inode(path: &Path) -> Option<u64> {
+    path.metadata().ok().map(|found| found.ino())
 }
 
 fn digest(bytes: &[u8]) -> String {

@@ -72,7 +72,8 @@ pub fn create(
     });
     let cache = &workspace.config()?.settings()?.source_cache;
     let folder = std::path::absolute(options.folder.as_ref().unwrap_or(cache))?;
-    spkg_store::create_top_folder(&folder)?;
+    spkg_host::create_shared_folder(&folder)?;
+    spkg_host::sweep(&folder);
     let fetcher = workspace.fetcher(options.no_checksum)?;
     let add = |(): &mut (), wanted: &Wanted| {
         (!is_stopped()).then(|| options.add(wanted, &folder, &fetcher, workspace))

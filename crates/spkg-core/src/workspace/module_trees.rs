@@ -66,7 +66,8 @@ impl Workspace {
     ) -> Result<()> {
         let installs = self.store()?.installs()?;
         let records = Records::new(self.store()?, &installs, self.cache()?);
-        specs.iter().for_each(|spec| records.forget(spec));
+        records.forget(specs);
+        spkg_host::sweep(&self.store()?.root().join(NOTES));
         self.update_enabled_modules(&[])?;
         // Another user's configuration may name recipes, which are code that we must not run.
         // Their next install updates their trees.

@@ -29,20 +29,20 @@ impl Workspace {
 
     /// A store that is read-only, or that does not exist yet, is left as it is.
     fn keep_set(&self, folder: &Path, name: &str, needs: Option<Needs>) -> Result<()> {
-        let store = self.store()?;
+        let (store, lockfile) = (self.store()?, folder.join(LOCKFILE));
         if !store.exists() {
             return Ok(());
         }
         if store
             .root_of(folder)?
-            .is_some_and(|root| root.sets.get(name) == needs.as_ref())
+            .is_some_and(|root| root.is_current(&lockfile, name, needs.as_ref()))
         {
             return Ok(());
         }
         let Some(lock) = store.lock_roots()? else {
             return Ok(());
         };
-        lock.keep(folder, &folder.join(LOCKFILE), name, needs)
+        lock.keep(folder, &lockfile, name, needs)
             .context("cannot record in the store what the environment needs")
     }
 

@@ -70,7 +70,7 @@ impl Plan {
         if self.edits.is_empty() {
             Ok(())
         } else {
-            spkg_store::create_top_folder(&self.root)?;
+            spkg_host::create_shared_folder(&self.root)?;
             tree::apply(&self.root, &self.edits)
         }
     }

@@ -7,6 +7,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use spkg_host::{AtomicFile, FileMode};
 use spkg_recipe::build::RunEnvironment;
@@ -194,11 +195,28 @@ impl<'a> Records<'a> {
             .join(format!("{}-{key:x}.json", spec.dag_hash()))
     }
 
-    /// Drops the answer for a spec that has been uninstalled.
-    pub fn forget(&self, spec: &ConcreteSpec) {
-        for folder in [self.store.root().join(SHARED), self.private.clone()] {
-            let _ = std::fs::remove_file(file(&folder, spec));
-        }
+    /// Drops the answers for `removed`, which have just been uninstalled, and those that a killed
+    /// command left in the store. One that stays only takes room.
+    pub fn forget(&self, removed: &[ConcreteSpec]) {
+        let removed: FxHashSet<_> = removed.iter().map(ConcreteSpec::dag_hash).collect();
+        let forget = |folder: &Path, is_gone: &dyn Fn(&str) -> bool| {
+            spkg_host::sweep(folder);
+            for entry in folder.read_dir().into_iter().flatten().flatten() {
+                let name = entry.file_name();
+                let stem = name.to_str().and_then(|name| name.strip_suffix(".json"));
+                if stem
+                    .and_then(|stem| stem.split('-').next())
+                    .is_some_and(is_gone)
+                {
+                    let _ = std::fs::remove_file(entry.path());
+                }
+            }
+        };
+        forget(&self.store.root().join(SHARED), &|hash| {
+            !self.installs.is_installed(hash)
+        });
+        // The user's cache serves other stores too.
+        forget(&self.private, &|hash| removed.contains(hash));
     }
 }
 
