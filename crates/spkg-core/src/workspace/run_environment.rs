@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use crate::{Context, Result};
+use crate::{Context, Level, Notice, Result};
 use spkg_host::FileIdentity;
 use spkg_modules::View;
 use spkg_modules::run::{self, Inspections, Reader, RecipeEnvironments, Records};
 use spkg_recipe::Recipes;
-use spkg_recipe::build::{BuildSettings, Prefixes, run_environments};
+use spkg_recipe::build::{BuildSettings, Prefixes, RunEnvironment, run_environments};
 use spkg_shell::Changes;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 
@@ -77,19 +77,30 @@ impl Workspace {
         }
         if freshness == Freshness::ForModules {
             for spec in specs {
-                if let Some(answer) = answers.get_mut(spec.dag_hash())
-                    && let Some(impersonal) = answer.impersonal.take()
-                {
-                    *answer = *impersonal;
-                    self.reporter().warn(format_args!(
-                        "the module of {} leaves out what its recipe takes from your `{}`; `spkg load` sets it for each user",
-                        spec.label(),
-                        answer.variables.join("`, `")
-                    ));
+                if let Some(answer) = answers.get_mut(spec.dag_hash()) {
+                    self.make_impersonal(spec, answer);
                 }
             }
         }
         Ok(answers)
+    }
+
+    fn make_impersonal(&self, spec: &ConcreteSpec, answer: &mut RunEnvironment) {
+        if let Some(impersonal) = answer.impersonal.take() {
+            *answer = *impersonal;
+        }
+        if answer.is_partial {
+            let (spec, names) = (spec.label(), answer.variables.join("`, `"));
+            let text = format!(
+                "the module of {spec} leaves out what its recipe takes from your `{names}`"
+            );
+            let hints = [
+                "`spkg load` sets that for each user, and `environment` in modules.yaml for all"
+                    .to_owned(),
+            ];
+            self.reporter()
+                .notice(Notice::new(Level::Warning, text).with_hints(hints));
+        }
     }
 
     /// Asks about those of `wanted` that still have recipes.

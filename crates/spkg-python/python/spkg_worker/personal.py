@@ -33,7 +33,7 @@ def of_spec(dag_hash: str, configured: dict[str, Any]) -> dict[str, Any]:
     if present:
         impersonal = _in_common(answer, _with_others(present, dag_hash, configured))
         if impersonal != answer:
-            answer["impersonal"] = impersonal
+            answer["impersonal"] = {**impersonal, "is_partial": True}
     return answer
 
 

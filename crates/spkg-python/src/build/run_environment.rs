@@ -28,6 +28,9 @@ pub struct RunEnvironment {
     /// The answer without what came from those variables, if anything did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub impersonal: Option<Box<Self>>,
+    /// Whether this is such an answer, from which something is missing.
+    #[serde(default)]
+    pub is_partial: bool,
 }
 
 /// A recipe's own template for one module system, and further values for it.

@@ -50,6 +50,7 @@ fn nobody_gets_a_value_from_another_users_variables() {
     context.recipe("app", recipe).stock(&spec("app@1", []));
     configure(&context, "tcl", "hash_length: 0");
     let run = |who, command| context.outcome(context.command(command).env("WHO", who));
+    run("alice", "load --sh app");
     let refresh = run("alice", "module tcl refresh -y");
     assert!(refresh.stderr.contains("your `WHO`"), "{refresh}");
     let module: String = tree(&context).into_values().collect();
