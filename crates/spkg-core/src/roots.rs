@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use spkg_config::MANIFEST;
 use spkg_env::{LOCKFILE, Lockfile};
+use spkg_host::tree::is_present;
 use spkg_store::{Keeper, Needs, Root, RootsLock, Whereabouts};
 
 use crate::workspace::{LOCKFILE_SET, store_settings};
@@ -148,9 +149,13 @@ fn survey(workspace: &Workspace, lock: Option<&RootsLock>) -> Result<Vec<User>> 
             Standing::Current,
             root,
         );
+        let is_emptied = is_present(&folder.join(MANIFEST)).is_ok_and(|present| !present);
         match read_needs(folder) {
+            _ if is_emptied && user.needs.all.is_empty() => continue,
+            _ if is_emptied => user.standing = Standing::Missing,
             Ok(None) => user.needs = user.generations.clone(),
             Ok(Some(needs)) => {
+                user.generations = generations(root, Some(&needs));
                 user.needs = union([&needs, &user.generations]);
                 // The record only matters once the lockfile is out of reach, and a removal must
                 // work on a full disk.
@@ -170,18 +175,21 @@ fn survey(workspace: &Workspace, lock: Option<&RootsLock>) -> Result<Vec<User>> 
 }
 
 fn recorded(name: String, folder: Option<&Path>, standing: Standing, root: Option<&Root>) -> User {
-    let sets = || root.into_iter().flat_map(|root| &root.sets);
+    let sets = root.into_iter().flat_map(|root| root.sets.values());
     User {
         name,
         folder: folder.map(Path::to_owned),
         standing,
-        needs: union(sets().map(|(_, needs)| needs)),
-        generations: union(
-            sets()
-                .filter(|(name, _)| *name != LOCKFILE_SET)
-                .map(|(_, needs)| needs),
-        ),
+        needs: union(sets),
+        generations: generations(root, None),
     }
+}
+
+/// What a root needs besides its lockfile. A set that only repeats `current` adds nothing.
+fn generations(root: Option<&Root>, current: Option<&Needs>) -> Needs {
+    let sets = root.into_iter().flat_map(|root| &root.sets);
+    let others = sets.filter(|(name, needs)| *name != LOCKFILE_SET && Some(*needs) != current);
+    union(others.map(|(_, needs)| needs))
 }
 
 fn union<'a>(sets: impl IntoIterator<Item = &'a Needs>) -> Needs {
@@ -193,11 +201,8 @@ fn union<'a>(sets: impl IntoIterator<Item = &'a Needs>) -> Needs {
     union
 }
 
-/// `None` if the folder holds no environment, or one without a lockfile.
+/// `None` if there is no lockfile.
 fn read_needs(folder: &Path) -> Result<Option<Needs>> {
-    if !spkg_host::tree::is_present(&folder.join(MANIFEST))? {
-        return Ok(None);
-    }
     let needs =
         |lockfile: Lockfile| Needs::of(lockfile.all_roots().into_iter().map(|root| &root.concrete));
     Ok(Lockfile::read(&folder.join(LOCKFILE))?.map(needs))

@@ -16,7 +16,9 @@ mod shebang;
 pub mod time;
 pub mod tree;
 
-pub use atomic::{AtomicFile, FileMode, replace_link, scratch_in, sweep, write_atomic, write_cache};
+pub use atomic::{
+    AtomicFile, FileMode, replace_link, scratch_in, sweep, write_atomic, write_cache,
+};
 pub use checksum::{read_sealed, seal, unseal, write_sealed};
 pub use detect::{HOST_VARIABLE, HostError, detect_host, os_name};
 pub use dirs::{Dirs, NoHome};

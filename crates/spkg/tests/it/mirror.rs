@@ -36,3 +36,27 @@ fn mistakes_are_refused() {
             .contains("not supported")
     );
 }
+
+#[test]
+fn a_groups_mirror_stays_open_to_it_under_any_umask() {
+    use std::os::unix::fs::PermissionsExt;
+    let context = TestContext::new();
+    let sum = spkg_fetch::Algorithm::Sha256.sum(&b"text"[..]).unwrap();
+    let recipe = format!(
+        "url = 'file://[ROOT]/group/demo-1.0.txt'\nversion('1.0', sha256='{sum}', expand=False)"
+    );
+    context
+        .write("group/demo-1.0.txt", "text")
+        .recipe("demo", &recipe);
+    fs_err::set_permissions(context.path("group"), PermissionsExt::from_mode(0o2770)).unwrap();
+    let script = "umask 077; spkg mirror create -d group/mirror demo";
+    let outcome = context.outcome(context.program("sh").args(["-c", script]));
+    assert!(outcome.stderr.contains("1 added"), "{outcome}");
+    for entry in spkg_host::tree::Walk::of(&context.path("group/mirror")) {
+        let mode = fs_err::metadata(entry.unwrap().path)
+            .unwrap()
+            .permissions()
+            .mode();
+        assert_eq!(mode & 0o067, 0o060);
+    }
+}

@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use spkg_store::Needs;
 
-use super::{Stack, assert_says, stack};
+use super::{NAMED, Stack, assert_says, stack};
 use crate::harness::TestContext;
 
 /// The same, with `app` installed as the root of the environment `project`.
@@ -164,4 +164,31 @@ fn what_becomes_garbage_during_the_question_stays() {
     let Stack { context, .. } = stack();
     confirm_late(&context, "gc", || _ = context.ok("mark -i app"));
     assert_eq!(context.found(""), "app zlib");
+}
+
+#[test]
+fn an_environment_whose_files_were_moved_out_of_its_folder_keeps_its_packages() {
+    let Stack { context, .. } = project();
+    fs_err::create_dir(context.path("moved")).unwrap();
+    for file in ["spack.yaml", "spack.lock"] {
+        rename(
+            &context,
+            &format!("project/{file}"),
+            &format!("moved/{file}"),
+        );
+    }
+    context.ok("gc -yE");
+    assert_eq!(context.found(""), "app zlib");
+}
+
+#[test]
+fn a_renamed_environment_has_one_record_and_a_removed_one_has_none() {
+    let Stack { context, app, .. } = stack();
+    context
+        .lock(&format!("{NAMED}/one"), &[&app], "")
+        .ok("-e one install");
+    context.ok("env rename one two");
+    assert_eq!(context.ok("gc --list-roots"), "current    two (4 specs)\n");
+    context.ok("env rm -y two");
+    assert_eq!(context.ok("gc --list-roots"), "");
 }
