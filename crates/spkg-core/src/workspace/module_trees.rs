@@ -3,13 +3,14 @@
 //! For each tree, the store notes which installations the last whole update covered. The difference
 //! from what is installed now is the work to do, whichever command caused it and however that ended.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use spkg_env::{Environment, Served};
 use spkg_host::{AtomicFile, FileMode};
 use spkg_modules::run::Records;
 use spkg_modules::{ModuleSet, Request};
@@ -157,7 +158,7 @@ impl Workspace {
     }
 
     fn to_cover(&self, set: &ModuleSet) -> Result<Covered> {
-        let limit = self.environment()?.map(locked_hashes).transpose()?;
+        let limit = self.environment()?.map(hashes_in_use).transpose()?;
         let installs = self.store()?.installs()?;
         let within = installs
             .own()
@@ -200,6 +201,15 @@ impl Workspace {
         }
         Ok(())
     }
+}
+
+/// Until a new lockfile is completely installed, the packages of the earlier one are in use too.
+fn hashes_in_use(environment: &Environment) -> Result<HashSet<Name>> {
+    let mut hashes = locked_hashes(environment)?;
+    if let Served::Earlier(earlier) = environment.generation()? {
+        hashes.extend(earlier.specs().iter().map(|spec| spec.dag_hash().into()));
+    }
+    Ok(hashes)
 }
 
 fn digest(value: impl Hash) -> u64 {

@@ -65,9 +65,6 @@ impl Workspace {
                 records.read(specs, Reader::Anyone(&stamps(self.recipes()?)))?
             }
         };
-        if wanted.is_empty() {
-            return Ok(answers);
-        }
         let has_fallback = wanted
             .iter()
             .all(|spec| answers.contains_key(spec.dag_hash()));
@@ -110,6 +107,9 @@ impl Workspace {
         records: &Records,
         answers: &mut RecipeEnvironments,
     ) -> Result<()> {
+        if wanted.is_empty() {
+            return Ok(());
+        }
         let recipes = self.recipes()?;
         let mut reported = HashSet::new();
         wanted.retain(|spec| {

@@ -43,10 +43,10 @@ fn a_groups_mirror_stays_open_to_it_under_any_umask() {
     let context = TestContext::new();
     let sum = spkg_fetch::Algorithm::Sha256.sum(&b"text"[..]).unwrap();
     let recipe = format!(
-        "url = 'file://[ROOT]/group/demo-1.0.txt'\nversion('1.0', sha256='{sum}', expand=False)"
+        "url = 'file://[ROOT]/group/demo-1.0'\nversion('1.0', sha256='{sum}', expand=False)"
     );
     context
-        .write("group/demo-1.0.txt", "text")
+        .write("group/demo-1.0", "text")
         .recipe("demo", &recipe);
     fs_err::set_permissions(context.path("group"), PermissionsExt::from_mode(0o2770)).unwrap();
     let script = "umask 077; spkg mirror create -d group/mirror demo";
