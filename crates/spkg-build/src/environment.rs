@@ -1,6 +1,7 @@
 //! The environment in which a build's worker starts. Recipes add the rest.
 
 use spkg_host::ModuleCommand;
+use spkg_host::secrets::{holds_secret, is_secret, without_logins};
 use spkg_shell::Variables;
 use spkg_spec::ConcreteSpec;
 
@@ -25,30 +26,27 @@ const USERS_OWN: [&str; 6] = [
     "SPACK_ROOT",
 ];
 
-/// Words of a variable's name that mark it as a secret.
-const SECRET_WORDS: [&str; 11] = [
-    "APIKEY",
-    "CREDENTIAL",
-    "CREDENTIALS",
-    "JWT",
-    "KEY",
-    "PASS",
-    "PASSPHRASE",
-    "PASSWD",
-    "PASSWORD",
-    "SECRET",
-    "TOKEN",
-];
-
 /// The user's variables without those that would change a build or leak through its log.
-/// `language` is the locale of the build's messages, or empty for the user's.
-pub(crate) fn cleaned(user: &Variables, dirty: bool, language: &str) -> Variables {
+/// `language` is the locale of the build's messages, or empty for the user's. `secrets` names
+/// variables that are known to hold one.
+pub(crate) fn cleaned(
+    user: &Variables,
+    dirty: bool,
+    language: &str,
+    secrets: &[String],
+) -> Variables {
     let mut variables = user.clone();
     variables.retain(|name, _| !OUTER_MAKE.contains(&name.as_str()));
     if dirty {
         return variables;
     }
     variables.retain(|name, _| USERS_OWN.contains(&name.as_str()) || !is_unwanted(name));
+    let git_settings = take_git_settings(&mut variables);
+    variables.retain(|name, value| !secrets.contains(name) && !is_secret(name, value));
+    put_git_settings(git_settings, &mut variables);
+    for value in variables.values_mut() {
+        *value = without_logins(value);
+    }
     variables.insert("CONFIG_SITE".into(), "/dev/null".into());
     if !language.is_empty() {
         variables.insert("LC_ALL".into(), language.into());
@@ -57,16 +55,42 @@ pub(crate) fn cleaned(user: &Variables, dirty: bool, language: &str) -> Variable
 }
 
 fn is_unwanted(name: &str) -> bool {
-    let is_secret = |word: &str| {
-        SECRET_WORDS
-            .iter()
-            .any(|secret| secret.eq_ignore_ascii_case(word))
-    };
     STEERING.split(' ').any(|steering| steering == name)
         || name.starts_with("SPACK_")
         // CMake looks for packages in these. Lmod needs its own to load modules.
         || name.ends_with("_ROOT") && !name.starts_with("LMOD_") && !name.starts_with("MODULE")
-        || name.split('_').any(is_secret)
+}
+
+/// Removes and returns git's numbered settings. Git dies unless each number below the count has both
+/// a key and a value, so they cannot be judged one variable at a time.
+fn take_git_settings(variables: &mut Variables) -> Vec<(String, String)> {
+    let count = variables.remove("GIT_CONFIG_COUNT");
+    let count = count
+        .and_then(|count| count.parse().ok())
+        .unwrap_or(0_usize);
+    let take = |number| {
+        let key = variables.remove(&format!("GIT_CONFIG_KEY_{number}"))?;
+        Some((
+            key,
+            variables.remove(&format!("GIT_CONFIG_VALUE_{number}"))?,
+        ))
+    };
+    (0..count).map_while(take).collect()
+}
+
+/// Numbers anew those of git's settings that are no secret.
+fn put_git_settings(mut settings: Vec<(String, String)>, variables: &mut Variables) {
+    settings.retain(|(key, value)| {
+        let name = key.rsplit('.').next().unwrap_or(key);
+        !name.eq_ignore_ascii_case("extraHeader") && !is_secret(name, value) && !holds_secret(key)
+    });
+    if !settings.is_empty() {
+        variables.insert("GIT_CONFIG_COUNT".into(), settings.len().to_string());
+    }
+    for (number, (key, value)) in settings.into_iter().enumerate() {
+        variables.insert(format!("GIT_CONFIG_KEY_{number}"), key);
+        variables.insert(format!("GIT_CONFIG_VALUE_{number}"), value);
+    }
 }
 
 /// Loads the modules of the externals among `inputs`.
@@ -89,7 +113,7 @@ mod tests {
             .split(' ')
             .map(|name| (name.into(), "x".into()))
             .collect();
-        Vec::from_iter(cleaned(&user, dirty, "C").into_keys()).join(" ")
+        Vec::from_iter(cleaned(&user, dirty, "C", &[]).into_keys()).join(" ")
     }
 
     #[test]
@@ -104,5 +128,29 @@ mod tests {
             kept("CFLAGS GITHUB_TOKEN MAKEFLAGS", true),
             "CFLAGS GITHUB_TOKEN"
         );
+    }
+
+    #[test]
+    fn tools_keep_their_settings_without_the_secrets() {
+        let variables = |text: &str| -> Variables {
+            let pairs = text
+                .split(';')
+                .filter_map(|pair| pair.trim().split_once('='));
+            pairs
+                .map(|(name, value)| (name.into(), value.into()))
+                .collect()
+        };
+        let user = variables(
+            "GIT_CONFIG_COUNT=3; GIT_CONFIG_KEY_0=http.extraHeader; GIT_CONFIG_VALUE_0=X: made-up;
+            GIT_CONFIG_KEY_1=safe.directory; GIT_CONFIG_VALUE_1=/x; MINE=made-up;
+            GIT_CONFIG_KEY_2=url.https://made-up@a.example/.insteadOf; GIT_CONFIG_VALUE_2=a:;
+            https_proxy=http://me:made/up@proxy:3128",
+        );
+        let expected = variables(
+            "GIT_CONFIG_COUNT=2; GIT_CONFIG_KEY_0=safe.directory; GIT_CONFIG_VALUE_0=/x;
+            GIT_CONFIG_KEY_1=url.https://a.example/.insteadOf; GIT_CONFIG_VALUE_1=a:;
+            https_proxy=http://proxy:3128; CONFIG_SITE=/dev/null",
+        );
+        assert_eq!(cleaned(&user, false, "", &["MINE".into()]), expected);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use spkg_host::secrets::Address;
 use spkg_shell::Variables;
 
 use crate::Remark;
@@ -64,7 +65,7 @@ pub enum Remote {
     /// One file.
     File {
         /// Its address.
-        url: String,
+        url: Address,
         /// Its checksum.
         sha256: String,
     },

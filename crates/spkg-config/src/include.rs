@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use spkg_host::secrets::Address;
+
 use crate::paths::is_remote;
 use crate::yaml::{self, Merge};
 use crate::{GitSource, Node, Paths, Remote, Result, Scope, Section, Sourced, holds, limits};
@@ -131,7 +133,10 @@ fn locate(entry: &Node, paths: &Paths) -> Result<(Vec<(String, PathBuf)>, bool)>
     }
     let url = paths.url(node);
     let path = match entry.get_str("sha256").map(str::to_owned) {
-        Some(sha256) => fetch(Remote::File { url, sha256 })?,
+        Some(sha256) => fetch(Remote::File {
+            url: Address::new(url),
+            sha256,
+        })?,
         None if is_remote(&url) => {
             let remark = invalid("an included URL needs a checksum");
             return Err(remark.hint("write it as `{path: URL, sha256: SUM}`").into());

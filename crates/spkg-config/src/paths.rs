@@ -66,8 +66,7 @@ impl Paths {
 
     /// The first variable in `text` that has no value.
     pub(crate) fn unset_variable<'a>(&self, text: &'a str) -> Option<&'a str> {
-        let mut names = text.split('$').skip(1).map(|rest| variable_at(rest).0);
-        names.find(|name| !name.is_empty() && self.value(name).is_none())
+        variables_in(text).find(|name| self.value(name).is_none())
     }
 
     fn expand_home<'a>(&self, text: &'a str) -> (String, &'a str) {
@@ -127,6 +126,12 @@ pub(crate) fn is_remote(text: &str) -> bool {
                 .chars()
                 .all(|c| c.is_ascii_alphanumeric() || c == '+')
     })
+}
+
+/// The names of the variables in `text`.
+pub(crate) fn variables_in(text: &str) -> impl Iterator<Item = &str> {
+    let names = text.split('$').skip(1).map(|rest| variable_at(rest).0);
+    names.filter(|name| !name.is_empty())
 }
 
 /// The name that follows a dollar sign, and how many bytes it takes with any braces.

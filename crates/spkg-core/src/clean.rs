@@ -96,7 +96,7 @@ fn forget_ended_jobs(workspace: &Workspace) -> Result<usize> {
     if jobs.is_empty() {
         return Ok(0);
     }
-    let queue = slurm.queue()?;
+    let queue = slurm.queue(jobs.iter().map(|job| &job.cluster))?;
     jobs.retain(|job| {
         job.status(&slurm, &queue)
             .is_none_or(|status| status.is_final())

@@ -24,7 +24,10 @@ pub fn list(workspace: &Workspace) -> Result<Vec<(Job, JobState)>> {
         return Ok(Vec::new());
     }
     // The queue is read first, so that a job which has ended has had its effect on the store.
-    let (queue, installs) = (slurm.queue()?, store.installs()?);
+    let (queue, installs) = (
+        slurm.queue(jobs.iter().map(|job| &job.cluster))?,
+        store.installs()?,
+    );
     let with_state = |job: Job| {
         let state = match job.status(&slurm, &queue) {
             Some(status) if !status.is_final() => JobState::Active(status),
@@ -40,7 +43,7 @@ pub fn list(workspace: &Workspace) -> Result<Vec<(Job, JobState)>> {
 /// Cancels those that are active, and says how many they were.
 pub fn cancel(jobs: &[(Job, JobState)]) -> Result<usize> {
     let active = jobs.iter().filter(|it| matches!(it.1, JobState::Active(_)));
-    let ids: Vec<_> = active.map(|(job, _)| job.id).collect();
-    Slurm::for_this_user().cancel(&ids)?;
+    let ids: Vec<_> = active.map(|(job, _)| job.key()).collect();
+    Slurm::for_this_user().cancel(ids.iter().copied())?;
     Ok(ids.len())
 }

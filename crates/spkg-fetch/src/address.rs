@@ -5,6 +5,8 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
+pub use spkg_host::secrets::redact;
+pub(crate) use spkg_host::secrets::redact_query;
 
 /// Longer extensions come before their own endings.
 const ARCHIVE_EXTENSIONS: [&str; 20] = [
@@ -12,64 +14,7 @@ const ARCHIVE_EXTENSIONS: [&str; 20] = [
     "gz", "bz2", "xz", "Z", "zip", "tgz", "tbz2", "tbz", "txz", "whl",
 ];
 
-/// A query parameter whose name holds one of these words is taken to be a secret.
-const SECRET_WORDS: [&str; 7] = [
-    "token",
-    "key",
-    "secret",
-    "sig",
-    "pass",
-    "auth",
-    "credential",
-];
-
 const UNSAFE_IN_PATH: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'?').add(b'#');
-
-/// Replaces the credentials of every URL in `text` by `***`.
-pub fn redact(text: &str) -> String {
-    text.split_inclusive(char::is_whitespace)
-        .map(redact_word)
-        .collect()
-}
-
-fn redact_word(word: &str) -> String {
-    let Some((scheme, rest)) = word.split_once("://") else {
-        return word.to_owned();
-    };
-    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    let authority = match authority.rsplit_once('@') {
-        // Over SSH a lone user name is no secret; over HTTP it is often a token.
-        Some((user, host)) if user.contains(':') || !scheme.ends_with("ssh") => {
-            format!("***@{host}")
-        }
-        _ => authority.to_owned(),
-    };
-    format!("{scheme}://{authority}{}", redact_query(path))
-}
-
-/// Hides the values of secret query parameters in the end of a URL.
-pub(crate) fn redact_query(path: &str) -> String {
-    path.split_inclusive(['?', '&'])
-        .map(redact_parameter)
-        .collect()
-}
-
-fn redact_parameter(parameter: &str) -> String {
-    let is_secret = |name: &str| {
-        SECRET_WORDS
-            .iter()
-            .any(|word| name.to_lowercase().contains(word))
-    };
-    match parameter.split_once('=') {
-        Some((name, value)) if is_secret(name) => {
-            let end = value
-                .trim_end_matches(|c: char| c == '&' || c.is_whitespace())
-                .len();
-            format!("{name}=***{}", &value[end..])
-        }
-        _ => parameter.to_owned(),
-    }
-}
 
 /// The path that a `file://` URL or a plain path names; `None` for any other URL.
 pub fn local_path(url: &str) -> Option<PathBuf> {
@@ -137,8 +82,11 @@ fn without_query(url: &str) -> &str {
 }
 
 /// The name under which a download is saved. Recipes rely on it being the one that Spack picks.
+///
+/// A token in the query is left out, since the name shows in logs and may end up in a prefix.
 pub fn download_name(url: &str) -> String {
     let (path, query) = url.split_at(without_query(url).len());
+    let query = redact_query(query).replace(spkg_host::secrets::HIDDEN, "");
     let name = format!("{}{query}", path.rsplit('/').next().unwrap_or_default());
     let name = name.replace(|c: char| c.is_control() || c == '/', "_");
     match name.strip_prefix('.') {

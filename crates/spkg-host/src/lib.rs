@@ -11,6 +11,7 @@ mod owned;
 pub mod parallel;
 mod probe;
 mod rocm;
+pub mod secrets;
 mod sharing;
 mod shebang;
 pub mod time;

@@ -166,9 +166,9 @@ pub(crate) fn flush() {
     Data::lock().attempt(Write::flush);
 }
 
-/// What [`errln!`] calls.
+/// What [`errln!`] calls. Messages quote files and other programs, so any may hold a password.
 pub(crate) fn write_message(text: fmt::Arguments) {
-    write_unterminated(&format!("{text}\n"));
+    write_unterminated(&spkg_host::secrets::redact(&format!("{text}\n")));
 }
 
 fn write_unterminated(text: &str) {

@@ -78,6 +78,8 @@ pub struct Builder<'a> {
     pub host: &'a Arch,
     /// The user's environment.
     pub variables: &'a Variables,
+    /// Those of them from which the configuration takes credentials.
+    pub secret_variables: Vec<String>,
     pub options: &'a BuildOptions,
     pub stages: Stages,
     pub fetcher: Fetcher,

@@ -106,6 +106,7 @@ impl Builder<'_> {
             self.variables,
             self.options.dirty,
             &self.settings.build_language,
+            &self.secret_variables,
         );
         environment::with_modules(cleaned, inputs)
     }

@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 use spkg_config::Resources;
 use spkg_spec::Hinted;
 
+use super::Cluster;
+
 /// States in which a job will never run again. Any other may be left for one of these.
 const FINAL_STATES: [&str; 10] = [
     "BOOT_FAIL",
@@ -113,9 +115,29 @@ pub(super) struct Batch<'a> {
     pub(super) resources: &'a Resources,
     /// The jobs that must succeed first.
     pub(super) after: &'a [u64],
+    /// Where those are, if there are any.
+    pub(super) beside: Option<&'a Cluster>,
 }
 
-/// The cluster that Slurm's commands on `PATH` talk to, as one user sees it.
+/// What the controllers of some clusters remember of a user's jobs.
+#[derive(Debug, Default)]
+pub struct Queue(FxHashMap<Cluster, FxHashMap<u64, Status>>);
+
+impl Queue {
+    pub(super) fn get(&self, cluster: &Cluster, id: u64) -> Option<&Status> {
+        self.0.get(cluster)?.get(&id)
+    }
+
+    /// The cluster and id of each job of this name.
+    pub(super) fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (&'a Cluster, u64)> {
+        self.0.iter().flat_map(move |(cluster, jobs)| {
+            let named = jobs.iter().filter(move |(_, status)| status.name == name);
+            named.map(move |(id, _)| (cluster, *id))
+        })
+    }
+}
+
+/// The clusters that Slurm's commands on `PATH` talk to, as one user sees them.
 #[derive(Debug)]
 pub struct Slurm {
     pub(super) user_id: u32,
@@ -127,22 +149,33 @@ impl Slurm {
         Self { user_id }
     }
 
-    /// Returns the job's id.
-    pub(super) fn submit(&self, batch: &Batch) -> Result<u64, SlurmError> {
-        let answer = run("sbatch", &batch.arguments())?;
-        // A site's submit filter may print lines of its own. The id can have a `;cluster` after it.
-        let id = answer
-            .lines()
-            .rev()
-            .find_map(|line| line.split(';').next()?.trim().parse().ok());
+    /// Fails unless Slurm's commands are there and answer.
+    pub fn check(&self) -> Result<(), SlurmError> {
+        self.queue([&Cluster::Usual]).map(drop)
+    }
+
+    /// Returns where the job went, and its id there.
+    pub(super) fn submit(&self, batch: &Batch) -> Result<(Cluster, u64), SlurmError> {
+        let answer = run("sbatch", &Cluster::Usual, &batch.arguments())?;
+        // A site's submit filter may print lines of its own.
+        let id = answer.lines().rev().find_map(|line| {
+            let (id, cluster) = line.split_once(';').unwrap_or((line, ""));
+            Some((
+                Cluster::from_sbatch(cluster.trim()),
+                id.trim().parse().ok()?,
+            ))
+        });
         id.ok_or_else(|| SlurmError::Refused {
             program: "sbatch",
             message: format!("it gave no job id, but `{}`", answer.trim()),
         })
     }
 
-    /// The user's jobs that the controller remembers, which includes those that ended minutes ago.
-    pub fn queue(&self) -> Result<FxHashMap<u64, Status>, SlurmError> {
+    /// The user's jobs that these clusters remember, which includes those that ended minutes ago.
+    pub fn queue<'a>(
+        &self,
+        clusters: impl IntoIterator<Item = &'a Cluster>,
+    ) -> Result<Queue, SlurmError> {
         let user = format!("--user={}", self.user_id);
         let options = [
             "--noheader",
@@ -151,33 +184,50 @@ impl Slurm {
             "--format=%i|%T|%N|%r|%j",
             &user,
         ];
-        Ok(run("squeue", &options)?
-            .lines()
-            .filter_map(parse_status)
-            .collect())
+        let mut queue = Queue::default();
+        for cluster in clusters {
+            if !queue.0.contains_key(cluster) {
+                let lines = run("squeue", cluster, &options)?;
+                queue.0.insert(
+                    cluster.clone(),
+                    lines.lines().filter_map(parse_status).collect(),
+                );
+            }
+        }
+        Ok(queue)
     }
 
     /// What the site's accounting, if it has any, remembers of a job.
-    pub(super) fn history(&self, id: u64) -> Option<Status> {
+    pub(super) fn history(&self, cluster: &Cluster, id: u64) -> Option<Status> {
         let (job, format) = (
             format!("--jobs={id}"),
             "--format=JobID,State,NodeList,Reason,JobName",
         );
         let lines = run(
             "sacct",
+            cluster,
             &["--noheader", "--parsable2", "--allocations", format, &job],
         );
         Some(lines.ok()?.lines().filter_map(parse_status).next_back()?.1)
     }
 
-    pub fn cancel(&self, ids: &[u64]) -> Result<(), SlurmError> {
-        if ids.is_empty() {
-            return Ok(());
+    /// Cancels the jobs with these ids on these clusters. One cluster's failure stops no other.
+    pub fn cancel<'a>(
+        &self,
+        jobs: impl IntoIterator<Item = (&'a Cluster, u64)>,
+    ) -> Result<(), SlurmError> {
+        let mut commands = FxHashMap::<_, Vec<String>>::default();
+        for (cluster, id) in jobs {
+            // Quiet about jobs that have just ended.
+            let arguments = commands
+                .entry(cluster)
+                .or_insert_with(|| vec!["--quiet".into()]);
+            arguments.push(id.to_string());
         }
-        // Quiet about jobs that have just ended.
-        let mut arguments = vec!["--quiet".to_owned()];
-        arguments.extend(ids.iter().map(u64::to_string));
-        run("scancel", &arguments).map(drop)
+        let outcomes = commands
+            .iter()
+            .map(|(cluster, ids)| run("scancel", cluster, ids).map(drop));
+        outcomes.collect::<Vec<_>>().into_iter().collect()
     }
 }
 
@@ -205,6 +255,7 @@ impl Batch<'_> {
                 .iter()
                 .filter_map(|(option, value)| Some(format!("--{option}={}", value.as_ref()?))),
         );
+        arguments.extend(self.beside.and_then(Cluster::option));
         let fixed = [
             "--parsable",
             "--nodes=1",
@@ -235,8 +286,15 @@ fn parse_status(line: &str) -> Option<(u64, Status)> {
     Some((id, status))
 }
 
-fn run(program: &'static str, arguments: &[impl AsRef<str>]) -> Result<String, SlurmError> {
+fn run(
+    program: &'static str,
+    cluster: &Cluster,
+    arguments: &[impl AsRef<str>],
+) -> Result<String, SlurmError> {
     let mut command = Command::new(program);
+    if *cluster != Cluster::Usual {
+        command.env_remove("SLURM_CLUSTERS").args(cluster.option());
+    }
     command
         .args(arguments.iter().map(AsRef::as_ref))
         .stdin(Stdio::null());

@@ -6,14 +6,13 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
-use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use spkg_host::{Owned, Record, write_atomic};
 use spkg_spec::ConcreteSpec;
 use spkg_store::Store;
 
-use super::{Slurm, Status};
+use super::{Cluster, Queue, Slurm, Status};
 use crate::{Action, BuildOptions, CacheUse, Error, Only, Request, Result, Step, Tests};
 
 const FORMAT_VERSION: u32 = 1;
@@ -40,6 +39,8 @@ pub struct Task {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Job {
     pub id: u64,
+    #[serde(default)]
+    pub cluster: Cluster,
     /// As in `zlib@1.3/abcdefg`.
     pub label: String,
     pub hash: String,
@@ -90,10 +91,22 @@ impl Task {
 }
 
 impl Job {
+    /// What tells it from every other job, as [`Slurm::cancel`] takes it.
+    pub fn key(&self) -> (&Cluster, u64) {
+        (&self.cluster, self.id)
+    }
+
     /// What Slurm says of the job, if it remembers it. `queue` is from [`Slurm::queue`].
-    pub fn status(&self, slurm: &Slurm, queue: &FxHashMap<u64, Status>) -> Option<Status> {
-        let remembered = || slurm.history(self.id).filter(Status::is_final);
-        let status = queue.get(&self.id).cloned().or_else(remembered);
+    pub fn status(&self, slurm: &Slurm, queue: &Queue) -> Option<Status> {
+        let remembered = || {
+            slurm
+                .history(&self.cluster, self.id)
+                .filter(Status::is_final)
+        };
+        let status = queue
+            .get(&self.cluster, self.id)
+            .cloned()
+            .or_else(remembered);
         status.filter(|status| status.name == self.name)
     }
 }
@@ -194,9 +207,10 @@ impl Jobs {
         Ok(write_atomic(self.script(&step.spec), text.concat())?)
     }
 
-    pub(super) fn record(&self, spec: &ConcreteSpec, id: u64) -> Result<Job> {
+    pub(super) fn record(&self, spec: &ConcreteSpec, cluster: Cluster, id: u64) -> Result<Job> {
         let job = Job {
             id,
+            cluster,
             label: spec.label(),
             hash: spec.dag_hash().to_owned(),
             name: Self::name(spec),

@@ -4,9 +4,11 @@
 //! per job in the store, through which a later command finds the jobs again.
 
 mod client;
+mod cluster;
 mod jobs;
 mod submit;
 
-pub use client::{Slurm, SlurmError, Status};
+pub use client::{Queue, Slurm, SlurmError, Status};
+pub use cluster::Cluster;
 pub use jobs::{Job, Jobs, Task};
 pub use submit::Submission;

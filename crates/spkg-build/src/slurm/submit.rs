@@ -3,11 +3,10 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
 use spkg_config::SlurmSettings;
 
 use super::client::Batch;
-use super::{Job, Jobs, Slurm, Status};
+use super::{Cluster, Job, Jobs, Queue, Slurm, SlurmError, Status};
 use crate::schedule::Schedule;
 use crate::{Builder, Error, Event, Observer, Outcome, Plan, Result, Step};
 
@@ -81,10 +80,10 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn follow(&mut self) -> Result<()> {
-        self.adopt(&self.submission.slurm.queue()?)?;
+        self.adopt()?;
         self.prepare_all()?;
         // The jobs that were taken over may have ended meanwhile.
-        self.update(&self.submission.slurm.queue()?)?;
+        self.update(&self.queue()?)?;
         let mut failed_polls = 0;
         loop {
             self.submit_what_fits()?;
@@ -94,7 +93,7 @@ impl Run<'_> {
             if may_leave || self.schedule.is_finished() || !self.pause() {
                 return Ok(());
             }
-            match self.submission.slurm.queue() {
+            match self.queue() {
                 Ok(queue) => {
                     failed_polls = 0;
                     self.update(&queue)?;
@@ -123,12 +122,27 @@ impl Run<'_> {
         !self.must_stop()
     }
 
-    fn adopt(&mut self, queue: &FxHashMap<u64, Status>) -> Result<()> {
-        for (index, step) in self.steps.iter().enumerate() {
-            let Some(job) = self.files.last(step.spec.dag_hash())? else {
+    /// Asks the clusters that have jobs of this install.
+    fn queue(&self) -> Result<Queue, SlurmError> {
+        let jobs = self.jobs(0..self.steps.len());
+        self.submission.slurm.queue(jobs.map(|job| &job.cluster))
+    }
+
+    fn adopt(&mut self) -> Result<()> {
+        let last = self
+            .steps
+            .iter()
+            .map(|step| self.files.last(step.spec.dag_hash()));
+        let last = last.collect::<Result<Vec<_>>>()?;
+        let queue = self
+            .submission
+            .slurm
+            .queue(last.iter().flatten().map(|job| &job.cluster))?;
+        for (index, (step, job)) in self.steps.iter().zip(last).enumerate() {
+            let Some(job) = job else {
                 continue;
             };
-            match job.status(self.submission.slurm, queue) {
+            match job.status(self.submission.slurm, &queue) {
                 Some(status) if status.is_final() => {}
                 Some(status)
                     if step
@@ -141,7 +155,7 @@ impl Run<'_> {
                     self.progress[index].status = Some(status);
                 }
                 // It waits for a job that has failed, and Slurm has not noticed yet.
-                Some(_) => self.submission.slurm.cancel(&[job.id])?,
+                Some(_) => self.submission.slurm.cancel([job.key()])?,
                 None => {}
             }
         }
@@ -175,19 +189,34 @@ impl Run<'_> {
         !self.schedule.is_over(step) && self.progress[step].job.is_none()
     }
 
-    fn ids(&self, steps: impl IntoIterator<Item = usize>) -> Vec<u64> {
-        let jobs = steps
+    fn jobs(&self, steps: impl IntoIterator<Item = usize>) -> impl Iterator<Item = &Job> {
+        steps
             .into_iter()
-            .filter_map(|step| self.progress[step].job.as_ref());
-        jobs.map(|job| job.id).collect()
+            .filter_map(|step| self.progress[step].job.as_ref())
+    }
+
+    fn candidates(&self, step: &Step) -> Vec<Cluster> {
+        Cluster::candidates(&self.submission.settings.resources(&step.spec).options)
+    }
+
+    /// Whether Slurm can make the step's job wait for all that it needs. A job can depend only on
+    /// jobs of its own cluster, so spkg itself waits for the others to end.
+    fn can_follow_its_needs(&self, step: &Step) -> bool {
+        let mut clusters = self
+            .jobs(step.needs.iter().copied())
+            .map(|job| &job.cluster);
+        !step.needs.iter().any(|&need| self.lacks_job(need))
+            && clusters.next().is_none_or(|first| {
+                clusters.all(|other| other == first) && first.is_among(&self.candidates(step))
+            })
     }
 
     fn submit_what_fits(&mut self) -> Result<()> {
         for index in self.schedule.order().to_vec() {
-            if !self.lacks_job(index) {
+            if !self.lacks_job(index) || !self.can_follow_its_needs(&self.steps[index]) {
                 continue;
             }
-            let queued = self.ids(0..self.steps.len()).len();
+            let queued = self.jobs(0..self.steps.len()).count();
             let most = self.submission.settings.max_jobs.unwrap_or(usize::MAX);
             if queued >= most || self.must_stop() {
                 break;
@@ -217,17 +246,19 @@ impl Run<'_> {
 
     fn submit(&self, step: &Step) -> Result<Job> {
         let submission = self.submission;
-        let id = submission.slurm.submit(&Batch {
+        let needs: Vec<&Job> = self.jobs(step.needs.iter().copied()).collect();
+        let (cluster, id) = submission.slurm.submit(&Batch {
             name: &Jobs::name(&step.spec),
             script: &self.files.script(&step.spec),
             log: &self.files.log(&step.spec),
             resources: &submission.settings.resources(&step.spec),
-            after: &self.ids(step.needs.iter().copied()),
+            after: &Vec::from_iter(needs.iter().map(|job| job.id)),
+            beside: needs.first().map(|job| &job.cluster),
         })?;
-        self.files.record(&step.spec, id)
+        self.files.record(&step.spec, cluster, id)
     }
 
-    fn update(&mut self, queue: &FxHashMap<u64, Status>) -> Result<()> {
+    fn update(&mut self, queue: &Queue) -> Result<()> {
         for (index, step) in self.steps.iter().enumerate() {
             let Some(job) = self.progress[index].job.clone() else {
                 continue;
@@ -290,12 +321,12 @@ impl Run<'_> {
             return Ok(());
         }
         let dependents = self.schedule.fail(step);
-        let doomed = self.ids(dependents.iter().copied());
+        let doomed: Vec<Job> = self.jobs(dependents.iter().copied()).cloned().collect();
         self.record(step, outcome);
         for dependent in dependents {
             self.record(dependent, Outcome::Skipped(self.steps[step].spec.clone()));
         }
-        Ok(self.submission.slurm.cancel(&doomed)?)
+        Ok(self.submission.slurm.cancel(doomed.iter().map(Job::key))?)
     }
 
     fn record(&mut self, step: usize, outcome: Outcome) {
@@ -310,17 +341,16 @@ impl Run<'_> {
 
     fn cancel_all(&mut self) -> Result<()> {
         let slurm = self.submission.slurm;
-        slurm.cancel(&self.ids(0..self.steps.len()))?;
+        slurm.cancel(self.jobs(0..self.steps.len()).map(Job::key))?;
         // Ctrl-C may have ended sbatch between submitting a job and saying so.
-        if let Some(&next) = self
-            .schedule
-            .order()
-            .iter()
-            .find(|&&step| self.lacks_job(step))
-        {
-            let mut queue = slurm.queue()?;
-            queue.retain(|_, status| status.name == Jobs::name(&self.steps[next].spec));
-            slurm.cancel(&queue.into_keys().collect::<Vec<_>>())?;
+        let is_next =
+            |&&step: &&usize| self.lacks_job(step) && self.can_follow_its_needs(&self.steps[step]);
+        if let Some(&next) = self.schedule.order().iter().find(is_next) {
+            let step = &self.steps[next];
+            let mut clusters = self.candidates(step);
+            // The ids of all clusters in one list could not be told apart.
+            clusters.retain(|cluster| *cluster != Cluster::Named("all".into()));
+            slurm.cancel(slurm.queue(&clusters)?.named(&Jobs::name(&step.spec)))?;
         }
         self.progress
             .iter_mut()

@@ -1,5 +1,7 @@
 //! The `mirrors` section.
 
+use spkg_host::secrets::Address;
+
 use super::owned;
 use crate::{Node, Origin, Paths, Result};
 
@@ -28,7 +30,7 @@ pub struct Mirror {
 #[derive(Clone, Debug, Default)]
 pub struct MirrorAccess {
     /// Its address. A path has become a `file://` URL.
-    pub url: String,
+    pub url: Address,
     /// The name of an index that lists part of its binaries.
     pub view: Option<String>,
     /// Specs whose binaries are used even if excluded.
@@ -71,7 +73,7 @@ impl MirrorAccess {
         let holder = |key| if own.get(key).is_some() { own } else { mirror };
         let url = own.as_str().map(|_| own).or(holder("url").get("url"))?;
         Some(Self {
-            url: paths.url(url),
+            url: Address::new(paths.url(url)),
             view: owned(holder("view"), "view"),
             include_binary: holder("include_binary").get_strings("include_binary"),
             exclude_binary: holder("exclude_binary").get_strings("exclude_binary"),

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use spkg_host::secrets::Address;
+
 use super::owned;
 use crate::{Node, Origin, Paths, Result};
 
@@ -44,7 +46,7 @@ pub enum RepoSource {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct GitSource {
     /// Its address or path.
-    pub url: String,
+    pub url: Address,
     /// `None` is the default branch.
     pub revision: Option<Revision>,
 }
@@ -72,7 +74,10 @@ impl GitSource {
         } else {
             paths.resolve(url).display().to_string()
         };
-        Self { url, revision }
+        Self {
+            url: Address::new(url),
+            revision,
+        }
     }
 }
 

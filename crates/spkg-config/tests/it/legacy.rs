@@ -200,7 +200,10 @@ fn null_credentials_are_no_credentials() {
     let site = Site::with(
         "mirrors:\n  m:\n    fetch: {url: /m, access_pair: [null, null], access_token: null, profile: null}\n",
     );
-    assert_eq!(site.load().mirrors().unwrap()[0].push.url, "file:///m");
+    assert_eq!(
+        site.load().mirrors().unwrap()[0].push.url.reveal(),
+        "file:///m"
+    );
 }
 
 fn external_specs(site: &Site, package: &str) -> Vec<String> {

@@ -84,11 +84,11 @@ fn a_mirrors_directions_fall_back_on_the_mirror() {
     );
     let mirror = site.load().mirrors().unwrap().remove(0);
     assert_eq!(
-        (site.filter(&mirror.fetch.url), mirror.fetch.view),
+        (site.filter(mirror.fetch.url.reveal()), mirror.fetch.view),
         ("file://[ROOT]/m".into(), Some("p".into()))
     );
     assert_eq!(
-        (mirror.push.url, mirror.push.view),
+        (mirror.push.url.to_string(), mirror.push.view),
         ("s3://b".into(), Some("q".into()))
     );
     assert!(mirror.signed);
@@ -103,7 +103,7 @@ fn builtin_with_only_a_tag_is_spacks_repository() {
     let RepoSource::Git { source, .. } = &repos[0].source else {
         panic!("a git repository")
     };
-    assert!(source.url.ends_with("/spack-packages.git"));
+    assert!(source.url.reveal().ends_with("/spack-packages.git"));
     assert_eq!(source.revision, Some(Revision::Tag("2025.10".into())));
 }
 

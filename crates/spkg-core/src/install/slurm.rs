@@ -7,6 +7,7 @@ use std::path::Path;
 use spkg_build::slurm::{Slurm, Submission};
 use spkg_build::{Action, Builder, Observer, Outcome, Step};
 use spkg_config::{Section, SlurmSettings};
+use spkg_host::secrets::without_logins;
 use spkg_spec::ConcreteSpec;
 
 use super::planning::{InstallPlan, paired};
@@ -27,7 +28,7 @@ pub(super) fn install(
         .or(settings.defaults.cpus);
     let slurm = Slurm::for_this_user();
     // Without Slurm, it is better to hear of it before the downloads.
-    slurm.queue()?;
+    slurm.check()?;
 
     // What compiles nothing is not worth a wait in the queue.
     let (here, there) = plan
@@ -68,12 +69,15 @@ fn job_command(plan: &InstallPlan, program: &Path) -> Result<Vec<OsString>> {
         let scope = scope.canonicalize().unwrap_or_else(|_| scope.clone());
         words.extend(["--config-scope".into(), scope.into()]);
     }
-    words.extend(
-        global
-            .settings
-            .iter()
-            .map(|setting| format!("--config={setting}").into()),
-    );
+    for setting in &global.settings {
+        // A job's arguments are open to all on its node, and it has no use for a mirror's password.
+        let setting = if setting.starts_with("mirrors:") {
+            without_logins(setting)
+        } else {
+            setting.clone()
+        };
+        words.push(format!("--config={setting}").into());
+    }
     match workspace.environment()? {
         Some(environment) => words.extend(["--env-dir".into(), environment.folder().into()]),
         None => words.push("--no-env".into()),

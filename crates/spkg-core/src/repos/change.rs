@@ -191,7 +191,16 @@ pub fn update(
             config.edit(scope, Section::Repos, |document| {
                 if document.get(&[&repo.name, "git"]).is_none() {
                     document.remove(&[&repo.name])?;
-                    return document.set(&[&format!("{}:", repo.name)], entry(&repo.source));
+                    let mut whole = entry(&repo.source);
+                    // A variable in the URL may stand for a password, so it is not expanded.
+                    let written = config.section(Section::Repos)?.at(&[&repo.name, "git"]);
+                    if let Some(url) = written
+                        .and_then(|url| url.as_str())
+                        .filter(|url| url.contains("://"))
+                    {
+                        whole["git"] = url.into();
+                    }
+                    return document.set(&[&format!("{}:", repo.name)], whole);
                 }
                 for key in REVISION_KEYS {
                     document.remove(&[&repo.name, key])?;

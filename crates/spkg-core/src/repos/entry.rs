@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use spkg_config::{BUNDLED, GitSource, RepoSource, Revision};
+use spkg_host::secrets::Address;
 
 use crate::workspace::repositories::{self, UPSTREAM_TAG, UPSTREAM_URL};
 use crate::{Error, Result};
@@ -32,12 +33,12 @@ impl Wanted {
         let revision = self.revision;
         let source = if is_word("builtin") {
             GitSource {
-                url: UPSTREAM_URL.to_owned(),
+                url: Address::new(UPSTREAM_URL),
                 revision: revision.or(Some(Revision::Tag(UPSTREAM_TAG.to_owned()))),
             }
         } else if has_host {
             GitSource {
-                url: text.to_owned(),
+                url: Address::new(text),
                 revision,
             }
         } else if revision.is_some() || self.destination.is_some() || !self.paths.is_empty() {
@@ -70,7 +71,7 @@ pub(super) fn entry(source: &RepoSource) -> Value {
             destination,
             paths,
         } => {
-            let mut entry = json!({ "git": source.url });
+            let mut entry = json!({ "git": source.url.reveal() });
             if let Some((key, value)) = source.revision.as_ref().map(key_and_value) {
                 entry[key] = json!(value);
             }

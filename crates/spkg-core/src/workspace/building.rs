@@ -54,6 +54,7 @@ impl Workspace {
             "this program must call `serve_as_build_guard` before it builds"
         );
         Ok(Builder {
+            secret_variables: self.config()?.secret_variables()?,
             recipes: self.recipes()?,
             store: self.store()?,
             settings: self.config()?.settings()?,

@@ -6,7 +6,8 @@ use crate::{Context, Error, Result};
 use spkg_cache::{Catalog, Keyring, Mirror, Patience};
 use spkg_config::MirrorAccess;
 use spkg_fetch::Downloader;
-use spkg_fetch::address::{file_url, redact};
+use spkg_fetch::address::file_url;
+use spkg_host::secrets::Address;
 use spkg_spec::Spec;
 
 use super::Workspace;
@@ -47,7 +48,7 @@ impl Workspace {
             return cache_of(mirror, direction);
         }
         let url = match given {
-            _ if given.contains("://") => given.to_owned(),
+            _ if given.contains("://") => Address::new(given).reveal().to_owned(),
             _ if given.contains('/') || given.starts_with('.') => {
                 file_url(&std::path::absolute(given)?)
             }
@@ -57,7 +58,7 @@ impl Workspace {
             }
         };
         Ok(Mirror {
-            name: redact(given),
+            name: Address::new(given).to_string(),
             url,
             signed: true,
             ..Mirror::default()
@@ -107,7 +108,7 @@ pub(super) fn cache_of(mirror: &spkg_config::Mirror, direction: Direction) -> Re
     };
     Ok(Mirror {
         name: mirror.name.clone(),
-        url: url.clone(),
+        url: url.reveal().to_owned(),
         view: view.clone(),
         signed: mirror.signed,
         include: parse(include_binary)?,

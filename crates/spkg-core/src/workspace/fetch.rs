@@ -22,7 +22,9 @@ impl Workspace {
         let config = self.config()?;
         let mirrors = config.mirrors()?.into_iter().filter(|mirror| mirror.source);
         Ok(Fetcher::new(Settings {
-            mirrors: mirrors.map(|mirror| mirror.fetch.url).collect(),
+            mirrors: mirrors
+                .map(|mirror| mirror.fetch.url.reveal().to_owned())
+                .collect(),
             cache: Some(config.settings()?.source_cache.clone()),
             allow_unverified: no_checksum || !config.settings()?.checksum,
             network: self.network()?,

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::{Context, Reporter, Result, ensure};
 use spkg_config::{GitSource, Remote, Revision, limits};
-use spkg_fetch::{Algorithm, Downloader, Git, Network, address};
+use spkg_fetch::{Algorithm, Downloader, Git, Network};
+use spkg_host::secrets::Address;
 
 /// The copy in `cache`, which is fetched if it is not there or may have changed.
 pub(super) fn local_copy(
@@ -20,20 +21,20 @@ pub(super) fn local_copy(
     }
 }
 
-fn file(url: &str, sha256: &str, folder: &Path, network: &Network) -> Result<PathBuf> {
+fn file(url: &Address, sha256: &str, folder: &Path, network: &Network) -> Result<PathBuf> {
     ensure!(
         Algorithm::of_checksum(sha256)? == Algorithm::Sha256,
         "`{sha256}` is not a sha256 checksum"
     );
-    let name = if url.ends_with(spkg_env::LOCKFILE) {
+    let name = if url.reveal().ends_with(spkg_env::LOCKFILE) {
         spkg_env::LOCKFILE
     } else {
         "included.yaml"
     };
     let path = folder.join(sha256).join(name);
     if !path.is_file() {
-        let download = Downloader::new(network.clone()).read(url, limits::FILE_SIZE, &());
-        let content = download.with_context(|| address::redact(url))?;
+        let download = Downloader::new(network.clone()).read(url.reveal(), limits::FILE_SIZE, &());
+        let content = download.context(url)?;
         let actual = Algorithm::Sha256.sum(&content[..])?;
         ensure!(
             actual == sha256,
@@ -56,7 +57,7 @@ fn clone(
         Some(Revision::Branch(branch)) => spkg_fetch::Revision::Branch(branch),
         None => spkg_fetch::Revision::Default,
     };
-    let key = Algorithm::Sha256.sum(format!("{} {revision:?}", source.url).as_bytes())?;
+    let key = Algorithm::Sha256.sum(format!("{} {revision:?}", source.url.reveal()).as_bytes())?;
     let path = folder.join(&key[..32]);
     let is_there = path.exists();
     if is_there
@@ -67,10 +68,10 @@ fn clone(
     {
         return Ok(path);
     }
-    match Git::new(network).sync(&source.url, &revision, &path) {
+    match Git::new(network).sync(source.url.reveal(), &revision, &path) {
         // Compute nodes are often offline.
         Err(error) if is_there => {
-            let url = address::redact(&source.url);
+            let url = &source.url;
             reporter.warn(format_args!(
                 "cannot update the included {url}, so the copy from before is used"
             ));

@@ -89,12 +89,11 @@ pub fn synchronize(entry: &RepoSource, workspace: &Workspace) -> Result<Option<S
         Some(Revision::Tag(name)) => spkg_fetch::Revision::Tag(name),
         Some(Revision::Commit(id)) => spkg_fetch::Revision::Commit(id),
     };
-    workspace.reporter().status(format_args!(
-        "Fetching {}",
-        spkg_fetch::address::redact(&source.url)
-    ));
+    workspace
+        .reporter()
+        .status(format_args!("Fetching {}", source.url));
     Ok(Some(Git::new(&workspace.network()?).sync(
-        &source.url,
+        source.url.reveal(),
         &revision,
         &folder(entry, workspace)?,
     )?))
@@ -108,7 +107,7 @@ fn clone_name(source: &GitSource) -> String {
         Some(Revision::Tag(name)) => format!("tag {name}"),
         Some(Revision::Commit(id)) => format!("commit {id}"),
     };
-    let digest = Sha256::digest(format!("{}\n{revision}", source.url));
+    let digest = Sha256::digest(format!("{}\n{revision}", source.url.reveal()));
     data_encoding::HEXLOWER.encode(&digest[..6])
 }
 

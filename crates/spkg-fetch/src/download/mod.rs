@@ -9,6 +9,8 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use spkg_host::secrets::Address;
+
 use crate::address::local_path;
 use crate::{Event, Observer};
 
@@ -232,6 +234,8 @@ impl Downloader {
         if let Some(path) = local_path(url) {
             return open_file(path);
         }
+        let address = Address::new(url);
+        let url = address.reveal();
         match url.split("://").next().unwrap_or_default() {
             "http" | "https" => {
                 let client = self.client.get_or_init(|| http::client(&self.network));

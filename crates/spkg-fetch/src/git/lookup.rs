@@ -97,13 +97,15 @@ impl Git {
             fs_err::rename(scratch.path(), &folder)
                 .or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })?;
         }
-        Ok(self.at(&folder, &()))
+        let clone = self.at(&folder, url, &());
+        clone.forget_login(url)?;
+        Ok(clone)
     }
 
     /// The object id and full name of each matching reference.
     fn list_remote(&self, url: &str, patterns: &[&str]) -> Result<Vec<(String, String)>, Error> {
-        let arguments = [&["ls-remote", "--", operand("git URL", url)?], patterns].concat();
-        let listing = self.at(Path::new("."), &()).run(&arguments)?;
+        let here = self.at(Path::new("."), operand("git URL", url)?, &());
+        let listing = here.run(&[&["ls-remote", "--", &here.remote.url], patterns].concat())?;
         let pairs = listing.lines().filter_map(|line| line.split_once('\t'));
         Ok(pairs
             .map(|(id, name)| (id.to_owned(), name.to_owned()))

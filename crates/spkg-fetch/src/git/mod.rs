@@ -1,6 +1,7 @@
 //! Git, through the system's `git` program.
 
 mod checkout;
+mod login;
 mod lookup;
 mod mirrored;
 mod restore;
@@ -9,6 +10,7 @@ mod sync;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use login::Remote;
 pub use lookup::Ancestry;
 pub use sync::Revision;
 
@@ -45,9 +47,11 @@ impl Git {
         }
     }
 
-    fn at<'a>(&'a self, folder: &Path, observer: &'a dyn Observer) -> Repository<'a> {
+    /// A folder whose commands can log in to the server of `url`.
+    fn at<'a>(&'a self, folder: &Path, url: &str, observer: &'a dyn Observer) -> Repository<'a> {
         Repository {
             git: self,
+            remote: Remote::new(url),
             folder: folder.to_owned(),
             observer,
         }
@@ -65,9 +69,9 @@ impl Git {
         let local = Path::new(url).canonicalize().ok();
         let url = local.as_deref().and_then(Path::to_str).unwrap_or(url);
         fs_err::create_dir_all(folder)?;
-        let repository = self.at(folder, observer);
+        let repository = self.at(folder, url, observer);
         repository.run(&["init", "--quiet"])?;
-        repository.run(&["remote", "add", "--", "origin", url])?;
+        repository.run(&["remote", "add", "--", "origin", &repository.remote.url])?;
         Ok(repository)
     }
 }
@@ -75,6 +79,7 @@ impl Git {
 /// A folder in which to run git.
 struct Repository<'a> {
     git: &'a Git,
+    remote: Remote,
     folder: PathBuf,
     observer: &'a dyn Observer,
 }
@@ -88,6 +93,7 @@ impl Repository<'_> {
             .args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"]);
         git.env("GIT_TERMINAL_PROMPT", "0")
             .env("GIT_NO_REPLACE_OBJECTS", "1");
+        self.remote.log_in(&mut git);
         for name in REPOSITORY_VARIABLES {
             git.env_remove(name);
         }

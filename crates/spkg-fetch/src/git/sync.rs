@@ -27,7 +27,9 @@ impl Git {
         destination: &Path,
     ) -> Result<String, Error> {
         if destination.join(".git").exists() {
-            return self.at(destination, &()).move_to(url, revision, false);
+            let clone = self.at(destination, url, &());
+            clone.forget_login(url)?;
+            return clone.move_to(url, revision, false);
         }
         let destination = std::path::absolute(destination)?;
         let parent = destination.parent().unwrap_or(&destination);

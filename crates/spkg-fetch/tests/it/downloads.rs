@@ -3,7 +3,6 @@ use std::net::TcpListener;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use spkg_fetch::address::redact;
 use spkg_fetch::{DownloadError, Downloader, Network};
 
 use crate::server::{Server, cut_off, response};
@@ -154,22 +153,4 @@ fn passive_ftp() {
         Downloader::new(impatient()).read(&url, 100, &()).unwrap(),
         b"data"
     );
-}
-
-#[test]
-fn credentials_are_hidden() {
-    for (text, shown) in [
-        ("https://me:p@ss@host/a@b", "https://***@host/a@b"),
-        (
-            "unable to access 'https://token@host/x': no",
-            "unable to access 'https://***@host/x': no",
-        ),
-        (
-            "https://host/f?a=1&private_token=abc&b=2",
-            "https://host/f?a=1&private_token=***&b=2",
-        ),
-        ("ssh://git@host/x", "ssh://git@host/x"),
-    ] {
-        assert_eq!(redact(text), shown);
-    }
 }

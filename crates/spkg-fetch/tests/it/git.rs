@@ -4,6 +4,7 @@ use std::process::Command;
 
 use spkg_fetch::{Ancestry, Error, Git, GitSource, Network, Revision, Source, Sources, Submodules};
 
+use crate::server::{Server, response};
 use crate::support::{Site, package, read, write};
 
 fn git(folder: &Path, arguments: &str) -> String {
@@ -260,4 +261,35 @@ fn a_mirrors_archive_tells_the_commit_of_a_branch() {
         site.write("mirror/demo/demo-1.0.tar.gz", archive.into_inner().unwrap());
         assert_eq!(fetcher.mirrored_commit(&branch, &()).as_ref(), Some(commit));
     }
+}
+
+#[test]
+fn a_password_reaches_the_server_but_not_the_checkout() {
+    let site = Site::new();
+    let (_, commits) = upstream(&site);
+    git(&site.path("project"), "update-server-info");
+    let objects = site.path("project/.git");
+    let server = Server::start(move |_, head| {
+        let login = data_encoding::BASE64.encode(b"me:s3/c#r'et");
+        let file = head
+            .split([' ', '?'])
+            .nth(1)
+            .unwrap()
+            .trim_start_matches("/project/");
+        match fs::read(objects.join(file)) {
+            _ if !head.contains(&login) => response("401 No\r\nWWW-Authenticate: Basic", b""),
+            Ok(content) => response("200 OK", &content),
+            Err(_) => response("404 No", b""),
+        }
+    });
+    let url = server.url.replace("://", "://me:s3/c#r'et@") + "/project";
+    let source = GitSource {
+        url: url.clone(),
+        ..GitSource::default()
+    };
+    let checkout = site.stage(&at_commit(&source, &commits[1])).unwrap();
+    assert_eq!(read(checkout.join("a")), "two");
+    let origin = git(&checkout, "config remote.origin.url");
+    assert_eq!(origin, format!("{}/project", server.url));
+    assert_eq!(Git::new(&Network::default()).tags(&url).unwrap(), ["v1.0"]);
 }

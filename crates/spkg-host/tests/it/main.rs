@@ -6,4 +6,5 @@ mod gpus;
 mod machine;
 mod modules;
 mod probes;
+mod secrets;
 mod trees;

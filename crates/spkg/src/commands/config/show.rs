@@ -1,6 +1,6 @@
 //! The `config` commands that only read.
 
-use spkg_config::{Config, Node, Origin, Section, yaml};
+use spkg_config::{Config, Node, Origin, Section, without_secrets, yaml};
 use spkg_core::{Context, Result, Workspace};
 
 use crate::failure::{self, Exit};
@@ -32,7 +32,7 @@ pub(super) fn get(
     json: bool,
     workspace: &Workspace,
 ) -> Result<()> {
-    let tree = select(what, scope, workspace)?;
+    let tree = without_secrets(&select(what, scope, workspace)?);
     if json {
         outln!("{}", tree.to_json());
     } else {
@@ -44,7 +44,7 @@ pub(super) fn get(
 }
 
 pub(super) fn blame(what: &Selection, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
-    let tree = select(what, scope, workspace)?;
+    let tree = without_secrets(&select(what, scope, workspace)?);
     let lines = yaml::block_lines(&tree);
     let places: Vec<_> = lines.iter().map(|line| line.origin.to_string()).collect();
     let width = places

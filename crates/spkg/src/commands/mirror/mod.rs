@@ -4,7 +4,6 @@ mod create;
 mod edit;
 
 use spkg_core::{Result, Workspace};
-use spkg_fetch::address::redact;
 
 /// Manage mirrors of sources and binaries
 #[derive(Debug, clap::Args)]
@@ -59,17 +58,13 @@ fn list(scope: Option<&str>, workspace: &Workspace) -> Result<()> {
     for mirror in mirrors {
         let (fetch, push) = (&mirror.fetch.url, &mirror.push.url);
         let urls = if fetch == push {
-            fetch.clone()
+            fetch.to_string()
         } else {
             format!("fetch: {fetch} push: {push}")
         };
         let source = if mirror.source { 's' } else { ' ' };
         let binary = if mirror.binary { 'b' } else { ' ' };
-        outln!(
-            "{:width$} [{source}{binary}] {}",
-            mirror.name,
-            redact(&urls)
-        );
+        outln!("{:width$} [{source}{binary}] {urls}", mirror.name);
     }
     Ok(())
 }

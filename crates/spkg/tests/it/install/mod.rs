@@ -2,6 +2,7 @@
 
 mod support;
 
+mod clusters;
 mod compiling;
 mod environments;
 mod failures;
@@ -9,6 +10,7 @@ mod options;
 mod ownership;
 mod package_api;
 mod parallel;
+mod secrets;
 mod serving;
 mod sharing;
 mod slurm;
