@@ -125,7 +125,7 @@ fn next_key(text: &str) -> Option<((&str, Merge), &str)> {
 fn parse_value(text: &str, origin: &Origin) -> Result<Node> {
     let value = match text {
         "" | "null" => Value::Null,
-        _ if text.starts_with(['[', '{', '"', '\'']) => return yaml::parse(text, origin),
+        _ if text.starts_with(['[', '{', '"', '\'']) => return Ok(yaml::parse(text, origin)?),
         _ => Value::Plain(text.into()),
     };
     Ok(Node::new(value, origin))

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use spkg_spec::Hinted;
-
-use crate::Origin;
+use spkg_yaml::{ReadError, Remark};
 
 /// The result of reading or changing configuration.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -46,44 +45,17 @@ impl Hinted for Error {
     }
 }
 
-/// What there is to say about a place in a file: the text of an error or a warning.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
-#[error("{origin}: {message}")]
-pub struct Remark {
-    /// Where.
-    pub origin: Origin,
-    /// What is wrong.
-    pub message: String,
-    /// What to do about it.
-    pub hint: Option<String>,
-}
-
-impl Remark {
-    /// Adds advice.
-    #[must_use]
-    pub fn hint(mut self, hint: impl Into<String>) -> Self {
-        self.hint = Some(hint.into());
-        self
-    }
-
-    /// Adds the candidate that `word` is nearest to as advice, if any is near.
-    #[must_use]
-    pub fn near_match<'a>(self, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
-        match spkg_spec::near_match(word, candidates) {
-            Some(near) => self.hint(format!("did you mean `{near}`?")),
-            None => self,
-        }
-    }
-}
-
-impl Hinted for Remark {
-    fn hints(&self) -> Vec<String> {
-        self.hint.iter().cloned().collect()
-    }
-}
-
 impl From<Remark> for Error {
     fn from(remark: Remark) -> Self {
         Self::Invalid(Box::new(remark))
+    }
+}
+
+impl From<ReadError> for Error {
+    fn from(error: ReadError) -> Self {
+        match error {
+            ReadError::Invalid(remark) => remark.into(),
+            ReadError::Io(error) => error.into(),
+        }
     }
 }

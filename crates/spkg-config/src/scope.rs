@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::yaml::{self, Entry, Merge};
-use crate::{Document, Error, Node, Origin, Paths, Remark, Result, Section, Value, legacy, schema};
+use crate::{Document, Node, Origin, Paths, Remark, Result, Section, Value, legacy, schema};
 
 /// Keys of a manifest that are not sections.
 const MANIFEST_KEYS: [&str; 2] = ["specs", "include_concrete"];
@@ -174,7 +174,7 @@ impl Scope {
     fn read(&self, section: Section) -> Result<Option<Entry>> {
         let mut root = match self.file_of(section).map(|file| yaml::read(&file)) {
             None => yaml::parse(default_text(section), &Origin::new("defaults"))?,
-            Some(Err(Error::Io(error))) if is_absent(&error) => return Ok(None),
+            Some(Err(yaml::ReadError::Io(error))) if is_absent(&error) => return Ok(None),
             Some(root) => root?,
         };
         check_keys(&root, [section.name()].into_iter())?;

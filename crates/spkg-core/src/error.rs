@@ -105,12 +105,17 @@ others! {
     spkg_spec::FormatError,
     spkg_spec::SpecFileError,
     spkg_spec::VersionError,
-    yaml_serde::Error,
 }
 
 impl From<spkg_config::Remark> for Error {
     fn from(remark: spkg_config::Remark) -> Self {
         spkg_config::Error::from(remark).into()
+    }
+}
+
+impl From<spkg_config::yaml::ReadError> for Error {
+    fn from(error: spkg_config::yaml::ReadError) -> Self {
+        spkg_config::Error::from(error).into()
     }
 }
 

@@ -97,6 +97,12 @@ impl Hinted for Error {
     }
 }
 
+impl From<spkg_config::Remark> for Error {
+    fn from(remark: spkg_config::Remark) -> Self {
+        Self::Config(remark.into())
+    }
+}
+
 /// Something that a site should know about its tree.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 #[allow(missing_docs, reason = "each message describes its case")]

@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use spkg_spec::Name;
+use spkg_yaml::{Node, ReadError};
 
 use crate::{Era, Error, Generation};
 
@@ -30,18 +31,6 @@ pub struct Repository {
     pub api: (u32, u32),
     /// The Spack that its recipes are read as. [`Recipes`](crate::Recipes) settles it.
     pub era: Era,
-}
-
-#[derive(Deserialize)]
-struct Manifest {
-    repo: ManifestBody,
-}
-
-#[derive(Deserialize)]
-struct ManifestBody {
-    namespace: Option<Name>,
-    api: Option<String>,
-    subdirectory: Option<String>,
 }
 
 impl Repository {
@@ -72,13 +61,21 @@ impl Repository {
     }
 
     fn read(root: &Path) -> Result<Self, String> {
-        let text = std::fs::read(root.join("repo.yaml"))
-            .map_err(|error| format!("cannot read its repo.yaml: {error}"))?;
-        let Manifest { repo } = yaml_serde::from_slice(&text)
-            .map_err(|error| format!("its repo.yaml is not valid: {error}"))?;
-        let api = repo.api.as_deref().map_or(Ok((1, 0)), parse_api)?;
-        let namespace = repo
-            .namespace
+        let manifest = spkg_yaml::read(&root.join("repo.yaml")).map_err(|error| match error {
+            ReadError::Io(error) => format!("cannot read its repo.yaml: {error}"),
+            ReadError::Invalid(error) => format!("its repo.yaml is not valid: {error}"),
+        })?;
+        let repo = manifest.get("repo").filter(|repo| repo.as_map().is_some());
+        let repo = repo.ok_or("its repo.yaml is not valid: it has no `repo` mapping")?;
+        let field = |key| match repo.get(key).filter(|node| !node.is_null()) {
+            Some(node) if node.as_str().is_none() => {
+                Err(format!("`{key}` in its repo.yaml is not text"))
+            }
+            node => Ok(node.and_then(Node::as_str)),
+        };
+        let api = field("api")?.map_or(Ok((1, 0)), parse_api)?;
+        let namespace = field("namespace")?
+            .map(Name::from)
             .or_else(|| namespace_from_path(root))
             .ok_or("its repo.yaml gives no `namespace`")?;
         if !namespace.split('.').all(is_namespace_part) {
@@ -86,7 +83,7 @@ impl Repository {
                 "`{namespace}` cannot be a namespace: use letters, digits and `_`"
             ));
         }
-        let packages = root.join(repo.subdirectory.as_deref().unwrap_or("packages"));
+        let packages = root.join(field("subdirectory")?.unwrap_or("packages"));
         if !packages.is_dir() {
             return Err(format!("the folder {} is missing", packages.display()));
         }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use spkg_fetch::Observer;
 use spkg_fetch::unpack::{Modes, TreeWriter, decompress};
+use spkg_yaml::Origin;
 
 use super::{BUILD_INFO, BuildInfo};
 
@@ -57,9 +58,10 @@ pub(crate) fn unpack(
             let mut text = Vec::new();
             entry.read_to_end(&mut text)?;
             tree.file(&name, mode, modified, &mut &text[..])?;
+            let tree = spkg_yaml::parse(&String::from_utf8_lossy(&text), &Origin::new(BUILD_INFO));
             info = Some(
-                yaml_serde::from_slice(&text)
-                    .map_err(|error| io::Error::other(format!("{BUILD_INFO}: {error}")))?,
+                tree.and_then(|tree| tree.deserialize())
+                    .map_err(io::Error::other)?,
             );
         } else if kind.is_file() {
             // Relocation writes to it.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, Span, StrInput};
 
-use crate::yaml::{indented, split_key};
+use crate::yaml::{self, made_strict, split_key};
 
 /// The bytes of a value, and of its parts.
 pub(super) struct Layout {
@@ -39,7 +39,7 @@ impl Layout {
     pub(super) fn of(text: &str) -> Option<Self> {
         let body = text.trim_start_matches('\u{feff}');
         let skipped = text.len() - body.len();
-        let located = indented(body).map(|(offset, c)| (offset + skipped, c));
+        let located = made_strict(body).map(|(offset, c)| (offset + skipped, c));
         let (offsets, lenient): (Vec<usize>, String) = located.unzip();
         let mut reader = Reader {
             text,
@@ -135,7 +135,7 @@ impl<'a> Reader<'a> {
 
     fn entry(&mut self, key: &Event, span: Range<usize>) -> Option<Child> {
         let name = match key {
-            Event::Scalar(text, ..) => split_key(text).0.to_owned(),
+            Event::Scalar(text, ..) => split_key(&yaml::restored(text)).0.to_owned(),
             _ => String::new(),
         };
         let key = self.value(key, span)?.span;

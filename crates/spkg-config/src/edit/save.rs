@@ -131,7 +131,7 @@ impl Config {
             }
         };
         let before = if path.exists() {
-            read_text(&path)?
+            read_text(&path).map_err(Error::from)?
         } else {
             String::new()
         };

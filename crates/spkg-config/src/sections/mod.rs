@@ -56,7 +56,10 @@ impl<T> Deref for Sourced<T> {
 
 /// Parses each item under a key.
 fn parse_all<T: FromStr<Err: Display>>(node: &Node, key: &str) -> Result<Vec<T>> {
-    node.get_items(key).iter().map(Node::parse).collect()
+    node.get_items(key)
+        .iter()
+        .map(|item| Ok(item.parse()?))
+        .collect()
 }
 
 fn owned(node: &Node, key: &str) -> Option<String> {

@@ -52,7 +52,7 @@ fn read_spec_file(path: &str) -> Result<ConcreteSpec> {
     let text = fs_err::read_to_string(path)?;
     let text = text.trim_start_matches('\u{feff}');
     Ok(if path.ends_with(".yaml") {
-        yaml_serde::from_str(text)?
+        spkg_config::yaml::parse(text, &spkg_config::Origin::new(path))?.deserialize()?
     } else {
         ConcreteSpec::from_json(text)?
     })

@@ -79,7 +79,10 @@ impl DisplayArgs {
         for root in roots {
             match &format {
                 Some(format) => outln!("{}", format.render(root, &context)?),
-                None if self.yaml => out!("{}", yaml_serde::to_string(root)?),
+                None if self.yaml => {
+                    let tree = serde_json::to_value(root)?.into();
+                    outln!("{}", spkg_config::yaml::block_text(&tree, 0));
+                }
                 None => outln!("{}", root.to_json()),
             }
         }

@@ -8,17 +8,18 @@ use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, StrInput};
 use smol_str::SmolStr;
 
 use super::{Entry, Map, Merge, Node, Origin, Value};
-use crate::{Error, Result, limits};
+use crate::lenient::{made_strict, may_have_open_range, restored};
+use crate::{ReadError, Remark, Result, limits};
 
 const NO_BREAK_HINT: &str = "replace the no-break spaces (U+00A0) here by ordinary ones";
 
 /// Reads a YAML file. An empty one is null.
-pub fn read(path: &Path) -> Result<Node> {
-    parse(&read_text(path)?, &Origin::new(path))
+pub fn read(path: &Path) -> Result<Node, ReadError> {
+    Ok(parse(&read_text(path)?, &Origin::new(path))?)
 }
 
 /// The text of a file that is within the size limit.
-pub(crate) fn read_text(path: &Path) -> Result<String> {
+pub fn read_text(path: &Path) -> Result<String, ReadError> {
     let mut bytes = Vec::with_capacity(8192);
     let mut file = fs_err::File::open(path)?.take(limits::FILE_SIZE + 1);
     let mut origin = Origin::new(path);
@@ -37,14 +38,16 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
 /// Parses YAML text that came from `source`.
 pub fn parse(text: &str, source: &Origin) -> Result<Node> {
     let text = text.trim_start_matches('\u{feff}');
-    parse_strictly(text, source).or_else(|error| {
-        let lenient: String = super::indented(text).map(|(_, c)| c).collect();
-        if lenient == text {
-            Err(error)
-        } else {
-            parse_strictly(&lenient, source)
-        }
-    })
+    // Most files are strict YAML, and are spared a second pass.
+    if !may_have_open_range(text)
+        && let Ok(node) = parse_strictly(text, source)
+    {
+        return Ok(node);
+    }
+    parse_strictly(
+        &String::from_iter(made_strict(text).map(|(_, c)| c)),
+        source,
+    )
 }
 
 fn parse_strictly(text: &str, source: &Origin) -> Result<Node> {
@@ -67,7 +70,7 @@ fn parse_strictly(text: &str, source: &Origin) -> Result<Node> {
                     document = node;
                 } else if !node.is_null() {
                     let remark = node.origin.remark("a second YAML document starts here");
-                    return Err(remark.hint("remove the `---` above it").into());
+                    return Err(remark.hint("remove the `---` above it"));
                 }
             }
         }
@@ -75,7 +78,7 @@ fn parse_strictly(text: &str, source: &Origin) -> Result<Node> {
 }
 
 /// Separates a key from the mark at its end. A key that is a spec may end in such a character.
-pub(crate) fn split_key(key: &str) -> (&str, Merge) {
+pub fn split_key(key: &str) -> (&str, Merge) {
     let marks = [
         (':', Merge::Override),
         ('+', Merge::Prepend),
@@ -114,11 +117,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn syntax_error(&self, error: &ScanError) -> Error {
+    fn syntax_error(&self, error: &ScanError) -> Remark {
         let number = error.marker().line();
         let line = self.text.lines().nth(number.saturating_sub(1));
         let line = line.unwrap_or_default();
-        let shown: String = line.trim().chars().take(200).collect();
+        let shown: String = restored(line.trim()).chars().take(200).collect();
         let message = format!("this is not valid YAML: {}\n    {shown}", error.info());
         let remark = self.origin(number).remark(message.trim_end());
         let above = self.text.lines().nth(number.saturating_sub(2));
@@ -132,9 +135,9 @@ impl<'a> Reader<'a> {
             }
             Some('@' | '%') => "put quotes around a spec that starts with `@` or `%`",
             Some('`') if line.starts_with("```") => "remove the Markdown fence",
-            _ => return remark.into(),
+            _ => return remark,
         };
-        remark.hint(hint).into()
+        remark.hint(hint)
     }
 
     fn node(&mut self, event: Event, origin: Origin, depth: usize) -> Result<Node> {
@@ -149,14 +152,14 @@ impl<'a> Reader<'a> {
                 // Such a space after a colon, or as indentation, makes one scalar of separate things.
                 if !is_text && text.contains('\u{a0}') && has_misplaced_space(&text) {
                     let remark = origin.remark("a no-break space stands where YAML needs a space");
-                    return Err(remark.hint(NO_BREAK_HINT).into());
+                    return Err(remark.hint(NO_BREAK_HINT));
                 }
-                (scalar(&text, is_text), anchor)
+                (scalar(&restored(&text), is_text), anchor)
             }
             Event::SequenceStart(anchor, _) => (self.list(depth)?, anchor),
             Event::MappingStart(anchor, _) => (self.map(depth)?, anchor),
             Event::Alias(anchor) => return self.alias(anchor, &origin, depth),
-            _ => return Err(origin.remark("the YAML ends too early").into()),
+            _ => return Err(origin.remark("the YAML ends too early")),
         };
         let node = Node { value, origin };
         if anchor != 0 {
@@ -170,7 +173,7 @@ impl<'a> Reader<'a> {
     fn alias(&mut self, anchor: usize, origin: &Origin, depth: usize) -> Result<Node> {
         let Some((node, size)) = self.anchors.get(&anchor).cloned() else {
             let message = "an alias cannot stand inside the value that it names";
-            return Err(origin.remark(message).into());
+            return Err(origin.remark(message));
         };
         self.values += size;
         self.count_copies(size, origin)?;
@@ -185,7 +188,7 @@ impl<'a> Reader<'a> {
         if self.copied > limits::ALIAS_VALUES {
             let limit = limits::ALIAS_VALUES;
             let message = format!("aliases expand to more than {limit} values");
-            return Err(origin.remark(message).into());
+            return Err(origin.remark(message));
         }
         Ok(())
     }
@@ -229,9 +232,7 @@ impl<'a> Reader<'a> {
 fn insert(map: &mut Map, key: Node, mut node: Node) -> Result<()> {
     let Some(text) = key.as_str() else {
         let remark = key.origin.remark("a key must be text");
-        return Err(remark
-            .hint("put quotes around text that starts with `{` or `[`")
-            .into());
+        return Err(remark.hint("put quotes around text that starts with `{` or `[`"));
     };
     let (name, merge) = split_key(text);
     if node.is_null() {
@@ -249,8 +250,7 @@ fn insert(map: &mut Map, key: Node, mut node: Node) -> Result<()> {
             Err(key
                 .origin
                 .remark(message)
-                .hint("join the two, or remove one")
-                .into())
+                .hint("join the two, or remove one"))
         }
         Some(_) => Ok(()),
         None => {
@@ -283,7 +283,7 @@ fn height(node: &Node) -> usize {
     below.map_or(0, |height| height + 1)
 }
 
-fn too_deep(origin: &Origin) -> Error {
+fn too_deep(origin: &Origin) -> Remark {
     let message = format!("values are nested more than {} deep", limits::NESTING);
-    origin.remark(message).into()
+    origin.remark(message)
 }

@@ -5,7 +5,7 @@ use smol_str::format_smolstr;
 use super::{Entry, Map, Merge, Node, Value};
 
 /// Combines `higher` with what lower scopes gave. Its keys and, by default, its items come first.
-pub(crate) fn merge(lower: Node, higher: &Node, how: Merge) -> Node {
+pub fn merge(lower: Node, higher: &Node, how: Merge) -> Node {
     let value = match (how, lower.value, &higher.value) {
         (Merge::Override, ..) => higher.value.clone(),
         (_, Value::Map(below), Value::Map(above)) => Value::Map(Box::new(maps(*below, above))),

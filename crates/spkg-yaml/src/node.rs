@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 use smol_str::SmolStr;
 
@@ -115,7 +116,7 @@ pub enum Merge {
 
 impl Merge {
     /// What stands between the key and its colon.
-    pub(crate) fn mark(self) -> &'static str {
+    pub fn mark(self) -> &'static str {
         match self {
             Self::Default => "",
             Self::Override => ":",
@@ -313,11 +314,21 @@ impl Node {
     /// Parses a scalar, such as a spec, and blames this place if that fails.
     pub fn parse<T: FromStr<Err: fmt::Display>>(&self) -> Result<T> {
         let parsed = self.as_str().unwrap_or_default().parse();
-        parsed.map_err(|error: T::Err| self.origin.remark(error.to_string()).into())
+        parsed.map_err(|error: T::Err| self.origin.remark(error.to_string()))
     }
 
     /// The same data as JSON. A plain scalar is a number only if it prints back the same.
     pub fn to_json(&self) -> Json {
+        self.json_with(|key, _| key.to_owned())
+    }
+
+    /// Reads data that is not configuration, in which a key such as `c++` has no mark.
+    pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T> {
+        let json = self.json_with(|key, merge| format!("{key}{}", merge.mark()));
+        serde_json::from_value(json).map_err(|error| self.origin.remark(error.to_string()))
+    }
+
+    fn json_with(&self, key: fn(&str, Merge) -> String) -> Json {
         match &self.value {
             Value::Null => Json::Null,
             Value::Text(text) => text.as_str().into(),
@@ -329,8 +340,11 @@ impl Node {
                     _ => text.into(),
                 },
             },
-            Value::List(items) => items.iter().map(Node::to_json).collect(),
-            Value::Map(_) => self.entries().map(|(k, v)| (k, v.to_json())).collect(),
+            Value::List(items) => items.iter().map(|item| item.json_with(key)).collect(),
+            Value::Map(map) => map
+                .iter()
+                .map(|(name, entry)| (key(name, entry.merge), entry.node.json_with(key)))
+                .collect(),
         }
     }
 }

@@ -19,7 +19,7 @@ pub fn block_lines(node: &Node) -> Vec<Line<'_>> {
 }
 
 /// A node in block style, with every line but the first indented, and no final line end.
-pub(crate) fn block_text(node: &Node, indent: usize) -> String {
+pub fn block_text(node: &Node, indent: usize) -> String {
     let lines: Vec<_> = block_lines(node).into_iter().map(|l| l.text).collect();
     lines.join(&format!("\n{:indent$}", ""))
 }

@@ -1,6 +1,7 @@
-//! Lines that continue a bracket or a quote without being indented.
+//! What Spack's parser accepts and strict YAML does not.
 //!
-//! YAML wants them deeper than their key. Spack's parser does not, so people write
+//! YAML wants a line that continues a bracket or a quote to be deeper than its key. Spack's parser
+//! does not, so people write
 //!
 //! ```yaml
 //! specs: [
@@ -10,17 +11,53 @@
 //!
 //! Leading spaces mean nothing on such a line, so adding some makes the text valid and changes
 //! neither values nor line numbers.
+//!
+//! In brackets, Spack's parser also takes a colon before `,`, `]` or `}` as the end of a word, so
+//! that `[4.1:]` holds a range of versions and not a mapping. Such a colon is disguised for the
+//! strict parser.
 
-/// The characters of `text` with those spaces added, each with its offset in `text`.
-pub(crate) fn indented(text: &str) -> impl Iterator<Item = (usize, char)> {
+use std::borrow::Cow;
+
+/// Stands for a colon. Unicode reserves it for a program's internal use.
+const DISGUISE: char = '\u{fdd0}';
+
+const AFTER_ITEM: [char; 3] = [',', ']', '}'];
+
+/// The characters of strict YAML that means what `text` does, each with its offset in `text`.
+pub fn made_strict(text: &str) -> impl Iterator<Item = (usize, char)> {
     let mut lexer = Lexer::default();
     let mut start = 0;
     text.split_inclusive('\n').flat_map(move |line| {
         let offset = start;
         start += line.len();
         let spaces = std::iter::repeat_n((offset, ' '), lexer.spaces_before(line));
-        spaces.chain(line.char_indices().map(move |(at, c)| (offset + at, c)))
+        let colons = std::mem::take(&mut lexer.colons);
+        spaces.chain(
+            line.char_indices()
+                .enumerate()
+                .map(move |(column, (at, c))| {
+                    (
+                        offset + at,
+                        colons.binary_search(&column).map_or(c, |_| DISGUISE),
+                    )
+                }),
+        )
     })
+}
+
+/// A piece of the text from [`made_strict`], as it was written.
+pub fn restored(text: &str) -> Cow<'_, str> {
+    if text.contains(DISGUISE) {
+        return text.replace(DISGUISE, ":").into();
+    }
+    text.into()
+}
+
+/// Whether strict YAML might accept `text` with another meaning.
+pub(crate) fn may_have_open_range(text: &str) -> bool {
+    text.split(':')
+        .skip(1)
+        .any(|rest| rest.starts_with(AFTER_ITEM))
 }
 
 /// Deeper than any key is in practice, and short enough not to blow up a hostile file.
@@ -34,6 +71,8 @@ struct Lexer {
     column: usize,
     /// Lines deeper than this are the text of a `|` or `>` scalar.
     text_below: Option<usize>,
+    /// The columns of the colons to disguise in the last line.
+    colons: Vec<usize>,
 }
 
 impl Lexer {
@@ -58,6 +97,9 @@ impl Lexer {
         let mut chars = line.chars().enumerate().peekable();
         while let Some((column, c)) = chars.next() {
             let before_space = chars.peek().is_none_or(|(_, next)| next.is_whitespace());
+            let ends_item = chars
+                .peek()
+                .is_some_and(|(_, next)| AFTER_ITEM.contains(next));
             if self.brackets == 0 && self.quote.is_none() {
                 self.column = column;
             }
@@ -77,6 +119,9 @@ impl Lexer {
                     while chars.next_if(|(_, c)| !c.is_whitespace()).is_some() {}
                 }
                 (None, ',') => at_value = self.brackets > 0,
+                (None, ':') if self.brackets > 0 && ends_item && !"'\"]}".contains(previous) => {
+                    self.colons.push(column)
+                }
                 (None, ':') => at_value |= before_space,
                 (None, '-') => at_value &= before_space,
                 (None, _) => at_value &= c.is_whitespace(),
