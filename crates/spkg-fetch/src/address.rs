@@ -85,6 +85,8 @@ fn without_query(url: &str) -> &str {
 ///
 /// A token in the query is left out, since the name shows in logs and may end up in a prefix.
 pub fn download_name(url: &str) -> String {
+    let (url, _) = spkg_host::secrets::Address::new(url).split_login();
+    let url = url.as_str();
     let (path, query) = url.split_at(without_query(url).len());
     let query = redact_query(query).replace(spkg_host::secrets::HIDDEN, "");
     let name = format!("{}{query}", path.rsplit('/').next().unwrap_or_default());

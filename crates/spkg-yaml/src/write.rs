@@ -106,6 +106,7 @@ fn is_safe_unquoted(text: &str, in_flow: bool) -> bool {
         || text.contains(": ")
         || text.contains(" #")
         || text.contains(needs_escape)
+        || text.contains('\u{a0}')
         || (in_flow && text.contains([',', '[', ']', '{', '}', ':'])))
 }
 

@@ -51,8 +51,13 @@ pub(crate) fn messages(error: &(dyn StdError + 'static)) -> Vec<String> {
 
 /// Prints what the parser says of the command line, or its help, and gives the status.
 pub(crate) fn report_parser(error: &clap::Error) -> ExitCode {
-    // A reader that has gone is no reason for another status.
-    let _ = error.print();
+    if error.use_stderr() && error.to_string().contains("://") {
+        // The parser quotes the arguments, and our own printing hides their passwords.
+        errln!("{}", error.to_string().trim_end());
+    } else {
+        // A reader that has gone is no reason for another status.
+        let _ = error.print();
+    }
     print_parts(Vec::new(), hints_in(error));
     ExitCode::from(if error.use_stderr() { 2 } else { 0 })
 }

@@ -135,6 +135,11 @@ impl<'a> Parser<'a> {
                 edge.deptypes =
                     DepTypes::from_names(value.split(',')).map_err(|e| self.error(e))?;
             }
+            "virtuals" if let Some(wrong) = value.split(',').find(|name| !is_name(name)) => {
+                return Err(
+                    self.error(format!("`{wrong}` cannot be the name of a virtual package"))
+                );
+            }
             "virtuals" => edge.add_virtuals(value.split(',').map(Name::new)),
             "when" => {
                 edge.when = Some(Box::new(self.condition(value)?)).filter(|when| !when.is_empty())
@@ -236,4 +241,10 @@ impl<'a> Parser<'a> {
     fn error(&self, message: impl Display) -> ParseError {
         ParseError::new(message, self.text, self.span.clone())
     }
+}
+
+/// Whether `text` could stand before the `=` of `mpi=mpich`, which is how virtuals are printed.
+fn is_name(text: &str) -> bool {
+    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    text.starts_with(is_word) && text.chars().all(|c| is_word(c) || c == '-')
 }

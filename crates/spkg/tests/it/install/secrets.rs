@@ -22,6 +22,11 @@ fn no_command_shows_a_password() {
             assert!(shown.contains("https://***@mirror.invalid/m"), "{shown}");
             assert!(!shown.contains("S3CRET"), "{shown}");
         }
+        let stray = context.outcome(context.command("mirror list").arg(&url));
+        assert!(
+            stray.stderr.contains("***@") && !stray.stderr.contains("S3CRET"),
+            "{stray}"
+        );
         context.configure("mirrors", &format!("mirrors:\n\tm: {url}"));
         let error = context.fails("mirror list");
         assert!(
