@@ -5,6 +5,7 @@ use std::path::Path;
 use spkg_env::Environment;
 use spkg_fetch::{Fetcher, Source, Sources};
 use spkg_host::Owned;
+use spkg_host::tree::Walk;
 use spkg_spec::Version;
 
 use crate::{Context, Result, Workspace, ensure};
@@ -63,7 +64,7 @@ pub(super) fn fetch(
         (settings.mirrors, settings.cache, settings.allow_unverified) = (Vec::new(), None, true);
     }
     let parent = folder.parent().unwrap_or(folder);
-    fs_err::create_dir_all(parent)?;
+    spkg_host::create_shared_folder(parent)?;
     let stage = tempfile::Builder::new()
         .prefix(".spkg-develop")
         .tempdir_in(parent)?
@@ -84,5 +85,6 @@ pub(super) fn fetch(
         let kept = || format!("the old working copy is now in `{}`", aside.display());
         fs_err::rename(&aside, folder).with_context(kept)?;
     }
-    swapped.and(stage.remove().map_err(Into::into))
+    swapped.and(stage.remove().map_err(Into::into))?;
+    Ok(Walk::of(folder).try_for_each(|entry| spkg_host::share_with_group(&entry?.path))?)
 }

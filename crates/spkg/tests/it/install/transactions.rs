@@ -63,9 +63,11 @@ fn a_step_that_fails_undoes_those_before_it() {
 fn a_groups_environment_is_usable_by_the_group_under_any_umask() {
     let context = TestContext::new();
     context.package("a", &[], "");
+    context.package_from_archive("hello", "", "version('1.0', sha256='[SUM]')");
     context.shell(
         "mkdir -m 2770 shared; mkdir -m 755 own; umask 077
-         for e in shared/e own/e; do spkg env create --without-view $e; spkg -e $e install --fake --add a; done",
+         for e in shared/e own/e; do spkg env create --without-view $e; spkg -e $e install --fake --add a; done
+         spkg -e shared/e develop hello",
     );
     assert_eq!(context.shell("find shared ! -perm -g=rw"), "");
     assert_eq!(context.shell("find own/e ! -type l -perm /go=rwx"), "");
