@@ -35,6 +35,27 @@ pub trait Catalog: Sync {
             .collect()
     }
 
+    /// The packages that may give the `variant` of `package` this value, or with none, any value.
+    /// It may name too many. Asked in every solve, so worth answering without reading a recipe.
+    fn setters(
+        &self,
+        package: &str,
+        variant: &str,
+        value: Option<&str>,
+    ) -> Result<Vec<Name>, CatalogError> {
+        let sets_it = |spec: &Spec| {
+            let set = spec.variants.value(variant);
+            spec.name_or_empty() == package
+                && set.is_some_and(|set| value.is_none_or(|value| set.contains(value)))
+        };
+        let mut names = self.names();
+        names.retain(|name| {
+            let recipe = self.recipe(name, None).ok().flatten();
+            recipe.is_some_and(|recipe| recipe.imposed_specs().any(sets_it))
+        });
+        Ok(names)
+    }
+
     /// Every package and virtual, for near matches.
     fn names(&self) -> Vec<Name>;
 

@@ -119,6 +119,15 @@ impl spkg_solve::Catalog for Catalog<'_> {
         self.recipes.dependency_names(name).unwrap_or_default()
     }
 
+    fn setters(
+        &self,
+        package: &str,
+        variant: &str,
+        value: Option<&str>,
+    ) -> Result<Vec<Name>, CatalogError> {
+        Ok(self.recipes.setters(package, variant, value)?)
+    }
+
     fn names(&self) -> Vec<Name> {
         self.recipes
             .names()

@@ -11,7 +11,7 @@ use super::node::{Link, Needed, NodeId};
 use super::package::group_value;
 use super::runtimes::{GCC_RUNTIME, LIBC, WRAPPER};
 use super::{Encoder, Fact, Stop};
-use crate::sat::{Conjunction, Values};
+use crate::sat::{Conjunction, Lit, Values};
 
 /// The first format in which a spec records its compiler's runtime.
 const FIRST_REUSABLE_FORMAT: u32 = 5;
@@ -152,6 +152,15 @@ impl<'a> Encoder<'a> {
         }
     }
 
+    /// "A concrete spec of the node brings its dependencies of these types into the graph."
+    pub(super) fn brings_along(&mut self, node: NodeId, types: DepTypes) -> Lit {
+        if !types.contains(DepTypes::RUN) && self.is_toolchain(node) {
+            self.is_library(node)
+        } else {
+            Lit::TRUE
+        }
+    }
+
     fn link_concrete_edge(&mut self, node: NodeId, mut guard: Conjunction, edge: &'a Dependency) {
         let child = &edge.spec;
         let text = format!(
@@ -181,9 +190,7 @@ impl<'a> Encoder<'a> {
             return self.formula.forbid(&guard, cause);
         }
         let types = edge.deptypes - DepTypes::BUILD;
-        if !types.contains(DepTypes::RUN) && self.is_toolchain(node) {
-            guard.push(self.is_library(node));
-        }
+        guard.push(self.brings_along(node, types));
         let Some(package) = self.package(&child.name) else {
             return self.formula.forbid(&guard, cause);
         };

@@ -88,7 +88,15 @@ impl<'a> Encoder<'a> {
         let mut guard = demand.guard.clone();
         guard.push(also);
         match &demand.want {
-            Want::Spec(spec, source) => self.impose(node, &guard, spec, *source, demand.cause),
+            &Want::Spec(spec, source) => {
+                let required = match (source, demand.owner) {
+                    (Source::Requirement, Owner::Node(parent)) => Some((spec, parent)),
+                    _ => None,
+                };
+                let outer = std::mem::replace(&mut self.setters.required, required);
+                self.impose(node, &guard, spec, source, demand.cause);
+                self.setters.required = outer;
+            }
             Want::Values(values) => {
                 self.formula
                     .require(&guard, self.takes(node, values.clone()), demand.cause);
@@ -110,9 +118,7 @@ impl<'a> Encoder<'a> {
             if second.is_some_and(|&node| self.formula.holds(&self.is_present(node)))
                 && let Some(demands) = self.packages[id.0].unsplit.take()
             {
-                self.restate_setters(id, |this| {
-                    demands.iter().for_each(|it| this.bind_chosen(id, it));
-                });
+                demands.iter().for_each(|it| self.bind_chosen(id, it));
             }
         }
     }

@@ -23,10 +23,12 @@ mod node;
 mod package;
 mod penalties;
 mod price;
+mod reach;
 mod request;
 mod requirements;
 mod rocm;
 mod runtimes;
+mod setters;
 mod variants;
 mod virtuals;
 mod waivers;
@@ -50,8 +52,11 @@ use self::{
     compilers::Compilers,
     node::{Node, NodeId},
     package::{Package, PackageId},
+    price::Progress,
+    reach::Reach,
     request::Request,
     runtimes::Runtimes,
+    setters::Setters,
     variants::Variant,
     virtuals::{Virtual, VirtualId},
     walk::Graph,
@@ -74,7 +79,7 @@ pub(crate) struct Storage {
 /// What an abandoned attempt found out too late, for the next one to know from the start.
 #[derive(Clone, Default)]
 pub(crate) struct Foresight {
-    /// Packages whose dependency directives may set variants.
+    /// Packages whose directives may propagate a variant.
     packages: Vec<Name>,
     /// Values of variants that take any: package, variant, value.
     values: Vec<[Name; 3]>,
@@ -113,8 +118,9 @@ pub(crate) struct Encoder<'a> {
     variants: Vec<Variant<'a>>,
     virtuals: Vec<Virtual<'a>>,
     virtual_ids: FxHashMap<&'a str, Option<VirtualId>>,
-    /// For a package's name, the directives of loaded packages that set variants on it.
-    setters: FxHashMap<&'a str, Vec<(PackageId, usize)>>,
+    setters: Setters<'a>,
+    reach: Reach<'a>,
+    progress: Progress,
     compilers: Compilers<'a>,
     runtimes: Runtimes<'a>,
     targets: Vec<Target>,
@@ -155,7 +161,9 @@ impl<'a> Encoder<'a> {
             variants: Vec::new(),
             virtuals: Vec::new(),
             virtual_ids: FxHashMap::default(),
-            setters: FxHashMap::default(),
+            setters: Setters::default(),
+            reach: Reach::default(),
+            progress: Progress::default(),
             compilers: Compilers::default(),
             runtimes: Runtimes::new(&problem, storage),
             targets: targets::ranked_targets(&problem, specs),
@@ -167,14 +175,14 @@ impl<'a> Encoder<'a> {
             failure: None,
             outdated: false,
         };
-        for name in storage
-            .names
-            .alloc_extend(encoder.foresight.packages.clone())
-        {
-            encoder.package(name);
-        }
         encoder.find_compilers();
         encoder.state_requests(optional);
+        let foreseen = encoder.foresight.packages.clone();
+        for name in &*storage.names.alloc_extend(foreseen) {
+            if let Some(package) = encoder.package(name) {
+                encoder.state_propagations(package);
+            }
+        }
         encoder
     }
 
@@ -201,11 +209,11 @@ impl<'a> Encoder<'a> {
             return Ok(());
         }
         let mut foresight = self.foresight.clone();
-        foresight.packages = self
-            .packages
-            .iter()
-            .map(|it| it.recipe.name.clone())
-            .collect();
+        for package in self.packages.iter().filter(|it| !it.copies.is_empty()) {
+            if !foresight.packages.contains(&package.recipe.name) {
+                foresight.packages.push(package.recipe.name.clone());
+            }
+        }
         // With nothing new to know, the next attempt would only repeat this one.
         if foresight.size() == self.foreseen {
             return Err(Stop::Fault("a restart would teach it nothing"));

@@ -12,6 +12,7 @@ use super::copies::Demand;
 use super::node::NodeId;
 use super::virtuals::VirtualId;
 use super::{Encoder, Rule, Stop};
+use crate::Scope;
 use crate::sat::Values;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -109,6 +110,15 @@ impl<'a> Package<'a> {
             .collect()
     }
 
+    /// Where a build of the package counts.
+    pub(super) fn build_scope(&self) -> Scope {
+        if self.is_runtime {
+            Scope::Reused
+        } else {
+            Scope::Built
+        }
+    }
+
     /// What the version of a value costs.
     pub(super) fn badness(&self, value: u32) -> u32 {
         self.ranks[value as usize]
@@ -193,14 +203,6 @@ impl<'a> Encoder<'a> {
         order.sort_by_key(|&value| package.merit(value));
         package.order = order.into();
         self.packages.push(package);
-        for (index, dependency) in recipe.dependencies.iter().enumerate() {
-            if !dependency.spec.variants.is_empty() {
-                self.setters
-                    .entry(dependency.spec.name_or_empty())
-                    .or_default()
-                    .push((id, index));
-            }
-        }
         id
     }
 

@@ -7,14 +7,14 @@ use super::Encoder;
 use super::condition::{Role, concrete_meets};
 use super::impose::and;
 use super::node::NodeId;
-use super::package::Candidate;
+use super::package::{Candidate, group_value};
 use super::variants::{Variant, VariantId, allows, by_name, penalty};
-use crate::sat::{Conjunction, Cost, Lit, Values};
+use crate::sat::{Conjunction, Cost, Lit};
 
 impl<'a> Encoder<'a> {
     /// What the values of a built node's variant cost.
     pub(super) fn value_costs(&mut self, id: VariantId) -> Vec<Cost> {
-        let excuses = self.excuses(id);
+        let paid = self.paid_values(id);
         let Variant {
             node,
             definitions,
@@ -39,11 +39,10 @@ impl<'a> Encoder<'a> {
                 .filter(|(_, it)| !defaults.contains(it))
             {
                 let weight = penalty(definition, value);
-                if var.is_some() && excuses[at].is_false() {
+                if var.is_some() && paid[at] == has[at] {
                     ladder[at + 1] = weight;
                 } else {
-                    let guard = [counts.clone(), has[at].clone(), !&excuses[at]];
-                    costs.push(Cost::flat(guard.into(), weight));
+                    costs.push(Cost::flat(and(&paid[at..=at], counts.clone()), weight));
                 }
             }
             costs.extend(var.map(|var| Cost {
@@ -99,50 +98,34 @@ impl<'a> Encoder<'a> {
     pub(super) fn concrete_value_costs(&mut self, node: NodeId) -> Vec<Cost> {
         let (var, name) = (self.nodes[node.0].var, self.name_of(node));
         let mut ladder = vec![0; self.package_of(node).size()];
-        let mut settable: Vec<((VariantId, usize, u32), Values)> = Vec::new();
+        let mut by_value: Vec<((&'a VariantDefinition, &'a Name), Vec<u32>)> = Vec::new();
         for candidate in self.formula.possible(var).iter() {
             for (definition, values) in self.concrete_variants(node, candidate) {
                 let defaults = self.defaults(name, definition);
-                for value in values.iter().filter(|it| !defaults.contains(it)) {
-                    let weight = penalty(definition, value);
-                    let definitions = self
-                        .package_of(node)
-                        .recipe
-                        .variant_definitions(&definition.name);
-                    let set = self.stated_variant(node, definitions).and_then(|id| {
-                        let at = self.variants[id.0].index_of(value)?;
-                        let mut setters = self.variants[id.0].waivers.guards_of(at);
-                        setters.next().map(|_| (id, at, weight))
-                    });
-                    match (set, settable.iter_mut().find(|(key, _)| Some(*key) == set)) {
-                        (None, _) if allows(definition, value) => {
-                            ladder[candidate as usize] += weight
-                        }
-                        (None, _) => {}
-                        (_, Some((_, candidates))) => {
-                            *candidates = candidates.or(&Values::one(candidate))
-                        }
-                        (Some(key), None) => settable.push((key, Values::one(candidate))),
-                    }
+                let is_charged = |it: &&Name| !defaults.contains(it) && allows(definition, it);
+                for value in values.iter().filter(is_charged) {
+                    group_value(&mut by_value, (definition, value), candidate);
                 }
             }
         }
-        let mut costs = vec![Cost {
+        let mut costs = Vec::new();
+        for ((definition, value), candidates) in by_value {
+            let weight = penalty(definition, value);
+            let has = self.takes(node, candidates.iter().copied().collect());
+            let paid = self.variant(node, &definition.name, &[]).and_then(|id| {
+                let at = self.variants[id.0].index_of(value)?;
+                self.unless_set(id, at, &[has])
+            });
+            match paid {
+                Some(paid) => costs.push(Cost::flat(and(&[], paid), weight)),
+                None => (candidates.iter()).for_each(|&it| ladder[it as usize] += weight),
+            }
+        }
+        costs.push(Cost {
             guard: Conjunction::new(),
             var,
             weights: ladder.into(),
-        }];
-        for ((id, at, weight), candidates) in settable {
-            let guards: Vec<_> = self.variants[id.0].waivers.guards_of(at).cloned().collect();
-            let unset: Conjunction = guards
-                .iter()
-                .map(|guard| !&self.formula.all(guard))
-                .collect();
-            costs.push(Cost::flat(
-                and(&unset, self.takes(node, candidates)),
-                weight,
-            ));
-        }
+        });
         costs
     }
 

@@ -22,9 +22,34 @@ fn is_unpriced(priced: &mut u64, level: usize) -> bool {
     before != *priced
 }
 
+/// The level that is being minimised, if the first solution has been found.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Progress(Option<usize>);
+
+impl Progress {
+    pub(super) fn has_solution(self) -> bool {
+        self.0.is_some()
+    }
+
+    pub(super) fn has_reached(self, criterion: Criterion) -> bool {
+        self.0 >= Some(criterion.level(Scope::Built))
+    }
+
+    pub(super) fn has_fixed(self, criterion: Criterion) -> bool {
+        self.0 > Some(criterion.level(Scope::Built))
+    }
+
+    /// Whether something that is `priced` at these levels can cost nothing at `level`, because
+    /// the optimum there was reached without it.
+    pub(super) fn forbids_more(self, level: usize, priced: u64) -> bool {
+        self.0 > Some(level) && priced & 1 << level == 0
+    }
+}
+
 impl<'a> Encoder<'a> {
     pub(super) fn price_level(&mut self, level: usize) {
         use Criterion::*;
+        self.progress.0 = self.progress.0.max(Some(level));
         let (graph, (criterion, scope)) = (self.graph.clone(), Criterion::at(level));
         let mut costs = Vec::new();
         // A node that is present and out of reach is there to prop up some claim. It pays too.
@@ -55,7 +80,7 @@ impl<'a> Encoder<'a> {
         ) {
             for id in (0..self.variants.len()).map(VariantId) {
                 let node = self.variants[id.0].node;
-                if graph.contains(node)
+                if self.formula.holds(&self.is_present(node))
                     && self.build_scope(node) == scope
                     && is_unpriced(&mut self.variants[id.0].waivers.priced, level)
                 {
@@ -75,11 +100,7 @@ impl<'a> Encoder<'a> {
 
     /// Where a build of the node counts.
     pub(super) fn build_scope(&self, node: NodeId) -> Scope {
-        if self.package_of(node).is_runtime {
-            Scope::Reused
-        } else {
-            Scope::Built
-        }
+        self.package_of(node).build_scope()
     }
 
     /// The node's values that count in `scope`.
@@ -383,11 +404,7 @@ impl<'a> Encoder<'a> {
             let better = (1..package.size() as u32)
                 .filter(|&it| package.ranks[it as usize] < rank)
                 .collect();
-            let (name, copies) = (package.name(), package.max_copies);
-            let (shared, _) = self.helper(Key::Holds(None, name), copies + 1);
-            let is_shared = self
-                .formula
-                .equals(shared, self.nodes[node.0].copy as u32 + 1);
+            let is_shared = self.is_shared_copy(node);
             if self.first_time(Key::Symmetry(node, value)) {
                 costs.push(Cost::flat(
                     [

@@ -19,7 +19,7 @@ const NONE: &str = "none";
 /// The penalty of a value that the recipe accepts without listing it.
 const UNLISTED_PENALTY: u32 = 100;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct VariantId(pub(super) usize);
 
 /// A variant of one node that some clause speaks of.

@@ -33,7 +33,7 @@ pub(super) struct Virtual<'a> {
     rules: &'a [Rule],
     weights: Vec<u32>,
     /// Whether the providers are ranked and the rules stated, which waits for the first use.
-    prepared: bool,
+    pub(super) prepared: bool,
     /// The providers whose conditions are stated.
     activated: Values,
     /// For each range of versions that was named, "the virtual's version lies in it".
@@ -280,16 +280,29 @@ impl<'a> Encoder<'a> {
         (self.virtuals[id.0].rules, self.virtuals[id.0].weights) = (rules, weights);
     }
 
-    fn may_count_as_reused(&mut self, package: &'a str) -> bool {
+    pub(super) fn may_count_as_reused(&mut self, package: &'a str) -> bool {
         self.runtimes.includes(package) || !self.concretes_named(package).is_empty()
     }
 
     /// The provider in the working model, with its conditions stated.
     pub(super) fn provider(&mut self, id: VirtualId) -> Option<PackageId> {
         self.prepare_virtual(id);
-        let Virtual { providers, var, .. } = self.virtuals[id.0];
+        let var = self.virtuals[id.0].var;
         self.formula.assume(&self.formula.nonzero(var));
-        let value = self.formula.value(var);
+        self.stated_provider(id, self.formula.value(var))
+    }
+
+    /// States the conditions of a provider, though the working model may have another.
+    pub(super) fn state_provider(&mut self, id: VirtualId, name: &str) {
+        self.prepare_virtual(id);
+        let mut providers = (1..).zip(self.virtuals[id.0].providers);
+        if let Some((value, _)) = providers.find(|(_, it)| *it == name) {
+            self.stated_provider(id, value);
+        }
+    }
+
+    fn stated_provider(&mut self, id: VirtualId, value: u32) -> Option<PackageId> {
+        let Virtual { providers, var, .. } = self.virtuals[id.0];
         let package = self.package(providers.get((value as usize).checked_sub(1)?)?);
         if !self.virtuals[id.0].activated.has(value) {
             self.virtuals[id.0].activated = self.virtuals[id.0].activated.or(&Values::one(value));
@@ -405,7 +418,7 @@ impl<'a> Encoder<'a> {
     }
 }
 
-fn provider_criterion(name: &str) -> Criterion {
+pub(super) fn provider_criterion(name: &str) -> Criterion {
     if name == FORTRAN_RUNTIME {
         Criterion::RuntimeProviders
     } else {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use spkg_recipe::Dependency;
-use spkg_spec::{DepTypes, Name};
+use spkg_spec::{DepTypes, Name, Spec};
 
 use super::Encoder;
 use super::compilers::{LANGUAGES, Language};
@@ -15,6 +15,9 @@ use crate::sat::{Conjunction, Lit, Values};
 
 /// The types of dependency that stay with a package once it is built.
 pub(super) const KEPT: DepTypes = DepTypes::LINK_RUN.union(DepTypes::TEST);
+
+/// A node that has run into directives in this many walks is being moved from value to value.
+const PATIENCE_WITH_CONFLICTS: u32 = 4;
 
 /// A link whose guard holds, and where it leads.
 #[derive(Clone, Copy)]
@@ -240,8 +243,24 @@ impl<'a> Encoder<'a> {
         // what the other versions would run into, or each of them costs a search.
         if surprised && self.nodes[node.0].surprises > 1 {
             self.state_triggered(node, &edges, Match::AnyVersion);
+            self.state_own_conflicts(node);
         }
         edges
+    }
+
+    /// States the conflicts that speak of the node alone, which takes no other recipe.
+    fn state_own_conflicts(&mut self, node: NodeId) {
+        let recipe = self.package_of(node).recipe;
+        let is_own = |spec: &Spec| {
+            spec.dependencies.is_empty() && spec.name.as_ref().is_none_or(|it| *it == recipe.name)
+        };
+        if self.nodes[node.0].surprises == PATIENCE_WITH_CONFLICTS {
+            for (index, conflict) in recipe.conflicts.iter().enumerate() {
+                if is_own(&conflict.when) && is_own(&conflict.spec) {
+                    self.state_now(node, Pending::Conflict(index));
+                }
+            }
+        }
     }
 
     fn is_as_scanned(&self, node: NodeId, edges: &[Edge<'a>]) -> bool {

@@ -1,14 +1,17 @@
 //! Drives PubGrub's state by hand: clauses in, a model or a core out.
 //!
-//! PubGrub takes only "these versions of A need those versions of B". Every variable is a package
-//! that the root needs, so a clause of two literals is one such dependency. A longer clause gets a
-//! selector package that is never decided: failing the first literal needs the selector, and each
-//! of its versions needs one of the other literals.
+//! PubGrub takes only "these versions of A need those versions of B". A variable is a package, and
+//! one that nothing needs has the value 0. Most literals hold at 0, so a clause of two is one such
+//! dependency: failing the first needs the second. A longer clause gets a selector package: failing
+//! the first literal needs the selector, and each of its versions needs one of the other literals.
+//!
+//! A search thus decides only the variables that cannot be 0, and pays nothing for the rest.
 
 use std::convert::Infallible;
 
 use pubgrub::{Dependencies, DependencyProvider, Id, PackageResolutionStatistics, State, Term};
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::formula::{Formula, Group, Lit, Var};
 use super::values::Values;
@@ -21,11 +24,11 @@ impl DependencyProvider for Types {
     type V = u32;
     type VS = Values;
     type M = &'static str;
-    type Priority = u8;
+    type Priority = Urgency;
     type Err = Infallible;
 
-    fn prioritize(&self, _: &u32, _: &Values, _: &PackageResolutionStatistics) -> u8 {
-        0
+    fn prioritize(&self, _: &u32, _: &Values, _: &PackageResolutionStatistics) -> Urgency {
+        Urgency::None
     }
 
     fn choose_version(&self, _: &u32, values: &Values) -> Result<Option<u32>, Infallible> {
@@ -42,6 +45,39 @@ impl DependencyProvider for Types {
 }
 
 type Package = Id<u32>;
+
+/// Which needed packages are decided first. Among equals, the oldest is.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    /// Its clauses hold as it is.
+    None,
+    Selector,
+    /// Helpers follow from the real choices. Deciding one first would dictate those.
+    Helper,
+    Choice,
+    /// The selector of a clause that steers. The newest knows the most.
+    Steering(u32),
+}
+
+/// What a package stands for.
+enum Role {
+    Variable(Var),
+    Selector {
+        /// The literal that each version needs.
+        literals: Box<[Lit]>,
+        /// The versions whose literal holds at 0.
+        idle: Values,
+        urgency: Urgency,
+    },
+    /// The root, a query or a bundle.
+    Switch,
+}
+
+/// A literal that can still go either way.
+struct Open {
+    holding: Lit,
+    failing: Values,
+}
 
 /// Clauses that bind only in the searches that assume them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,9 +103,10 @@ pub(super) enum Outcome {
 
 pub(super) struct Engine {
     state: State<Types>,
-    packages: u32,
-    /// The package of each variable.
-    variables: Vec<Package>,
+    /// By the number under which PubGrub knows the package.
+    roles: Vec<Role>,
+    /// The package of each variable, and all its values.
+    variables: Vec<(Package, Values)>,
     /// Packages with new incompatibilities that have not been propagated.
     touched: Vec<Package>,
     /// The package whose decision turns on the last search's assumptions.
@@ -88,7 +125,7 @@ impl Engine {
         state.partial_solution.add_decision(root, 0);
         Self {
             state,
-            packages: 1,
+            roles: vec![Role::Switch],
             variables: Vec::new(),
             touched: Vec::new(),
             query: None,
@@ -97,34 +134,37 @@ impl Engine {
         }
     }
 
-    fn package(&mut self) -> Package {
-        self.packages += 1;
-        self.state.package_store.alloc(self.packages - 1)
+    fn package(&mut self, role: Role) -> Package {
+        self.roles.push(role);
+        self.state.package_store.alloc(self.roles.len() as u32 - 1)
     }
 
-    /// A package that always has one of `values`.
-    fn needed_package(&mut self, values: Values) -> Package {
-        let package = self.package();
+    /// Makes `package` always have one of `values`.
+    fn need(&mut self, package: Package, values: Values) {
         self.state
             .add_dependency(self.state.root_package, Values::one(0), (package, values));
         self.touched.push(package);
-        package
     }
 
-    fn domain(&self, package: Package) -> Option<&Values> {
-        match self
-            .state
-            .partial_solution
-            .term_intersection_for_package(package)?
-        {
-            Term::Positive(values) => Some(values),
-            Term::Negative(_) => None,
-        }
+    fn term(&self, package: Package) -> Option<&Term<Values>> {
+        let solution = &self.state.partial_solution;
+        solution.term_intersection_for_package(package)
     }
 
     /// The values that `var` can still take in the partial solution.
-    pub(super) fn values(&self, var: Var) -> Option<&Values> {
-        self.domain(*self.variables.get(var.index())?)
+    fn values(&self, var: Var) -> Values {
+        let (package, all) = &self.variables[var.index()];
+        narrowed(all, self.term(*package))
+    }
+
+    /// The values that `var` can take whatever is decided, if the engine knows the variable.
+    pub(super) fn unrefuted_values(&self, var: Var) -> Option<Values> {
+        let (package, all) = self.variables.get(var.index())?;
+        let solution = &self.state.partial_solution;
+        Some(narrowed(
+            all,
+            solution.unchanging_term_for_package(*package),
+        ))
     }
 
     /// Undoes every decision but the root's.
@@ -170,41 +210,73 @@ impl Engine {
     /// Learns the formula's new variables. Call it before adding clauses or assumptions.
     pub(super) fn declare(&mut self, formula: &Formula) -> Result<(), Contradiction> {
         self.rewind();
-        for variable in &formula.variables[self.variables.len()..] {
-            let package = self.needed_package(variable.possible.clone());
-            self.variables.push(package);
+        let known = self.variables.len();
+        for (index, variable) in (0..).zip(&formula.variables).skip(known) {
+            let package = self.package(Role::Variable(Var(index)));
+            self.variables.push((package, variable.possible.clone()));
+            if !variable.possible.has(0) {
+                self.need(package, variable.possible.clone());
+            }
+        }
+        // Only a variable that is needed gets the chance to be true.
+        for (index, variable) in formula.variables.iter().enumerate().skip(known) {
+            let Some(condition) = &variable.wanted_when else {
+                continue;
+            };
+            let (package, all) = self.variables[index].clone();
+            if condition.values.has(0) {
+                self.need(package, all);
+            } else if !condition.is_false() {
+                let (trigger, values) = &self.variables[condition.var.index()];
+                self.state
+                    .add_dependency(*trigger, values.and(&condition.values), (package, all));
+                self.touched.push(package);
+            }
         }
         self.settle()
     }
 
-    /// The literals that can still hold, each with the values that fail it; `None` if one must.
-    fn open_literals(&self, clause: &[Lit]) -> Option<Vec<(Package, Values, Values)>> {
-        let mut open = Vec::with_capacity(clause.len());
+    /// The literals that can still go either way, or `None` if one must hold.
+    fn open_literals(&self, clause: &[Lit]) -> Option<SmallVec<[Open; 4]>> {
+        let mut open = SmallVec::new();
         for literal in clause {
-            let package = self.variables[literal.var.index()];
-            let domain = self.domain(package)?;
-            if domain.within(&literal.values) {
+            let possible = self.values(literal.var);
+            if possible.within(&literal.values) {
                 return None;
             }
-            if !domain.avoids(&literal.values) {
-                open.push((
-                    package,
-                    domain.and(&literal.values),
-                    domain.without(&literal.values),
-                ));
+            if !possible.avoids(&literal.values) {
+                open.push(Open {
+                    holding: Lit {
+                        var: literal.var,
+                        values: possible.and(&literal.values),
+                    },
+                    failing: possible.without(&literal.values),
+                });
             }
         }
         Some(open)
     }
 
+    fn dependency_on(&self, literal: &Lit) -> (Package, Values) {
+        let (package, _) = self.variables[literal.var.index()];
+        (package, literal.values.clone())
+    }
+
     /// A package whose every version needs one of `literals`.
-    fn selector(&mut self, literals: Vec<(Package, Values, Values)>) -> Assumption {
-        let package = self.package();
-        let versions = literals.len() as u32;
-        for (version, (needed, values, _)) in (0..).zip(literals) {
+    fn selector(&mut self, literals: &[Open], urgency: Urgency) -> Assumption {
+        let numbered = || (0..).zip(literals.iter().map(|it| &it.holding));
+        let idle = numbered().filter(|(_, it)| it.values.has(0));
+        let package = self.package(Role::Selector {
+            literals: numbered().map(|(_, it)| it.clone()).collect(),
+            idle: idle.map(|(version, _)| version).collect(),
+            urgency,
+        });
+        for (version, literal) in numbered() {
+            let needed = self.dependency_on(literal);
             self.state
-                .add_dependency(package, Values::one(version), (needed, values));
+                .add_dependency(package, Values::one(version), needed);
         }
+        let versions = literals.len() as u32;
         Assumption { package, versions }
     }
 
@@ -214,40 +286,55 @@ impl Engine {
     }
 
     pub(super) fn add_clause(&mut self, clause: &[Lit]) -> Result<(), Contradiction> {
+        self.add_with_urgency(clause, Urgency::Selector)
+    }
+
+    /// Adds a clause that the search meets first, by the first literal that can hold.
+    pub(super) fn add_steering_clause(&mut self, clause: &[Lit]) -> Result<(), Contradiction> {
+        self.add_with_urgency(clause, Urgency::Steering(self.roles.len() as u32))
+    }
+
+    fn add_with_urgency(&mut self, clause: &[Lit], urgency: Urgency) -> Result<(), Contradiction> {
         let Some(mut open) = self.open_literals(clause) else {
             return Ok(());
         };
-        if open.is_empty() {
-            return Err(Contradiction);
-        }
-        let (package, _, failing) = open.remove(0);
+        // A literal that holds at 0 can only fail if its package is needed.
+        let trigger = open.iter().position(|it| !it.failing.has(0));
+        let trigger = trigger.map(|at| open.remove(at));
+        let needed = match open.as_slice() {
+            [] => None,
+            [only] => Some(self.dependency_on(&only.holding)),
+            several => {
+                let selector = self.selector(several, urgency);
+                Some((selector.package, Values::below(selector.versions)))
+            }
+        };
         // Each open literal can go either way, so only a clause of one has a consequence yet.
-        match open.as_slice() {
-            [] => {
-                self.state.add_no_versions(package, failing);
-                self.propagate(package)?;
-            }
-            [(other, values, _)] => {
-                self.state
-                    .add_dependency(package, failing, (*other, values.clone()));
-            }
-            _ => {
-                let selector = self.selector(open);
-                self.turn_on(package, failing, selector);
+        match (trigger, needed) {
+            (None, None) => return Err(Contradiction),
+            (None, Some((package, values))) => self.need(package, values),
+            (Some(Open { holding, failing }), needed) => {
+                let (package, _) = self.dependency_on(&holding);
+                let Some(needed) = needed else {
+                    self.state.add_no_versions(package, failing);
+                    return self.propagate(package).map(drop);
+                };
+                self.state.add_dependency(package, failing, needed);
+                return Ok(());
             }
         }
-        Ok(())
+        self.settle()
     }
 
     /// An assumption that `clause` holds, or `None` if it holds anyway.
     pub(super) fn assumption(&mut self, clause: &[Lit]) -> Option<Assumption> {
         let open = self.open_literals(clause)?;
-        Some(self.selector(open))
+        Some(self.selector(&open, Urgency::Selector))
     }
 
     /// An assumption that all of `parts` hold.
     pub(super) fn bundle(&mut self, parts: &[Assumption]) -> Option<Assumption> {
-        let package = (!parts.is_empty()).then(|| self.package())?;
+        let package = (!parts.is_empty()).then(|| self.package(Role::Switch))?;
         for &part in parts {
             self.turn_on(package, Values::one(0), part);
         }
@@ -259,10 +346,7 @@ impl Engine {
     }
 
     fn is_refuted(&self, assumption: Assumption) -> bool {
-        let term = self
-            .state
-            .partial_solution
-            .term_intersection_for_package(assumption.package);
+        let term = self.term(assumption.package);
         assumption.versions == 0
             || matches!(term, Some(Term::Negative(no)) if Values::below(assumption.versions).within(no))
     }
@@ -276,7 +360,8 @@ impl Engine {
             self.state.add_no_versions(*query, Values::one(1));
             self.touched.push(*query);
         }
-        let query = self.needed_package(Values::below(2));
+        let query = self.package(Role::Switch);
+        self.need(query, Values::below(2));
         for &assumption in assumptions {
             self.turn_on(query, Values::one(1), assumption);
         }
@@ -294,12 +379,11 @@ impl Engine {
     ) -> Result<Outcome, Interrupted> {
         self.rewind();
         let query = self.query_for(assumptions);
-        let mut open = None;
         loop {
             if stop() {
                 return Err(Interrupted);
             }
-            match self.descend(formula, query, &mut open) {
+            match self.descend(formula, query) {
                 Err(Contradiction) => return Ok(Outcome::Core(Vec::new())),
                 Ok(Descent::Refuted) => return Ok(Outcome::Core(self.core(assumptions))),
                 Ok(Descent::Backjumped) => {}
@@ -307,9 +391,7 @@ impl Engine {
             }
         }
         for var in (0..self.variables.len() as u32).map(Var) {
-            if let Some(value) = self.values(var).and_then(|values| values.iter().next()) {
-                formula.assign(var, value);
-            }
+            formula.assign(var, self.values(var).iter().next().unwrap_or(0));
         }
         formula.mark_sound();
         Ok(Outcome::Model)
@@ -333,72 +415,68 @@ impl Engine {
         self.propagate(package)
     }
 
-    /// Decides until every variable has one value or a conflict undoes decisions.
-    ///
-    /// `open` caches the variables that the root leaves undecided.
-    fn descend(
-        &mut self,
-        formula: &Formula,
-        query: Package,
-        open: &mut Option<Vec<Var>>,
-    ) -> Result<Descent, Contradiction> {
+    /// Decides until all that is left can be 0, or a conflict undoes decisions.
+    fn descend(&mut self, formula: &Formula, query: Package) -> Result<Descent, Contradiction> {
         self.settle()?;
-        let Some(choices) = self.domain(query).filter(|choices| choices.has(1)) else {
+        let choices = narrowed(&Values::below(2), self.term(query));
+        if !choices.has(1) {
             return Ok(Descent::Refuted);
-        };
-        let undecided = choices.has(0);
-        let open = open.get_or_insert_with(|| {
-            let variables = (0..self.variables.len() as u32).map(Var);
-            let mut open: Vec<_> = variables
-                .filter(|&var| !formula.possible(var).is_single())
-                .collect();
-            // Helpers follow from the real choices. Deciding one first would dictate those.
-            open.sort_by_key(|var| match formula.variables[var.index()].group {
-                Group::FIRST => 0,
-                Group::UNWATCHED => 2,
-                _ => 1,
-            });
-            open
-        });
-        if undecided && self.decide(query, 1)? {
+        }
+        if choices.has(0) && self.decide(query, 1)? {
             return Ok(Descent::Backjumped);
         }
-        // What must be there is chosen before anything is ruled absent: the other way round, an
-        // absent package would push its dependents off their defaults.
-        let mut waiting = open.clone();
-        let mut only_needed = true;
-        while !waiting.is_empty() {
-            let mut postponed = Vec::new();
-            for &var in &waiting {
-                let Some(value) = self.choice(formula, var) else {
-                    continue;
-                };
-                if value == 0 && only_needed {
-                    postponed.push(var);
-                } else if self.decide(self.variables[var.index()], value)? {
-                    return Ok(Descent::Backjumped);
-                }
+        while let Some((package, values)) = self.most_urgent(formula) {
+            if let Some(value) = self.choice(formula, package, &values)
+                && self.decide(package, value)?
+            {
+                return Ok(Descent::Backjumped);
             }
-            only_needed = postponed.len() < waiting.len();
-            waiting = postponed;
         }
         Ok(Descent::Complete)
     }
 
-    /// The value to try for `var`, unless it has only one left.
-    fn choice(&self, formula: &Formula, var: Var) -> Option<u32> {
-        let values = self.values(var).filter(|values| !values.is_single())?;
-        let variable = &formula.variables[var.index()];
-        if !values.has(0) {
-            return variable.best_of(values);
-        }
-        let certain = |it: &Lit| {
-            self.values(it.var)
-                .is_some_and(|now| now.within(&it.values))
+    /// The next package that may have to be decided, with the values that it has left.
+    fn most_urgent(&mut self, formula: &Formula) -> Option<(Package, Values)> {
+        let (roles, numbers) = (&self.roles, &self.state.package_store);
+        let urgency = |package: Package, values: &Values| match &roles[numbers[package] as usize] {
+            _ if values.is_single() => Urgency::None,
+            Role::Variable(var) => match &formula.variables[var.index()] {
+                it if values.has(0) && it.wanted_when.is_none() => Urgency::None,
+                it if it.group == Group::UNWATCHED => Urgency::Helper,
+                _ => Urgency::Choice,
+            },
+            Role::Selector { idle, urgency, .. } if values.avoids(idle) => *urgency,
+            _ => Urgency::None,
         };
-        Some(u32::from(
-            variable.wanted_when.as_ref().is_some_and(certain),
-        ))
+        let solution = &mut self.state.partial_solution;
+        let (package, values) = solution.pick_highest_priority_pkg(urgency)?;
+        (urgency(package, values) != Urgency::None).then(|| (package, values.clone()))
+    }
+
+    /// The value to try for `package`, unless it needs no decision after all.
+    fn choice(&self, formula: &Formula, package: Package, values: &Values) -> Option<u32> {
+        let is_certain = |it: &Lit| self.values(it.var).within(&it.values);
+        match &self.roles[self.state.package_store[package] as usize] {
+            Role::Variable(var) if values.has(0) => {
+                let condition = formula.variables[var.index()].wanted_when.as_ref()?;
+                is_certain(condition).then_some(1)
+            }
+            Role::Variable(var) => formula.variables[var.index()].best_of(values),
+            Role::Selector { literals, .. } => {
+                let is_met = values.iter().any(|at| is_certain(&literals[at as usize]));
+                values.iter().next().filter(|_| !is_met)
+            }
+            Role::Switch => None,
+        }
+    }
+}
+
+/// What `term` leaves of `all`.
+fn narrowed(all: &Values, term: Option<&Term<Values>>) -> Values {
+    match term {
+        Some(Term::Positive(values)) => values.clone(),
+        Some(Term::Negative(values)) => all.without(values),
+        None => all.clone(),
     }
 }
 

@@ -80,8 +80,6 @@ pub(crate) struct Group(u32);
 
 impl Group {
     pub(crate) const UNWATCHED: Self = Self(0);
-    /// Variables that the search decides before all others.
-    pub(crate) const FIRST: Self = Self(1);
 }
 
 /// When `guard` holds, a model pays `weights[value of var]`.
@@ -106,6 +104,8 @@ impl Cost {
 pub(super) struct Variable {
     /// The values not yet ruled out for good.
     pub(super) possible: Values,
+    /// Those of them that the engine has not refuted. No clause is simplified by this.
+    pub(super) unrefuted: Values,
     /// Values to try, best first. Without it, the lowest is the best.
     order: Option<Rc<[u32]>>,
     /// While this holds, the search prefers any other value to 0.
@@ -126,6 +126,8 @@ impl Variable {
 pub(super) struct Clause {
     literals: Range<u32>,
     pub(super) cause: Cause,
+    /// Whether the search meets it before it makes any other choice.
+    pub(super) steers: bool,
 }
 
 /// A growing set of clauses, and a value for each variable.
@@ -156,7 +158,7 @@ impl Formula {
             gates: FxHashMap::default(),
             model: Vec::new(),
             broken: false,
-            changed_at: vec![0; 2],
+            changed_at: vec![0],
             clock: 1,
         };
         formula.variable(1, Group::UNWATCHED);
@@ -172,6 +174,7 @@ impl Formula {
     pub(crate) fn variable(&mut self, size: usize, group: Group) -> Var {
         let possible = Values::below(size as u32);
         self.variables.push(Variable {
+            unrefuted: possible.clone(),
             possible,
             order: None,
             wanted_when: None,
@@ -227,6 +230,12 @@ impl Formula {
     /// `literal`, as a constant where that is settled.
     pub(crate) fn settled(&self, literal: &Lit) -> Lit {
         self.among(literal.var, literal.values.clone())
+    }
+
+    /// Whether the clauses are known to rule out `literal`.
+    pub(crate) fn is_refuted(&self, literal: &Lit) -> bool {
+        let variable = &self.variables[literal.var.index()];
+        variable.unrefuted.avoids(&literal.values)
     }
 
     pub(crate) fn value(&self, var: Var) -> u32 {
@@ -293,6 +302,7 @@ impl Formula {
         self.clauses.push(Clause {
             literals: start..self.literals.len() as u32,
             cause,
+            steers: false,
         });
         violated
     }
@@ -328,6 +338,16 @@ impl Formula {
             if let Some(option) = options.iter().find(|option| !option.is_false()) {
                 self.assume(option);
             }
+        }
+    }
+
+    /// Like [`require_any`](Self::require_any), for options that the search would not take by
+    /// itself. It takes the first that it can, before the usual choices have ruled that out.
+    pub(crate) fn steer(&mut self, guard: &[Lit], options: &[Lit], cause: Cause) {
+        let stored = self.clauses.len();
+        self.require_any(guard, options, cause);
+        if let Some(clause) = self.clauses.get_mut(stored) {
+            clause.steers = true;
         }
     }
 
@@ -368,7 +388,12 @@ impl Formula {
         if let Some(gate) = self.gates.get(&inputs) {
             return gate.clone();
         }
-        let gate = self.boolean(Group::UNWATCHED);
+        // The gate's variable is 0 while those of its inputs are, so that the search can ignore it.
+        let mut gate = self.boolean(Group::UNWATCHED);
+        if inputs.iter().any(|input| input.values.has(0)) {
+            self.assume(&gate);
+            gate = !&gate;
+        }
         for input in &inputs {
             self.define(std::slice::from_ref(input), gate.clone());
         }

@@ -165,22 +165,28 @@ impl<T: Theory> Optimizer<'_, T> {
         let formula = self.theory.formula();
         self.engine.declare(formula)?;
         for clause in &formula.clauses[self.loaded..] {
-            self.engine.add_clause(formula.literals(clause))?;
+            match clause.steers {
+                true => self.engine.add_steering_clause(formula.literals(clause))?,
+                false => self.engine.add_clause(formula.literals(clause))?,
+            }
         }
         self.loaded = formula.clauses.len();
         Ok(())
     }
 
-    /// Lets the formula fold what the engine has proved into constants.
+    /// Tells the formula what the engine has proved. With `fold`, it may turn that into constants.
     ///
-    /// Only after the first solution: until then an explanation may need the clauses whole.
-    fn share_proofs(&mut self) -> Result<(), Contradiction> {
+    /// That must wait for the first solution: until then an explanation may need the clauses whole.
+    fn share_proofs(&mut self, fold: bool) -> Result<(), Contradiction> {
         self.load()?;
         for (index, variable) in (0..).zip(&mut self.theory.formula().variables) {
             if !variable.possible.is_single()
-                && let Some(values) = self.engine.values(Var(index))
+                && let Some(values) = self.engine.unrefuted_values(Var(index))
             {
-                variable.possible.clone_from(values);
+                if fold {
+                    variable.possible.clone_from(&values);
+                }
+                variable.unrefuted = values;
             }
         }
         Ok(())
@@ -204,7 +210,7 @@ impl<T: Theory> Optimizer<'_, T> {
     fn find_solution(&mut self) -> Result<(), Halt<T::Stop>> {
         self.theory.refine().map_err(Halt::Stopped)?;
         while self.theory.formula().is_broken() {
-            self.load()?;
+            self.share_proofs(false)?;
             self.search(&[])?;
         }
         Ok(())
@@ -237,7 +243,7 @@ impl<T: Theory> Optimizer<'_, T> {
 
     fn minimize_level(&mut self, level: usize) -> Result<u64, Halt<T::Stop>> {
         let (mut bound, mut softs) = (0, Vec::new());
-        self.share_proofs()?;
+        self.share_proofs(true)?;
         self.price(level, level, &mut softs)?;
         loop {
             let formula = self.theory.formula();
@@ -261,7 +267,7 @@ impl<T: Theory> Optimizer<'_, T> {
                 Outcome::Model => self.price(0, level, &mut softs)?,
                 Outcome::Core(core) => bound += relax(self.theory.formula(), &mut softs, &core),
             }
-            self.share_proofs()?;
+            self.share_proofs(true)?;
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What spreads down the graph: propagated variants, and the preferences of `%%`.
 
+use spkg_recipe::Recipe;
 use spkg_spec::{DepTypes, Variant};
 
 use super::{Key, Tag};
@@ -7,14 +8,15 @@ use crate::encode::Encoder;
 use crate::encode::flags::Source;
 use crate::encode::impose::and;
 use crate::encode::node::NodeId;
+use crate::encode::setters::sets;
 use crate::encode::variants::{VariantId, allows};
 use crate::sat::{Cause, Conjunction, Lit};
 
 /// `++name` on a node, while `guard` holds.
 #[derive(Clone)]
 pub(super) struct Propagation<'a> {
-    source: NodeId,
-    guard: Conjunction,
+    pub(super) source: NodeId,
+    pub(super) guard: Conjunction,
     setting: &'a Variant,
     cause: Cause,
 }
@@ -77,6 +79,9 @@ impl<'a> Encoder<'a> {
         setting: &'a Variant,
         cause: Cause,
     ) {
+        // Costs and cuts are made as if every propagated value were known.
+        let is_new = (self.checks.propagations.iter()).all(|it| it.setting != setting);
+        self.outdated |= is_new && (self.reach.is_used() || self.progress.has_solution());
         self.checks.propagations.push(Propagation {
             source,
             guard: guard.into(),
@@ -85,11 +90,15 @@ impl<'a> Encoder<'a> {
         });
     }
 
-    pub(in crate::encode) fn is_propagated(&self, name: &str, value: &str) -> bool {
-        self.checks
-            .propagations
-            .iter()
-            .any(|it| it.setting.name == name && it.setting.value.contains(value))
+    /// The indices of the propagations that would give a variant of `recipe` a value.
+    pub(in crate::encode) fn propagations_to(
+        &self,
+        recipe: &Recipe,
+        wanted: (&str, Option<&str>),
+    ) -> impl Iterator<Item = usize> {
+        let all = self.checks.propagations.iter().enumerate();
+        all.filter(move |(_, it)| sets(recipe, it.setting, wanted))
+            .map(|(index, _)| index)
     }
 
     pub(super) fn check_propagation(&mut self) {

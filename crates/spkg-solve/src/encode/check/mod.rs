@@ -1,22 +1,23 @@
 //! Rules about the graph as a whole. Each adds clauses only where the working model needs them.
 
+mod claims;
 mod edges;
 mod marks;
-mod reach;
+mod mentions;
 mod toolchains;
-mod trail;
 mod unification;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spkg_spec::{DepTypes, Name, Target};
+use spkg_spec::Target;
 
 use self::marks::Propagation;
-use self::trail::Trail;
-use super::Encoder;
 use super::compilers::Language;
 use super::node::NodeId;
 use super::package::PackageId;
-use crate::sat::{Group, Lit, Var};
+use super::price::Progress;
+use super::variants::VariantId;
+use super::{Encoder, Fact};
+use crate::sat::{Cause, Group, Lit, Var};
 
 /// Names a helper variable, or a group of clauses that is stated once.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,14 +28,12 @@ pub(super) enum Key<'a> {
     Passed(Tag, NodeId, usize, NodeId),
     /// What the tag means for the node has been stated.
     Applied(Tag, NodeId),
-    InGraph(NodeId),
-    /// The trail to a goal passes through a package or virtual.
-    OnTrail(&'a str, &'a str),
-    CopyOnTrail(&'a str, NodeId),
-    /// The trail to a goal starts for this request, at this root.
-    Trailhead(&'a str, usize, NodeId),
-    /// Which copy the trail to a goal means along this link.
-    TrailEdge(&'a str, NodeId, usize, NodeId),
+    /// A `^` of this request needs this package or virtual.
+    Needed(usize, &'a str),
+    /// The copies of a package that a `^` of this request can mean, with this root.
+    Tied(usize, NodeId, PackageId),
+    Sticky(VariantId),
+    ClaimsRuledOut(Progress),
     /// A reused compiler, or something it runs, is also used in its own right.
     Library(NodeId),
     /// The copy of a package among the node's link and run dependencies.
@@ -72,12 +71,7 @@ pub(super) struct Checks<'a> {
     variables: FxHashMap<Key<'a>, Var>,
     stated: FxHashSet<Key<'a>>,
     propagations: Vec<Propagation<'a>>,
-    /// For a node that something relied on while it was not in the graph, the known ways to it.
-    cuts: Vec<(NodeId, Vec<Lit>)>,
-    /// How often a `^` dependency was not in the graph.
-    missed_mentions: usize,
-    trails: FxHashMap<&'a str, Trail<'a>>,
-    dependency_names: FxHashMap<Name, Vec<(Name, DepTypes)>>,
+    causes: FxHashMap<Key<'a>, Cause>,
     pub(super) supported: FxHashMap<(u32, Target), bool>,
     /// The edges whose literals are being built.
     pub(super) asking: Vec<(NodeId, &'a str)>,
@@ -92,15 +86,15 @@ impl<'a> Encoder<'a> {
         self.check_inheritance();
         self.check_compiler_count();
         self.check_awaited_extras();
-        let exact: [fn(&mut Self); 8] = [
+        self.check_sticky_root();
+        let exact: [fn(&mut Self); 7] = [
+            Self::check_libraries,
             Self::check_mentions,
             Self::check_edges,
-            Self::check_libraries,
             Self::check_mixing,
             Self::check_compiler_limits,
             Self::check_unification,
-            Self::check_waivers,
-            Self::check_claims_of_presence,
+            Self::check_claims,
         ];
         for check in exact {
             if !self.formula.is_broken() {
@@ -126,6 +120,13 @@ impl<'a> Encoder<'a> {
             self.formula.assign(var, u32::from(initially));
         }
         self.formula.equals(var, 1)
+    }
+
+    /// The one cause of all clauses about `key`.
+    fn cause_once(&mut self, key: Key<'a>, fact: impl FnOnce() -> Fact<'a>) -> Cause {
+        let known = self.checks.causes.get(&key).copied();
+        let cause = known.unwrap_or_else(|| self.cause(fact()));
+        *self.checks.causes.entry(key).or_insert(cause)
     }
 
     /// True the first time it is asked about `key`.

@@ -63,7 +63,15 @@ impl Encoder<'_> {
         var
     }
 
-    fn unify_package(&mut self, package: PackageId) {
+    /// "If the roots link to or run the node's package, it is this copy."
+    pub(in crate::encode) fn is_shared_copy(&mut self, node: NodeId) -> Lit {
+        let package = self.package_of(node);
+        let (shared, _) = self.helper(Key::Holds(None, package.name()), package.max_copies + 1);
+        self.formula
+            .equals(shared, self.nodes[node.0].copy as u32 + 1)
+    }
+
+    pub(super) fn unify_package(&mut self, package: PackageId) {
         let graph = self.graph.clone();
         let (name, size) = (
             self.packages[package.0].name(),

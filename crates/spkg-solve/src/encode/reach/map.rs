@@ -1,0 +1,381 @@
+//! The steps that lead from each package and virtual, read when a search first gets there.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spkg_recipe::{Dependency, Recipe};
+use spkg_spec::{DepTypes, Name, Spec};
+
+use crate::encode::Encoder;
+use crate::encode::compilers::Language;
+use crate::encode::concrete::binds;
+use crate::encode::flags::is_automatic;
+use crate::encode::node::NodeId;
+use crate::encode::package::{PackageId, group_value};
+use crate::encode::setters::{Holder, LONGEST_CHAIN, variants_that_need};
+use crate::encode::variants::VariantId;
+use crate::encode::virtuals::VirtualId;
+use crate::sat::Values;
+
+/// A package or a virtual, which need not have been read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct NameId(pub(super) usize);
+
+/// A virtual, or one copy of a package.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Place {
+    pub(super) name: NameId,
+    pub(super) copy: usize,
+}
+
+/// A value of a package's variant, or [`ANY_VALUE`] of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct SettingId(pub(super) usize);
+
+const ANY_VALUE: &str = "";
+
+type Settings = SmallVec<[SettingId; 2]>;
+
+#[derive(Clone, Copy)]
+pub(super) enum Subject {
+    Package(PackageId),
+    Virtual(VirtualId),
+    /// It has no recipe that loads.
+    Nothing,
+}
+
+struct Entry<'a> {
+    name: &'a str,
+    subject: Option<Subject>,
+    steps: Option<Rc<[Step<'a>]>>,
+}
+
+pub(super) struct Setting<'a> {
+    pub(super) package: NameId,
+    pub(super) variant: &'a str,
+    pub(super) value: &'a str,
+    /// The settings that give this one for free, itself among them. Filled when it is asked for.
+    pub(super) sources: Settings,
+    /// The steps of the package that it helps to take, by their index.
+    pub(super) needed_by: Vec<usize>,
+    /// Whether a node may have it without paying, and without a dependent that sets it.
+    is_free: Option<bool>,
+}
+
+/// One way from a package or virtual to another.
+pub(super) struct Step<'a> {
+    pub(super) to: NameId,
+    pub(super) types: DepTypes,
+    pub(super) kind: StepKind<'a>,
+    /// The values, other than free ones, that the package must have to take the step.
+    pub(super) needs: Settings,
+    /// What the step sets on the package that it leads to.
+    pub(super) sets: Settings,
+}
+
+pub(super) enum StepKind<'a> {
+    Directive(Directive<'a>),
+    /// An edge of the concrete specs with these values.
+    Reused {
+        values: Values,
+        virtuals: &'a [Name],
+    },
+    Provider {
+        is_first_choice: bool,
+        may_cost_nothing: bool,
+    },
+    /// A `^` or `%` inside a directive. It sets variants of a package, but does not bring that in.
+    Aside(Holder<'a>),
+}
+
+pub(super) struct Directive<'a> {
+    /// An index into [`Encoder::dependencies`].
+    pub(super) index: usize,
+    pub(super) dependency: &'a Dependency,
+    /// Set if the step leads to a compiler for this language.
+    pub(super) language: Option<Language>,
+    /// The versions of the package at which it may apply.
+    pub(super) applies_to: OnceCell<Values>,
+    /// The values of the dependency that it may accept.
+    pub(super) accepts: OnceCell<Values>,
+}
+
+#[derive(Default)]
+pub(super) struct Map<'a> {
+    names: FxHashMap<&'a str, NameId>,
+    entries: Vec<Entry<'a>>,
+    setting_ids: FxHashMap<(NameId, &'a str, &'a str), SettingId>,
+    pub(super) settings: Vec<Setting<'a>>,
+}
+
+impl<'a> Map<'a> {
+    pub(super) fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub(super) fn name(&self, id: NameId) -> &'a str {
+        self.entries[id.0].name
+    }
+
+    pub(super) fn id_of(&mut self, name: &'a str) -> NameId {
+        *self.names.entry(name).or_insert_with(|| {
+            self.entries.push(Entry {
+                name,
+                subject: None,
+                steps: None,
+            });
+            NameId(self.entries.len() - 1)
+        })
+    }
+
+    fn setting(&mut self, package: NameId, variant: &'a str, value: &'a str) -> SettingId {
+        let key = (package, variant, value);
+        *self.setting_ids.entry(key).or_insert_with(|| {
+            self.settings.push(Setting {
+                package,
+                variant,
+                value,
+                sources: Settings::new(),
+                needed_by: Vec::new(),
+                is_free: None,
+            });
+            SettingId(self.settings.len() - 1)
+        })
+    }
+
+    /// A step that sets the variants of `spec`, and needs none.
+    fn step(&mut self, spec: &'a Spec, types: DepTypes, kind: StepKind<'a>) -> Step<'a> {
+        let to = self.id_of(spec.name_or_empty());
+        let mut sets = Settings::new();
+        for variant in spec.variants.iter() {
+            let values = variant.value.values().iter().map(Name::as_str);
+            for value in values.chain([ANY_VALUE]) {
+                sets.push(self.setting(to, &variant.name, value));
+            }
+        }
+        Step {
+            sets,
+            ..Step::plain(to, types, kind)
+        }
+    }
+
+    /// The settings of which any gives the variant `value`, or with none, some value.
+    fn sources(
+        &mut self,
+        recipe: &'a Recipe,
+        variant: &'a str,
+        value: Option<&'a str>,
+    ) -> Settings {
+        let package = self.id_of(&recipe.name);
+        let mut sources = Settings::new();
+        sources.push(self.setting(package, variant, value.unwrap_or(ANY_VALUE)));
+        for other in variants_that_need(recipe, variant, value) {
+            sources.push(self.setting(package, other, ANY_VALUE));
+        }
+        sources
+    }
+}
+
+impl<'a> Step<'a> {
+    fn plain(to: NameId, types: DepTypes, kind: StepKind<'a>) -> Self {
+        Self {
+            to,
+            types,
+            kind,
+            needs: Settings::new(),
+            sets: Settings::new(),
+        }
+    }
+}
+
+impl<'a> Encoder<'a> {
+    pub(super) fn subject(&mut self, id: NameId) -> Subject {
+        let Entry { name, subject, .. } = self.reach.map.entries[id.0];
+        if let Some(known) = subject {
+            return known;
+        }
+        // A recipe that does not load leads nowhere. It is reported if a graph needs it.
+        let subject = match self.virtual_named(name) {
+            Some(id) => Subject::Virtual(id),
+            None if self.problem.recipes.recipe(name, None).is_err() => Subject::Nothing,
+            None => self
+                .package(name)
+                .map_or(Subject::Nothing, Subject::Package),
+        };
+        *self.reach.map.entries[id.0].subject.insert(subject)
+    }
+
+    pub(super) fn place_of(&mut self, node: NodeId) -> Place {
+        let name = self.name_of(node);
+        Place {
+            name: self.reach.map.id_of(name),
+            copy: self.nodes[node.0].copy,
+        }
+    }
+
+    pub(super) fn sources_of_value(&mut self, id: VariantId, value: Option<usize>) -> Settings {
+        let variant = &self.variants[id.0];
+        let (name, recipe) = (
+            &variant.definitions[0].name,
+            self.package_of(variant.node).recipe,
+        );
+        let value = value.map(|at| variant.values[at].as_str());
+        self.reach.map.sources(recipe, name, value)
+    }
+
+    pub(super) fn steps_from(&mut self, id: NameId) -> Rc<[Step<'a>]> {
+        if let Some(known) = &self.reach.map.entries[id.0].steps {
+            return known.clone();
+        }
+        let steps = match self.subject(id) {
+            Subject::Package(package) => {
+                let mut steps = self.directive_steps(package);
+                self.add_reused_steps(package, &mut steps);
+                steps
+            }
+            Subject::Virtual(id) => self.provider_steps(id),
+            Subject::Nothing => Vec::new(),
+        };
+        let settings = &mut self.reach.map.settings;
+        for (index, step) in steps.iter().enumerate() {
+            for need in &step.needs {
+                for source in settings[need.0].sources.clone() {
+                    settings[source.0].needed_by.push(index);
+                }
+            }
+        }
+        let known = &mut self.reach.map.entries[id.0].steps;
+        known.insert(steps.into()).clone()
+    }
+
+    fn directive_steps(&mut self, package: PackageId) -> Vec<Step<'a>> {
+        let recipe = self.packages[package.0].recipe;
+        let is_tested = self.problem.tests.include(&recipe.name);
+        let dependencies = recipe.dependencies.iter().chain(self.runtimes.dependencies);
+        let mut compilers: Vec<&'a str> = Vec::new();
+        for (_, entry) in self.compilers.entries() {
+            let name = self.packages[entry.package.0].name();
+            compilers.extend(Some(name).filter(|it| !compilers.contains(it)));
+        }
+        let mut steps = Vec::with_capacity(dependencies.size_hint().0);
+        for (index, dependency) in dependencies.enumerate() {
+            let types = match is_tested {
+                true => dependency.types,
+                false => dependency.types - DepTypes::TEST,
+            };
+            let mut needs = Settings::new();
+            if types.is_empty() || !self.add_needs(package, &dependency.when, 0, &mut needs) {
+                continue;
+            }
+            let language = Language::named(dependency.spec.name_or_empty());
+            let kind = || {
+                StepKind::Directive(Directive {
+                    index,
+                    dependency,
+                    language,
+                    applies_to: OnceCell::new(),
+                    accepts: OnceCell::new(),
+                })
+            };
+            let map = &mut self.reach.map;
+            if language.is_none() {
+                let step = map.step(&dependency.spec, types, kind());
+                steps.push(Step { needs, ..step });
+                continue;
+            }
+            steps.extend(compilers.iter().map(|name| Step {
+                needs: needs.clone(),
+                ..Step::plain(map.id_of(name), types, kind())
+            }));
+        }
+        for &(holder, spec) in self.held_specs(package).iter() {
+            for other in spec.nodes().skip(1).filter(|it| !it.variants.is_empty()) {
+                let kind = StepKind::Aside(holder);
+                steps.push(self.reach.map.step(other, DepTypes::empty(), kind));
+            }
+        }
+        steps
+    }
+
+    /// Adds the values that `when` needs and that are not free. Returns false if it cannot hold.
+    fn add_needs(
+        &mut self,
+        package: PackageId,
+        when: &'a Spec,
+        depth: usize,
+        needs: &mut Settings,
+    ) -> bool {
+        let recipe = self.packages[package.0].recipe;
+        if when.name.as_ref().is_some_and(|name| *name != recipe.name) {
+            return true;
+        }
+        for variant in when.variants.iter() {
+            let (name, values) = (variant.name.as_str(), variant.value.values());
+            let definitions = recipe.variant_definitions(name);
+            if values.is_empty() || is_automatic(name) {
+                continue;
+            } else if definitions.is_empty() {
+                return false;
+            }
+            for value in values {
+                let id = self.reach.map.id_of(&recipe.name);
+                let setting = self.reach.map.setting(id, name, value);
+                if self.reach.map.settings[setting.0].is_free.is_none() {
+                    let is_free = self.may_come_free(package, definitions, value);
+                    let sources = self.reach.map.sources(recipe, name, Some(value));
+                    let known = &mut self.reach.map.settings[setting.0];
+                    (known.is_free, known.sources) = (Some(is_free), sources);
+                }
+                if self.reach.map.settings[setting.0].is_free == Some(false) {
+                    needs.push(setting);
+                }
+            }
+            if let [only] = definitions
+                && depth < LONGEST_CHAIN
+                && !self.add_needs(package, &only.when, depth + 1, needs)
+            {
+                return false;
+            }
+        }
+        true
+    }
+
+    fn add_reused_steps(&mut self, package: PackageId, steps: &mut Vec<Step<'a>>) {
+        let mut edges = Vec::new();
+        for (value, spec) in self.packages[package.0].reusable() {
+            for edge in spec.node().dependencies.iter().filter(|edge| binds(edge)) {
+                let types = edge.deptypes - DepTypes::BUILD;
+                group_value(
+                    &mut edges,
+                    (&edge.spec.name, types, &edge.virtuals[..]),
+                    value,
+                );
+            }
+        }
+        for ((name, types, virtuals), values) in edges {
+            let values = values.into_iter().collect();
+            let to = self.reach.map.id_of(name);
+            steps.push(Step::plain(
+                to,
+                types,
+                StepKind::Reused { values, virtuals },
+            ));
+        }
+    }
+
+    fn provider_steps(&mut self, id: VirtualId) -> Vec<Step<'a>> {
+        let (name, providers) = (self.virtuals[id.0].name, self.virtuals[id.0].providers);
+        let weights = self.provider_weights(name, self.virtual_rules(name), providers);
+        let least = weights.iter().copied().min();
+        let step = |(provider, weight): (&'a Name, u32)| {
+            let kind = StepKind::Provider {
+                is_first_choice: Some(weight) == least,
+                may_cost_nothing: weight == 0 || self.may_count_as_reused(provider),
+            };
+            Step::plain(self.reach.map.id_of(provider), DepTypes::ALL, kind)
+        };
+        providers.iter().zip(weights).map(step).collect()
+    }
+}

@@ -1,0 +1,163 @@
+//! What a graph must do to reach a package that it lacks, or a recipe that sets a variant.
+//!
+//! The question is asked of a simpler problem, in which nothing conflicts and a package has all its
+//! versions at once. There, every way from the roots is a chain of steps (`map`), and each step is
+//! behind gates: a condition, a provider, a variant that has to be paid for (`gates`). The gates are
+//! opened one by one, the cheapest first, except those that would let the goal be reached (`cut`).
+//! Every real graph that reaches the goal passes one of those, and that is the clause.
+//!
+//! So the search never visits the hundreds of packages that lead nowhere, and the clause holds
+//! whichever recipes are read later.
+
+mod cut;
+mod gates;
+mod map;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spkg_spec::{DepTypes, Name};
+
+use self::cut::{Cut, Gates, Search};
+use self::gates::{Gate, Tier};
+use self::map::Map;
+use super::compilers::Language;
+use super::node::NodeId;
+use super::variants::VariantId;
+use super::{Encoder, Stop};
+use crate::sat::Lit;
+
+/// A goal that takes several choices gets a clause for each, up to this many at a time.
+const MOST_CUTS: usize = 5;
+
+/// Something that the working graph lacks.
+#[derive(Clone, Copy)]
+pub(super) enum Goal<'a> {
+    /// The roots link to or run this package or virtual.
+    Kept(&'a str),
+    /// The node is in the graph.
+    Present(NodeId),
+    /// A package or virtual lies below `top`, and is this `copy` if one is given.
+    Below {
+        top: NodeId,
+        name: &'a str,
+        copy: Option<NodeId>,
+    },
+    /// Another package of the graph gives the variant this value, or with none, any value.
+    Set(VariantId, Option<usize>),
+}
+
+#[derive(Default)]
+pub(super) struct Reach<'a> {
+    map: Map<'a>,
+    /// The conditions of steps that some clause speaks of.
+    conditions: FxHashMap<Gate, Lit>,
+    /// The names that some chain of directives leads to from the roots.
+    possible_names: Option<FxHashSet<Name>>,
+}
+
+impl Reach<'_> {
+    /// Whether some clause may rest on what is known of propagated variants.
+    pub(super) fn is_used(&self) -> bool {
+        !self.map.is_empty()
+    }
+}
+
+impl<'a> Encoder<'a> {
+    /// Sets of literals, of each of which one holds in every graph that reaches the goal, and none
+    /// in the working model. The last set starts with the most promising.
+    pub(super) fn cuts_before(&mut self, goal: Goal<'a>) -> Vec<Vec<Lit>> {
+        let mut gates = Gates::default();
+        let mut cuts: Vec<(Cut, Vec<Lit>)> = Vec::new();
+        let mut tier = Tier::Likely;
+        for _ in 0..MOST_CUTS {
+            let Some((cut, literals)) = self.next_cut(goal, &mut gates, tier) else {
+                break;
+            };
+            let before = cuts.len();
+            cuts.retain(|(earlier, _)| !cut.gates.iter().all(|it| earlier.gates.contains(it)));
+            let is_last =
+                cuts.len() < before || cut.has_a_whole_way || !gates.try_first(&cut.gates);
+            cuts.push((cut, literals));
+            if is_last {
+                break;
+            }
+            tier = Tier::Earlier;
+        }
+        if cuts.is_empty() && !self.formula.is_broken() {
+            self.fail(Stop::Fault("a graph both reaches and lacks something"));
+        }
+        cuts.into_iter().map(|(_, literals)| literals).collect()
+    }
+
+    /// A cut with its literals, unless the gates below `tier` already lead to the goal.
+    fn next_cut(
+        &mut self,
+        goal: Goal<'a>,
+        gates: &mut Gates,
+        tier: Tier,
+    ) -> Option<(Cut, Vec<Lit>)> {
+        loop {
+            let cut = Search::new(self, Some(goal), gates, tier).cut()?;
+            let literal = |&gate: &Gate| self.gate_literal(gate, goal, gates.tier(gate));
+            let literals: Vec<_> = cut.gates.iter().map(literal).collect();
+            // The working model may have opened a gate in a way that only its literal shows.
+            let mut is_passed = false;
+            for (&gate, literal) in cut.gates.iter().zip(&literals) {
+                if self.formula.holds(literal) {
+                    gates.set_tier(gate, Tier::Open);
+                    is_passed = true;
+                } else if literal.is_false() {
+                    gates.set_tier(gate, Tier::Never);
+                }
+            }
+            if !is_passed {
+                return Some((cut, literals));
+            }
+        }
+    }
+
+    /// Those of `values` that no package can set any more, at the costs that are already fixed.
+    pub(super) fn never_set(&mut self, values: Vec<(VariantId, usize)>) -> Vec<(VariantId, usize)> {
+        let sources: Vec<_> = values
+            .iter()
+            .map(|&(id, value)| self.sources_of_value(id, Some(value)))
+            .collect();
+        let mut gates = Gates::default();
+        let set = Search::new(self, None, &mut gates, Tier::Never).all_that_is_set();
+        let is_set = |id: &map::SettingId| set.get(id.0) == Some(&true);
+        let never = values.into_iter().zip(sources);
+        never
+            .filter(|(_, sources)| !sources.iter().any(is_set))
+            .map(|(value, _)| value)
+            .collect()
+    }
+
+    /// Whether any of `names` could be in some graph. This reads no recipe.
+    pub(super) fn may_need_any(&mut self, names: &[Name]) -> bool {
+        let recipes = self.problem.recipes;
+        let possible = self.reach.possible_names.get_or_insert_with(|| {
+            let runtimes = self.runtimes.dependencies.iter().map(|it| &it.spec);
+            let starts = self.specs.iter().chain(runtimes);
+            let mut pending: Vec<Name> = starts.map(|it| it.name_or_empty().into()).collect();
+            let mut seen: FxHashSet<Name> = pending.iter().cloned().collect();
+            let asked = pending.len();
+            let mut next = 0;
+            while let Some(name) = pending.get(next) {
+                // A compiler is concrete, so neither it nor anything below it sets a variant.
+                let below = if Language::named(name).is_some() && next >= asked {
+                    Vec::new()
+                } else if recipes.is_virtual(name) {
+                    recipes.providers(name)
+                } else {
+                    let tested = self.problem.tests.include(name);
+                    let mut names = recipes.dependency_names(name);
+                    names.retain(|(_, types)| tested || *types != DepTypes::TEST);
+                    names.into_iter().map(|(name, _)| name).collect()
+                };
+                pending.extend(below.into_iter().filter(|it| seen.insert(it.clone())));
+                next += 1;
+            }
+            seen
+        });
+        names.iter().any(|name| possible.contains(name))
+    }
+}
