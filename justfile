@@ -53,6 +53,14 @@ bench-install recipes *args:
 stress-install rounds="200" seed="1":
     SPKG_TEST_ROUNDS={{ rounds }} SPKG_TEST_SEED={{ seed }} cargo test -p spkg --test it -- killed_at_random_points eight_installs_at_once
 
+# Fuzz the named parsers, or all, for some seconds each. Needs `cargo install --locked cargo-fuzz` and a C++ compiler
+fuzz seconds="300" *targets:
+    cargo run -p spkg-properties --example samples fuzz/corpus
+    mkdir -p fuzz/corpus/elf && echo 'int main(void) {}' | cc -xc - -Wl,-rpath,/opt/lib -o fuzz/corpus/elf/sample
+    for target in {{ if targets == "" { "$(cargo fuzz list)" } else { targets } }}; do \
+        cargo fuzz run --sanitizer none --debug-assertions "$target" -- -max_total_time={{ seconds }} -timeout=10 -rss_limit_mb=1024 || exit; \
+    done
+
 # The first suite: needs only Rust, a C compiler, make and python3
 test *args:
     cargo test --workspace {{ args }}
