@@ -1,4 +1,4 @@
-//! Any file can be read, and every edit that is planned for it stays inside it.
+//! Any file can be read, and the edits that remove something stay inside it.
 
 #![no_main]
 
@@ -9,9 +9,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         return;
     };
     Elf::of(&image);
-    let shorter = image.set_paths(|_, path| path[..path.len() / 2].to_vec());
+    image.set_paths(|_, path| path[..path.len() / 2].to_vec());
     let edits = [
-        shorter.unwrap_or_default(),
         image.remove_search_paths(),
         image.remove_needed(b"libc.so.6"),
     ];

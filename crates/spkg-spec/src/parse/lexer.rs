@@ -178,14 +178,14 @@ impl<'a> Lexer<'a> {
         )
     }
 
-    /// The word boundaries at which a version could end, furthest first.
+    /// The ends of words at which a version could end, furthest first.
     fn version_ends(&self, at: usize) -> impl Iterator<Item = usize> {
         let start = self.literal(at, "=").unwrap_or(at);
         let furthest = self.word(start, b".-").unwrap_or(start);
         let in_word = |at| self.byte(at).is_some_and(is_word);
         (start + 1..=furthest)
             .rev()
-            .filter(move |end| in_word(end - 1) != in_word(*end))
+            .filter(move |end| in_word(end - 1) && !in_word(*end))
     }
 
     fn switch(&self, at: usize) -> Matched<'a> {
