@@ -84,6 +84,11 @@ fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
+/// Whether a value may hold this byte without quotes.
+pub(super) fn is_in_bare_value(byte: u8) -> bool {
+    is_word(byte) || b"-+*.,:=%^~/\\".contains(&byte)
+}
+
 /// Each method takes a position and gives the end of what it matches there.
 struct Lexer<'a> {
     text: &'a str,
@@ -227,7 +232,7 @@ impl<'a> Lexer<'a> {
     fn value(&self, at: usize) -> Option<usize> {
         let first = self.byte(at)?;
         if first != b'"' && first != b'\'' {
-            let end = self.run(at, |b| is_word(b) || b"-+*.,:=%^~/\\".contains(&b));
+            let end = self.run(at, is_in_bare_value);
             return (end > at).then_some(end);
         }
         let mut quotes = (at + 1..self.text.len()).filter(|at| self.byte(*at) == Some(first));

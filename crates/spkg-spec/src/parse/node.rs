@@ -1,5 +1,6 @@
 //! Applies `name=value` and `+name` to the node being parsed.
 
+use super::lexer::is_in_bare_value;
 use crate::{FlagKind, Name, RESERVED_VARIANT_NAMES, Spec, TargetRange, Variant, VariantValue};
 
 /// Keys that describe the node itself rather than one of its recipe's variants.
@@ -52,7 +53,8 @@ pub(super) fn set_pair(
         "os" | "operating_system" => set_once(&mut arch.os, name, value, Name::new),
         "target" => set_once(&mut arch.target, name, value, TargetRange::new),
         "namespace" => {
-            spec.namespace = Some(value.into());
+            check_name(name, value)?;
+            spec.namespace = (!value.is_empty()).then(|| value.into());
             Ok(())
         }
         _ => set_variant(spec, name, VariantValue::from_text(value, exact), propagate),
@@ -62,6 +64,14 @@ pub(super) fn set_pair(
 fn check_propagation(name: &str, propagate: bool) -> Result<(), String> {
     if propagate && RESERVED_VARIANT_NAMES.contains(&name) {
         return Err(format!("`{name}` cannot be propagated"));
+    }
+    Ok(())
+}
+
+/// The parts of an architecture, and a namespace, are printed without quotes.
+fn check_name(key: &str, value: &str) -> Result<(), String> {
+    if value.starts_with('=') || !value.bytes().all(is_in_bare_value) {
+        return Err(format!("`{}` is no valid `{key}`", value.escape_debug()));
     }
     Ok(())
 }
@@ -76,6 +86,7 @@ fn set_once<'a, T>(
     if field.is_some() {
         return Err(format!("`{name}` is given twice"));
     }
+    check_name(name, value)?;
     *field = (!value.is_empty() && value != "None").then(|| make(value));
     Ok(())
 }

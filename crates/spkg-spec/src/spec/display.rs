@@ -73,7 +73,13 @@ impl fmt::Display for Edge {
             (true, true) => ("%%", legacy_compiler_name(name)),
         };
         let mut attributes = Vec::new();
-        attributes.extend(self.when.iter().map(|when| format!("when='{when}'")));
+        if let Some(when) = &self.when {
+            let when = when.to_string();
+            attributes.push(match when.contains('\'') {
+                true => format!("when={}", crate::parse::quoted(&when)),
+                false => format!("when='{when}'"),
+            });
+        }
         if !self.deptypes.is_empty() {
             attributes.push(format!("deptypes={}", self.deptypes));
         }

@@ -109,3 +109,22 @@ fn no_text_panics() {
         }
     }
 }
+
+#[test]
+fn a_name_that_could_not_be_printed_is_refused() {
+    for text in [
+        "arch=linux-=x-zen3",
+        "os='a b'",
+        "target='=x'",
+        "namespace='a]'",
+    ] {
+        let error = text.parse::<Spec>().unwrap_err();
+        assert!(error.message.contains("is no valid"), "{error}");
+    }
+}
+
+#[test]
+fn a_condition_that_holds_quotes_reads_back() {
+    let original = spec("a %[when=\"cflags='-O3 -g'\"] b");
+    assert_eq!(spec(&original.to_string()), original);
+}
