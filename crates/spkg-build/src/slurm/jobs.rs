@@ -33,6 +33,9 @@ pub struct Task {
     pub options: BuildOptions,
     /// A mirror with the spec's sources, since compute nodes are often offline.
     pub mirror: PathBuf,
+    /// The values of `-c`. They may hold passwords, and a job's arguments are open to all on its node.
+    #[serde(default)]
+    pub settings: Vec<String>,
 }
 
 /// A job that was submitted.
@@ -177,11 +180,12 @@ impl Jobs {
         step: &Step,
         options: &BuildOptions,
         command: &[Vec<u8>],
+        settings: &[String],
     ) -> Result<()> {
         let folder = self.folder.join(step.spec.dag_hash());
         Owned::recorded(self).part(step.spec.dag_hash())?.remove()?;
         fs::create_dir_all(&folder)?;
-        // A script repeats the command line, whose settings may hold a mirror's password.
+        // The task's settings may hold passwords.
         fs::set_permissions(&self.folder, PermissionsExt::from_mode(0o700))?;
         let task = Task {
             spec: step.spec.clone(),
@@ -191,6 +195,7 @@ impl Jobs {
             run_tests: step.run_tests,
             options: options.clone(),
             mirror: self.mirror(&step.spec),
+            settings: settings.to_vec(),
         };
         let task_path = folder.join(TASK);
         write(&task_path, task)?;

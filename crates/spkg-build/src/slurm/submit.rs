@@ -25,6 +25,8 @@ pub struct Submission<'a> {
     pub settings: &'a SlurmSettings,
     /// What a job runs, followed by the path of a [`Task`](super::Task) and `--jobs N`.
     pub command: Vec<Vec<u8>>,
+    /// The values of `-c`, which reach a job through its task.
+    pub overrides: &'a [String],
     pub fail_fast: bool,
     /// Return as soon as every step has a job.
     pub detach: bool,
@@ -166,7 +168,10 @@ impl Run<'_> {
     /// ends, and would refuse one that names it as a dependency after a long download.
     fn prepare_all(&mut self) -> Result<()> {
         let Submission {
-            builder, command, ..
+            builder,
+            command,
+            overrides,
+            ..
         } = self.submission;
         for index in self.schedule.order().to_vec() {
             if !self.lacks_job(index) || self.must_stop() {
@@ -174,8 +179,10 @@ impl Run<'_> {
             }
             let step = &self.steps[index];
             let mirror = self.files.mirror(&step.spec);
-            let prepared = (self.files.prepare(step, builder.options, command))
-                .and_then(|()| builder.mirror(&step.spec, &mirror, self.observer));
+            let prepared = (self
+                .files
+                .prepare(step, builder.options, command, overrides))
+            .and_then(|()| builder.mirror(&step.spec, &mirror, self.observer));
             if let Err(error) = prepared
                 && !self.observer.interrupted()
             {

@@ -10,6 +10,11 @@ use super::outcome::Installed;
 use super::planning::InstallPlan;
 use crate::{Result, Workspace};
 
+/// The workspace of the command that submitted the task in `file`.
+pub fn job_workspace(workspace: &Workspace, file: &Path) -> Result<Workspace> {
+    Ok(workspace.with_settings(Task::read(file)?.settings))
+}
+
 /// Installs the one spec that the file of a task describes. `observer` gets all of the build's output.
 pub fn run_job(
     workspace: &Workspace,

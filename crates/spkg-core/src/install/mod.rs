@@ -14,7 +14,7 @@ mod preview;
 mod roots;
 mod slurm;
 
-pub use job::run_job;
+pub use job::{job_workspace, run_job};
 pub use options::{InstallOptions, LockfileUse, Venue};
 pub use outcome::{Installed, log_text};
 pub use planning::{InstallPlan, plan};

@@ -7,7 +7,6 @@ use std::path::Path;
 use spkg_build::slurm::{Slurm, Submission};
 use spkg_build::{Action, Builder, Observer, Outcome, Step};
 use spkg_config::{Section, SlurmSettings};
-use spkg_host::secrets::without_logins;
 use spkg_spec::ConcreteSpec;
 
 use super::planning::{InstallPlan, paired};
@@ -54,6 +53,7 @@ pub(super) fn install(
             .into_iter()
             .map(OsString::into_vec)
             .collect(),
+        overrides: &workspace.options().settings,
         fail_fast: options.fail_fast,
         detach,
     };
@@ -68,15 +68,6 @@ fn job_command(plan: &InstallPlan, program: &Path) -> Result<Vec<OsString>> {
     for scope in &global.scopes {
         let scope = scope.canonicalize().unwrap_or_else(|_| scope.clone());
         words.extend(["--config-scope".into(), scope.into()]);
-    }
-    for setting in &global.settings {
-        // A job's arguments are open to all on its node, and it has no use for a mirror's password.
-        let setting = if setting.starts_with("mirrors:") {
-            without_logins(setting)
-        } else {
-            setting.clone()
-        };
-        words.push(format!("--config={setting}").into());
     }
     match workspace.environment()? {
         Some(environment) => words.extend(["--env-dir".into(), environment.folder().into()]),

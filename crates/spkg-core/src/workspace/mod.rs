@@ -77,6 +77,13 @@ impl Workspace {
         }
     }
 
+    /// A workspace like this one, with more of [`Options::settings`].
+    pub fn with_settings(&self, settings: impl IntoIterator<Item = String>) -> Self {
+        let mut options = self.options.clone();
+        options.settings.extend(settings);
+        Self::new(options, self.reporter.clone())
+    }
+
     pub fn options(&self) -> &Options {
         &self.options
     }

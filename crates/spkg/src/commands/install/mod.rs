@@ -14,10 +14,11 @@ use crate::building::{Interrupt, Progress};
 use crate::output;
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let options = args.options(workspace)?;
     if let Some(file) = &args.task {
-        return as_job(workspace, &options, file);
+        let workspace = install::job_workspace(workspace, file)?;
+        return as_job(&workspace, &args.options(&workspace)?, file);
     }
+    let options = args.options(workspace)?;
     let plan = install::plan(workspace, &options)?;
     if options.dry_run {
         return dry_run::print(plan.preview()?);

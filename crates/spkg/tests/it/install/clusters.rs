@@ -66,3 +66,24 @@ fn a_job_on_another_cluster_is_awaited_without_a_dependency() {
             .starts_with("1|PENDING|||spkg-top")
     );
 }
+
+#[test]
+fn settings_reach_a_job_without_being_among_its_arguments() {
+    let context = site("slurm: {}");
+    let store = format!(
+        "config:install_tree:root:{}",
+        context.path("other").display()
+    );
+    let mirror = "mirrors:private:https://me:made-up@127.0.0.1:1/x?token=made-up";
+    context.ok(&format!(
+        "-c {store} -c {mirror} install --slurm --detach --no-cache base"
+    ));
+    let jobs = "other/.spack-db/spkg-slurm-*";
+    context.shell(&format!("! grep -e made-up -e config: {jobs}/*/job.sh"));
+    context.shell(&format!("[ $(stat -c %a {jobs}) = 700 ]"));
+    context.shell(&format!("SLURM_CPUS_ON_NODE=1 sh {jobs}/*/job.sh"));
+    assert_eq!(
+        context.ok(&format!("-c {store} find --format {{name}}")),
+        "base\n"
+    );
+}
