@@ -5,12 +5,12 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use tempfile::TempDir;
+use spkg_test::Folder;
 
 /// An spkg that reads none of the user's configuration and installs into a temporary folder.
 pub(crate) struct Isolated {
     executable: PathBuf,
-    home: TempDir,
+    home: Folder,
 }
 
 impl Isolated {
@@ -19,16 +19,14 @@ impl Isolated {
         executable: &Path,
         sections: impl FnOnce(&Path) -> Result<Value>,
     ) -> Result<Self> {
-        let home = tempfile::tempdir()?;
-        let scope = home.path().join("config/spkg");
-        fs_err::create_dir_all(&scope)?;
-        for (name, content) in sections(home.path())?
+        let home = Folder::new();
+        for (name, content) in sections(home.root())?
             .as_object()
             .context("sections have names")?
         {
             // JSON is YAML.
             let file = serde_json::json!({ name: content });
-            fs_err::write(scope.join(format!("{name}.yaml")), file.to_string())?;
+            home.write(format!("config/spkg/{name}.yaml"), file.to_string());
         }
         Ok(Self {
             executable: fs_err::canonicalize(executable)?,
@@ -37,12 +35,12 @@ impl Isolated {
     }
 
     pub(crate) fn home(&self) -> &Path {
-        self.home.path()
+        self.home.root()
     }
 
     /// Leaves the home folder in place afterwards.
     pub(crate) fn keep(&mut self) -> &Path {
-        self.home.disable_cleanup(true);
+        self.home.keep();
         self.home()
     }
 

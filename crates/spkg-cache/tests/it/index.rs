@@ -4,7 +4,7 @@ use std::time::Duration;
 use spkg_cache::{Catalog, Mirror, Patience};
 use spkg_spec::{ConcreteSpec, DepTypes, Dependency, Node, Variant, VariantValue};
 
-use crate::server::response;
+use crate::server::{Server, response};
 use crate::support::{Site, downloader, spec};
 
 fn open(site: &Site, mirror: &Mirror) -> Catalog {
@@ -121,10 +121,8 @@ fn the_last_good_index_serves_while_a_mirror_is_broken() {
 #[test]
 fn a_silent_server_is_given_up_and_then_left_alone() {
     let site = Site::new();
-    // Connections wait in its queue, and none is ever answered.
-    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let mirror = Mirror {
-        url: format!("http://{}", silent.local_addr().unwrap()),
+        url: Server::silent().url,
         ..site.mirror.clone()
     };
     let pause = Duration::from_hours(1);

@@ -55,7 +55,7 @@ fn a_signed_cache_installs_over_http() {
 fn a_changed_archive() {
     let (site, tool) = site_with_tool();
     let sum = archive_sum(&site, &tool);
-    let blob = site.path(&format!("cache/blobs/sha256/{}/{sum}", &sum[..2]));
+    let blob = site.path(format!("cache/blobs/sha256/{}/{sum}", &sum[..2]));
     let mut bytes = fs::read(&blob).unwrap();
     bytes[100] ^= 1;
     fs::write(&blob, bytes).unwrap();

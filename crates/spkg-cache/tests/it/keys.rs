@@ -11,7 +11,7 @@ fn secret_keys_are_private_and_chosen_by_name() {
     let site = Site::new();
     let other = Key::generate("Other <other@example.invalid>", None).unwrap();
     site.keyring.add(&other).unwrap();
-    let file = site.path(&format!("keys/signing/{}.asc", other.fingerprint()));
+    let file = site.path(format!("keys/signing/{}.asc", other.fingerprint()));
     assert_eq!(fs::metadata(file).unwrap().permissions().mode() & 0o077, 0);
     assert!(matches!(
         site.keyring.signer(None),

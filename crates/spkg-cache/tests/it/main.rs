@@ -8,6 +8,6 @@ mod index;
 mod integrity;
 mod keys;
 mod relocation;
-#[path = "../../../spkg-fetch/tests/it/server.rs"]
-mod server;
 mod support;
+
+use spkg_test::server;

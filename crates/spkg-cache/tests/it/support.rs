@@ -1,5 +1,5 @@
 use std::cell::RefCell;
-use std::fs;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -8,27 +8,33 @@ use spkg_cache::{Installer, Key, Keyring, Mirror, Publisher};
 use spkg_fetch::{Downloader, Event, Network, Observer};
 use spkg_spec::{ConcreteSpec, DepTypes, Dependency, Hinted, Node};
 use spkg_store::{ClaimOptions, Claimed, Store, StoreSettings};
-
-use crate::server::{Server, response};
+use spkg_test::Folder;
+use spkg_test::server::Server;
 
 /// A folder with stores, a keyring that has one key, and a signed cache named `site`.
 pub(crate) struct Site {
-    root: PathBuf,
+    folder: Folder,
     pub(crate) mirror: Mirror,
     pub(crate) keyring: Keyring,
     pub(crate) notices: RefCell<Vec<String>>,
-    _folder: tempfile::TempDir,
+}
+
+impl Deref for Site {
+    type Target = Folder;
+
+    fn deref(&self) -> &Folder {
+        &self.folder
+    }
 }
 
 impl Site {
     pub(crate) fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
-        let keyring = Keyring::new(&root.join("keys"));
+        let folder = Folder::new();
+        let keyring = Keyring::new(&folder.path("keys"));
         keyring
             .add(&Key::generate("Builder <builder@example.invalid>", None).unwrap())
             .unwrap();
-        let url = spkg_fetch::address::file_url(&root.join("cache"));
+        let url = spkg_fetch::address::file_url(&folder.path("cache"));
         let mirror = Mirror {
             name: "site".into(),
             url,
@@ -36,16 +42,11 @@ impl Site {
             ..Mirror::default()
         };
         Self {
-            root,
+            folder,
             mirror,
             keyring,
             notices: RefCell::default(),
-            _folder: folder,
         }
-    }
-
-    pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.root.join(name)
     }
 
     pub(crate) fn store(&self, name: &str) -> Store {
@@ -94,7 +95,7 @@ impl Site {
         let installer = self.installer(mirrors, store);
         install_with(spec, store, |prefix| {
             installer
-                .download(spec, &self.root, self)
+                .download(spec, self.root(), self)
                 .and_then(|()| installer.unpack(spec, prefix, self))
                 .map_err(|error| {
                     [vec![error.to_string()], error.hints()]
@@ -106,12 +107,7 @@ impl Site {
 
     /// The cache over HTTP. `answer` turns the path and content of a file into a response.
     pub(crate) fn serve(&self, answer: fn(&str, &[u8]) -> Vec<u8>) -> (Server, Mirror) {
-        let folder = self.path("cache");
-        let server = Server::start(move |_, head| {
-            let path = head.split(' ').nth(1).unwrap();
-            fs::read(folder.join(&path[1..]))
-                .map_or(response("404 No", b""), |content| answer(path, &content))
-        });
+        let server = Server::folder_with(self.path("cache"), answer);
         let mirror = Mirror {
             url: server.url.clone(),
             ..self.mirror.clone()
@@ -121,7 +117,7 @@ impl Site {
 
     pub(crate) fn manifest(&self, spec: &ConcreteSpec) -> PathBuf {
         let (name, hash) = (&spec.name, spec.dag_hash());
-        self.path(&format!(
+        self.path(format!(
             "cache/v3/manifests/spec/{name}/{name}-1.0-{hash}.spec.manifest.json"
         ))
     }

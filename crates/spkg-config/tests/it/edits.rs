@@ -195,7 +195,7 @@ fn after_add(before: &str, assignment: &str) -> String {
     let site = Site::with(before);
     let assignment = Assignment::parse(assignment).unwrap();
     site.load().add(None, &assignment.to_node()).unwrap();
-    fs_err::read_to_string(site.path(&format!("user/{}.yaml", assignment.section))).unwrap()
+    fs_err::read_to_string(site.path(format!("user/{}.yaml", assignment.section))).unwrap()
 }
 
 #[test]

@@ -138,9 +138,9 @@ fn runaway_includes_are_refused() {
         let site = Site::new(&[("env/spack.yaml", "spack:\n  include: [0.yaml]\n")]);
         for level in 0..count {
             let next = vec![format!("{}.yaml", level + 1); entries].join(", ");
-            site.write(&format!("env/{level}.yaml"), format!("include: [{next}]"));
+            site.write(format!("env/{level}.yaml"), format!("include: [{next}]"));
         }
-        site.write(&format!("env/{count}.yaml"), "");
+        site.write(format!("env/{count}.yaml"), "");
         assert!(site.error().contains(expected), "{}", site.error());
     }
 }

@@ -1,5 +1,6 @@
 //! A throwaway folder of configuration files.
 
+use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -8,11 +9,12 @@ use spkg_config::{
 };
 use spkg_shell::Variables;
 use spkg_spec::Hinted;
+use spkg_test::Folder;
 
 /// The scopes `system`, `site` and `user` are folders of those names; `env` is an environment if
 /// it has a manifest. In text, `[ROOT]` stands for the folder.
 pub(crate) struct Site {
-    folder: Arc<tempfile::TempDir>,
+    folder: Arc<Folder>,
     pub(crate) variables: Variables,
     pub(crate) request: Request,
     warnings: Arc<Mutex<Vec<String>>>,
@@ -21,7 +23,7 @@ pub(crate) struct Site {
 struct Recorder {
     warnings: Arc<Mutex<Vec<String>>>,
     /// Sections are read late, so the files must last as long as the configuration.
-    _folder: Arc<tempfile::TempDir>,
+    _folder: Arc<Folder>,
 }
 
 impl Outside for Recorder {
@@ -48,10 +50,18 @@ impl Outside for Recorder {
     }
 }
 
+impl Deref for Site {
+    type Target = Folder;
+
+    fn deref(&self) -> &Folder {
+        &self.folder
+    }
+}
+
 impl Site {
     pub(crate) fn new(files: &[(&str, &str)]) -> Self {
         let site = Self {
-            folder: Arc::new(tempfile::tempdir().unwrap()),
+            folder: Arc::default(),
             variables: Variables::new(),
             request: Request::default(),
             warnings: Arc::default(),
@@ -68,22 +78,12 @@ impl Site {
         Self::new(&[(&format!("user/{section}.yaml"), text)])
     }
 
-    pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
-    }
-
-    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {
-        let path = self.path(name);
-        fs_err::create_dir_all(path.parent().unwrap()).unwrap();
-        fs_err::write(path, content).unwrap();
-    }
-
     pub(crate) fn try_load(&self) -> Result<Config> {
         let mut variables = self.variables.clone();
         variables.insert("SPACK_SYSTEM_CONFIG_PATH".into(), "system".into());
         let context = Context {
             variables,
-            current_dir: self.folder.path().to_owned(),
+            current_dir: self.root().to_owned(),
             home: self.path("home"),
             root: self.path("root"),
             cache: self.path("cache"),
@@ -124,15 +124,11 @@ impl Site {
                 .iter()
                 .try_for_each(|section| config.check_section(*section))
         };
-        self.filter(&with_hints(&self.try_load().and_then(check).unwrap_err()))
+        self.filter(with_hints(&self.try_load().and_then(check).unwrap_err()))
     }
 
     pub(crate) fn warnings(&self) -> String {
-        self.filter(&self.warnings.lock().unwrap().join("\n"))
-    }
-
-    pub(crate) fn filter(&self, text: &str) -> String {
-        text.replace(self.folder.path().to_str().unwrap(), "[ROOT]")
+        self.filter(self.warnings.lock().unwrap().join("\n"))
     }
 }
 

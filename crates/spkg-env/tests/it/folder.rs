@@ -6,7 +6,7 @@ use std::sync::Arc;
 use spkg_config::{Config, Context, Machine, Outside, Remark, Remote, Request};
 use spkg_env::Environment;
 
-pub(crate) struct Folder(tempfile::TempDir);
+pub(crate) struct Folder(spkg_test::Folder);
 
 struct Nothing;
 
@@ -31,7 +31,7 @@ impl Outside for Nothing {
 impl Folder {
     /// `body` is what stands under `spack`, not indented.
     pub(crate) fn new(body: &str) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
+        let folder = Self(spkg_test::Folder::new());
         folder.set_manifest(body);
         folder
     }
@@ -44,11 +44,11 @@ impl Folder {
     }
 
     pub(crate) fn write(&self, name: &str, text: &str) {
-        fs_err::write(self.0.path().join(name), text).unwrap();
+        self.0.write(name, text);
     }
 
     pub(crate) fn open(&self) -> Environment {
-        let here = self.0.path().to_owned();
+        let here = self.0.root().to_owned();
         let context = Context {
             variables: [("SPACK_DISABLE_LOCAL_CONFIG".into(), "1".into())].into(),
             current_dir: here.clone(),

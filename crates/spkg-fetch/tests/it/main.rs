@@ -8,6 +8,7 @@ mod archives;
 mod downloads;
 mod git;
 mod patches;
-mod server;
 mod sources;
 mod support;
+
+use spkg_test::server;

@@ -103,9 +103,9 @@ fn failing_mirrors_are_passed_over() {
     let failing = Server::start(|_, _| response("500 Oops", b""));
     let cutting = Server::start(|_, _| cut_off("200 OK", &archive(), 5));
     let mut site = Site::new();
-    site.write(&format!("damaged/{}", mirror_path(&archive())), "rot");
+    site.write(format!("damaged/{}", mirror_path(&archive())), "rot");
     site.write(
-        &format!("good mirror/{}", mirror_path(&archive())),
+        format!("good mirror/{}", mirror_path(&archive())),
         archive(),
     );
     site.settings.mirrors = vec![
@@ -155,7 +155,7 @@ fn the_cache_serves_the_second_fetch_and_heals() {
     assert!(site.fetcher().is_cached(&sources));
     site.stage(&sources).unwrap();
     assert_eq!(server.requests().len(), 1);
-    let cached = site.write(&format!("cache/{}", mirror_path(&archive())), "rot");
+    let cached = site.write(format!("cache/{}", mirror_path(&archive())), "rot");
     site.stage(&sources).unwrap();
     assert_eq!(fs::read(cached).unwrap(), archive());
 }
@@ -285,7 +285,7 @@ fn a_created_mirror_serves_everything_offline() {
         archive()
     );
     assert_eq!(
-        read(site.path(&format!(
+        read(site.path(format!(
             "mirror/demo/fix.patch-{}",
             &sha256(DIFF.as_bytes())[..7]
         ))),

@@ -1,6 +1,7 @@
 use std::cell::RefCell;
 use std::fs;
 use std::io::Write;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -8,20 +9,29 @@ use spkg_fetch::{
     Algorithm, Error, Event, Fetcher, Network, Observer, Settings, Source, Sources, UrlSource,
 };
 use spkg_spec::Hinted;
+use spkg_test::Folder;
 use tar::EntryType;
 
 /// A folder with a source cache, and a new stage for each fetch.
 pub(crate) struct Site {
-    folder: tempfile::TempDir,
+    folder: Folder,
     pub(crate) settings: Settings,
     pub(crate) notices: RefCell<Vec<String>>,
 }
 
+impl Deref for Site {
+    type Target = Folder;
+
+    fn deref(&self) -> &Folder {
+        &self.folder
+    }
+}
+
 impl Site {
     pub(crate) fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = Folder::new();
         let settings = Settings {
-            cache: Some(folder.path().join("cache")),
+            cache: Some(folder.path("cache")),
             network: impatient(),
             ..Settings::default()
         };
@@ -32,22 +42,13 @@ impl Site {
         }
     }
 
-    pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
-    }
-
     pub(crate) fn url(&self, name: &str) -> String {
         spkg_fetch::address::file_url(&self.path(name))
     }
 
-    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
-        write(&self.path(name), content);
-        self.path(name)
-    }
-
     /// Publishes a file, and describes it with its checksum.
     pub(crate) fn publish(&self, name: &str, content: &[u8]) -> UrlSource {
-        self.write(&format!("upstream/{name}"), content);
+        self.write(format!("upstream/{name}"), content);
         file(&self.url(&format!("upstream/{name}")), content)
     }
 
@@ -57,7 +58,7 @@ impl Site {
 
     /// Fetches, unpacks and patches, and returns the source folder.
     pub(crate) fn stage(&self, sources: &Sources) -> Result<PathBuf, Error> {
-        let stage = tempfile::tempdir_in(self.folder.path()).unwrap().keep();
+        let stage = tempfile::tempdir_in(self.root()).unwrap().keep();
         let fetched = self.fetcher().fetch(sources, &stage, self)?;
         let folder = fetched.unpack()?;
         fetched.apply_patches(&folder, self)?;

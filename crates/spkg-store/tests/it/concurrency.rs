@@ -1,4 +1,4 @@
-//! Real processes on one store. `SPKG_ROUNDS` repeats the seeded tests more often.
+//! Real processes on one store. `SPKG_TEST_ROUNDS` repeats the seeded tests more often.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
@@ -6,21 +6,15 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use rand::Rng;
 use spkg_spec::ConcreteSpec;
 use spkg_store::verify::check_prefix;
 use spkg_store::{ClaimOptions, Claimed, LockFile, State, Store, StoreError, StoreSettings};
+use spkg_test::rounds;
 
 use crate::fixture::*;
 
 const ROLE: &str = "SPKG_TEST_ROLE";
-
-fn rounds(default: u64) -> u64 {
-    std::env::var("SPKG_ROUNDS").map_or(default, |rounds| rounds.parse().unwrap())
-}
-
-fn random(seed: u64) -> u64 {
-    seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 33
-}
 
 /// A chain in which each package links to the one before it.
 fn chain(length: usize) -> Vec<ConcreteSpec> {
@@ -91,7 +85,7 @@ fn eight_processes_build_each_node_once() {
         let graph = specs[..number as usize + 3].iter().chain([&own]);
         return graph.for_each(|spec| install_when_free(&store, spec, false));
     }
-    for _ in 0..rounds(2) {
+    for _ in rounds(2) {
         let (_folder, store) = new_store();
         let start = |number| spawn("eight_processes_build_each_node_once", store.root(), number);
         for child in (0..8).map(start).collect::<Vec<_>>() {
@@ -119,13 +113,13 @@ fn a_kill_at_any_moment_loses_nothing() {
             store.uninstall(&specs[2..], false, |_| {}).unwrap();
         }
     }
-    for seed in 0..rounds(30) {
+    for (seed, mut random) in rounds(30) {
         let (_folder, store) = new_store();
         install(&store, &specs[0], true);
         let mut child = spawn("a_kill_at_any_moment_loses_nothing", store.root(), seed);
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         assert!(lines.any(|line| line.unwrap().ends_with("started")));
-        std::thread::sleep(Duration::from_micros(random(seed) % 40_000));
+        std::thread::sleep(Duration::from_micros(random.gen_range(0..40_000)));
         assert!(
             child.try_wait().unwrap().is_none(),
             "seed {seed}: the child failed"

@@ -10,7 +10,7 @@ use crate::fixture::*;
 fn records_have_spacks_fields_and_reference_counts() {
     let (folder, store) = new_store();
     let (gcc, cmake, zlib) = (
-        external("gcc", folder.path()),
+        external("gcc", folder.root()),
         spec("cmake", &[]),
         spec("zlib", &[]),
     );
@@ -74,7 +74,7 @@ fn reindexing_a_sound_store_changes_nothing() {
     install(&store, &zlib, false);
     install(&store, &spec("hdf5", &[&zlib]), true);
     store
-        .register(&[(external("gcc", folder.path()), true)])
+        .register(&[(external("gcc", folder.root()), true)])
         .unwrap();
     let before = records(&store);
     assert!(store.reindex(false).unwrap().unrecovered.is_empty());
@@ -135,10 +135,10 @@ fn an_upstream_is_used_and_never_changed() {
     let hdf5 = spec("hdf5", &[&zlib]);
     let prefix = install(&upstream, &zlib, false);
     let before = records(&upstream);
-    let upstreams = vec![folder.path().join("absent"), upstream.root().to_owned()];
+    let upstreams = vec![folder.path("absent"), upstream.root().to_owned()];
     let store = Store::new(StoreSettings {
         upstreams,
-        ..StoreSettings::new(folder.path().join("own"))
+        ..StoreSettings::new(folder.path("own"))
     });
 
     assert!(matches!(

@@ -6,7 +6,7 @@ use nix::fcntl::{FcntlArg, fcntl};
 use nix::libc;
 use spkg_spec::{Arch, ConcreteSpec, DepTypes, Dependency, External, Node, Target, Version};
 use spkg_store::{Claim, ClaimOptions, Claimed, State, Store, StoreSettings};
-use tempfile::TempDir;
+use spkg_test::Folder;
 
 pub(crate) const EXPLICIT: ClaimOptions = ClaimOptions {
     explicit: true,
@@ -61,9 +61,9 @@ pub(crate) fn open(root: impl AsRef<Path>) -> Store {
     Store::new(StoreSettings::new(root))
 }
 
-pub(crate) fn new_store() -> (TempDir, Store) {
-    let folder = tempfile::tempdir().unwrap();
-    let store = open(folder.path().join("store"));
+pub(crate) fn new_store() -> (Folder, Store) {
+    let folder = Folder::new();
+    let store = open(folder.path("store"));
     (folder, store)
 }
 

@@ -2,6 +2,7 @@ use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
 use spkg_store::{Access, Claimed, Layout, Store, StoreError, StoreSettings};
+use spkg_test::Folder;
 
 use crate::fixture::*;
 
@@ -86,7 +87,7 @@ fn whoever_cannot_restore_a_killed_overwrite_does_not_use_it() {
     let upstreams = vec![upstream.root().to_owned()];
     let store = Store::new(StoreSettings {
         upstreams,
-        ..StoreSettings::new(folder.path().join("own"))
+        ..StoreSettings::new(folder.path("own"))
     });
     assert_eq!(listing(&store), "zlib*");
     die(build(&upstream, &zlib, OVERWRITE, "half"));
@@ -127,11 +128,11 @@ fn a_prefix_deleted_by_hand_is_built_again() {
 
 #[test]
 fn a_projection_without_a_hash_never_costs_anybody_their_files() {
-    let folder = tempfile::tempdir().unwrap();
-    let layout = Layout::new(folder.path()).with_projection(None, "{name}");
+    let folder = Folder::new();
+    let layout = Layout::new(folder.root()).with_projection(None, "{name}");
     let store = Store::new(StoreSettings {
         layout,
-        ..StoreSettings::new(folder.path())
+        ..StoreSettings::new(folder.root())
     });
     let (first, second) = (spec("a", &[]), spec("a", &[&spec("b", &[])]));
     let is_taken = |spec| {
@@ -144,11 +145,11 @@ fn a_projection_without_a_hash_never_costs_anybody_their_files() {
     assert!(is_taken(&second));
     claim.commit().unwrap();
     assert!(is_taken(&second));
-    fs::create_dir(folder.path().join("thesis")).unwrap();
-    fs::write(folder.path().join("thesis/data"), "mine").unwrap();
+    fs::create_dir(folder.path("thesis")).unwrap();
+    fs::write(folder.path("thesis/data"), "mine").unwrap();
     let thesis = spec("thesis", &[]);
     assert!(is_taken(&thesis));
-    assert_eq!(data(&folder.path().join("thesis")), "mine");
+    assert_eq!(data(&folder.path("thesis")), "mine");
 }
 
 #[test]
@@ -180,8 +181,8 @@ fn projections_and_padding_follow_spack() {
 
 #[test]
 fn permissions_are_set_whatever_the_build_left() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut settings = StoreSettings::new(folder.path());
+    let folder = Folder::new();
+    let mut settings = StoreSettings::new(folder.root());
     (
         settings.permissions.all.read,
         settings.permissions.all.write,

@@ -75,13 +75,13 @@ fn read_only_folders_go_and_links_are_not_followed() {
     let (folder, store) = new_store();
     let go = spec("go", &[]);
     let prefix = install(&store, &go, true);
-    fs::write(folder.path().join("data"), "theirs").unwrap();
+    fs::write(folder.path("data"), "theirs").unwrap();
     fs::create_dir(prefix.join("cache")).unwrap();
-    std::os::unix::fs::symlink(folder.path(), prefix.join("cache/link")).unwrap();
+    std::os::unix::fs::symlink(folder.root(), prefix.join("cache/link")).unwrap();
     fs::set_permissions(prefix.join("cache"), PermissionsExt::from_mode(0o555)).unwrap();
     store.uninstall(&[go], false, |_| {}).unwrap();
     assert!(!prefix.exists());
-    assert_eq!(data(folder.path()), "theirs");
+    assert_eq!(data(folder.root()), "theirs");
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn a_copied_database_cannot_remove_the_originals_prefixes() {
     let (folder, original) = new_store();
     let zlib = spec("zlib", &[]);
     let prefix = install(&original, &zlib, true);
-    let copy = open(folder.path().join("copy"));
+    let copy = open(folder.path("copy"));
     fs::create_dir_all(copy.root().join(".spack-db")).unwrap();
     fs::copy(index_path(&original), index_path(&copy)).unwrap();
     assert!(matches!(
@@ -108,8 +108,8 @@ fn a_store_reached_through_a_link_is_the_same_store() {
     let (folder, store) = new_store();
     let zlib = spec("zlib", &[]);
     let prefix = install(&store, &zlib, true);
-    std::os::unix::fs::symlink(store.root(), folder.path().join("link")).unwrap();
-    open(folder.path().join("link"))
+    std::os::unix::fs::symlink(store.root(), folder.path("link")).unwrap();
+    open(folder.path("link"))
         .uninstall(&[zlib], false, |_| {})
         .unwrap();
     assert!(!prefix.exists());

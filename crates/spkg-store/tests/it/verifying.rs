@@ -3,6 +3,7 @@ use std::path::Path;
 use std::process::Command;
 
 use spkg_store::verify::{Difference, check_file, check_libraries, check_prefix};
+use spkg_test::Folder;
 
 use crate::fixture::*;
 
@@ -56,8 +57,8 @@ fn cc(folder: &Path, arguments: &str) {
 
 #[test]
 fn a_library_that_no_rpath_leads_to_is_found() {
-    let folder = tempfile::tempdir().unwrap();
-    let prefix = folder.path();
+    let folder = Folder::new();
+    let prefix = folder.root();
     fs::write(prefix.join("a.c"), "int a(void) { return 0; }").unwrap();
     fs::write(
         prefix.join("main.c"),

@@ -31,7 +31,7 @@ impl Site {
     }
 
     fn beside(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
+        self.folder.path(name)
     }
 
     /// Two packages that share `bin`, each with a folder of its own.
@@ -85,7 +85,7 @@ fn what_a_user_adds_stays_and_never_reaches_the_store() {
         assert_eq!(site.updated(&[&b]).stranded, [Path::new("share/a")]);
         assert_eq!(names(&site.path("bin")), "b mine");
         assert_eq!(names(&site.path("share/a/x")), "mine too");
-        assert!(!site.view.remove(site.folder.path(), &site.store).unwrap());
+        assert!(!site.view.remove(site.folder.root(), &site.store).unwrap());
         assert_eq!(names(&site.view.root), ".spkg-view bin own share");
         site.updated(&[&a]);
         assert_eq!(
@@ -213,7 +213,7 @@ fn an_interrupted_swap_is_finished_and_loses_nothing() {
     fs::rename(site.beside("held"), &old).unwrap();
     site.update(&[&b]).unwrap();
     assert_eq!(names(&site.path("bin")), "b b.kept late");
-    assert_eq!(names(site.folder.path()), ".view.spkg-lock store view");
+    assert_eq!(names(site.folder.root()), ".view.spkg-lock store view");
 }
 
 #[test]
@@ -234,7 +234,7 @@ fn an_unfinished_or_damaged_view_is_not_current() {
     site.write(".spkg-view", "damaged");
     let options = UpdateOptions {
         check_files: true,
-        ..UpdateOptions::new(site.folder.path())
+        ..UpdateOptions::new(site.folder.root())
     };
     let check = || {
         site.view

@@ -7,7 +7,7 @@ use spkg_store::Store;
 use spkg_store::view::{
     LinkType, Reach, UpdateOptions, Updated, View, ViewError, ViewRecipes, ViewUpdate,
 };
-use tempfile::TempDir;
+use spkg_test::Folder;
 
 use crate::fixture::{OVERWRITE, build, external, new_store, node, spec, spec_with};
 
@@ -30,7 +30,7 @@ impl ViewRecipes for ByName {
 }
 
 pub(crate) struct Site {
-    pub(crate) folder: TempDir,
+    pub(crate) folder: Folder,
     pub(crate) store: Store,
     pub(crate) view: View,
 }
@@ -38,7 +38,7 @@ pub(crate) struct Site {
 impl Site {
     pub(crate) fn new() -> Self {
         let (folder, store) = new_store();
-        let view = View::new(folder.path().join("view"));
+        let view = View::new(folder.path("view"));
         Self {
             folder,
             store,
@@ -69,7 +69,7 @@ impl Site {
             &roots,
             &self.store,
             &ByName,
-            UpdateOptions::new(self.folder.path()),
+            UpdateOptions::new(self.folder.root()),
         )
     }
 
@@ -127,7 +127,7 @@ fn only_what_is_asked_for_and_installed_is_linked() {
     let mut site = Site::new();
     let [linked, run, tool, absent] =
         ["linked", "run", "tool", "absent"].map(|name| spec(name, &[]));
-    let system = external("system", site.folder.path());
+    let system = external("system", site.folder.root());
     let edges = [
         (&linked, DepTypes::LINK),
         (&run, DepTypes::RUN),
@@ -196,18 +196,18 @@ fn a_folder_that_is_not_a_view_is_never_touched() {
     let mut site = Site::new();
     fs::create_dir(&site.view.root).unwrap();
     fs::write(site.path("precious"), "mine").unwrap();
-    symlink(&site.view.root, site.folder.path().join("link")).unwrap();
+    symlink(&site.view.root, site.folder.path("link")).unwrap();
     for root in ["view", "link", "view/precious"] {
-        site.view.root = site.folder.path().join(root);
+        site.view.root = site.folder.path(root);
         assert!(
             matches!(site.update(&[]), Err(ViewError::Foreign(_))),
             "{root}"
         );
-        site.view.remove(site.folder.path(), &site.store).unwrap();
+        site.view.remove(site.folder.root(), &site.store).unwrap();
     }
-    assert_eq!(names(site.folder.path()), "link view");
+    assert_eq!(names(site.folder.root()), "link view");
     assert_eq!(
-        fs::read_to_string(site.folder.path().join("link/precious")).unwrap(),
+        fs::read_to_string(site.folder.path("link/precious")).unwrap(),
         "mine"
     );
 }
@@ -225,11 +225,11 @@ fn a_failed_update_keeps_the_old_view_and_leftovers_are_swept() {
     ));
     assert_eq!(site.read("share/doc"), "file");
 
-    fs::create_dir_all(site.folder.path().join(".view.spkg-new/half")).unwrap();
+    fs::create_dir_all(site.folder.path(".view.spkg-new/half")).unwrap();
     site.update(&[&a]).unwrap();
-    assert_eq!(names(site.folder.path()), ".view.spkg-lock store view");
-    site.view.remove(site.folder.path(), &site.store).unwrap();
-    assert_eq!(names(site.folder.path()), "store");
+    assert_eq!(names(site.folder.root()), ".view.spkg-lock store view");
+    site.view.remove(site.folder.root(), &site.store).unwrap();
+    assert_eq!(names(site.folder.root()), "store");
 }
 
 #[test]
@@ -237,9 +237,9 @@ fn a_link_at_the_root_is_followed_unless_an_old_spack_made_it() {
     let site = Site::new();
     symlink("elsewhere", &site.view.root).unwrap();
     site.update(&[]).unwrap();
-    assert!(site.folder.path().join("elsewhere/.spack-view").is_file());
+    assert!(site.folder.path("elsewhere/.spack-view").is_file());
 
-    let old = site.folder.path().join("._view/abcdef");
+    let old = site.folder.path("._view/abcdef");
     fs::create_dir_all(old.join("bin")).unwrap();
     fs::write(old.join("bin/mine"), "mine").unwrap();
     fs::remove_file(&site.view.root).unwrap();

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::harness::TestContext;
-use crate::server::{Server, cut_off, response};
+use crate::server::{Server, cut_off};
 
 const LIBRARY: &str = r#"has_code = False
 version("1.0")
@@ -85,14 +85,8 @@ fn archive(context: &TestContext, name: &str) -> String {
 
 /// Makes the mirror `site` a server, which cuts short the file at `damaged`.
 fn serve(context: &TestContext, damaged: String) -> Server {
-    let folder = context.path("cache");
-    let server = Server::start(move |_, head| {
-        let path = &head.split(' ').nth(1).unwrap()[1..];
-        match fs_err::read(folder.join(path)) {
-            Ok(content) if path == damaged => cut_off("200 OK", &content, 10),
-            Ok(content) => response("200 OK", &content),
-            Err(_) => response("404 Not Found", b""),
-        }
+    let server = Server::folder_with(context.path("cache"), move |path, content| {
+        cut_off("200 OK", content, if path == damaged { 10 } else { 0 })
     });
     context.ok(&format!("mirror set-url site {}", server.url));
     // This waits for the index however slow the machine is, and a solve does not.
@@ -297,11 +291,7 @@ fn a_recipe_mends_its_prefix_after_relocation() {
 #[test]
 fn a_solve_goes_on_without_a_silent_mirror() {
     let context = site();
-    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    context.ok(&format!(
-        "mirror set-url site http://{}",
-        silent.local_addr().unwrap()
-    ));
+    context.ok(&format!("mirror set-url site {}", Server::silent().url));
     let outcome = context.run("spec --format {name} hello");
     assert_eq!(outcome.stdout, "hello\n");
     assert!(
@@ -356,11 +346,7 @@ fn a_first_line_that_relocation_makes_too_long_still_runs() {
 #[test]
 fn an_install_builds_when_a_mirror_is_silent() {
     let context = site();
-    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    context.ok(&format!(
-        "mirror set-url site http://{}",
-        silent.local_addr().unwrap()
-    ));
+    context.ok(&format!("mirror set-url site {}", Server::silent().url));
     let outcome = context.run("-c config:connect_timeout:1 install --fresh hello");
     assert_eq!(outcome.status, Some(0), "{outcome}");
     let warnings = outcome

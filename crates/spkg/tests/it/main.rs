@@ -7,8 +7,6 @@
 )]
 
 mod harness;
-#[path = "../../../spkg-fetch/tests/it/server.rs"]
-mod server;
 
 mod authoring;
 mod bundled;
@@ -30,3 +28,5 @@ mod stock;
 mod store;
 mod update;
 mod views;
+
+use spkg_test::server;

@@ -6,12 +6,12 @@ use spkg_python::build::{BuildJob, BuildSettings, Built, Prefixes, Stage};
 use spkg_python::worker::{Worker, WorkerError};
 use spkg_recipe::{Failure, Recipes, Settings};
 use spkg_spec::{Arch, ConcreteSpec, DepTypes, Dependency, Node, Order, Spec, VariantValue};
-use tempfile::TempDir;
+use spkg_test::Folder;
 
 const HOST: &str = "linux-debian12-haswell";
 
 pub(super) struct Site {
-    folder: TempDir,
+    folder: Folder,
     pub(super) recipes: Recipes,
     pub(super) settings: BuildSettings,
 }
@@ -19,15 +19,11 @@ pub(super) struct Site {
 impl Site {
     /// Each recipe is a name and the source that follows `from spack.package import *`.
     pub(super) fn new(recipes: &[(&str, &str)]) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().join("spack_repo/test");
-        fs_err::create_dir_all(root.join("packages")).unwrap();
-        fs_err::write(root.join("repo.yaml"), "repo: {namespace: test, api: v2.2}").unwrap();
+        let folder = Folder::new();
+        let root = folder.repository("", "test");
         for (name, source) in recipes {
-            let package = root.join("packages").join(name);
-            fs_err::create_dir_all(&package).unwrap();
-            let source = format!("from spack.package import *\n{source}");
-            fs_err::write(package.join("package.py"), source).unwrap();
+            let file = root.join(format!("packages/{name}/package.py"));
+            folder.write(file, format!("from spack.package import *\n{source}"));
         }
         let cache = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("build-jobs");
         let variables = [("PATH".to_owned(), format!("/usr/bin:{}", env!("PATH")))].into();
@@ -36,8 +32,8 @@ impl Site {
             recipes: Recipes::open(settings, &|_| ()).unwrap(),
             settings: BuildSettings {
                 jobs: 3,
-                stage_root: folder.path().join("stage"),
-                store_roots: vec![folder.path().join("store")],
+                stage_root: folder.path("stage"),
+                store_roots: vec![folder.path("store")],
                 ..BuildSettings::default()
             },
             folder,
@@ -45,7 +41,7 @@ impl Site {
     }
 
     pub(super) fn path(&self, relative: &str) -> PathBuf {
-        self.folder.path().join(relative)
+        self.folder.path(relative)
     }
 
     /// A file's text, with the site's folder left out of any path in it.
@@ -54,12 +50,11 @@ impl Site {
     }
 
     pub(super) fn shorten(&self, text: &str) -> String {
-        text.replace(self.folder.path().to_str().unwrap(), "")
+        text.replace(self.folder.root().to_str().unwrap(), "")
     }
 
     pub(super) fn touch(&self, relative: &str) {
-        fs_err::create_dir_all(self.path(relative).parent().unwrap()).unwrap();
-        fs_err::write(self.path(relative), "").unwrap();
+        self.folder.write(relative, "");
     }
 
     /// Each node is installed in `store/NAME`.

@@ -1,37 +1,13 @@
 //! From an archive to a prefix, and the commands that stop on the way.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::mpsc::{self, Receiver};
-
 use nix::sys::signal::Signal;
+use spkg_test::server::{Server, response};
 
 use super::support::{PATIENCE, assert_has};
 use crate::harness::TestContext;
 
 const VERIFIED: &str = "version('1.0', sha256='[SUM]')";
 const SOURCE_CACHE: &str = "home/.local/share/spkg/var/spack/cache";
-
-/// A server on loopback, and the connections on which it has read a request.
-fn server() -> (u16, Receiver<TcpStream>) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (port, (sender, requests)) = (listener.local_addr().unwrap().port(), mpsc::channel());
-    std::thread::spawn(move || {
-        for stream in listener.incoming().flatten() {
-            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-            lines.take_while(|line| !line.is_empty()).for_each(drop);
-            let _ = sender.send(stream);
-        }
-    });
-    (port, requests)
-}
-
-fn answer(mut stream: TcpStream, status: &str, body: &[u8]) {
-    let length = body.len();
-    let head =
-        format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n");
-    stream.write_all(&[head.as_bytes(), body].concat()).unwrap();
-}
 
 fn cached_files(context: &TestContext) -> usize {
     let listing = context.shell(&format!("find {SOURCE_CACHE} -type f || true"));
@@ -106,13 +82,9 @@ fn a_source_without_a_checksum_needs_consent() {
 fn a_mirrors_password_is_neither_shown_nor_recorded() {
     let context = TestContext::new();
     context.package_from_archive("hello", "hello\n", VERIFIED);
-    let (port, requests) = server();
-    std::thread::spawn(move || {
-        requests
-            .iter()
-            .for_each(|it| answer(it, "404 Not Found", b""))
-    });
-    let mirror = format!("-c mirrors:site:http://me:hunter2@127.0.0.1:{port}/mirror");
+    let server = Server::start(|_, _| response("404 Not Found", b""));
+    let url = server.url.replace("://", "://me:hunter2@");
+    let mirror = format!("-c mirrors:site:{url}/mirror");
     context.shell("mv upstream later");
     let failed = context.run(&format!("-d {mirror} install hello"));
     context.shell("mv later upstream");
@@ -133,8 +105,8 @@ fn a_mirrors_password_is_neither_shown_nor_recorded() {
 fn a_download_is_shared_and_one_that_hangs_can_be_interrupted() {
     let context = TestContext::new();
     context.package_from_archive("hello", "hello\n", VERIFIED);
-    let (port, requests) = server();
-    let mirror = format!("mirrors:\n  site: {{url: 'http://127.0.0.1:{port}', binary: false}}\n");
+    let (Server { url, .. }, requests) = Server::waiting();
+    let mirror = format!("mirrors:\n  site: {{url: '{url}', binary: false}}\n");
     context.configure("mirrors", &mirror);
     let install = "-c config:connect_timeout:0 install hello";
     let interrupted = context.start(install);
@@ -147,7 +119,7 @@ fn a_download_is_shared_and_one_that_hangs_can_be_interrupted() {
     let second = context.start(install);
     second.wait_for_message("waiting for the download of another process");
     let archive = fs_err::read(context.path("upstream/hello-1.0.tgz")).unwrap();
-    answer(request, "200 OK", &archive);
+    request.send(response("200 OK", &archive)).unwrap();
     first.succeed();
     second.succeed();
     assert!(requests.try_recv().is_err());

@@ -1,24 +1,12 @@
-//! Packages that keep a diary of their builds, and commands that run in the background.
+//! Packages that keep a diary of their builds.
 //!
 //! Tests order events with files: a build can wait until the test creates one, and the reverse.
 
-use std::fs::File;
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Child, Command};
-use std::time::{Duration, Instant};
 
-use nix::fcntl::{FcntlArg, fcntl};
-use nix::libc;
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
-use rand::SeedableRng;
-use rand::rngs::StdRng;
+pub(super) use spkg_test::{PATIENCE, Running, assert_has, rounds, wait_until};
 
-use crate::harness::{Outcome, TestContext};
-
-/// Only a test that has already failed waits this long.
-pub(super) const PATIENCE: Duration = Duration::from_secs(300);
+use crate::harness::TestContext;
 
 const RECIPE: &str = r#"
 def note(self, word):
@@ -82,14 +70,6 @@ impl TestContext {
             .package("top", &["left", "right"], "")
     }
 
-    /// Runs a shell command, which must succeed, and gives its output.
-    #[track_caller]
-    pub(super) fn shell(&self, script: &str) -> String {
-        let outcome = self.outcome(self.program("sh").args(["-ec", script]));
-        assert_eq!(outcome.status, Some(0), "{script}\n{outcome}");
-        outcome.stdout
-    }
-
     /// The packages that noted this word, in order.
     pub(super) fn noted(&self, word: &str) -> Vec<String> {
         let diary = fs_err::read_to_string(self.path("diary")).unwrap_or_default();
@@ -130,129 +110,4 @@ impl TestContext {
         let name = |line: &str| line.split('-').nth(2).unwrap().to_owned();
         found.lines().map(name).collect()
     }
-
-    /// The live processes that descend from a command of this context.
-    pub(super) fn processes(&self) -> Vec<Pid> {
-        let mark = format!("HOME={}", self.path("home").display());
-        let ours = |entry: fs_err::DirEntry| {
-            let variables = std::fs::read(entry.path().join("environ")).ok()?;
-            let mut variables = variables.split(|&byte| byte == 0);
-            let pid = entry.file_name().to_str()?.parse().ok()?;
-            variables
-                .any(|variable| variable == mark.as_bytes())
-                .then(|| Pid::from_raw(pid))
-        };
-        let all = fs_err::read_dir("/proc").unwrap();
-        all.flatten().filter_map(ours).collect()
-    }
-
-    /// Waits until all that a killed command started has ended, and has let go of the store.
-    pub(super) fn wait_for_silence(&self) {
-        wait_until("all to end", || self.processes().is_empty());
-        // A process that is ending loses its variables before its files.
-        let Ok(locks) = File::open(self.path("store/.spack-db/prefix_lock")) else {
-            return;
-        };
-        wait_until("the locks", || {
-            let mut whole_file = libc::flock {
-                l_type: libc::F_WRLCK as _,
-                l_whence: libc::SEEK_SET as _,
-                l_start: 0,
-                l_len: 0,
-                l_pid: 0,
-            };
-            fcntl(&locks, FcntlArg::F_OFD_GETLK(&mut whole_file)).unwrap();
-            libc::c_int::from(whole_file.l_type) == libc::F_UNLCK
-        });
-    }
-
-    /// Starts spkg in a process group of its own, as a shell would.
-    pub(super) fn start(&self, arguments: &str) -> Running<'_> {
-        self.start_command(&mut self.command(arguments))
-    }
-
-    pub(super) fn start_command(&self, command: &mut Command) -> Running<'_> {
-        let folder = tempfile::tempdir_in(self.path("tmp")).unwrap().keep();
-        let file = |name| File::create(folder.join(name)).unwrap();
-        command.stdout(file("stdout")).stderr(file("stderr"));
-        Running {
-            context: self,
-            child: command.process_group(0).spawn().unwrap(),
-            folder,
-        }
-    }
-}
-
-/// A command in the background. It is killed if the test ends first.
-pub(super) struct Running<'a> {
-    context: &'a TestContext,
-    child: Child,
-    folder: PathBuf,
-}
-
-impl Running<'_> {
-    pub(super) fn pid(&self) -> Pid {
-        Pid::from_raw(self.child.id() as i32)
-    }
-
-    /// Signals its process group, as a terminal does.
-    pub(super) fn signal(&self, signal: Signal) {
-        kill(Pid::from_raw(-self.pid().as_raw()), signal).unwrap();
-    }
-
-    pub(super) fn wait_for_message(&self, text: &str) {
-        wait_until(text, || self.output("stderr").contains(text));
-    }
-
-    pub(super) fn finish(mut self) -> Outcome {
-        wait_until("spkg to end", || self.child.try_wait().unwrap().is_some());
-        Outcome {
-            status: self.child.wait().unwrap().code(),
-            stdout: self.output("stdout"),
-            stderr: self.output("stderr"),
-        }
-    }
-
-    #[track_caller]
-    pub(super) fn succeed(self) -> Outcome {
-        let outcome = self.finish();
-        assert_eq!(outcome.status, Some(0), "{outcome}");
-        outcome
-    }
-
-    fn output(&self, stream: &str) -> String {
-        self.context.read(self.folder.join(stream))
-    }
-}
-
-impl Drop for Running<'_> {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
-
-#[track_caller]
-pub(super) fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !is_so() {
-        assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
-}
-
-#[track_caller]
-pub(super) fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "`{part}` is not in:\n{text}");
-    }
-}
-
-/// A generator for each round of a seeded test. `SPKG_TEST_ROUNDS` and `SPKG_TEST_SEED` choose
-/// how many there are and the first seed.
-pub(super) fn rounds(usually: u64) -> impl Iterator<Item = (u64, StdRng)> {
-    let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
-    let first = number("SPKG_TEST_SEED", 1);
-    let seeds = first..first + number("SPKG_TEST_ROUNDS", usually);
-    seeds.map(|seed| (seed, StdRng::seed_from_u64(seed)))
 }
