@@ -36,6 +36,8 @@ pub struct Limits {
 
 /// The work that the scheduler arranges.
 pub(crate) trait Work: Sync {
+    /// Whether the step has anything to download ahead. If not, it never waits for those that do.
+    fn has_download(&self, step: &Step) -> bool;
     fn download(&self, step: &Step) -> Result<()>;
     fn install(&self, step: &Step, jobserver: &Jobserver) -> Attempt;
     /// Ends the running steps and downloads quickly.
@@ -70,7 +72,13 @@ pub(crate) fn execute(
 ) -> Result<Vec<Outcome>> {
     let jobserver = Jobserver::new(limits.jobs)?;
     let schedule = plan.schedule();
-    let (downloads, next_download) = (schedule.order().to_vec(), AtomicUsize::new(0));
+    let at_first = |step| Progress {
+        is_downloaded: !work.has_download(step),
+        ..Progress::default()
+    };
+    let progress: Vec<_> = plan.steps.iter().map(at_first).collect();
+    let (mut downloads, next_download) = (schedule.order().to_vec(), AtomicUsize::new(0));
+    downloads.retain(|&step| !progress[step].is_downloaded);
     let (sender, messages) = mpsc::channel();
     let mut scheduler = Scheduler {
         steps: &plan.steps,
@@ -80,7 +88,7 @@ pub(crate) fn execute(
         jobserver: &jobserver,
         sender: sender.clone(),
         schedule,
-        progress: plan.steps.iter().map(|_| Progress::default()).collect(),
+        progress,
         spare: Vec::new(),
     };
     thread::scope(|scope| {

@@ -51,12 +51,17 @@ struct Run<'a> {
 }
 
 impl Work for Run<'_> {
+    fn has_download(&self, step: &Step) -> bool {
+        match (step.action, self.installer.builder) {
+            (Action::Build, Some(builder)) => builder.can_fetch_ahead(&step.spec),
+            (action, _) => matches!(action, Action::Unpack),
+        }
+    }
+
     fn download(&self, step: &Step) -> Result<()> {
         let reporter = self.reporter(&step.spec);
         match (step.action, self.installer.builder) {
-            (Action::Build, Some(builder)) if builder.can_fetch_ahead(&step.spec) => {
-                builder.fetch_ahead(reporter)
-            }
+            (Action::Build, Some(builder)) => builder.fetch_ahead(reporter),
             (Action::Unpack, _) => {
                 let downloaded = self.installer.binaries.download(&step.spec, &reporter);
                 reporter.report(Event::Downloaded);

@@ -75,7 +75,10 @@ impl Builder<'_> {
     pub(crate) fn can_fetch_ahead(&self, spec: &ConcreteSpec) -> bool {
         let sources = self.sources(spec);
         let resources = sources.resources.iter().map(|resource| &resource.source);
-        self.fetcher.settings().cache.is_some()
+        let is_empty =
+            sources.main.is_none() && sources.resources.is_empty() && sources.patches.is_empty();
+        !is_empty
+            && self.fetcher.settings().cache.is_some()
             && sources
                 .main
                 .iter()

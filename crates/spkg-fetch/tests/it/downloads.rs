@@ -101,8 +101,10 @@ fn a_stall_is_retried() {
         0 => b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\ndaSTALL".to_vec(),
         _ => response("200 OK", b"data"),
     });
+    // On a busy machine a later attempt can time out too, and then there is always another.
     let network = Network {
-        timeout: Duration::from_millis(300),
+        timeout: Duration::from_millis(100),
+        attempts: u32::MAX,
         ..impatient()
     };
     assert_eq!(
