@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from spack.error import FetchError
+
+_MARK = ".spkg-lock"
 
 
 class Stage:
@@ -48,4 +51,13 @@ class Stage:
     expand_archive = fetch
 
     def destroy(self) -> None:
-        shutil.rmtree(self.path, ignore_errors=True)
+        """Removes all but the file that marks and locks the stage, which spkg removes itself."""
+        if not os.path.exists(os.path.join(self.path, _MARK)):
+            shutil.rmtree(self.path, ignore_errors=True)
+            return
+        for entry in list(os.scandir(self.path)):
+            if entry.is_dir(follow_symlinks=False):
+                shutil.rmtree(entry.path, ignore_errors=True)
+            elif entry.name != _MARK:
+                with contextlib.suppress(OSError):
+                    os.unlink(entry.path)

@@ -25,6 +25,20 @@ fn a_folder_with_the_name_of_a_stage_is_not_a_stage() {
 }
 
 #[test]
+fn a_stage_that_its_recipe_destroyed_is_still_ours() {
+    let context = TestContext::new();
+    let work = "self.stage.destroy()\n\
+                mkdirp(join_path(self.stage.path, 'later'))\n\
+                raise InstallError('gave up')";
+    context.package("base", &[], work);
+    assert_has(&context.fails("install base"), &["gave up"]);
+    assert!(stage_of(&context, "base").join("later").exists());
+    assert_has(&context.fails("install base"), &["gave up"]);
+    context.ok("clean base");
+    assert!(!stage_of(&context, "base").exists());
+}
+
+#[test]
 fn spacks_stage_goes_only_when_spack_has_done_with_it() {
     let context = TestContext::new();
     context.package("base", &[], "");
