@@ -17,6 +17,8 @@ pub struct Elf {
     pub machine: Machine,
     /// Whether it is a shared library or a position-independent program.
     pub is_shared: bool,
+    /// Whether it is a program or a shared library, and not an object file or a core dump.
+    pub is_linked: bool,
     /// The dynamic loader.
     pub interpreter: Option<OsString>,
     /// The name under which others ask for it.
@@ -45,6 +47,7 @@ impl Elf {
         Self {
             machine: image.machine,
             is_shared: image.is_shared,
+            is_linked: image.is_linked,
             interpreter: image.interpreter.clone().map(text),
             soname: texts(elf::DT_SONAME).next_back(),
             needed: texts(elf::DT_NEEDED).collect(),

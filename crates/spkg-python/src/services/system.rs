@@ -78,6 +78,7 @@ fn facts(elf: Elf) -> serde_json::Value {
     json!({
         "is_64_bit": elf.machine.is_64_bit,
         "is_little_endian": elf.machine.is_little_endian,
+        "is_linked": elf.is_linked,
         "processor": elf.machine.processor,
         "interpreter": bytes(elf.interpreter.as_deref()),
         "soname": bytes(elf.soname.as_deref()),

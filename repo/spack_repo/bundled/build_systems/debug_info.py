@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import Any, Iterator, List
 
 from spack.package import PackageBase, mkdirp, run_after, variant, which
-
-#: The ELF file types of programs and of shared libraries, in either byte order.
-_LINKED_TYPES = (b"\2\0", b"\3\0", b"\0\2", b"\0\3")
+from spack.util.elf import ElfParsingError, parse_elf
 
 
 def _linked_files(prefix: str) -> Iterator[Path]:
     for path in sorted(Path(prefix).rglob("*")):
         if path.is_file() and not path.is_symlink():
-            with path.open("rb") as stream:
-                header = stream.read(18)
-            if header.startswith(b"\x7fELF") and header[16:] in _LINKED_TYPES:
-                yield path
+            try:
+                with path.open("rb") as stream:
+                    parse_elf(stream)
+            except ElfParsingError:
+                continue
+            yield path
 
 
 class SeparateDebugInfo(PackageBase):

@@ -33,6 +33,7 @@ class ElfFile:
         facts = _ask_about(path, "elf")
         self.is_64_bit: bool = facts["is_64_bit"]
         self.is_little_endian: bool = facts["is_little_endian"]
+        self.is_linked: bool = facts["is_linked"]
         self.machine: int = facts["processor"]
         self.pt_interp_str = bytes(facts["interpreter"])
         self.dt_needed_strs = [bytes(name) for name in facts["needed"]]
@@ -47,9 +48,12 @@ class ElfFile:
 def parse_elf(
     f: BinaryIO, interpreter: bool = False, dynamic_section: bool = False, only_header: bool = False
 ) -> ElfFile:
-    """Reads an open ELF file. Everything is read, whichever parts are asked for."""
+    """Reads an open program or shared library, all of it, whichever parts are asked for."""
     f.flush()
-    return ElfFile(f.name)
+    elf = ElfFile(f.name)
+    if not elf.is_linked:
+        raise ElfParsingError(f"{f.name} is neither a program nor a shared library")
+    return elf
 
 
 def get_elf_compat(path: Path) -> tuple[bool, bool, int]:
