@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Parser;
 use solver_tests::random::{Family, random};
-use solver_tests::scenario::{Scenario, World, describe, explain};
+use solver_tests::scenario::Scenario;
 use solver_tests::settings;
 use solver_tests::trial::Trial;
+use solver_tests::world::{World, describe, explain};
 use spkg_config::Config;
 
 #[derive(Parser)]

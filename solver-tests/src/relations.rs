@@ -11,7 +11,8 @@ use spkg_solve::Refusal;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
 
 use crate::random::Dice;
-use crate::scenario::{Answer, Scenario, World, describe};
+use crate::scenario::Scenario;
+use crate::world::{Answer, World, describe};
 
 /// The name of the file that a scenario's sources cite.
 pub(crate) const FILE: &str = "random";

@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 use spkg_config::Config;
 
 use crate::relations::{FILE, Relations};
-use crate::scenario::{Agreement, Scenario, World};
+use crate::scenario::Scenario;
+use crate::world::{Agreement, World};
 
 /// The checks to make beyond the checker's verdict on the graph.
 #[derive(Clone, Copy)]

@@ -3,12 +3,12 @@
 use std::io;
 use std::path::PathBuf;
 
-use spkg_recipe::worker::WorkerError;
+use spkg_python::worker::WorkerError;
 use spkg_spec::Hinted;
 use spkg_store::Holder;
 
 use crate::BinariesError;
-use crate::slurm::{SlurmError, Status};
+use crate::slurm_answers::{SlurmError, Status};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

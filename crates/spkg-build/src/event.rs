@@ -6,7 +6,7 @@ use std::time::Duration;
 use spkg_spec::ConcreteSpec;
 
 use crate::guard::Guards;
-use crate::slurm::Status;
+use crate::slurm_answers::Status;
 use crate::{Action, Error};
 
 /// Something that happened to one spec.

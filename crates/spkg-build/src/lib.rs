@@ -20,6 +20,7 @@ mod plan;
 mod rocm;
 mod schedule;
 pub mod slurm;
+mod slurm_answers;
 mod stage;
 
 pub use binaries::{Binaries, BinariesError};

@@ -11,9 +11,11 @@ use spkg_host::tree::Walk;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 use spkg_store::{Installs, METADATA};
 
-use crate::builder::WRAPPER_PACKAGE;
 use crate::schedule::Schedule;
 use crate::{Binaries, Error, Result};
+
+/// The package that stands for the compiler wrapper. spkg supplies its only source file.
+pub(crate) const WRAPPER_PACKAGE: &str = "compiler-wrapper";
 
 /// What the user asked to have installed.
 #[derive(Debug, Clone, Default)]

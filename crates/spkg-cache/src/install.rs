@@ -12,12 +12,12 @@ use spkg_spec::{ConcreteSpec, DepTypes, Order};
 use spkg_store::Store;
 use tempfile::NamedTempFile;
 
-use crate::archive::{self, BuildInfo};
+use crate::build_info::BuildInfo;
 use crate::keys::{unverified_text, verified_text};
 use crate::layout::{self, Manifest, Media};
 use crate::mirror::Reader;
 use crate::relocate::{PrefixMap, relocate};
-use crate::{Error, Key, Keyring, Mirror, Problem, Result, is_cacheable};
+use crate::{Error, Key, Keyring, Mirror, Problem, Result, archive, is_cacheable};
 
 const CONCURRENT_REQUESTS: usize = 8;
 

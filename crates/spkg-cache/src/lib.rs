@@ -3,7 +3,10 @@
 //! A [`Publisher`] packs and signs prefixes into a folder. An [`Installer`] verifies, unpacks and
 //! relocates them from a folder or a server. A [`Catalog`] tells the solver what the caches hold.
 
+use crate::build_info::BUILD_INFO;
+
 mod archive;
+mod build_info;
 mod error;
 mod index;
 mod install;
@@ -29,5 +32,5 @@ pub fn is_cacheable(spec: &spkg_spec::ConcreteSpec) -> bool {
 
 /// Whether a prefix came from a cache.
 pub fn was_unpacked(prefix: &std::path::Path) -> bool {
-    prefix.join(archive::BUILD_INFO).exists()
+    prefix.join(BUILD_INFO).exists()
 }

@@ -15,11 +15,11 @@ use spkg_host::{AtomicFile, FileMode};
 use spkg_spec::{ConcreteSpec, DepTypes, Order};
 use spkg_store::{Store, create_like_parent};
 
-use crate::archive::{self, BuildInfo};
+use crate::build_info::BuildInfo;
 use crate::index::published;
 use crate::layout::{self, Blob, KeyIndex, Manifest, Media};
 use crate::mirror::Reader;
-use crate::{Error, Key, Mirror, Result, Signer};
+use crate::{Error, Key, Mirror, Result, Signer, archive};
 
 /// The version of the archive's layout, which Spack looks for in the spec.
 const ARCHIVE_LAYOUT: u32 = 2;

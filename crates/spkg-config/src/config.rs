@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use spkg_host::once;
+
 use crate::include::Stack;
 use crate::scope::Source;
 use crate::yaml::{self, merge};
@@ -288,15 +290,6 @@ impl Config {
             self.paths.substitute(text)
         }))
     }
-}
-
-/// The content of a cell, which `make` provides the first time it succeeds.
-pub(crate) fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-    if let Some(value) = cell.get() {
-        return Ok(value);
-    }
-    let value = make()?;
-    Ok(cell.get_or_init(|| value))
 }
 
 /// Spack's scopes in Spack's order, and then spkg's own.

@@ -165,7 +165,7 @@ impl Scope {
             Source::File(_, root) | Source::Manifest(.., root) | Source::Memory(root) => root,
             Source::Defaults | Source::Folder(_) => {
                 let cell = &self.written[section as usize];
-                return Ok(crate::config::once(cell, || self.read(section))?.as_ref());
+                return Ok(spkg_host::once(cell, || self.read(section))?.as_ref());
             }
         };
         Ok(root.as_map().and_then(|map| map.get(section.name())))
@@ -186,7 +186,12 @@ impl Scope {
     /// A section in today's spelling, checked. Warnings go to the context.
     pub(crate) fn section(&self, section: Section, paths: &Paths) -> Result<Option<Entry>> {
         let mut warnings: Vec<Remark> = Vec::new();
-        let entry = legacy::section(self, section, paths, &mut warnings)?;
+        let entry = legacy::section(
+            |section| self.written(section),
+            section,
+            paths,
+            &mut warnings,
+        )?;
         let Some(mut entry) = entry.filter(|e| !e.node.is_null() || e.merge == Merge::Override)
         else {
             return Ok(None);

@@ -6,10 +6,11 @@ use spkg_modules::{Kind, ModuleSet};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
 use spkg_store::{Installs, State};
 
-use crate::installed::{Selector, locked_hashes, specs_of};
+use crate::installed::{Selector, specs_of};
 use crate::removal::{self, Plan};
 use crate::roots::{self, Standing, User};
 use crate::words::counted;
+use crate::workspace::locked_hashes;
 use crate::{Level, Notice, Result, Workspace};
 
 /// What counts as garbage.

@@ -2,14 +2,11 @@
 
 use std::collections::HashSet;
 
-use crate::{Error, Result};
-use spkg_env::Environment;
 use spkg_spec::{ConcreteSpec, InstallStatus, Name, Node, Spec};
 use spkg_store::{Install, Installs, State};
 
-use crate::Workspace;
-use crate::words;
-use crate::workspace::RecipeFacts;
+use crate::workspace::{RecipeFacts, locked_hashes};
+use crate::{Error, Result, Workspace, words};
 
 /// Which records a command may pick from. The default is all that are installed.
 pub struct Selector<'a> {
@@ -161,11 +158,6 @@ impl<'a> Selector<'a> {
 pub fn provides(workspace: &Workspace) -> impl Fn(&Node, &Spec) -> bool {
     let facts = RecipeFacts::new(workspace);
     move |node, wanted| facts.provides(node, wanted)
-}
-
-/// Every hash in the environment's lockfile.
-pub fn locked_hashes(environment: &Environment) -> Result<HashSet<Name>> {
-    Ok(environment.outline()?.hashes.iter().cloned().collect())
 }
 
 pub fn specs_of(installs: impl IntoIterator<Item = Install>) -> Vec<ConcreteSpec> {

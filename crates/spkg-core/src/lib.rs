@@ -19,7 +19,6 @@ pub mod environments;
 mod error;
 pub mod externals;
 pub mod gc;
-mod hints;
 pub mod install;
 pub mod installed;
 pub mod jobs;
@@ -46,8 +45,8 @@ pub mod why;
 pub mod words;
 pub mod workspace;
 
+pub use error::hints_in;
 pub use error::{Context, Error, ErrorKind, Result, WithHint};
-pub use hints::hints_in;
 pub use report::{Level, Notice, Reporter};
 pub use workspace::serve_as_build_guard;
 pub use workspace::{EnvironmentChoice, Options, Workspace};

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use spkg_host::Dirs;
-use spkg_recipe::services::SpecServices;
-use spkg_recipe::worker::Worker;
+use spkg_python::services::SpecServices;
+use spkg_python::worker::Worker;
 use spkg_recipe::{Recipes, Settings};
 
 /// The `builtin` repository of a checkout, wherever its generation keeps it.

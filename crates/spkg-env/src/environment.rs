@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use spkg_config::{Config, MANIFEST, Node, Origin, Section, Sourced, Transaction};
+use spkg_host::once;
 use spkg_spec::Spec;
 
 use crate::{
@@ -237,12 +238,4 @@ fn identities(folder: &Path) -> [Option<Identity>; 2] {
         let it = file.metadata().ok()?;
         Some((it.ino(), it.size(), it.mtime(), it.mtime_nsec()))
     })
-}
-
-pub(crate) fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-    if let Some(value) = cell.get() {
-        return Ok(value);
-    }
-    let value = make()?;
-    Ok(cell.get_or_init(|| value))
 }

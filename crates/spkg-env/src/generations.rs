@@ -7,22 +7,11 @@
 use std::path::{Path, PathBuf};
 
 use spkg_config::Transaction;
+use spkg_host::once;
 use spkg_host::tree::if_found;
 use spkg_spec::ConcreteSpec;
 
-use crate::environment::once;
-use crate::{Environment, Lockfile, NamedView, Result, STATE_FOLDER};
-
-/// How the lockfile in service relates to `spack.lock`.
-#[derive(Debug)]
-pub enum Served {
-    /// None is on record, or the record cannot be read.
-    Unrecorded,
-    /// They are the same.
-    Current,
-    /// `spack.lock` has changed since this one was installed.
-    Earlier(Lockfile),
-}
+use crate::{Environment, Lockfile, NamedView, Result, STATE_FOLDER, Served};
 
 /// The path of the lockfile that the environment in `folder` serves. It need not exist.
 pub fn served_lockfile_in(folder: &Path) -> PathBuf {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use spkg_spec::Hinted;
 
-use crate::{DownloadError, Mismatch, PatchError};
+use crate::{DownloadError, Mismatch};
 
 /// Why sources could not be fetched, unpacked or patched. No message holds credentials.
 #[derive(Debug, thiserror::Error)]
@@ -110,4 +110,47 @@ fn list(attempts: &[Attempt]) -> String {
         );
     }
     text
+}
+
+/// Why a patch does not apply. Line numbers are those of the patch.
+#[derive(Debug, thiserror::Error)]
+pub enum PatchError {
+    #[error("it holds no unified or context diff")]
+    NoDiff,
+    #[error("line {0} is malformed")]
+    Malformed(usize),
+    #[error("line {0}: binary diffs are not supported")]
+    Binary(usize),
+    #[error("line {line}: there is no file `{name}` to patch")]
+    NoFile { line: usize, name: String },
+    #[error(
+        "line {line}: the hunk does not match `{}`",
+        file.display()
+    )]
+    Mismatch { line: usize, file: PathBuf },
+    #[error(
+        "line {line}: `{}` has this change already",
+        file.display()
+    )]
+    AlreadyApplied { line: usize, file: PathBuf },
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl Hinted for PatchError {
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::NoFile { .. } => {
+                "check the `level`, `working_dir` and `when` of the recipe's `patch(...)`"
+            }
+            Self::Mismatch { .. } => {
+                "the patch is for another version; narrow the `when` of the recipe's `patch(...)`"
+            }
+            Self::AlreadyApplied { .. } => "narrow the `when` of the recipe's `patch(...)`",
+            Self::NoDiff | Self::Malformed(..) | Self::Binary(..) | Self::Io(..) => {
+                return Vec::new();
+            }
+        };
+        vec![hint.to_owned()]
+    }
 }

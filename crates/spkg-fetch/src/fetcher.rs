@@ -8,12 +8,13 @@ use std::time::Duration;
 use spkg_host::{AtomicFile, FileMode, Owned};
 
 use crate::address::{self, redact};
+use crate::keep::store;
 use crate::layout::{Item, Items};
 use crate::stage::{Download, Fetched};
 use crate::unpack::unpack_source;
 use crate::{
     Attempt, DownloadError, Downloader, Error, Event, Git, Network, Observer, Request, Source,
-    Sources, UrlSource, checksum, mirror, vcs,
+    Sources, UrlSource, checksum, vcs,
 };
 
 /// Where to look for sources, and what to accept.
@@ -304,10 +305,7 @@ impl Fetcher {
 
     /// A cache that cannot be written costs a later download, which is no reason to fail now.
     fn keep(&self, item: &Item, download: &Download, observer: &dyn Observer) {
-        if let Some(Err(error)) = self
-            .cache_file(item)
-            .map(|file| mirror::store(download, &file))
-        {
+        if let Some(Err(error)) = self.cache_file(item).map(|file| store(download, &file)) {
             observer.event(Event::Notice(format!(
                 "cannot keep `{}` in the source cache: {error}",
                 item.label

@@ -4,15 +4,18 @@
 //! stage folder. The resulting [`Fetched`] unpacks and patches them.
 
 pub mod address;
+mod algorithm;
 mod cache;
 mod checksum;
 mod download;
 mod error;
 mod fetcher;
 mod git;
+mod keep;
 mod layout;
 mod links;
 mod mirror;
+mod mirrored_commit;
 mod observer;
 mod patch;
 mod process;
@@ -21,15 +24,16 @@ mod stage;
 pub mod unpack;
 mod vcs;
 
+pub use algorithm::{Algorithm, Mismatch};
 pub use cache::{Cleared, clear_cache};
-pub use checksum::{Algorithm, Mismatch, is_web_page};
+pub use checksum::is_web_page;
 pub use download::{DownloadError, Downloader, Network, Request};
-pub use error::{Attempt, Error};
+pub use error::{Attempt, Error, PatchError};
 pub use fetcher::{Fetcher, Settings};
 pub use git::{Ancestry, Git, Revision};
 pub use links::release_pages;
 pub use mirror::Mirrored;
 pub use observer::{Event, Observer};
-pub use patch::{PatchError, apply_patch};
+pub use patch::apply_patch;
 pub use source::*;
 pub use stage::{Fetched, SOURCE_FOLDER};

@@ -1,13 +1,13 @@
 //! Adding sources to a mirror, or to the source cache, which has the same layout.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use spkg_host::tree::is_present;
-use spkg_host::{AtomicFile, FileMode, create_shared_folder, replace_link, share_with_group};
+use spkg_host::{create_shared_folder, replace_link};
 
+use crate::keep::store;
 use crate::layout::{BY_CONTENT, Item, Items};
-use crate::stage::Download;
 use crate::{Error, Fetcher, Observer, Source, Sources, checksum};
 
 /// How many files [`Fetcher::mirror`] added, and how many it found in place.
@@ -62,29 +62,4 @@ fn is_intact(item: &Item, file: &Path) -> bool {
         }
         _ => file.is_file(),
     }
-}
-
-/// Writes a download, or an archive of a checkout, as `file`, whole or not at all.
-pub(crate) fn store(download: &Download, file: &Path) -> io::Result<()> {
-    if let Some(folder) = file.parent() {
-        create_shared_folder(folder)?;
-        spkg_host::sweep(folder);
-    }
-    let mut partial = AtomicFile::with_mode(file, FileMode::New)?;
-    share_with_group(partial.temporary_path())?;
-    match download {
-        Download::File { path, .. } => {
-            io::copy(fs_err::File::open(path)?.file_mut(), partial.file())?;
-        }
-        Download::Checkout { path, name } => {
-            let compressed =
-                flate2::write::GzEncoder::new(partial.file(), flate2::Compression::fast());
-            let mut archive = tar::Builder::new(compressed);
-            archive.follow_symlinks(false);
-            archive.mode(tar::HeaderMode::Deterministic);
-            archive.append_dir_all(name, path)?;
-            archive.into_inner()?.finish()?.flush()?;
-        }
-    }
-    partial.rename()
 }

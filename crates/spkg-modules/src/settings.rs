@@ -1,6 +1,5 @@
 //! The `modules` section of the configuration.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
@@ -10,7 +9,7 @@ use spkg_shell::{Change, Op};
 use spkg_spec::{ConcreteSpec, Format, Provides, Spec};
 
 use crate::run::Inspections;
-use crate::{Error, Result};
+use crate::{Error, Kind, Result};
 
 /// Each level doubles the folders that a provider may unlock.
 const MAX_LEVELS: usize = 10;
@@ -33,31 +32,6 @@ const SETTINGS: [&str; 14] = [
     "projections",
     "verbose",
 ];
-
-/// A language of module files.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// A flat tree, for Environment Modules or Lmod.
-    Tcl,
-    /// A hierarchy of Lua files.
-    Lmod,
-}
-
-impl Kind {
-    /// Its key in the configuration.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Tcl => "tcl",
-            Self::Lmod => "lmod",
-        }
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
 
 /// Which dependencies a module loads or requires.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

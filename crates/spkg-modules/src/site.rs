@@ -1,15 +1,10 @@
 //! What module files depend on besides their configuration.
 
-use std::path::PathBuf;
-
 use spkg_spec::{ConcreteSpec, Node, Spec};
 use spkg_store::{Installs, Store};
 
 use crate::Result;
-use crate::run::RecipeEnvironments;
-
-/// Gives the folder of a spec in a view, or `None` if the view leaves it out.
-pub type View<'a> = &'a dyn Fn(&ConcreteSpec) -> Option<PathBuf>;
+use crate::run::{RecipeEnvironments, View};
 
 /// What a recipe says about its package in words.
 #[derive(Clone, Debug, Default)]

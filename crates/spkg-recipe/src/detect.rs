@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::json;
+use spkg_host::parallel::map_in_order;
+use spkg_python::Failure;
 use spkg_spec::{Name, Spec};
 
 use crate::questions::Question;
-use crate::{Error, Failure, Recipes};
-use spkg_host::parallel::map_in_order;
+use crate::{Error, Recipes};
 
 /// The tag of every recipe that has detection methods.
 pub const DETECTABLE_TAG: &str = "detectable";

@@ -2,9 +2,11 @@
 //!
 //! [`Recipes::open`] brings the index of each repository up to date, starting Python only for what
 //! changed. From then on, what a recipe declares is plain data. The few answers that need a
-//! recipe's code come from a [`worker`], and are cached where a solve needs them.
+//! recipe's code come from a [worker](spkg_python::worker), and are cached where a solve needs them.
 
 pub mod bundled;
+mod catalog;
+mod dating;
 mod details;
 mod detect;
 mod era;
@@ -19,6 +21,7 @@ mod recipes;
 pub mod relations;
 mod releases;
 mod repository;
+mod settings;
 mod sources;
 
 pub use details::*;
@@ -27,7 +30,7 @@ pub use era::Era;
 pub use error::Error;
 pub use patches::patch_order;
 pub use recipe::*;
-pub use recipes::{Host, Progress, Recipes, Settings};
+pub use recipes::Recipes;
 pub use releases::ReleaseSearch;
 pub use repository::Repository;
-pub use spkg_python::{Failure, Frame, build, services, worker};
+pub use settings::{Host, Progress, Settings};

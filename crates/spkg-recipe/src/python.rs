@@ -4,11 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use serde_json::json;
-use spkg_python::services::Catalog;
 use spkg_python::worker::{Launcher, WorkerError, unpack_library};
-use spkg_spec::{Name, Node, Spec};
 
-use crate::{Error, Recipes, Repository, Settings, bundled};
+use crate::{Error, Repository, Settings, bundled};
 
 /// A [`Launcher`] that is made when first needed, since most commands need no Python.
 #[derive(Default)]
@@ -42,22 +40,4 @@ fn find_python(settings: &Settings) -> Result<PathBuf, WorkerError> {
         return Ok(name.to_owned());
     }
     settings.find_program(name).ok_or(WorkerError::NoPython)
-}
-
-impl Catalog for Recipes {
-    fn recipe_name(&self, node: &Node) -> Name {
-        self.name_for(node)
-    }
-
-    fn provides(&self, node: &Node, wanted: &Spec) -> bool {
-        self.provides(node, wanted)
-    }
-
-    fn with_tag(&self, tag: &str) -> Vec<Name> {
-        self.with_tag(tag)
-    }
-
-    fn cache(&self) -> &Path {
-        &self.settings.cache
-    }
 }

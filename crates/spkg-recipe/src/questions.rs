@@ -7,12 +7,13 @@ use std::sync::PoisonError;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use spkg_python::Failure;
+use spkg_python::services::SpecServices;
+use spkg_python::worker::WorkerError;
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Spec};
 
 use crate::index::stamp::digest;
-use crate::{Error, Failure, Place, Recipe, Recipes, RuntimeRule, VariantDefinition};
-use spkg_python::services::SpecServices;
-use spkg_python::worker::WorkerError;
+use crate::{Error, Place, Recipe, Recipes, RuntimeRule, VariantDefinition};
 
 /// A job about one recipe.
 pub(crate) struct Question<'a> {

@@ -1,107 +1,22 @@
 //! All repositories in use, overlaid in order.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
-use nix::unistd::{AccessFlags, access};
 use rustc_hash::FxHashMap;
-use serde::Serialize;
 use spkg_python::worker::{Launcher, Worker};
-use spkg_spec::{Arch, DepTypes, Name, Node, Spec, near_match};
+use spkg_spec::{DepTypes, Name, Node, Spec, near_match};
 
 use crate::index::{Context, Entry, Index, Tables};
 use crate::python::LazyLauncher;
-use crate::{Details, Era, Error, Recipe, Repository, bundled, era};
+use crate::{Details, Era, Error, Progress, Recipe, Repository, Settings, bundled, dating};
 
 /// What a compiler brings into a graph. Recipes from before compilers were dependencies lack these
 /// or mean something else by them, so the bundled ones take their place.
 const COMPILER_SUPPORT: [&str; 3] = ["compiler-wrapper", "gcc-runtime", "glibc"];
 /// The bundled recipes that such repositories borrow if they have none of their own.
 const COMPILERS: [&str; 2] = ["gcc", "llvm"];
-
-/// What [`Recipes::open`] needs to know.
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// The folders that hold a `repo.yaml`. Of two recipes for one name, the earlier counts.
-    pub repositories: Vec<PathBuf>,
-    /// spkg's cache folder.
-    pub cache: PathBuf,
-    pub host: Host,
-    /// The Python to run, if not the `python3` on `PATH`.
-    pub python: Option<PathBuf>,
-    /// The environment of this process: `PATH`, and whatever recipes read while they load.
-    pub variables: BTreeMap<String, String>,
-    /// Attributes to set on package classes, by package name.
-    pub package_attributes: BTreeMap<Name, serde_json::Map<String, serde_json::Value>>,
-    /// How many cores may be used.
-    pub threads: usize,
-}
-
-impl Settings {
-    /// Settings for all cores, with nothing configured. `SPKG_PYTHON` among the `variables` names the Python.
-    pub fn new(
-        repositories: Vec<PathBuf>,
-        cache: PathBuf,
-        host: &Arch,
-        variables: &BTreeMap<String, String>,
-    ) -> Self {
-        Self {
-            repositories,
-            cache,
-            host: Host::from(host),
-            python: variables
-                .get("SPKG_PYTHON")
-                .filter(|path| !path.is_empty())
-                .map(PathBuf::from),
-            variables: variables.clone(),
-            package_attributes: BTreeMap::new(),
-            threads: std::thread::available_parallelism().map_or(1, usize::from),
-        }
-    }
-
-    /// The first program of that name on `PATH`.
-    pub(crate) fn find_program(&self, name: &Path) -> Option<PathBuf> {
-        let is_program = |path: &PathBuf| path.is_file() && access(path, AccessFlags::X_OK).is_ok();
-        let folders = std::env::split_paths(self.variables.get("PATH")?);
-        folders.map(|folder| folder.join(name)).find(is_program)
-    }
-}
-
-/// The machine that recipes take themselves to be running on.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Host {
-    pub platform: String,
-    pub os: String,
-    pub target: String,
-    /// As `uname -m` spells it.
-    pub machine: String,
-}
-
-impl From<&Arch> for Host {
-    fn from(arch: &Arch) -> Self {
-        let family = arch.target.family().to_string();
-        let is_apple_silicon = arch.platform == "darwin" && family == "aarch64";
-        Self {
-            platform: arch.platform.to_string(),
-            os: arch.os.to_string(),
-            target: arch.target.to_string(),
-            machine: if is_apple_silicon {
-                "arm64".to_owned()
-            } else {
-                family
-            },
-        }
-    }
-}
-
-/// How far the indexing of a repository has come.
-#[derive(Clone, Copy, Debug)]
-pub struct Progress<'a> {
-    pub namespace: &'a str,
-    pub done: usize,
-    pub total: usize,
-}
 
 /// The recipes of all repositories.
 ///
@@ -159,7 +74,7 @@ impl Recipes {
         let mut repositories: Vec<_> = roots
             .map(|root| Repository::open(root))
             .collect::<Result<_, _>>()?;
-        era::date(&mut repositories);
+        dating::date(&mut repositories);
         let needs_lender = repositories.iter().any(|it| it.era < Era::COMPILER_NODES)
             && repositories
                 .iter()
@@ -282,8 +197,9 @@ impl Recipes {
         value: Option<&str>,
     ) -> Result<Vec<Name>, Error> {
         let mut names = Vec::new();
+        let context = self.context(&|_| ());
         for index in &self.indexes {
-            names.extend(index.setters((package, variant, value), self)?.cloned());
+            names.extend(index.setters((package, variant, value), &context)?.cloned());
         }
         Ok(names)
     }
@@ -402,7 +318,10 @@ impl Recipes {
                 _ => repository.namespace == namespace,
             })
             .find_map(|(position, _)| {
-                Some((position, self.indexes[position].entry(package, self)?))
+                Some((
+                    position,
+                    self.indexes[position].entry(package, self.context(&|_| ()))?,
+                ))
             })
     }
 

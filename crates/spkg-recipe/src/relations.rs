@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use petgraph::graphmap::DiGraphMap;
+use petgraph::visit::{Bfs, Walker};
+use rustc_hash::FxBuildHasher;
 use spkg_spec::{Arch, DepTypes, Name, Spec, TargetRange};
 
 use crate::{Error, Recipe, Recipes};
@@ -64,23 +67,25 @@ impl Recipes {
             // For its error, which has the near match.
             self.get(name)?;
         }
-        let mut dependents = Relation::new();
+        let mut edges = Vec::new();
         for package in self.names() {
             for (needed, _) in self.dependency_names(&package).unwrap_or_default() {
-                for target in self.providers(&needed).iter().chain([&needed]) {
-                    dependents
-                        .entry(target.clone())
-                        .or_default()
-                        .insert(package.clone());
-                }
+                let targets = self.providers(&needed).iter().chain([&needed]);
+                edges.extend(targets.map(|target| (target.clone(), package.clone())));
             }
         }
-        let (mut found, mut pending) = (BTreeSet::new(), vec![Name::new(name)]);
-        while let Some(package) = pending.pop() {
-            for dependent in dependents.remove(&package).unwrap_or_default() {
-                pending.extend(transitive.then(|| dependent.clone()));
-                found.insert(dependent);
-            }
+        let mut found = BTreeSet::new();
+        if transitive {
+            let edges = edges.iter().map(|(from, to)| (from.as_str(), to.as_str()));
+            let graph = DiGraphMap::<_, (), FxBuildHasher>::from_edges(edges);
+            found.extend(Bfs::new(&graph, name).iter(&graph).map(Name::new));
+        } else {
+            found.extend(
+                edges
+                    .into_iter()
+                    .filter(|(from, _)| from == name)
+                    .map(|(_, to)| to),
+            );
         }
         found.remove(name);
         Ok(found)

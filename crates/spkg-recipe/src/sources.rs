@@ -5,10 +5,11 @@
 
 use serde::de::DeserializeOwned;
 use serde_json::json;
+use spkg_python::Failure;
 use spkg_spec::{ConcreteSpec, Spec, Version, VersionList};
 
 use crate::questions::Question;
-use crate::{Error, Failure, Recipes};
+use crate::{Error, Recipes};
 
 const TASK: &str = "say where its sources are";
 

@@ -13,16 +13,18 @@ mod format;
 mod hint;
 mod near_match;
 mod parse;
+mod quoting;
 mod spec;
 mod target;
+mod tree;
 mod variant;
 mod version;
 
 pub use arch::{Arch, ArchSpec, InvalidArch, TargetRange};
 pub use concrete::{
-    Annotations, ConcreteSpec, Cover, Dependency, DependencyRecord, Difference, External, Fact,
-    InstallStatus, Node, NodeJson, NodeRecord, Order, Provides, SPECFILE_VERSION, SpecFileError,
-    Tree, link_nodes, link_nodes_with, traverse,
+    Annotations, ConcreteSpec, Dependency, DependencyRecord, Difference, External, Fact, Node,
+    NodeJson, NodeRecord, Order, Provides, SPECFILE_VERSION, SpecFileError, link_nodes,
+    link_nodes_with, traverse,
 };
 pub use deptypes::{DepTypes, UnknownDepType};
 pub use flags::{Flag, FlagKind, Flags};
@@ -32,6 +34,7 @@ pub use near_match::{near_match, near_matches};
 pub use parse::ParseError;
 pub use spec::{Conflict, Edge, Spec, compiler_package_name, legacy_compiler_name};
 pub use target::{Target, UnsupportedTarget};
+pub use tree::{Cover, InstallStatus, Tree};
 pub use variant::{RESERVED_VARIANT_NAMES, Values, Variant, VariantValue, Variants};
 pub use version::{Component, Version, VersionError, VersionItem, VersionList, VersionRange};
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::Name;
-use crate::parse::quoted;
+use crate::quoting::quoted;
 
 /// Names that a recipe may not give to a variant, and that cannot be propagated.
 pub const RESERVED_VARIANT_NAMES: [&str; 13] = [

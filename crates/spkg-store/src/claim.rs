@@ -11,6 +11,7 @@ use spkg_spec::ConcreteSpec;
 use crate::files::{create_like_parent, remove_empty_parents};
 use crate::journal::Note;
 use crate::lock::{LockFile, Mode, Range};
+use crate::own_prefix::OwnPrefix;
 use crate::prefix::{Aside, MANIFEST, METADATA, Prefix, SPEC, UNFINISHED};
 use crate::verify::manifest;
 use crate::{Holder, Install, Modes, Result, Store, StoreError};
@@ -55,7 +56,7 @@ pub struct Hold {
 pub struct Claim {
     store: Store,
     spec: ConcreteSpec,
-    prefix: Prefix,
+    prefix: OwnPrefix,
     modes: Modes,
     explicit: bool,
     /// Whether the prefix has been committed or kept.
@@ -112,18 +113,16 @@ impl Store {
         if installed && !options.overwrite {
             return Ok(Claimed::Installed);
         }
-        let Some(relative) = self.layout().relative(&prefix.path) else {
-            return Err(StoreError::OutsideStore {
-                spec: spec.label(),
-                prefix: prefix.path,
-            });
-        };
+        let prefix = prefix.map_err(|outside| StoreError::OutsideStore {
+            spec: spec.label(),
+            prefix: outside.path,
+        })?;
         if !installed {
             self.clear_for(spec, &prefix)?;
         }
         let note = Note::new(
             spec.dag_hash(),
-            &relative,
+            prefix.relative(),
             options.explicit,
             self.settings().locks,
         );
@@ -143,21 +142,24 @@ impl Store {
     }
 
     /// Makes the database agree with the disk about `spec`. Returns its prefix, and whether it is
-    /// installed there.
-    fn reconcile(&self, spec: &ConcreteSpec, explicit: bool) -> Result<(Prefix, bool)> {
+    /// installed there. A recorded prefix outside the store can only be read.
+    fn reconcile(
+        &self,
+        spec: &ConcreteSpec,
+        explicit: bool,
+    ) -> Result<(Result<OwnPrefix, Prefix>, bool)> {
         let mut transaction = self.transaction()?;
-        let facts = transaction
-            .records
-            .get(spec.dag_hash())
-            .map(|record| &record.facts);
-        let recorded = facts
-            .filter(|facts| facts.installed)
-            .and_then(|facts| facts.path.clone());
-        if let Some(prefix) = recorded.map(Prefix::new) {
-            if self.layout().relative(&prefix.path).is_some() {
-                prefix.settle()?;
-            }
-            if prefix.is_intact()? {
+        let record = transaction.record(spec.dag_hash());
+        let installed = record.filter(|record| record.facts().installed);
+        if let Some(prefix) = installed.and_then(|it| OwnPrefix::recorded(self.layout(), it)) {
+            let is_intact = match &prefix {
+                Ok(own) => {
+                    own.settle()?;
+                    own.is_intact()?
+                }
+                Err(outside) => outside.is_intact()?,
+            };
+            if is_intact {
                 if explicit {
                     transaction.mark(spec.dag_hash(), true);
                 }
@@ -165,7 +167,7 @@ impl Store {
             }
             transaction.remove(spec.dag_hash());
         }
-        let prefix = Prefix::new(self.layout().prefix(spec)?);
+        let prefix = OwnPrefix::planned(self.layout(), spec)?;
         let overlaps =
             |path: &Path| path.starts_with(&prefix.path) || prefix.path.starts_with(path);
         let neighbour = transaction.records.iter().find(|(_, record)| {
@@ -176,7 +178,7 @@ impl Store {
             let occupant = format!("overlaps the prefix of {}/{hash:.7}", record.name);
             return Err(StoreError::PrefixTaken {
                 spec: spec.label(),
-                prefix: prefix.path,
+                prefix: prefix.path.clone(),
                 occupant,
             });
         }
@@ -185,11 +187,11 @@ impl Store {
         if finished {
             transaction.add(spec, Some(&prefix.path), explicit)?;
         }
-        transaction.commit().map(|()| (prefix, finished))
+        transaction.commit().map(|()| (Ok(prefix), finished))
     }
 
     /// Removes what is at the prefix of a spec that is not installed, if it is surely debris.
-    fn clear_for(&self, spec: &ConcreteSpec, prefix: &Prefix) -> Result<()> {
+    fn clear_for(&self, spec: &ConcreteSpec, prefix: &OwnPrefix) -> Result<()> {
         if !is_present(&prefix.path)? || std::fs::remove_dir(&prefix.path).is_ok() {
             return Ok(());
         }
@@ -212,8 +214,10 @@ impl Store {
         if prefix.is_finished()? && !prefix.path.is_symlink() {
             return taken(format!("holds {}", prefix.spec()?.label()));
         }
-        let relative = self.layout().relative(&prefix.path).unwrap_or_default();
-        let named_after_it = relative.to_string_lossy().contains(spec.short_hash());
+        let named_after_it = prefix
+            .relative()
+            .to_string_lossy()
+            .contains(spec.short_hash());
         // A `.spack` folder alone proves nothing: a home folder has one too.
         let records = [UNFINISHED, SPEC, "spec.yaml"].map(|name| prefix.metadata(name));
         if !named_after_it && !records.iter().any(|record| record.exists()) {

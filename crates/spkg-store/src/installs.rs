@@ -252,3 +252,24 @@ impl Installs {
         })
     }
 }
+
+impl Store {
+    /// What is installed now. This takes no lock and needs no write permission, and it reads the
+    /// database again only if it has changed.
+    pub fn installs(&self) -> Result<Arc<Installs>> {
+        let mut interrupted = self.recover_after_local_deaths();
+        for root in &self.settings().upstreams {
+            interrupted.extend(crate::recover::interrupted_prefixes(root));
+        }
+        Ok(Arc::new(Installs::new(
+            self.clone(),
+            self.trees()?,
+            interrupted,
+        )))
+    }
+
+    /// The database as it is on disk, with no repair before.
+    pub(crate) fn recorded(&self) -> Result<Installs> {
+        Ok(Installs::new(self.clone(), self.trees()?, Vec::new()))
+    }
+}

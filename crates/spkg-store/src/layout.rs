@@ -5,15 +5,11 @@ use std::path::{Path, PathBuf};
 use spkg_host::tree::stays_below;
 use spkg_spec::{ConcreteSpec, Format, FormatContext, Spec};
 
-use crate::{Result, StoreError};
+use crate::{LONGEST_PADDED_ROOT, Result, StoreError};
 
 const DEFAULT_PROJECTION: &str =
     "{architecture.platform}-{architecture.target}/{name}-{version}-{hash}";
 const PLACEHOLDER: &str = "__spack_path_placeholder__";
-
-/// The length of a root that is padded as far as possible: Linux's longest path, less room for
-/// the paths inside the store.
-pub const LONGEST_PADDED_ROOT: usize = 4096 - 300;
 
 /// These separate the parts of a run path or of a linker's flag, or mean something to the shell
 /// commands into which build systems paste a prefix. So does white space.

@@ -4,10 +4,9 @@
 //! one process from each other, a child can inherit them, and they still conflict with the classic
 //! locks that Spack takes.
 
-use std::fmt;
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -15,51 +14,13 @@ use data_encoding::BASE32_NOPAD;
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::libc;
-use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
+use spkg_host::locks;
 
-use crate::{Result, StoreError};
+use crate::{Holder, Result, StoreError};
 
 /// About how many separate ranges one command locks in a file.
 const MOST_LOCKS: usize = 1024;
-
-/// The process that holds a lock, as far as it can be known.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Holder {
-    /// Its process id.
-    pub pid: Option<i32>,
-    /// The machine that it runs on.
-    pub host: Option<String>,
-}
-
-impl Holder {
-    pub(crate) fn this_process() -> Self {
-        let host = nix::unistd::gethostname().ok();
-        Self {
-            pid: Some(nix::unistd::getpid().as_raw()),
-            host: host.map(|name| name.to_string_lossy().into_owned()),
-        }
-    }
-
-    pub(crate) fn is_on_this_host(&self) -> bool {
-        self.host.is_some() && self.host == Self::this_process().host
-    }
-
-    pub(crate) fn has_exited(&self) -> bool {
-        let probe = |pid| nix::sys::signal::kill(nix::unistd::Pid::from_raw(pid), None);
-        self.is_on_this_host() && self.pid.is_some_and(|pid| probe(pid) == Err(Errno::ESRCH))
-    }
-}
-
-impl fmt::Display for Holder {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.pid, &self.host) {
-            (Some(pid), Some(host)) => write!(f, "process {pid} on {host}"),
-            (Some(pid), None) => write!(f, "process {pid}"),
-            (None, _) => f.write_str("another process"),
-        }
-    }
-}
 
 /// Whether others may hold a lock at the same time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,13 +59,7 @@ impl Range {
     }
 
     fn request(self, kind: libc::c_int) -> libc::flock {
-        libc::flock {
-            l_type: kind as libc::c_short,
-            l_whence: libc::SEEK_SET as libc::c_short,
-            l_start: self.start,
-            l_len: self.length,
-            l_pid: 0,
-        }
+        locks::request(kind, self.start, self.length)
     }
 }
 
@@ -162,7 +117,9 @@ impl LockFile {
 
     /// Opens `path` for locks of both kinds, creating it if need be.
     pub(crate) fn open(path: &Path, enabled: bool) -> io::Result<Self> {
-        let file = enabled.then(|| open_or_create(path)).transpose()?;
+        let file = enabled
+            .then(|| locks::open_for_all_writers(path))
+            .transpose()?;
         Ok(Self {
             path: path.to_owned(),
             file,
@@ -264,29 +221,7 @@ impl LockFile {
 
 impl Drop for LockFile {
     fn drop(&mut self) {
-        // Closing is not enough while a child that another thread has just forked shares the file.
-        if let Some(file) = &self.file {
-            let _ = fcntl(
-                file,
-                FcntlArg::F_OFD_SETLK(&Range::WHOLE_FILE.request(libc::F_UNLCK)),
-            );
-        }
-    }
-}
-
-/// Whoever may write to the folder must be able to lock, whatever the creator's umask was.
-fn open_or_create(path: &Path) -> io::Result<std::fs::File> {
-    let mut options = fs_err::OpenOptions::new();
-    options.read(true).write(true);
-    match options.open(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            let file = options.create(true).open(path)?;
-            if let Some(folder) = path.parent().and_then(|folder| folder.metadata().ok()) {
-                let _ = file.set_permissions(PermissionsExt::from_mode(folder.mode() & 0o666));
-            }
-            Ok(file.into_file())
-        }
-        opened => Ok(opened?.into_file()),
+        self.file.iter().for_each(locks::release);
     }
 }
 

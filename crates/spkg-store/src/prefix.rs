@@ -8,11 +8,8 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use spkg_host::Owned;
 use spkg_host::tree::{if_found, is_present};
 use spkg_spec::ConcreteSpec;
-
-use crate::Result;
 
 /// The folder of a prefix that holds its metadata.
 pub const METADATA: &str = ".spack";
@@ -87,41 +84,6 @@ impl Prefix {
     /// The spec that the prefix says it holds.
     pub(crate) fn spec(&self) -> io::Result<ConcreteSpec> {
         read_spec(&self.metadata(SPEC))
-    }
-
-    /// Renames the prefix to a neighbour, in place of any earlier one.
-    pub(crate) fn move_aside(&self, which: Aside) -> Result<()> {
-        if is_present(&self.path)? {
-            self.remove_aside(which)?;
-            fs_err::rename(&self.path, self.aside(which))?;
-        }
-        Ok(())
-    }
-
-    pub(crate) fn remove_aside(&self, which: Aside) -> Result<()> {
-        Ok(Owned::reserved(self.aside(which))?.remove()?)
-    }
-
-    /// Deletes the prefix, so that at no moment a part of it is left under its name.
-    pub(crate) fn discard(&self) -> Result<()> {
-        self.move_aside(Aside::Trash)?;
-        self.remove_aside(Aside::Trash)
-    }
-
-    /// Ends an overwrite, whatever became of it: the new installation stays if it was finished,
-    /// and otherwise the previous one returns.
-    pub(crate) fn settle(&self) -> Result<()> {
-        let (previous, trash) = (self.aside(Aside::Previous), self.aside(Aside::Trash));
-        if is_present(&previous)? {
-            if self.is_finished()? {
-                self.remove_aside(Aside::Trash)?;
-                fs_err::rename(&previous, &trash)?;
-            } else {
-                self.move_aside(Aside::Trash)?;
-                fs_err::rename(&previous, &self.path)?;
-            }
-        }
-        self.remove_aside(Aside::Trash)
     }
 }
 

@@ -6,6 +6,7 @@ use crate::database::{FOLDER, PREFIX_LOCK};
 use crate::files::remove_empty_parents;
 use crate::journal::{Journal, Note};
 use crate::lock::{LockFile, Mode, Range};
+use crate::own_prefix::OwnPrefix;
 use crate::prefix::{Prefix, UNFINISHED};
 use crate::{Result, Store};
 
@@ -58,7 +59,7 @@ impl Store {
     /// Leaves the noted prefix installed or absent, and the database in agreement. The caller
     /// holds the prefix's lock.
     pub(crate) fn recover(&self, note: &Note) -> Result<()> {
-        let prefix = Prefix::new(self.root().join(&note.prefix));
+        let prefix = OwnPrefix::below(self.layout(), &note.prefix);
         prefix.settle()?;
         if prefix
             .unfinished_hash()?

@@ -7,10 +7,12 @@ use std::sync::Arc;
 use spkg_host::tree::{if_found, is_present};
 use spkg_spec::ConcreteSpec;
 
-use crate::database::{Editor, INDEX, Records, Transaction, Tree};
+use crate::database::{INDEX, Records, Tree};
 use crate::lock::{LockFile, Mode, Range};
+use crate::own_prefix::OwnPrefix;
 use crate::prefix::{Aside, METADATA, Prefix, SPEC, read_spec};
-use crate::{Result, Store, StoreError};
+use crate::transaction::Editor;
+use crate::{Layout, Result, Store, StoreError};
 
 /// What [`Store::reindex`] did.
 #[derive(Debug, Default)]
@@ -45,6 +47,7 @@ pub enum Unrecovered {
 
 /// One pass over a store's folders.
 struct Scan<'a> {
+    layout: &'a Layout,
     editor: Editor<'a>,
     /// The earlier records, for what a prefix cannot tell.
     old: &'a Records,
@@ -85,7 +88,7 @@ impl Store {
             report.backup = Some(backup);
         }
         scan.editor.tidy();
-        Transaction::begin(self, lock, &Tree::new(self.root(), scan.editor.records))?.commit()?;
+        scan.editor.replace_database(lock)?;
         drop(locks);
         self.repair()?;
         Ok(report)
@@ -106,8 +109,9 @@ impl Store {
 
 impl<'a> Scan<'a> {
     fn new(store: &'a Store, old: &'a Records, trust_without_manifest: bool) -> Self {
-        let editor = Editor::new(store, Records::default());
+        let editor = Editor::empty(store);
         Self {
+            layout: store.layout(),
             editor,
             old,
             trust_without_manifest,
@@ -128,7 +132,7 @@ impl<'a> Scan<'a> {
         root: &Path,
         depth: usize,
         locks: Option<&LockFile>,
-    ) -> Vec<Prefix> {
+    ) -> Vec<OwnPrefix> {
         let mut found = Vec::new();
         let mut waiting = vec![(root.to_owned(), depth)];
         while let Some((folder, depth)) = waiting.pop() {
@@ -144,10 +148,10 @@ impl<'a> Scan<'a> {
                 );
                 if let Some(hidden) = name.strip_prefix('.') {
                     let original = hidden.strip_suffix(Aside::Previous.suffix());
-                    let original = original.map(|name| Prefix::new(folder.join(name)));
+                    let original = original.map(|name| self.prefix_at(&folder.join(name)));
                     found.extend(original.inspect(|prefix| self.restore(prefix, locks)));
                 } else if path.join(METADATA).is_dir() {
-                    found.push(Prefix::new(path));
+                    found.push(self.prefix_at(&path));
                 } else if depth > 1 {
                     waiting.push((path, depth - 1));
                 }
@@ -158,7 +162,12 @@ impl<'a> Scan<'a> {
         found
     }
 
-    fn restore(&mut self, prefix: &Prefix, locks: Option<&LockFile>) {
+    fn prefix_at(&self, path: &Path) -> OwnPrefix {
+        let relative = path.strip_prefix(self.layout.root()).unwrap_or(path);
+        OwnPrefix::below(self.layout, relative)
+    }
+
+    fn restore(&mut self, prefix: &OwnPrefix, locks: Option<&LockFile>) {
         let Some(locks) = locks else { return };
         let restored = || {
             let spec = Prefix::new(prefix.aside(Aside::Previous)).spec()?;

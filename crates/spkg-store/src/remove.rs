@@ -6,16 +6,17 @@ use rustc_hash::FxHashSet;
 use spkg_host::tree::if_found;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 
-use crate::database::Transaction;
 use crate::files::remove_empty_parents;
 use crate::journal::Note;
-use crate::prefix::{Aside, Prefix};
+use crate::own_prefix::OwnPrefix;
+use crate::prefix::Aside;
+use crate::transaction::Transaction;
 use crate::{Install, Installs, Result, State, Store, StoreError};
 
 /// One record to remove, with the prefix that goes with it. An external has none.
 struct Removal {
     spec: ConcreteSpec,
-    prefix: Option<Prefix>,
+    prefix: Option<OwnPrefix>,
 }
 
 impl Store {
@@ -42,7 +43,7 @@ impl Store {
             });
         }
         let mut transaction = self.transaction()?;
-        let removals = self.plan_removals(&self.recorded()?, specs, force)?;
+        let removals = self.plan_removals(&self.recorded()?, &transaction, specs, force)?;
         let mut detached = 0;
         let outcome = removals.iter().try_for_each(|removal| {
             self.detach(removal, &mut transaction)?;
@@ -69,6 +70,7 @@ impl Store {
     fn plan_removals(
         &self,
         installs: &Installs,
+        own: &Transaction,
         specs: &[ConcreteSpec],
         force: bool,
     ) -> Result<Vec<Removal>> {
@@ -89,45 +91,49 @@ impl Store {
             .into_iter()
             .filter(|s| wanted.contains(s.dag_hash()));
         ordered
-            .map(|spec| self.plan_removal(installs, spec))
+            .map(|spec| self.plan_removal(installs, own, spec))
             .collect()
     }
 
-    fn plan_removal(&self, installs: &Installs, spec: &ConcreteSpec) -> Result<Removal> {
+    fn plan_removal(
+        &self,
+        installs: &Installs,
+        own: &Transaction,
+        spec: &ConcreteSpec,
+    ) -> Result<Removal> {
         let present = |install: &Install| install.state != State::Missing;
         let Some(install) = installs.get(spec.dag_hash())?.filter(present) else {
             return Err(StoreError::NotInstalled { spec: spec.label() });
         };
-        if install.upstream.is_some() {
+        let record = own.record(spec.dag_hash());
+        let Some(record) = record.filter(|_| install.upstream.is_none()) else {
             let root = installs.root_of(&install).to_owned();
             return Err(StoreError::Upstream {
                 spec: spec.label(),
                 root,
             });
-        }
-        match install.prefix.filter(|_| spec.external.is_none()) {
-            Some(prefix) if self.layout().relative(&prefix).is_none() => {
-                Err(StoreError::OutsideStore {
-                    spec: spec.label(),
-                    prefix,
-                })
-            }
-            prefix => Ok(Removal {
-                spec: spec.clone(),
-                prefix: prefix.map(Prefix::new),
-            }),
-        }
+        };
+        let prefix = OwnPrefix::recorded(self.layout(), record).filter(|_| spec.external.is_none());
+        let prefix = prefix
+            .transpose()
+            .map_err(|outside| StoreError::OutsideStore {
+                spec: spec.label(),
+                prefix: outside.path,
+            })?;
+        let spec = spec.clone();
+        Ok(Removal { spec, prefix })
     }
 
     /// Takes the prefix out of use in one step.
     fn detach(&self, removal: &Removal, transaction: &mut Transaction) -> Result<()> {
         let hash = removal.spec.dag_hash();
         if let Some(prefix) = &removal.prefix {
-            let relative = self.layout().relative(&prefix.path).unwrap_or_default();
-            match self
-                .journal()
-                .write(&Note::new(hash, &relative, false, self.settings().locks))
-            {
+            match self.journal().write(&Note::new(
+                hash,
+                prefix.relative(),
+                false,
+                self.settings().locks,
+            )) {
                 Err(error) if matches!(error.kind(), StorageFull | QuotaExceeded) => {}
                 written => written?,
             }

@@ -5,13 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use spkg_spec::ConcreteSpec;
-
-use crate::database::{self, IndexFile, Specs, Transaction, Tree};
+use crate::database::{self, IndexFile, Specs, Tree};
 use crate::files::create_like_parent;
 use crate::journal::Journal;
 use crate::lock::LockFile;
-use crate::{Installs, Layout, PermissionRules, Result, StoreError};
+use crate::{Layout, PermissionRules, Result, StoreError};
 
 /// Everything that configuration says about a store.
 #[derive(Clone, Debug)]
@@ -98,57 +96,6 @@ impl Store {
             .filter(move |root| !has_index(root))
     }
 
-    /// What is installed now. This takes no lock and needs no write permission, and it reads the
-    /// database again only if it has changed.
-    pub fn installs(&self) -> Result<Arc<Installs>> {
-        let mut interrupted = self.recover_after_local_deaths();
-        for root in &self.settings().upstreams {
-            interrupted.extend(crate::recover::interrupted_prefixes(root));
-        }
-        Ok(Arc::new(Installs::new(
-            self.clone(),
-            self.trees()?,
-            interrupted,
-        )))
-    }
-
-    /// Records externals, and makes explicit those of the given specs that are to be explicit.
-    /// If that changes nothing, nothing is locked or written.
-    pub fn register(&self, specs: &[(ConcreteSpec, bool)]) -> Result<()> {
-        let installs = self.installs()?;
-        let mut wanted = Vec::new();
-        for (spec, explicit) in specs {
-            let changes = match installs.installed(spec.dag_hash())? {
-                Some(known) => *explicit && !known.explicit && known.upstream.is_none(),
-                None => spec.external.is_some(),
-            };
-            wanted.extend(changes.then_some((spec, *explicit)));
-        }
-        if wanted.is_empty() {
-            return Ok(());
-        }
-        let mut transaction = self.transaction()?;
-        for (spec, explicit) in wanted {
-            if spec.external.is_some() {
-                transaction.add(spec, None, explicit)?;
-            } else {
-                transaction.mark(spec.dag_hash(), true);
-            }
-        }
-        transaction.commit()
-    }
-
-    /// Sets whether each spec counts as asked for, which keeps it from `gc`.
-    pub fn mark(&self, specs: &[ConcreteSpec], explicit: bool) -> Result<()> {
-        let mut transaction = self.transaction()?;
-        for spec in specs {
-            if !transaction.mark(spec.dag_hash(), explicit) {
-                return Err(StoreError::NotInstalled { spec: spec.label() });
-            }
-        }
-        transaction.commit()
-    }
-
     /// Takes a lock of spkg's own, called `name`, that all writers of this store share. Somebody
     /// who cannot write to the store gets none.
     pub fn lock(&self, name: &str) -> Result<Option<LockFile>> {
@@ -171,13 +118,8 @@ impl Store {
         &self.0.specs
     }
 
-    /// The database as it is on disk, with no repair before.
-    pub(crate) fn recorded(&self) -> Result<Installs> {
-        Ok(Installs::new(self.clone(), self.trees()?, Vec::new()))
-    }
-
     /// The store's own records, then those of each upstream.
-    fn trees(&self) -> Result<Vec<Arc<Tree>>> {
+    pub(crate) fn trees(&self) -> Result<Vec<Arc<Tree>>> {
         Ok([self.local_tree()?]
             .into_iter()
             .chain(self.upstream_trees()?.iter().cloned())
@@ -217,13 +159,6 @@ impl Store {
             .map(read)
             .collect::<Result<_>>()?;
         Ok(self.0.upstreams.get_or_init(|| trees))
-    }
-
-    /// Locks the database and reads it.
-    pub(crate) fn transaction(&self) -> Result<Transaction<'_>> {
-        let lock = self.lock_database()?;
-        let tree = self.local_tree()?;
-        Transaction::begin(self, lock, &tree)
     }
 
     pub(crate) fn lock_database(&self) -> Result<LockFile> {

@@ -9,13 +9,15 @@ mod lenient;
 pub mod limits;
 mod merge;
 mod node;
+mod origin;
 mod read;
 mod write;
 
-pub use error::{ReadError, Remark};
+pub use error::ReadError;
 pub use lenient::{made_strict, restored};
 pub use merge::merge;
-pub use node::{Entry, Map, Merge, Node, Origin, Value};
+pub use node::{Entry, Map, Merge, Node, Value};
+pub use origin::{Origin, Remark};
 pub use read::{parse, read, read_text, split_key};
 pub use write::{Line, block_lines, block_text, flow_text};
 

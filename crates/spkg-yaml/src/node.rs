@@ -1,9 +1,7 @@
 //! The tree and the ways to look into it.
 
 use std::fmt;
-use std::path::Path;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -11,53 +9,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 use smol_str::SmolStr;
 
-use crate::{Remark, Result};
-
-/// Where a value was written. It prints as `file:line`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Origin {
-    /// An absolute path, or a description such as `defaults` where there is no file.
-    pub file: Arc<Path>,
-    /// Counted from 1; 0 where lines mean nothing.
-    pub line: u32,
-}
-
-impl Origin {
-    /// A whole file, or a source that is no file.
-    pub fn new(file: impl AsRef<Path>) -> Self {
-        Self {
-            file: file.as_ref().into(),
-            line: 0,
-        }
-    }
-
-    /// The folder that relative paths written here start from, if this is a file.
-    pub fn folder(&self) -> Option<&Path> {
-        self.file.parent().filter(|folder| folder.is_absolute())
-    }
-
-    /// An error or warning about this place.
-    pub fn remark(&self, message: impl Into<String>) -> Remark {
-        Remark {
-            origin: self.clone(),
-            message: message.into(),
-            hint: None,
-        }
-    }
-}
+use crate::{Origin, Result};
 
 impl Default for Origin {
     fn default() -> Self {
         Self::new("command line")
-    }
-}
-
-impl fmt::Display for Origin {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.line {
-            0 => write!(f, "{}", self.file.display()),
-            line => write!(f, "{}:{line}", self.file.display()),
-        }
     }
 }
 

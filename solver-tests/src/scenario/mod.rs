@@ -1,7 +1,6 @@
 //! A few recipes, some configuration and a request, in one text. `scenarios/README.md` has the format.
 
 mod recipe;
-mod world;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,8 +10,6 @@ use anyhow::{Result, bail};
 use spkg_config::{Config, Origin, yaml};
 use spkg_recipe::Recipe;
 use spkg_spec::{Name, Spec};
-
-pub use world::{Agreement, Answer, Solved, World, describe, explain};
 
 /// A line of the text, after its number.
 type Line<'a> = (u32, &'a str);

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use solver_tests::scenario::{Scenario, World};
+use solver_tests::scenario::Scenario;
 use solver_tests::settings;
+use solver_tests::world::World;
 
 const BASE: &str = "\
 [recipe app]

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use solver_tests::random::{Family, random};
-use solver_tests::scenario::{Agreement, Scenario, World};
+use solver_tests::scenario::Scenario;
 use solver_tests::settings;
 use solver_tests::trial::Trial;
+use solver_tests::world::{Agreement, World};
 use spkg_config::Config;
 use spkg_spec::ConcreteSpec;
 

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use solver_tests::scenario::{Scenario, World, describe, explain};
+use solver_tests::scenario::Scenario;
 use solver_tests::settings;
+use solver_tests::world::{World, describe, explain};
 use spkg_config::Config;
 use spkg_spec::{DepTypes, Order, Spec, traverse};
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use fs_err as fs;
 use spkg_config::MissingLibraryPolicy;
 use spkg_host::tree::{Links, copy_tree, if_found};
-use spkg_recipe::build::{BuildJob, Built, PATCH_METHOD};
+use spkg_python::build::{BuildJob, Built, PATCH_METHOD};
 use spkg_store::Claim;
 
 use super::source::Tree;

@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use spkg_config::Settings;
 use spkg_fetch::{Fetcher, SOURCE_FOLDER, Sources};
+use spkg_python::build::{BuildEnvironment, Description};
 use spkg_recipe::Recipes;
-use spkg_recipe::build::{BuildEnvironment, Description};
 use spkg_shell::Variables;
 use spkg_spec::{Arch, ConcreteSpec};
 use spkg_store::Store;
@@ -20,14 +20,12 @@ use spkg_store::Store;
 pub(crate) use self::build::Slots;
 use self::source::Tree;
 use self::worker::Site;
+
 use crate::event::Reporter;
 use crate::guard::Guards;
-use crate::plan::{inputs, types_to_build};
+use crate::plan::{WRAPPER_PACKAGE, inputs, types_to_build};
 use crate::stage::Stage;
 use crate::{Error, Event, Observer, Result, Stages, Step};
-
-/// The package that stands for the compiler wrapper. spkg supplies its only source file.
-pub(crate) const WRAPPER_PACKAGE: &str = "compiler-wrapper";
 
 /// How to build from source.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use fs_err as fs;
 use spkg_fetch::{Fetched, Observer as _, Resource, Source, Sources};
-use spkg_recipe::build::Stage as Folders;
+use spkg_python::build::Stage as Folders;
 use spkg_spec::{ConcreteSpec, Format, FormatContext};
 
-use super::{Builder, WRAPPER_PACKAGE};
+use super::Builder;
 use crate::event::Reporter;
+use crate::plan::WRAPPER_PACKAGE;
 use crate::stage::Stage;
 use crate::{Error, Event, Result};
 

@@ -7,9 +7,9 @@ use std::process::{ExitStatus, Stdio};
 
 use fs_err as fs;
 use nix::sys::signal::Signal;
+use spkg_python::build::{BuildJob, BuildSettings, KeepWerror, Prefixes, Stage as Folders};
+use spkg_python::worker::{Worker, WorkerError};
 use spkg_recipe::Recipes;
-use spkg_recipe::build::{BuildJob, BuildSettings, KeepWerror, Prefixes, Stage as Folders};
-use spkg_recipe::worker::{Worker, WorkerError};
 use spkg_shell::Variables;
 use spkg_spec::{ConcreteSpec, DepTypes, Order};
 

@@ -8,7 +8,8 @@ mod cluster;
 mod jobs;
 mod submit;
 
-pub use client::{Queue, Slurm, SlurmError, Status};
+pub use crate::slurm_answers::{SlurmError, Status};
+pub use client::{Queue, Slurm};
 pub use cluster::Cluster;
 pub use jobs::{Job, Jobs, Task};
 pub use submit::Submission;

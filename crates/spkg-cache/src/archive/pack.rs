@@ -10,7 +10,7 @@ use spkg_host::tree::{Entry, Walk};
 use spkg_store::METADATA;
 use tar::{EntryType, Header};
 
-use super::{BUILD_INFO, BuildInfo};
+use crate::build_info::{BUILD_INFO, BuildInfo};
 use crate::relocate::{Kind, PrefixMap, with_content};
 
 /// Writes the uncompressed archive of `prefix`. `info` comes without its lists of files.

@@ -7,7 +7,7 @@ use spkg_fetch::Observer;
 use spkg_fetch::unpack::{Modes, TreeWriter, decompress};
 use spkg_yaml::Origin;
 
-use super::{BUILD_INFO, BuildInfo};
+use crate::build_info::{BUILD_INFO, BuildInfo};
 
 const SPEC: &str = ".spack/spec.json";
 

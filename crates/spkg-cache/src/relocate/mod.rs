@@ -17,7 +17,7 @@ use spkg_elf::Image;
 use spkg_fetch::unpack::{Modes, TreeWriter};
 use spkg_spec::Hinted;
 
-use crate::archive::BuildInfo;
+use crate::build_info::BuildInfo;
 
 /// Why a prefix cannot be moved.
 #[derive(Debug, thiserror::Error)]

@@ -2,46 +2,16 @@
 
 use super::{Document, Position};
 use crate::yaml::{Entry, Merge, merge};
-use crate::{Config, Node, Result, Section, Value};
-
-impl Config {
-    /// Merges a mapping of sections into the [`writable_scope`](Self::writable_scope). Nothing is
-    /// written unless all of it is valid.
-    pub fn add(&self, scope: Option<&str>, sections: &Node) -> Result<()> {
-        let checked = self.with_values(sections.clone())?;
-        let entries = sections.as_map().into_iter().flatten();
-        let named = |name: &str| {
-            Section::ALL
-                .iter()
-                .copied()
-                .find(|section| section.name() == name)
-        };
-        let additions: Vec<_> = entries
-            .filter_map(|(name, entry)| Some((named(name)?, entry)))
-            .collect();
-        if additions.len() > 1 {
-            additions
-                .iter()
-                .try_for_each(|(section, _)| checked.check_section(*section))?;
-        }
-        for (section, entry) in additions {
-            let today = self.writable_scope(scope)?.section(section, self.paths());
-            let today = today
-                .ok()
-                .flatten()
-                .map(|entry| entry.node)
-                .unwrap_or_default();
-            self.edit(scope, section, |document| {
-                document.merge(&mut Vec::new(), entry, &today)
-            })?;
-        }
-        Ok(())
-    }
-}
+use crate::{Node, Result, Value};
 
 impl Document {
     /// `today` is the section in today's spelling, where a mapping may stand for older text.
-    fn merge<'a>(&mut self, keys: &mut Vec<&'a str>, entry: &'a Entry, today: &Node) -> Result<()> {
+    pub(crate) fn merge<'a>(
+        &mut self,
+        keys: &mut Vec<&'a str>,
+        entry: &'a Entry,
+        today: &Node,
+    ) -> Result<()> {
         if let Some(mapping) = today.at(keys).filter(|node| node.as_map().is_some())
             && self.get(keys).is_some_and(|node| node.as_str().is_some())
             && entry.node.as_map().is_some()

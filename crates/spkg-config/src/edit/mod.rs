@@ -5,11 +5,7 @@
 
 mod add;
 mod layout;
-mod save;
 mod splice;
-mod transaction;
-
-pub use transaction::Transaction;
 
 use crate::yaml::{self, Entry, Merge, split_key};
 use crate::{Node, Origin, Result, Value};

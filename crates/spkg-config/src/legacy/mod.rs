@@ -10,7 +10,7 @@ pub(crate) use compilers::with_compilers;
 pub use specs::respelled;
 
 use crate::yaml::{self, Entry, Merge, merge};
-use crate::{Node, Paths, Remark, Result, Scope, Section, Value};
+use crate::{Node, Paths, Remark, Result, Section, Value};
 
 /// Keys of `config` that Spack has dropped: the values that change nothing, and what to say of
 /// any other.
@@ -54,17 +54,15 @@ pub(crate) fn manifest(body: &mut Node) {
 }
 
 /// One scope's section, translated.
-pub(crate) fn section(
-    scope: &Scope,
+pub(crate) fn section<'a>(
+    written: impl Fn(Section) -> Result<Option<&'a Entry>>,
     section: Section,
     paths: &Paths,
     warnings: &mut Vec<Remark>,
 ) -> Result<Option<Entry>> {
-    let mut entry = scope.written(section)?.cloned();
+    let mut entry = written(section)?.cloned();
     if section == Section::Modules
-        && let Some(roots) = scope
-            .written(Section::Config)?
-            .and_then(|e| e.node.get("module_roots"))
+        && let Some(roots) = written(Section::Config)?.and_then(|e| e.node.get("module_roots"))
     {
         let entry = entry.get_or_insert_with(|| Entry::new(Node::new(Value::Null, &roots.origin)));
         underlay(&mut entry.node, roots.clone().under(&["default", "roots"]));

@@ -1,12 +1,14 @@
 //! What each section may hold, and the check of a file against that.
 
 mod check;
+mod common;
 mod modules;
 mod packages;
 mod sections;
 
 pub(crate) use check::check;
-pub(crate) use sections::{SPECS, TEXTS, of};
+pub(crate) use common::TEXTS;
+pub(crate) use sections::{SPECS, of};
 
 /// The form of a value.
 #[derive(Debug)]

@@ -1,7 +1,7 @@
 //! The keys of `modules`.
 
 use super::Shape::{self, Bool, Count, Either, Fields, Ignored, List, Open, Text, Word};
-use super::sections::{ENVIRONMENT, PATH_BY_MODULE_KIND, TEXT_BY_NAME, TEXTS, TEXTS_BY_NAME};
+use super::common::{ENVIRONMENT, PATH_BY_MODULE_KIND, TEXT_BY_NAME, TEXTS, TEXTS_BY_NAME};
 
 const DEPENDENCY_CHOICE: Shape = Word(&["none", "run", "direct", "all"]);
 

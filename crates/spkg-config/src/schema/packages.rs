@@ -3,7 +3,7 @@
 use super::Shape::{
     self, Any, Bool, Either, Fields, Ignored, List, Loose, Open, Required, Text, Word,
 };
-use super::sections::{ENVIRONMENT, TEXT_BY_NAME, TEXTS, TEXTS_BY_NAME};
+use super::common::{ENVIRONMENT, TEXT_BY_NAME, TEXTS, TEXTS_BY_NAME};
 
 const REQUIRE: Shape = Either(&[
     List(&Either(&[

@@ -3,6 +3,7 @@
 use super::Shape::{
     self, Any, Bool, Count, Either, Fields, Ignored, List, Loose, Open, Required, Text, Word,
 };
+use super::common::{ENVIRONMENT, PATH_BY_MODULE_KIND, TEXT_BY_NAME, TEXTS};
 use super::modules::MODULES;
 use super::packages::{COMPILERS, PACKAGES};
 use crate::Section;
@@ -30,19 +31,6 @@ pub(crate) fn of(section: Section) -> &'static Shape {
         Section::View => &VIEW,
     }
 }
-
-pub(crate) const TEXTS: Shape = List(&Text);
-pub(super) const TEXT_BY_NAME: Shape = Open(&[], &Text);
-pub(super) const TEXTS_BY_NAME: Shape = Open(&[], &TEXTS);
-pub(super) const PATH_BY_MODULE_KIND: Shape = Loose(&[("tcl", Text), ("lmod", Text)]);
-
-pub(super) const ENVIRONMENT: Shape = Fields(&[
-    ("set", TEXT_BY_NAME),
-    ("unset", TEXTS),
-    ("prepend_path", TEXT_BY_NAME),
-    ("append_path", TEXT_BY_NAME),
-    ("remove_path", TEXT_BY_NAME),
-]);
 
 const NO_SANDBOX: &str = "spkg cannot confine builds";
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use spkg_host::secrets::Address;
 
 use super::owned;
+use crate::git_source::{GitSource, Revision};
 use crate::{Node, Origin, Paths, Result};
 
 /// What stands for the repository inside the executable, in place of a path.
@@ -40,26 +41,6 @@ pub enum RepoSource {
         /// The recipe repositories inside it; with none, its `spack-repo-index.yaml` says.
         paths: Vec<PathBuf>,
     },
-}
-
-/// A git repository and what to check out of it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct GitSource {
-    /// Its address or path.
-    pub url: Address,
-    /// `None` is the default branch.
-    pub revision: Option<Revision>,
-}
-
-/// What to check out. A commit outranks a tag, and a tag a branch.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Revision {
-    /// `commit`.
-    Commit(String),
-    /// `tag`.
-    Tag(String),
-    /// `branch`.
-    Branch(String),
 }
 
 impl GitSource {

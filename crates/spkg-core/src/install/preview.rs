@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use spkg_build::{Action, Step, check_externals, check_recipes, sources_of};
 use spkg_fetch::Sources;
-use spkg_recipe::build::Description;
+use spkg_python::build::Description;
 use spkg_spec::{ConcreteSpec, Name};
 
 use super::planning::InstallPlan;

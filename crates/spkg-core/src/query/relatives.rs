@@ -1,7 +1,9 @@
 //! What a package depends on, and what depends on it.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
+use petgraph::graphmap::DiGraphMap;
+use petgraph::visit::{Bfs, Walker};
 use spkg_recipe::relations::Reach;
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, Spec};
 
@@ -76,17 +78,13 @@ fn above<'a>(
     recorded: &'a [ConcreteSpec],
     transitive: bool,
 ) -> HashSet<&'a ConcreteSpec> {
-    let mut parents: HashMap<_, Vec<_>> = HashMap::new();
+    let mut graph = DiGraphMap::<_, ()>::new();
     for parent in recorded {
-        for edge in &parent.dependencies {
-            parents.entry(&edge.spec).or_default().push(parent);
-        }
+        graph.extend(parent.dependencies.iter().map(|edge| (&edge.spec, parent)));
     }
-    let (mut found, mut pending) = (HashSet::new(), vec![spec]);
-    while let Some(child) = pending.pop() {
-        let direct = parents.remove(child).unwrap_or_default();
-        pending.extend(direct.iter().filter(|_| transitive));
-        found.extend(direct);
+    if transitive {
+        Bfs::new(&graph, spec).iter(&graph).skip(1).collect()
+    } else {
+        graph.neighbors(spec).collect()
     }
-    found
 }

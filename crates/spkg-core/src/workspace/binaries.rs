@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use crate::{Context, Result};
 use spkg_build::{Binaries, BinariesError, Scratch};
 use spkg_cache::{Installer, Publisher};
 use spkg_fetch::{Downloader, Observer};
@@ -11,6 +10,7 @@ use spkg_store::METADATA;
 
 use super::caches::cache_of;
 use super::{Direction, Lazy, Workspace};
+use crate::{Context, Result};
 
 /// The method in which a recipe mends what relocation cannot, as gcc's does.
 const HOOK: &str = "_post_buildcache_install_hook";
@@ -62,7 +62,7 @@ impl Caches<'_> {
         }
         let (prefixes, settings) = self.workspace.surroundings(std::slice::from_ref(spec))?;
         let mut worker = recipes.launcher()?.spawn_quiet()?;
-        spkg_recipe::build::after_relocation(recipes, &mut worker, spec, &prefixes, &settings)
+        spkg_python::build::after_relocation(recipes, &mut worker, spec, &prefixes, &settings)
             .with_context(|| format!("its `{HOOK}` failed"))
     }
 

@@ -1,13 +1,15 @@
 //! The active environment.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::{Context, Error, Result, WithHint, bail};
 use spkg_config::{MANIFEST, Transaction};
 use spkg_env::{Catalog, Environment};
+use spkg_spec::Name;
 
 use super::{EnvironmentChoice, Options, Workspace};
+use crate::{Context, Error, Result, WithHint, bail};
 
 impl Workspace {
     /// The environment that the options chose, as its files are now.
@@ -111,4 +113,9 @@ impl Workspace {
         };
         Ok(Some(folder))
     }
+}
+
+/// Every hash in the environment's lockfile.
+pub(crate) fn locked_hashes(environment: &Environment) -> Result<HashSet<Name>> {
+    Ok(environment.outline()?.hashes.iter().cloned().collect())
 }

@@ -8,11 +8,7 @@ pub(super) struct Lazy<T>(OnceLock<T>);
 
 impl<T> Lazy<T> {
     pub(super) fn get(&self, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-        if let Some(value) = self.0.get() {
-            return Ok(value);
-        }
-        let value = make()?;
-        Ok(self.0.get_or_init(|| value))
+        spkg_host::once(&self.0, make)
     }
 
     /// The value, if it has been made.

@@ -27,6 +27,7 @@ mod views;
 
 pub use building::serve_as_build_guard;
 pub use caches::Direction;
+pub(crate) use environment::locked_hashes;
 pub use facts::RecipeFacts;
 pub use fetch::DOWNLOADS_AT_ONCE;
 pub use options::{EnvironmentChoice, Options};
@@ -39,6 +40,7 @@ pub use store::store_settings;
 use std::sync::Arc;
 
 use self::lazy::Lazy;
+
 use crate::Reporter;
 
 /// One user's view of a site: its configuration, recipes and store, and perhaps an environment.

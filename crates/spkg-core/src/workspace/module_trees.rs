@@ -16,9 +16,8 @@ use spkg_modules::run::Records;
 use spkg_modules::{ModuleSet, Request};
 use spkg_spec::{ConcreteSpec, Name};
 
-use super::{EnvironmentChoice, Freshness, Options, Workspace};
+use super::{EnvironmentChoice, Freshness, Options, Workspace, locked_hashes};
 use crate::Result;
-use crate::installed::locked_hashes;
 
 /// Below a store's root. A note that is lost or damaged costs only time.
 const NOTES: &str = ".spack-db/spkg-module-trees";

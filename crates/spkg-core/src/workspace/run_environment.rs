@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
-use crate::{Context, Level, Notice, Result};
 use spkg_host::FileIdentity;
 use spkg_modules::View;
 use spkg_modules::run::{self, Inspections, Reader, RecipeEnvironments, Records};
+use spkg_python::build::{BuildSettings, Prefixes, RunEnvironment, run_environments};
 use spkg_recipe::Recipes;
-use spkg_recipe::build::{BuildSettings, Prefixes, RunEnvironment, run_environments};
 use spkg_shell::Changes;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 
 use super::Workspace;
+use crate::{Context, Level, Notice, Result};
 
 /// Whether an answer on record is used even though a recipe has been edited since.
 #[derive(Clone, Copy, PartialEq, Eq)]

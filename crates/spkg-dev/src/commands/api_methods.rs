@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use spkg_recipe::build::{BuildJob, BuildSettings, Prefixes, Stage, run_environments};
-use spkg_recipe::{Failure, Recipes};
+use spkg_python::Failure;
+use spkg_python::build::{BuildJob, BuildSettings, Prefixes, Stage, run_environments};
+use spkg_recipe::Recipes;
 use spkg_spec::ConcreteSpec;
 
 use crate::{recorded, repository};

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use spkg_recipe::services::SpecServices;
+use spkg_python::services::SpecServices;
 
 use crate::repository;
 

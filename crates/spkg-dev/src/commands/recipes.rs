@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use serde_json::{Map, Value, json};
 use spkg_fetch::Source;
-use spkg_recipe::services::SpecServices;
-use spkg_recipe::worker::Worker;
+use spkg_python::services::SpecServices;
+use spkg_python::worker::Worker;
 use spkg_recipe::{Recipe, Recipes, TRUE, Validator, VariantDefinition, VariantKind};
 use spkg_spec::Spec;
 

@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use spkg_fetch::{Source, Sources};
-use spkg_recipe::build::{BuildJob, BuildSettings, Prefixes, Stage};
-use spkg_recipe::worker::Worker;
+use spkg_python::build::{BuildJob, BuildSettings, Prefixes, Stage};
+use spkg_python::worker::Worker;
 use spkg_recipe::{Recipes, bundled};
 use spkg_spec::{ConcreteSpec, DepTypes, Order};
 

@@ -92,3 +92,14 @@ impl Lockfile {
             .sort_by_cached_key(|root| ranks.get(&root.key()).copied().unwrap_or(usize::MAX));
     }
 }
+
+/// How the lockfile in service relates to `spack.lock`.
+#[derive(Debug)]
+pub enum Served {
+    /// None is on record, or the record cannot be read.
+    Unrecorded,
+    /// They are the same.
+    Current,
+    /// `spack.lock` has changed since this one was installed.
+    Earlier(Lockfile),
+}

@@ -3,7 +3,6 @@
 mod checkout;
 mod login;
 mod lookup;
-mod mirrored;
 mod restore;
 mod sync;
 

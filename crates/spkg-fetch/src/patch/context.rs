@@ -2,7 +2,7 @@
 
 use super::PatchError;
 use super::hunk::{Change, Hunk, Line};
-use super::parse::Reader;
+use super::reader::Reader;
 
 /// Reads the hunk that follows a row of stars.
 pub(super) fn hunk(reader: &mut Reader) -> Result<Hunk, PatchError> {

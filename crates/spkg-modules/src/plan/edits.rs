@@ -120,8 +120,14 @@ impl Planner<'_> {
                 recipe: recipes.get(module.spec.dag_hash()),
             };
             let text = templates.render(self.modules, module, &contents)?;
-            let text =
-                Owner::new(module, &set.name, site.store.unpadded_root()).sign(set.kind, &text)?;
+            let text = Owner::new(
+                module.spec.dag_hash(),
+                &module.name,
+                &module.file,
+                &set.name,
+                site.store.unpadded_root(),
+            )
+            .sign(set.kind, &text)?;
             self.put(
                 module.file.clone(),
                 Some(Content::Text(text)),

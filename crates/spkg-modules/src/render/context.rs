@@ -5,7 +5,7 @@ use std::path::Path;
 
 use minijinja::Value;
 use minijinja::value::Serde;
-use spkg_recipe::build::{ModuleExtras, RunEnvironment};
+use spkg_python::build::{ModuleExtras, RunEnvironment};
 use spkg_shell::{Change, Changes, Op};
 use spkg_store::METADATA;
 

@@ -11,7 +11,7 @@ use minijinja::{AutoEscape, Environment, ErrorKind, Value};
 
 pub(crate) use context::Contents;
 
-use crate::{Error, Kind, Module, Modules, Result};
+use crate::{Error, Kind, Module, Modules, Result, quoting};
 
 const LUA: &str = "modules/modulefile.lua";
 const TCL: &str = "modules/modulefile.tcl";
@@ -129,9 +129,9 @@ fn add_filters(jinja: &mut Environment<'static>) {
             wrap(&text, width.unwrap_or(79)).join(between.as_deref().unwrap_or("\n"))
         },
     );
-    jinja.add_filter("lua_string", |text: String| syntax::lua_string(&text));
-    jinja.add_filter("tcl_string", |text: String| syntax::tcl_string(&text));
-    jinja.add_filter("tcl_word", |text: String| syntax::tcl_word(&text));
+    jinja.add_filter("lua_string", |text: String| quoting::lua_string(&text));
+    jinja.add_filter("tcl_string", |text: String| quoting::tcl_string(&text));
+    jinja.add_filter("tcl_word", |text: String| quoting::tcl_word(&text));
     jinja.add_filter("one_line", |text: String| syntax::one_line(&text));
 }
 

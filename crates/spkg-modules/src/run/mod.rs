@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spkg_config::Node;
-use spkg_recipe::build::RunEnvironment;
+use spkg_python::build::RunEnvironment;
 use spkg_shell::{Change, Changes, Op, is_system_path};
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, traverse};
 use spkg_store::Installs;
@@ -19,7 +19,10 @@ use spkg_store::Installs;
 pub use inspections::Inspections;
 pub use records::{Reader, Records};
 
-use crate::{Result, View};
+use crate::Result;
+
+/// Gives the folder of a spec in a view, or `None` if the view leaves it out.
+pub type View<'a> = &'a dyn Fn(&ConcreteSpec) -> Option<PathBuf>;
 
 /// The variable that lists the hashes which `load` has loaded.
 pub const LOADED_HASHES: &str = "SPACK_LOADED_HASHES";

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use spkg_host::{AtomicFile, FileMode};
-use spkg_recipe::build::RunEnvironment;
+use spkg_python::build::RunEnvironment;
 use spkg_shell::Variables;
 use spkg_spec::ConcreteSpec;
 use spkg_store::{Install, Installs, Store};

@@ -43,14 +43,14 @@ pub(crate) struct Owner {
 }
 
 impl Owner {
-    pub(crate) fn new(module: &crate::Module, set: &str, store: &Path) -> Self {
+    pub(crate) fn new(hash: &str, name: &str, file: &Path, set: &str, store: &Path) -> Self {
         Self {
             format: FORMAT,
-            hash: module.spec.dag_hash().into(),
-            name: module.name.clone(),
+            hash: hash.into(),
+            name: name.to_owned(),
             set: set.to_owned(),
             store: store.to_owned(),
-            file: module.file.clone(),
+            file: file.to_owned(),
         }
     }
 

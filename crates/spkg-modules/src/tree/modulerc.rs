@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::Kind;
-use crate::render::syntax::{lua_string, tcl_word};
+use crate::quoting::{lua_string, tcl_word};
 
 const TCL_HEADER: &str = "#%Module4.7";
 /// Lets Lmod, which has only `hide-version`, read a Tcl tree.

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use smol_str::SmolStr;
+use spkg_python::Failure;
 use spkg_spec::Name;
 
 use super::inputs::Reported;
-use crate::{About, Failure, Policy, Validator, VariantKind};
+use crate::{About, Policy, Validator, VariantKind};
 
 /// The outcome of loading one recipe, and what it depended on.
 #[derive(Deserialize)]

@@ -6,19 +6,21 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 use serde_json::json;
+use spkg_host::parallel::map_in_order;
+use spkg_python::Failure;
+use spkg_python::services::SpecServices;
+use spkg_python::worker::{Worker, WorkerError};
 use spkg_spec::{DepTypes, Name};
 
 use super::described::Report;
 use super::format::{Facts, Lengths, Row};
 use super::inputs::{Input, Kind};
-use super::merge::{Merged, SpecCache, merge};
+use super::merge::{Merged, merge};
+use super::parsing::SpecCache;
 use super::stamp::digest_of_path;
 use super::stored::StoredRecipe;
 use super::{Context, recipe_file};
-use crate::{Error, Failure, Progress, Recipe, Repository};
-use spkg_host::parallel::map_in_order;
-use spkg_python::services::SpecServices;
-use spkg_python::worker::{Worker, WorkerError};
+use crate::{Error, Progress, Recipe, Repository};
 
 /// How many recipes a worker is given at a time.
 const BATCH: usize = 24;

@@ -5,56 +5,22 @@
 
 use std::time::SystemTime;
 
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
 use smol_str::SmolStr;
+use spkg_python::Failure;
 use spkg_spec::{DepTypes, Name, ParseError, Spec, Version};
 
 use super::described::{
     Call, DependencyCall, Described, Directive, PatchCall, SourcePiece, VersionCall, When,
 };
+use super::parsing::{Complaint, Ordered, SpecCache};
 use super::stamp::{Stamp, digest_of_path};
 use super::stored::{Condition, HashSource, PatchFile, Piece, StoredRecipe};
 use super::variants::VariantTable;
 use crate::{
-    Conflict, DeclaredVersion, Dependency, Details, Era, Extendee, Failure, Generation, LANGUAGES,
-    License, Location, MatchVariants, Patch, PatchDetails, PatchLocation, Provided,
-    ProvidedTogether, Recipe, Redistribution, Repository, Requirement, Resource, Splice,
+    Conflict, DeclaredVersion, Dependency, Details, Era, Extendee, Generation, LANGUAGES, License,
+    Location, MatchVariants, Patch, PatchDetails, PatchLocation, Provided, ProvidedTogether,
+    Recipe, Redistribution, Repository, Requirement, Resource, Splice,
 };
-
-pub(super) type Ordered<K, V> = IndexMap<K, V, FxBuildHasher>;
-
-/// Why a directive makes no sense.
-pub(super) type Complaint = Box<dyn std::error::Error>;
-
-/// Parses each distinct text once.
-#[derive(Default)]
-pub(super) struct SpecCache(FxHashMap<SmolStr, Spec>);
-
-impl SpecCache {
-    pub(super) fn parse(&mut self, text: &SmolStr) -> Result<Spec, ParseError> {
-        if let Some(spec) = self.0.get(text) {
-            return Ok(spec.clone());
-        }
-        let spec: Spec = text.parse()?;
-        self.0.insert(text.clone(), spec.clone());
-        Ok(spec)
-    }
-
-    /// The spec that asks for all of `texts`. `None` if nothing can satisfy them all.
-    fn conjunction(&mut self, texts: &[SmolStr]) -> Result<Option<Spec>, ParseError> {
-        let Some((first, rest)) = texts.split_first() else {
-            return Ok(Some(Spec::default()));
-        };
-        let mut all = self.parse(first)?;
-        for text in rest {
-            if all.constrain(&self.parse(text)?).is_err() {
-                return Ok(None);
-            }
-        }
-        Ok(Some(all))
-    }
-}
 
 pub(super) struct Merged {
     pub(super) stored: StoredRecipe,

@@ -8,6 +8,7 @@ mod format;
 mod inputs;
 mod load;
 mod merge;
+mod parsing;
 mod refresh;
 mod scan;
 mod setters;
@@ -29,10 +30,13 @@ use scan::Scan;
 use stamp::Stamp;
 pub(crate) use stored::{Condition, HashSource, Piece};
 
+use spkg_python::Failure;
+
 use crate::python::LazyLauncher;
-use crate::{Details, Error, Failure, Progress, Recipe, Recipes, Repository, Settings, bundled};
+use crate::{Details, Error, Progress, Recipe, Repository, Settings, bundled};
 
 /// What an index depends on, besides its repository's files.
+#[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
     pub(crate) settings: &'a Settings,
     /// All repositories in use, since recipes can import from any.
@@ -128,7 +132,7 @@ impl Index {
     pub(crate) fn setters(
         &self,
         setting: (&str, &str, Option<&str>),
-        recipes: &Recipes,
+        context: &Context,
     ) -> Result<impl Iterator<Item = &Name>, Error> {
         let read = |file: &Arc<IndexFile>| {
             Some((Arc::clone(file), file.checked(file.head.setters.clone())?))
@@ -136,7 +140,7 @@ impl Index {
         let (file, table) = match self.setters.get() {
             Some(known) => known,
             None => {
-                let found = self.read(recipes, read)?;
+                let found = self.read(context, read)?;
                 self.setters.get_or_init(|| found)
             }
         };
@@ -144,9 +148,9 @@ impl Index {
         Ok(rows.filter_map(|row| Some(&file.head.rows.get(row)?.name)))
     }
 
-    pub(crate) fn entry<'a>(&'a self, name: &str, recipes: &'a Recipes) -> Option<Entry<'a>> {
+    pub(crate) fn entry<'a>(&'a self, name: &str, context: Context<'a>) -> Option<Entry<'a>> {
         Some(Entry {
-            recipes,
+            context,
             index: self,
             row: self.file.row(name)?,
         })
@@ -156,7 +160,7 @@ impl Index {
     /// again, and it is given the file that results.
     fn read<T>(
         &self,
-        recipes: &Recipes,
+        context: &Context,
         read: impl Fn(&Arc<IndexFile>) -> Option<T>,
     ) -> Result<T, Error> {
         if let Some(found) = read(&self.file) {
@@ -165,8 +169,7 @@ impl Index {
         let repaired = match self.repaired.get() {
             Some(file) => file,
             None => {
-                let context = recipes.context(&|_| ());
-                let file = refresh(&self.path, &context, self.position, Health::Damaged)?;
+                let file = refresh(&self.path, context, self.position, Health::Damaged)?;
                 self.repaired.get_or_init(|| file)
             }
         };
@@ -177,7 +180,7 @@ impl Index {
 /// One recipe in an index.
 #[derive(Clone, Copy)]
 pub(crate) struct Entry<'a> {
-    recipes: &'a Recipes,
+    context: Context<'a>,
     index: &'a Index,
     row: &'a Row,
 }
@@ -243,7 +246,7 @@ impl Entry<'_> {
     }
 
     fn decode<T: DeserializeOwned>(self, part: Part) -> Result<T, Error> {
-        self.index.read(self.recipes, |file| {
+        self.index.read(&self.context, |file| {
             let is_first = Arc::ptr_eq(file, &self.index.file);
             let row = if is_first {
                 self.row

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
+use spkg_python::Failure;
 use spkg_spec::Spec;
 
 use super::stamp::{Stamp, digest_of_path};
-use crate::{Details, Failure, Location, PatchLocation, Recipe};
+use crate::{Details, Location, PatchLocation, Recipe};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredRecipe {

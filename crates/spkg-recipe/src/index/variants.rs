@@ -3,7 +3,7 @@
 use spkg_spec::{Name, Spec};
 
 use super::described::{VariantCall, When};
-use super::merge::{Complaint, Ordered, SpecCache};
+use super::parsing::{Complaint, Ordered, SpecCache};
 use crate::{AllowedValue, Location, ValueCondition, VariantDefinition, VariantKind, VariantText};
 
 struct Ranked {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
-use super::{ConcreteSpec, Dependency, NodeRecord, SPECFILE_VERSION};
+use super::{ConcreteSpec, Dependency, DependencyRecord, NodeRecord, SPECFILE_VERSION};
 use crate::Name;
 
 /// The longest chain of dependencies that a file may hold, so that no walk runs out of stack.
@@ -127,13 +127,7 @@ impl<F: FnMut(&str) -> Option<ConcreteSpec>> Linker<'_, F> {
         node.dependencies.reserve_exact(record.dependencies.len());
         for edge in record.dependencies {
             let spec = resolve(&edge.name, &edge.hash)?;
-            let (deptypes, virtuals, direct) = (edge.deptypes, edge.virtuals, edge.direct);
-            node.dependencies.push(Dependency {
-                spec,
-                deptypes,
-                virtuals,
-                direct,
-            });
+            node.dependencies.push(edge.leading_to(spec));
         }
         node.build_spec = record
             .build_spec
@@ -228,5 +222,17 @@ impl<'de> Deserialize<'de> for ConcreteSpec {
             .spec
             .into_root()
             .map_err(D::Error::custom)
+    }
+}
+
+impl DependencyRecord {
+    /// The edge, once the node that it names has been found.
+    pub fn leading_to(self, spec: ConcreteSpec) -> Dependency {
+        Dependency {
+            spec,
+            deptypes: self.deptypes,
+            virtuals: self.virtuals,
+            direct: self.direct,
+        }
     }
 }

@@ -5,7 +5,6 @@ mod link;
 mod read;
 mod satisfies;
 mod traverse;
-mod tree;
 mod write;
 
 use std::cmp::Ordering;
@@ -23,7 +22,6 @@ pub use link::{SpecFileError, link_nodes, link_nodes_with};
 pub use read::{DependencyRecord, NodeRecord};
 pub use satisfies::Provides;
 pub use traverse::{Order, traverse};
-pub use tree::{Cover, InstallStatus, Tree};
 pub use write::NodeJson;
 
 /// The version of Spack's node format that spkg writes, and the newest that it reads.

@@ -9,8 +9,10 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
-use crate::{FlagKind, Spec};
 use parser::Parser;
+
+use crate::quoting::quoted;
+use crate::{FlagKind, Spec};
 
 /// How many characters of a long spec are shown on each side of an error.
 const CONTEXT: usize = 60;
@@ -112,28 +114,4 @@ fn requote(arg: &str) -> Cow<'_, str> {
         return arg.into();
     }
     format!("{key}{sign}{}", quoted(value)).into()
-}
-
-/// `value` as it is written in a spec: in quotes unless it is plainly one word.
-pub(crate) fn quoted(value: &str) -> Cow<'_, str> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || ",/_.-[]".contains(c);
-    if !value.is_empty() && value.chars().all(is_plain) {
-        value.into()
-    } else if value.contains('\'') {
-        format!("\"{}\"", value.replace('"', "\\\"")).into()
-    } else {
-        format!("'{value}'").into()
-    }
-}
-
-fn unquoted(value: &str) -> Cow<'_, str> {
-    for (quote, escaped) in [("'", "\\'"), ("\"", "\\\"")] {
-        if let Some(inner) = value
-            .strip_prefix(quote)
-            .and_then(|rest| rest.strip_suffix(quote))
-        {
-            return inner.replace(escaped, quote).into();
-        }
-    }
-    value.into()
 }

@@ -5,7 +5,8 @@ use std::iter::Peekable;
 use std::ops::Range;
 
 use super::lexer::{Assignment, Kind, Token, tokenize};
-use super::{ParseError, node, refuse_file, unquoted};
+use super::{ParseError, node, refuse_file};
+use crate::quoting::unquoted;
 use crate::{DepTypes, Edge, Name, Spec, compiler_package_name};
 
 /// How deep `[when=...]` may nest. Real specs never nest it at all.

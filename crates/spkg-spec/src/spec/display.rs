@@ -76,7 +76,7 @@ impl fmt::Display for Edge {
         if let Some(when) = &self.when {
             let when = when.to_string();
             attributes.push(match when.contains('\'') {
-                true => format!("when={}", crate::parse::quoted(&when)),
+                true => format!("when={}", crate::quoting::quoted(&when)),
                 false => format!("when='{when}'"),
             });
         }

@@ -1,8 +1,7 @@
 //! The database: a list of what the prefixes hold, in Spack's format.
 
-mod index;
-mod specs;
-mod transaction;
+pub(crate) mod index;
+pub(crate) mod specs;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -13,7 +12,6 @@ use spkg_spec::Name;
 
 pub(crate) use index::{Facts, INDEX, IndexFile, Record, Records, VERSION};
 pub(crate) use specs::{Specs, external_prefix};
-pub(crate) use transaction::{Editor, Transaction};
 
 use crate::{Result, StoreError};
 

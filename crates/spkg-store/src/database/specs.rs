@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
-use spkg_spec::{ConcreteSpec, Dependency, Name, NodeRecord};
+use spkg_spec::{ConcreteSpec, Name, NodeRecord};
 
 use super::{Record, Tree};
 use crate::prefix::Prefix;
@@ -71,13 +71,7 @@ impl Decoder<'_> {
         node.dependencies.reserve_exact(dependencies.len());
         for edge in dependencies {
             if let Some(spec) = self.referred(&edge.hash, record, depth)? {
-                let (deptypes, virtuals, direct) = (edge.deptypes, edge.virtuals, edge.direct);
-                node.dependencies.push(Dependency {
-                    spec,
-                    deptypes,
-                    virtuals,
-                    direct,
-                });
+                node.dependencies.push(edge.leading_to(spec));
             }
         }
         if let Some(built) = build_spec {
@@ -108,7 +102,7 @@ impl Decoder<'_> {
     }
 }
 
-pub(super) fn encode(spec: &ConcreteSpec) -> std::io::Result<String> {
+pub(crate) fn encode(spec: &ConcreteSpec) -> std::io::Result<String> {
     Ok(serde_json::to_string(&spec.node_json())?)
 }
 
@@ -118,14 +112,14 @@ pub(crate) fn external_prefix(spec: &ConcreteSpec) -> Option<PathBuf> {
 
 /// The hashes that a record refers to, read without decoding the rest.
 #[derive(Default)]
-pub(super) struct Links {
+pub(crate) struct Links {
     /// Each once.
-    pub(super) dependencies: Vec<Name>,
-    pub(super) build_spec: Option<Name>,
+    pub(crate) dependencies: Vec<Name>,
+    pub(crate) build_spec: Option<Name>,
 }
 
 impl Links {
-    pub(super) fn of(record: &Record) -> Self {
+    pub(crate) fn of(record: &Record) -> Self {
         #[derive(Deserialize)]
         struct Link {
             hash: Name,

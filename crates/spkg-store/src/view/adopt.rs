@@ -15,8 +15,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::IgnoredAny;
 use spkg_host::tree::{Entry, Walk};
 
-use super::inventory::{Content, Inventory, Stamp};
-use super::marker::{MARKER, Marker};
+use super::inventory::{Content, Inventory, MARKER, Stamp};
+use super::marker::Marker;
 use super::python::VENV_FILE;
 use crate::prefix::{MANIFEST, METADATA, SPEC};
 

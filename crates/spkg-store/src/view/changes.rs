@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::inventory::{Inventory, Stamp};
-use super::item::{Item, Items, make_all};
+use super::item::{Item, Items};
+use super::making::make_all;
 use super::marker::Marker;
 use super::rename::{exchange, rename_unless_taken};
 use super::survey::Survey;

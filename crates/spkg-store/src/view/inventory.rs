@@ -12,7 +12,8 @@ use sha1::{Digest, Sha1};
 use spkg_host::tree::if_found;
 use spkg_host::{AtomicFile, FileMode};
 
-use super::marker::MARKER;
+/// Spack's name for it, so that each tool may replace the other's views.
+pub(super) const MARKER: &str = ".spack-view";
 
 pub(super) const INVENTORY: &str = ".spkg-view";
 /// The marker or the inventory, while it is being written.

@@ -5,12 +5,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use data_encoding::BASE32_NOPAD;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use sha1::{Digest, Sha1};
 
 use super::inventory::{Content, Stamp};
-use super::survey::Survey;
-use super::{Result, ViewError, for_all_files};
+use super::{Result, ViewError};
 
 /// All that a view should hold, by path from its root, each folder before what is in it.
 pub(super) type Items = IndexMap<PathBuf, Item, FxBuildHasher>;
@@ -53,7 +54,7 @@ impl Item {
         }
     }
 
-    fn make(&self, path: &Path) -> Result<Stamp> {
+    pub(super) fn make(&self, path: &Path) -> Result<Stamp> {
         match self {
             Self::Folder => Ok(fs_err::create_dir(path).map(|()| Stamp::Folder)?),
             Self::Link(target) => {
@@ -66,31 +67,6 @@ impl Item {
             }
         }
     }
-}
-
-/// Makes `items` below `aside`, and returns their stamps. Those that `old` has already are
-/// hard-linked from there, which is faster and takes no room.
-pub(super) fn make_all(
-    items: &[(&Path, &Item)],
-    aside: &Path,
-    old: Option<&Survey>,
-) -> Result<Vec<(PathBuf, Stamp)>> {
-    let make = |&(path, item): &(&Path, &Item)| -> Result<_> {
-        let destination = aside.join(path);
-        let reused = old.and_then(|old| {
-            let stamp = old.likely_stamp(path, *old.found.get(path)?)?;
-            let is_usable = !stamp.is_folder() && item.is_satisfied_by(stamp);
-            let link = || std::fs::hard_link(old.root.join(path), &destination).is_ok();
-            (is_usable && link()).then(|| stamp.clone())
-        });
-        let stamp = reused.map_or_else(|| item.make(&destination), Ok)?;
-        Ok((path.to_owned(), stamp))
-    };
-    let is_folder = |(_, item): &(&Path, &Item)| matches!(item, Item::Folder);
-    let (folders, files): (Vec<_>, Vec<_>) = items.iter().copied().partition(is_folder);
-    let mut stamps = folders.iter().map(make).collect::<Result<Vec<_>>>()?;
-    stamps.extend(for_all_files(&files, make)?);
-    Ok(stamps)
 }
 
 impl Source {
@@ -147,4 +123,9 @@ fn relocated(contents: &[u8], moves: &[Move]) -> Vec<u8> {
     }
     result.extend_from_slice(rest);
     result
+}
+
+/// A short text that differs for different `facts`.
+pub(super) fn digest(facts: &str) -> Arc<str> {
+    BASE32_NOPAD.encode(&Sha1::digest(facts)[..10]).into()
 }

@@ -8,11 +8,9 @@ use serde::{Deserialize, Serialize};
 use spkg_spec::Name;
 
 use super::View;
-use super::inventory::write_record;
+use super::inventory::{MARKER, write_record};
 use super::members::Member;
 
-/// Spack's name for it, so that each tool may replace the other's views.
-pub(super) const MARKER: &str = ".spack-view";
 const VERSION: u32 = 1;
 
 /// Where a package is in a view.

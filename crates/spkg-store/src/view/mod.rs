@@ -4,6 +4,7 @@ mod adopt;
 mod changes;
 mod inventory;
 mod item;
+mod making;
 mod marker;
 mod members;
 mod merge;
@@ -17,12 +18,12 @@ mod update;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use marker::Marker;
 use spkg_host::parallel::map_in_order;
 use spkg_host::tree::is_present;
 use spkg_spec::{ConcreteSpec, FormatError, Hinted, Node, Spec};
 
 use crate::{Store, StoreError};
-use marker::Marker;
 pub use marker::Placement;
 use site::Site;
 

@@ -6,12 +6,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use data_encoding::BASE32_NOPAD;
 use rustc_hash::FxHashMap;
-use sha1::{Digest, Sha1};
 use spkg_spec::{ConcreteSpec, DepTypes, Order};
 
-use super::item::{Item, Move, Source};
+use super::item::{Item, Move, Source, digest};
 use super::members::Member;
 use super::{LinkType, View, python};
 use crate::METADATA;
@@ -133,9 +131,4 @@ impl<'a> Placer<'a> {
             None => Item::Link(source),
         }))
     }
-}
-
-/// A short text that differs for different `facts`.
-pub(super) fn digest(facts: &str) -> Arc<str> {
-    BASE32_NOPAD.encode(&Sha1::digest(facts)[..10]).into()
 }

@@ -10,9 +10,8 @@ use rustc_hash::FxHashMap;
 use spkg_spec::ConcreteSpec;
 
 use super::inventory::{Inventory, Stamp};
-use super::item::{Item, Items, Source};
+use super::item::{Item, Items, Source, digest};
 use super::members::Member;
-use super::place::digest;
 use super::{LinkType, View};
 
 const PYTHON: &str = "python";

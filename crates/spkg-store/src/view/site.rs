@@ -11,8 +11,7 @@ use std::path::{Path, PathBuf};
 use spkg_host::Owned;
 use spkg_host::tree::{Walk, if_found, is_present};
 
-use super::inventory::{ASIDE, INVENTORY, Inventory, RECORDS};
-use super::marker::MARKER;
+use super::inventory::{ASIDE, INVENTORY, Inventory, MARKER, RECORDS};
 use super::rename::{exchange, rename_unless_taken};
 use super::survey::Survey;
 use super::{Result, ViewError, adopt};

@@ -10,7 +10,8 @@ use spkg_host::tree::{Links, copy_tree, is_present};
 
 use super::changes::Changes;
 use super::inventory::Inventory;
-use super::item::{Item, Items, make_all};
+use super::item::{Item, Items};
+use super::making::make_all;
 use super::marker::Marker;
 use super::members::Member;
 use super::merge::{Merged, merge};

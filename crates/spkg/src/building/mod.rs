@@ -11,6 +11,9 @@ pub(crate) use targets::{one_target, targets};
 use spkg_core::sources::{self, SourceOptions};
 use spkg_core::{Result, Workspace};
 
+use crate::solving::SolveArgs;
+use crate::specs::SpecArgs;
+
 /// Whether to take sources that cannot be verified; use it with `#[command(flatten)]`.
 #[derive(Debug, Clone, Copy, clap::Args)]
 pub(crate) struct ChecksumArgs {
@@ -43,4 +46,28 @@ pub(crate) fn get_sources(workspace: &Workspace, options: &SourceOptions) -> Res
     let interrupt = Interrupt::catch_briefly()?;
     let outcome = plan.run(&Progress::new(interrupt.clone()));
     interrupt.check().and(outcome)
+}
+
+/// Which sources a command is about; use it with `#[command(flatten)]`.
+#[derive(Debug, clap::Args)]
+pub(crate) struct SourceArgs {
+    #[command(flatten)]
+    checksum: ChecksumArgs,
+
+    #[command(flatten)]
+    solve: SolveArgs,
+
+    #[command(flatten)]
+    specs: SpecArgs,
+}
+
+impl SourceArgs {
+    pub(crate) fn options(self, workspace: &Workspace) -> Result<SourceOptions> {
+        Ok(SourceOptions {
+            specs: self.specs.parse(workspace)?,
+            solve: self.solve.options(),
+            allow_unverified: self.checksum.no_checksum,
+            ..SourceOptions::default()
+        })
+    }
 }

@@ -3,9 +3,7 @@
 use spkg_core::sources::SourceOptions;
 use spkg_core::{Result, Workspace};
 
-use crate::building::{ChecksumArgs, get_sources};
-use crate::solving::SolveArgs;
-use crate::specs::SpecArgs;
+use crate::building::{SourceArgs, get_sources};
 
 /// Download sources into the source cache; without specs, those of the whole environment
 #[derive(Debug, clap::Args)]
@@ -19,23 +17,15 @@ pub(crate) struct Args {
     missing: bool,
 
     #[command(flatten)]
-    checksum: ChecksumArgs,
-
-    #[command(flatten)]
-    solve: SolveArgs,
-
-    #[command(flatten)]
-    specs: SpecArgs,
+    sources: SourceArgs,
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let common = args.sources.options(workspace)?;
     let options = SourceOptions {
-        specs: args.specs.parse(workspace)?,
-        solve: args.solve.options(),
-        allow_unverified: args.checksum.no_checksum,
         dependencies: args.dependencies || args.missing,
         skip_installed: args.missing,
-        ..SourceOptions::default()
+        ..common
     };
     get_sources(workspace, &options)
 }

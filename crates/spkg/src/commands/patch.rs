@@ -3,30 +3,20 @@
 use spkg_core::sources::{Goal, SourceOptions};
 use spkg_core::{Result, Workspace};
 
-use crate::building::{ChecksumArgs, get_sources};
-use crate::solving::SolveArgs;
-use crate::specs::SpecArgs;
+use crate::building::{SourceArgs, get_sources};
 
 /// Download, unpack and patch sources; without specs, those of the whole environment
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
-    checksum: ChecksumArgs,
-
-    #[command(flatten)]
-    solve: SolveArgs,
-
-    #[command(flatten)]
-    specs: SpecArgs,
+    sources: SourceArgs,
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let common = args.sources.options(workspace)?;
     let options = SourceOptions {
-        specs: args.specs.parse(workspace)?,
-        solve: args.solve.options(),
-        allow_unverified: args.checksum.no_checksum,
         goal: Goal::Patched,
-        ..SourceOptions::default()
+        ..common
     };
     get_sources(workspace, &options)
 }

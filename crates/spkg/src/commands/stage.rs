@@ -5,9 +5,7 @@ use std::path::PathBuf;
 use spkg_core::sources::{Goal, SourceOptions};
 use spkg_core::{Result, Workspace};
 
-use crate::building::{ChecksumArgs, get_sources};
-use crate::solving::SolveArgs;
-use crate::specs::SpecArgs;
+use crate::building::{SourceArgs, get_sources};
 
 /// Download and unpack sources; without specs, those of the whole environment
 #[derive(Debug, clap::Args)]
@@ -25,24 +23,16 @@ pub(crate) struct Args {
     skip_installed: bool,
 
     #[command(flatten)]
-    checksum: ChecksumArgs,
-
-    #[command(flatten)]
-    solve: SolveArgs,
-
-    #[command(flatten)]
-    specs: SpecArgs,
+    sources: SourceArgs,
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    let common = args.sources.options(workspace)?;
     let options = SourceOptions {
-        specs: args.specs.parse(workspace)?,
-        solve: args.solve.options(),
-        allow_unverified: args.checksum.no_checksum,
         excluded: workspace.parse_specs(&args.exclude)?,
         skip_installed: args.skip_installed,
         goal: Goal::Staged(args.path),
-        ..SourceOptions::default()
+        ..common
     };
     get_sources(workspace, &options)
 }

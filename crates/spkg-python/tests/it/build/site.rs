@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use spkg_python::Failure;
 use spkg_python::build::{BuildJob, BuildSettings, Built, Prefixes, Stage};
 use spkg_python::worker::{Worker, WorkerError};
-use spkg_recipe::{Failure, Recipes, Settings};
+use spkg_recipe::{Recipes, Settings};
 use spkg_spec::{Arch, ConcreteSpec, DepTypes, Dependency, Node, Order, Spec, VariantValue};
 use spkg_test::Folder;
 

@@ -3,7 +3,7 @@
 use spkg_core::Result;
 use spkg_core::install::{Action, Preview, PreviewedStep};
 use spkg_fetch::Sources;
-use spkg_recipe::build::Description;
+use spkg_python::build::Description;
 use spkg_shell::{Shell, Variables};
 
 use crate::output::{BOLD, DIM, paint};

@@ -3,7 +3,7 @@
 use spkg_build::{Error, Failure, Outcome};
 use spkg_core::install::{Installed, log_text};
 use spkg_core::{Result, hints_in};
-use spkg_recipe::worker::WorkerError;
+use spkg_python::worker::WorkerError;
 use spkg_spec::ConcreteSpec;
 
 use crate::failure::{self, Exit};

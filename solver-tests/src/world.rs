@@ -11,9 +11,9 @@ use spkg_solve::{
 };
 use spkg_spec::{Arch, ConcreteSpec, DepTypes, Name, Node, Order, Spec, traverse};
 
-use super::Scenario;
 use crate::check::{Cost, Library, Rules, Term};
 use crate::exhaustive::{Outcome, search};
+use crate::scenario::Scenario;
 use crate::settings;
 
 /// The solver's criterion for each of the checker's terms.

@@ -1,15 +1,16 @@
 //! The lock under which files of configuration and of environments change, and the way back.
 
 use std::cell::RefCell;
-use std::fs::{File, Permissions};
+use std::fs::File;
 use std::io;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::libc;
+use spkg_host::locks;
 use spkg_host::tree::if_found;
 
 use crate::{Config, Context, MANIFEST, Origin, Result};
@@ -130,8 +131,9 @@ impl Lock {
     /// `None` if the file system has no locks.
     fn take(path: &Path, is_temporary: bool) -> io::Result<Option<Self>> {
         loop {
-            let file = open_for_all_writers(path)?;
-            let is_locked = match fcntl(&file, FcntlArg::F_OFD_SETLKW(&whole(libc::F_WRLCK))) {
+            let file = locks::open_for_all_writers(path)?;
+            let whole = locks::request(libc::F_WRLCK, 0, 0);
+            let is_locked = match fcntl(&file, FcntlArg::F_OFD_SETLKW(&whole)) {
                 Ok(_) => true,
                 Err(Errno::EINTR) => continue,
                 Err(Errno::ENOSYS | Errno::ENOLCK | Errno::EOPNOTSUPP | Errno::EINVAL) => false,
@@ -152,31 +154,6 @@ impl Drop for Lock {
     fn drop(&mut self) {
         // A file that stays does no harm, and the next change removes it.
         let _ = self.temporary.as_ref().map(std::fs::remove_file);
-        // Closing is not enough while a child that has just been forked shares the file.
-        let _ = fcntl(&self.file, FcntlArg::F_OFD_SETLK(&whole(libc::F_UNLCK)));
+        locks::release(&self.file);
     }
-}
-
-fn whole(kind: libc::c_int) -> libc::flock {
-    libc::flock {
-        l_type: kind as libc::c_short,
-        l_whence: libc::SEEK_SET as libc::c_short,
-        l_start: 0,
-        l_len: 0,
-        l_pid: 0,
-    }
-}
-
-/// Whoever may write to the folder must be able to lock, whatever the maker's umask was.
-fn open_for_all_writers(path: &Path) -> io::Result<File> {
-    let mut options = fs_err::OpenOptions::new();
-    if let Some(file) = if_found(options.write(true).open(path))? {
-        return Ok(file.into_file());
-    }
-    let file = options.create(true).open(path)?.into_file();
-    let folder = fs_err::metadata(path.parent().unwrap_or(path))?;
-    // Another user may have made it first, and then does the same.
-    let _ = std::os::unix::fs::fchown(&file, None, Some(folder.gid()));
-    let _ = file.set_permissions(Permissions::from_mode(folder.mode() & 0o666));
-    Ok(file)
 }

@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{ConcreteSpec, Dependency, Order, traverse};
+use crate::concrete::{ConcreteSpec, Dependency, Order, traverse};
 use crate::format::{HASH_STYLE, paint};
 use crate::{DISPLAY_FORMAT, DepTypes, Format, FormatContext, FormatError};
 

@@ -17,8 +17,8 @@ pub fn hints_in(error: &(dyn Error + 'static)) -> Vec<String> {
 }
 
 /// The hints of one link in a chain of causes.
-pub(crate) fn of(cause: &(dyn Error + 'static)) -> Vec<String> {
-    if let Some(error) = cause.downcast_ref::<crate::Error>() {
+pub(super) fn of(cause: &(dyn Error + 'static)) -> Vec<String> {
+    if let Some(error) = cause.downcast_ref::<super::Error>() {
         return error.own_hints();
     }
     // These show a boxed error of another crate as their own message.
@@ -58,7 +58,7 @@ pub(crate) fn of(cause: &(dyn Error + 'static)) -> Vec<String> {
         spkg_host::NoHome,
         spkg_modules::Error,
         spkg_recipe::Error,
-        spkg_recipe::worker::WorkerError,
+        spkg_python::worker::WorkerError,
         spkg_solve::Error,
         spkg_solve::ExternalError,
         spkg_store::StoreError,

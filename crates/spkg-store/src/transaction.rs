@@ -5,8 +5,8 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spkg_spec::{ConcreteSpec, Name};
 
-use super::specs::{self, Links};
-use super::{Facts, IndexFile, Record, Records, Tree, VERSION, index, now};
+use crate::database::specs::{self, Links};
+use crate::database::{Facts, IndexFile, Record, Records, Tree, VERSION, index, now};
 use crate::lock::LockFile;
 use crate::prefix::Prefix;
 use crate::{Result, Store, StoreError};
@@ -22,8 +22,33 @@ pub(crate) struct Editor<'a> {
     recount: bool,
 }
 
+/// A record of the store itself. Only an [`Editor`] gives one, and no editor holds an upstream's.
+#[derive(Clone, Copy)]
+pub(crate) struct OwnRecord<'a>(&'a Facts);
+
+impl<'a> OwnRecord<'a> {
+    pub(crate) fn facts(self) -> &'a Facts {
+        self.0
+    }
+}
+
 impl<'a> Editor<'a> {
-    pub(crate) fn new(store: &'a Store, records: Records) -> Self {
+    /// One with no records, for those that a scan of the store finds.
+    pub(crate) fn empty(store: &'a Store) -> Self {
+        Self::new(store, Records::default())
+    }
+
+    pub(crate) fn record(&self, hash: &str) -> Option<OwnRecord<'_>> {
+        Some(OwnRecord(&self.records.get(hash)?.facts))
+    }
+
+    /// Writes these records in place of all that the database has.
+    pub(crate) fn replace_database(self, lock: LockFile) -> Result<()> {
+        let tree = Tree::new(self.store.root(), self.records);
+        Transaction::begin(self.store, lock, &tree)?.commit()
+    }
+
+    fn new(store: &'a Store, records: Records) -> Self {
         Self {
             store,
             records,
@@ -182,7 +207,7 @@ pub(crate) struct Transaction<'a> {
 }
 
 impl<'a> Transaction<'a> {
-    pub(crate) fn begin(store: &'a Store, lock: LockFile, tree: &Tree) -> Result<Self> {
+    fn begin(store: &'a Store, lock: LockFile, tree: &Tree) -> Result<Self> {
         if tree.version != VERSION {
             let (path, version) = (tree.index_path(), tree.version.clone());
             return Err(StoreError::OldDatabase { path, version });
@@ -227,5 +252,14 @@ impl<'a> std::ops::Deref for Transaction<'a> {
 impl std::ops::DerefMut for Transaction<'_> {
     fn deref_mut(&mut self) -> &mut Self::Target {
         &mut self.editor
+    }
+}
+
+impl Store {
+    /// Locks the database and reads it.
+    pub(crate) fn transaction(&self) -> Result<Transaction<'_>> {
+        let lock = self.lock_database()?;
+        let tree = self.local_tree()?;
+        Transaction::begin(self, lock, &tree)
     }
 }

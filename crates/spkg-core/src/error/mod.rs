@@ -1,12 +1,14 @@
 //! Why an operation failed, what it was doing then, and what the user could do about it.
 
+mod hints;
+
 use std::error::Error as StdError;
 use std::fmt::{self, Display};
 use std::iter::successors;
 
 use spkg_spec::Hinted;
 
-use crate::hints::hints_in;
+pub use hints::hints_in;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -100,8 +102,8 @@ others! {
     spkg_host::HostError,
     spkg_host::NoHome,
     spkg_host::ProbeError,
-    spkg_recipe::Failure,
-    spkg_recipe::worker::WorkerError,
+    spkg_python::Failure,
+    spkg_python::worker::WorkerError,
     spkg_spec::FormatError,
     spkg_spec::SpecFileError,
     spkg_spec::VersionError,
@@ -170,7 +172,7 @@ impl Error {
     /// it is missing from the sources, and its hints count here.
     pub(crate) fn own_hints(&self) -> Vec<String> {
         let inner = match &self.0.content {
-            Content::Failure(kind) => kind.content().map(crate::hints::of).unwrap_or_default(),
+            Content::Failure(kind) => kind.content().map(hints::of).unwrap_or_default(),
             Content::Step(..) => Vec::new(),
         };
         [inner, self.0.hints.clone()].concat()

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 
+use crate::git::commit_id;
 use crate::layout::Items;
 use crate::unpack::decompress;
 use crate::{Fetcher, Observer, Request, Sources, address};
@@ -71,5 +72,5 @@ fn tip_of_branch(files: &HashMap<String, String>) -> Option<&str> {
 }
 
 fn is_commit(text: &str) -> bool {
-    text.len() == 40 && super::commit_id(text).is_ok()
+    text.len() == 40 && commit_id(text).is_ok()
 }

@@ -1,10 +1,12 @@
 //! Changing a scope's file: read, change, check and replace it, under a lock.
 
-use super::Document;
-use super::transaction::Transaction;
+mod transaction;
+
+pub use transaction::Transaction;
+
 use crate::scope::Source;
 use crate::yaml::read_text;
-use crate::{Config, Error, MANIFEST, Origin, Result, Scope, Section, Value};
+use crate::{Config, Document, Error, MANIFEST, Node, Origin, Result, Scope, Section, Value};
 
 impl Config {
     /// The scope of this name, or the one that changes go to if none is named: the active
@@ -71,6 +73,39 @@ impl Config {
     ) -> Result<T, E> {
         let scope = self.scope("env")?;
         self.edit_file(Some(transaction), scope, Section::Definitions, None, change)
+    }
+
+    /// Merges a mapping of sections into the [`writable_scope`](Self::writable_scope). Nothing is
+    /// written unless all of it is valid.
+    pub fn add(&self, scope: Option<&str>, sections: &Node) -> Result<()> {
+        let checked = self.with_values(sections.clone())?;
+        let entries = sections.as_map().into_iter().flatten();
+        let named = |name: &str| {
+            Section::ALL
+                .iter()
+                .copied()
+                .find(|section| section.name() == name)
+        };
+        let additions: Vec<_> = entries
+            .filter_map(|(name, entry)| Some((named(name)?, entry)))
+            .collect();
+        if additions.len() > 1 {
+            additions
+                .iter()
+                .try_for_each(|(section, _)| checked.check_section(*section))?;
+        }
+        for (section, entry) in additions {
+            let today = self.writable_scope(scope)?.section(section, self.paths());
+            let today = today
+                .ok()
+                .flatten()
+                .map(|entry| entry.node)
+                .unwrap_or_default();
+            self.edit(scope, section, |document| {
+                document.merge(&mut Vec::new(), entry, &today)
+            })?;
+        }
+        Ok(())
     }
 
     fn edit_section<T, E: From<Error>>(
