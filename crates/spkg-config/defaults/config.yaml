@@ -26,6 +26,7 @@ config:
   allow_sgid: true
   install_status: true
   binary_index_ttl: 600
+  keep_generations: 2
   flags:
     keep_werror: none
   shared_linking:

@@ -32,7 +32,7 @@ pub use error::{Error, Result};
 pub use git_source::{GitSource, Revision};
 pub use legacy::respelled;
 pub use paths::Paths;
-pub use save::Transaction;
+pub use save::{GROUP_LOCK, Transaction};
 pub use scope::Scope;
 pub use secrets::without_secrets;
 pub use section::{Section, UnknownSection};

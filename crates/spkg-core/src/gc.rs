@@ -1,6 +1,7 @@
 //! Removing the packages that nothing needs any more, and saying which ones were asked for.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use spkg_modules::{Kind, ModuleSet};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
@@ -10,7 +11,7 @@ use crate::installed::{Selector, specs_of};
 use crate::removal::{self, Plan};
 use crate::roots::{self, Standing, User};
 use crate::words::counted;
-use crate::workspace::locked_hashes;
+use crate::workspace::{earlier_needs, locked_hashes};
 use crate::{Level, Notice, Result, Workspace};
 
 /// What counts as garbage.
@@ -72,6 +73,7 @@ fn decide(workspace: &Workspace, options: &Options, users: &[User]) -> Result<Pl
         false => DepTypes::LINK_RUN,
     };
     let mut kept = kept_by_users(workspace, options, users, &installs, &mut remarks)?;
+    kept.extend(kept_for_rollback(workspace, options, users, &installs)?);
     kept.extend(kept_here(workspace, options, &installs, &mut remarks)?);
     kept.extend(hierarchy_openers(&kept, workspace)?);
     let mut specs = specs_of(installs.unneeded(&kept, types)?);
@@ -127,6 +129,32 @@ fn kept_by_users(
         let environment = workspace.open_environment(workspace.find_environment(name)?)?;
         let roots = environment.lockfile()?.all_roots().into_iter();
         kept.extend(roots.map(|root| root.concrete.clone()));
+    }
+    Ok(kept)
+}
+
+/// What the earlier generations of environments need. Each environment says how many it keeps.
+fn kept_for_rollback(
+    workspace: &Workspace,
+    options: &Options,
+    users: &[User],
+    installs: &Installs,
+) -> Result<Vec<ConcreteSpec>> {
+    let mut kept = Vec::new();
+    for user in users {
+        let read = |folder: &PathBuf| {
+            earlier_needs(&workspace.open_environment(folder.clone()).ok()?).ok()
+        };
+        let folder = user
+            .folder
+            .as_ref()
+            .filter(|_| user.standing == Standing::Current);
+        let fresh = folder.and_then(read);
+        let needs = fresh.as_ref().unwrap_or(&user.earlier);
+        let builds = options.keep_build_dependencies;
+        for hash in if builds { &needs.all } else { &needs.to_run } {
+            kept.extend(installs.installed(hash)?.map(|install| install.spec));
+        }
     }
     Ok(kept)
 }

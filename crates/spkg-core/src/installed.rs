@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use spkg_env::Environment;
 use spkg_spec::{ConcreteSpec, InstallStatus, Name, Node, Spec};
 use spkg_store::{Install, Installs, State};
 
-use crate::workspace::{RecipeFacts, locked_hashes};
+use crate::workspace::{RecipeFacts, locked_hashes, served_hashes};
 use crate::{Error, Result, Workspace, words};
 
 /// Which records a command may pick from. The default is all that are installed.
@@ -29,8 +30,20 @@ impl<'a> Selector<'a> {
 
     /// Whatever is installed and, if an environment is active, in its lockfile.
     pub fn new(workspace: &'a Workspace) -> Result<Self> {
+        Self::limited(workspace, locked_hashes)
+    }
+
+    /// Whatever is installed and, if an environment is active, in the lockfile that it serves.
+    pub fn served(workspace: &'a Workspace) -> Result<Self> {
+        Self::limited(workspace, served_hashes)
+    }
+
+    fn limited(
+        workspace: &'a Workspace,
+        hashes: fn(&Environment) -> Result<HashSet<Name>>,
+    ) -> Result<Self> {
         let limit = match workspace.environment()? {
-            Some(environment) => Some((environment.name()?, locked_hashes(environment)?)),
+            Some(environment) => Some((environment.name()?, hashes(environment)?)),
             None => None,
         };
         Ok(Self {

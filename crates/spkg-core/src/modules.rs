@@ -10,7 +10,7 @@ use spkg_store::State;
 use crate::installed::{Selector, specs_of};
 use crate::{Context, Error, Result, Workspace, ensure};
 
-/// A change to a tree. Without queries, every package is meant, or all of the active environment.
+/// A change to a tree. Without queries, every package is meant, or all that the active environment serves.
 #[derive(Debug, Clone)]
 pub enum Change {
     Refresh {
@@ -65,7 +65,7 @@ fn check(set: &ModuleSet, change: &Change, plan: Plan) -> Result<Plan> {
 }
 
 fn request(workspace: &Workspace, change: &Change) -> Result<Request> {
-    let selector = Selector::new(workspace)?;
+    let selector = Selector::served(workspace)?;
     Ok(match change {
         Change::Refresh {
             queries,
@@ -91,7 +91,7 @@ fn request(workspace: &Workspace, change: &Change) -> Result<Request> {
 
 /// Makes a package's module the default of its folder, and returns the module's name.
 pub fn set_default(workspace: &Workspace, set: &ModuleSet, query: &Spec) -> Result<String> {
-    let spec = Selector::new(workspace)?.one(query, None)?.spec;
+    let spec = Selector::served(workspace)?.one(query, None)?.spec;
     let found = workspace.with_modules(set, |modules| Ok(modules.find(&spec)?))?;
     let own = found.filter(|(_, path)| path.starts_with(&set.root));
     let (name, _) = own.with_context(|| format!("{} has no module in this tree", spec.label()))?;
@@ -112,7 +112,7 @@ pub fn find(
     query: &Spec,
     dependencies: bool,
 ) -> Result<Vec<(String, PathBuf)>> {
-    let spec = Selector::new(workspace)?.one(query, None)?.spec;
+    let spec = Selector::served(workspace)?.one(query, None)?.spec;
     workspace.with_modules(set, |modules| {
         let mut found = Vec::new();
         for node in spec.traverse(Order::Post, followed(dependencies)) {
@@ -137,7 +137,7 @@ pub fn loads(
     queries: &[Spec],
     dependencies: bool,
 ) -> Result<Vec<Named>> {
-    let roots = specs_of(Selector::new(workspace)?.each(queries, true)?);
+    let roots = specs_of(Selector::served(workspace)?.each(queries, true)?);
     workspace.with_modules(set, |modules| {
         let named = |spec: ConcreteSpec| Ok((spec.clone(), modules.find(&spec)?));
         in_loading_order(&roots, followed(dependencies), modules)?

@@ -8,7 +8,7 @@ use spkg_env::{LOCKFILE, Lockfile};
 use spkg_host::tree::is_present;
 use spkg_store::{Keeper, Needs, Root, RootsLock, Whereabouts};
 
-use crate::workspace::{LOCKFILE_SET, store_settings};
+use crate::workspace::{EARLIER_SET, LOCKFILE_SET, store_settings};
 use crate::{Error, Result, Workspace};
 
 /// An environment or an install that takes its packages from the store.
@@ -21,6 +21,8 @@ pub struct User {
     pub needs: Needs,
     /// What it needs besides its lockfile.
     pub(crate) generations: Needs,
+    /// What a rollback would need, by the store's record. That is no part of `needs`.
+    pub(crate) earlier: Needs,
 }
 
 /// How much is known of a [`User`].
@@ -175,12 +177,14 @@ fn survey(workspace: &Workspace, lock: Option<&RootsLock>) -> Result<Vec<User>> 
 }
 
 fn recorded(name: String, folder: Option<&Path>, standing: Standing, root: Option<&Root>) -> User {
-    let sets = root.into_iter().flat_map(|root| root.sets.values());
+    let sets = root.into_iter().flat_map(|root| &root.sets);
+    let (earlier, present): (Vec<_>, Vec<_>) = sets.partition(|(name, _)| *name == EARLIER_SET);
     User {
         name,
         folder: folder.map(Path::to_owned),
         standing,
-        needs: union(sets),
+        needs: union(present.into_iter().map(|(_, needs)| needs)),
+        earlier: union(earlier.into_iter().map(|(_, needs)| needs)),
         generations: generations(root, None),
     }
 }
@@ -188,7 +192,9 @@ fn recorded(name: String, folder: Option<&Path>, standing: Standing, root: Optio
 /// What a root needs besides its lockfile. A set that only repeats `current` adds nothing.
 fn generations(root: Option<&Root>, current: Option<&Needs>) -> Needs {
     let sets = root.into_iter().flat_map(|root| &root.sets);
-    let others = sets.filter(|(name, needs)| *name != LOCKFILE_SET && Some(*needs) != current);
+    let others = sets.filter(|(name, needs)| {
+        ![LOCKFILE_SET, EARLIER_SET].contains(&name.as_str()) && Some(*needs) != current
+    });
     union(others.map(|(_, needs)| needs))
 }
 

@@ -101,6 +101,11 @@ fn decide(
     for user in users {
         let is_needed = |spec: &&ConcreteSpec| user.needs.all.contains(spec.dag_hash());
         let (label, list) = (user.label(), brief(specs.iter().filter(is_needed)));
+        let was_needed = |spec: &ConcreteSpec| user.earlier.to_run.contains(spec.dag_hash());
+        if list.is_empty() && specs.iter().any(was_needed) {
+            let text = format!("a rollback of {label} will need a new install of what is removed");
+            remarks.push(Notice::new(Level::Warning, text));
+        }
         if list.is_empty() || active.is_some_and(|active| user.is_in(active.folder())) {
             continue;
         } else if user.standing == Standing::Deleted {

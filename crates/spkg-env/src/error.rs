@@ -40,6 +40,9 @@ pub enum Error {
         /// What to do.
         hint: String,
     },
+    /// No generation has this number.
+    #[error("the environment has no generation {0}")]
+    NoGeneration(u64),
     /// There is an environment where one was to be made.
     #[error("there is already an environment in `{0}`")]
     Exists(PathBuf),
@@ -57,6 +60,7 @@ impl Hinted for Error {
             }
             Self::LockfileVersion { .. } => "make a new one with `spkg concretize -f`",
             Self::NotFound { hint, .. } => hint,
+            Self::NoGeneration(..) => "`spkg env history` lists them",
             Self::InvalidName(..) => {
                 "use letters, digits, `-` and `_`, or pass `--dir` for a folder"
             }

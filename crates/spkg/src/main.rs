@@ -5,6 +5,7 @@ mod output;
 
 mod arguments;
 mod building;
+mod changes;
 mod cli;
 mod commands;
 mod editing;

@@ -2,7 +2,7 @@
 
 mod transaction;
 
-pub use transaction::Transaction;
+pub use transaction::{GROUP_LOCK, Transaction};
 
 use crate::scope::Source;
 use crate::yaml::read_text;

@@ -6,6 +6,7 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, fcntl};
@@ -18,6 +19,10 @@ use crate::{Config, Context, MANIFEST, Origin, Result};
 /// The file that Spack locks to change an environment.
 const ENVIRONMENT_LOCK: &str = ".spack-env/transaction_lock";
 
+/// What is locked too, and first, in an environment that several people may write to. Some of them
+/// may be unable to open Spack's lock, because its folder was made under a strict umask.
+pub const GROUP_LOCK: &str = ".spkg-env.lock";
+
 /// The sole right to change one file of configuration, or an environment's manifest and lockfile.
 ///
 /// The lock is a POSIX byte range, which holds between the nodes of a cluster. What was read
@@ -27,8 +32,8 @@ pub struct Transaction {
     subject: PathBuf,
     context: Arc<Context>,
     written: RefCell<Vec<Written>>,
-    /// Absent where locks are turned off, or the file system has none.
-    _lock: Option<Lock>,
+    /// Empty where locks are turned off, or the file system has none.
+    locks: Vec<Lock>,
 }
 
 struct Written {
@@ -47,11 +52,25 @@ struct Lock {
 impl Config {
     /// Waits until nobody else is changing the environment in `folder`.
     pub fn lock_environment(&self, folder: &Path) -> Result<Transaction> {
-        let lock = folder.join(ENVIRONMENT_LOCK);
         // An environment that has been removed must not come back as an empty folder.
-        fs_err::metadata(folder)?;
-        spkg_host::create_shared_folder(lock.parent().unwrap_or(folder))?;
-        self.begin(folder.join(MANIFEST), lock, false)
+        let is_shared = fs_err::metadata(folder)?.mode() & 0o022 != 0;
+        let (lock, manifest) = (folder.join(ENVIRONMENT_LOCK), folder.join(MANIFEST));
+        let state = lock.parent().unwrap_or(folder);
+        if !is_shared {
+            spkg_host::create_shared_folder(state)?;
+            return self.begin(manifest, lock, false);
+        }
+        let mut transaction = self.begin(manifest, folder.join(GROUP_LOCK), true)?;
+        spkg_host::create_shared_folder(state)?;
+        // Only its owner can open the folder to the group, so for anybody else this fails.
+        let _ = spkg_host::share_with_group(state);
+        if !transaction.locks.is_empty() {
+            match Lock::take(&lock, false) {
+                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {}
+                taken => transaction.locks.extend(taken?),
+            }
+        }
+        Ok(transaction)
     }
 
     /// Waits until nobody else is changing this file, which is no manifest.
@@ -76,7 +95,7 @@ impl Config {
             subject,
             context: self.paths().context.clone(),
             written: RefCell::default(),
-            _lock: taken,
+            locks: Vec::from_iter(taken),
         })
     }
 }
@@ -131,7 +150,7 @@ impl Lock {
     /// `None` if the file system has no locks.
     fn take(path: &Path, is_temporary: bool) -> io::Result<Option<Self>> {
         loop {
-            let file = locks::open_for_all_writers(path)?;
+            let file = open_when_shared(path)?;
             let whole = locks::request(libc::F_WRLCK, 0, 0);
             let is_locked = match fcntl(&file, FcntlArg::F_OFD_SETLKW(&whole)) {
                 Ok(_) => true,
@@ -156,4 +175,22 @@ impl Drop for Lock {
         let _ = self.temporary.as_ref().map(std::fs::remove_file);
         locks::release(&self.file);
     }
+}
+
+/// Another user's lock file is closed to this one for an instant after it is made.
+fn open_when_shared(path: &Path) -> io::Result<File> {
+    for _ in 0..20 {
+        match locks::open_for_all_writers(path) {
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied && is_new(path) => {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            opened => return opened,
+        }
+    }
+    locks::open_for_all_writers(path)
+}
+
+fn is_new(file: &Path) -> bool {
+    let made = file.metadata().and_then(|found| found.modified());
+    made.is_ok_and(|made| made.elapsed().unwrap_or_default() < Duration::from_secs(60))
 }

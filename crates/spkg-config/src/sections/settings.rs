@@ -63,6 +63,8 @@ pub struct Settings {
     pub install_status: bool,
     /// How long a binary cache's index is taken to be current.
     pub binary_index_ttl: Duration,
+    /// For how many of an environment's earlier generations `gc` keeps the packages.
+    pub keep_generations: usize,
     /// Other names for commands, with what each stands for.
     pub aliases: Vec<(String, String)>,
     /// `flags:keep_werror`.
@@ -227,6 +229,7 @@ impl Settings {
             allow_sgid: flag("allow_sgid"),
             install_status: flag("install_status"),
             binary_index_ttl: seconds("binary_index_ttl").unwrap_or_default(),
+            keep_generations: count("keep_generations").unwrap_or(0),
             aliases: aliases
                 .filter_map(|(k, v)| Some((k.into(), v.as_str()?.into())))
                 .collect(),

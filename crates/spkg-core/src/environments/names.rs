@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use spkg_config::{MANIFEST, Transaction};
+use spkg_config::{GROUP_LOCK, MANIFEST, Transaction};
 use spkg_env::{Catalog, STATE_FOLDER};
 use spkg_host::{Confirmed, Owned};
 
@@ -42,7 +42,7 @@ pub fn plan_deletion<'a>(
 impl Deletion<'_> {
     /// What the folders hold besides the environments' own files, such as working copies.
     pub fn other_contents(&self) -> Result<Vec<PathBuf>> {
-        let own = [MANIFEST, spkg_env::LOCKFILE, STATE_FOLDER];
+        let own = [MANIFEST, spkg_env::LOCKFILE, STATE_FOLDER, GROUP_LOCK];
         let mut others = Vec::new();
         for folder in self.folders.iter().filter(|folder| !folder.is_symlink()) {
             for entry in fs_err::read_dir(folder)? {
@@ -86,7 +86,7 @@ impl Deletion<'_> {
                         true => Ok(()),
                         false => state.empty_except(&["transaction_lock"]),
                     })?;
-                doomed.empty_except(&[MANIFEST, STATE_FOLDER])?;
+                doomed.empty_except(&[MANIFEST, STATE_FOLDER, GROUP_LOCK])?;
                 doomed.part(MANIFEST)?.remove()?;
             }
             // NFS cannot remove the folder of a file that is open.

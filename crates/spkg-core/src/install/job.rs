@@ -8,6 +8,7 @@ use spkg_build::{BuildOptions, Observer};
 use super::options::InstallOptions;
 use super::outcome::Installed;
 use super::planning::InstallPlan;
+use crate::workspace::Advance;
 use crate::{Result, Workspace};
 
 /// The workspace of the command that submitted the task in `file`.
@@ -38,7 +39,8 @@ pub fn run_job(
     if steps.iter().all(|(_, outcome)| outcome.is_installed()) {
         spkg_host::Owned::recorded(&task).remove()?;
         // The command that submitted the job may be gone.
-        aftermath = workspace.after_install(&plan.roots);
+        let viewed = workspace.converge_views(Advance::WhenComplete);
+        aftermath = workspace.after_install(&plan.roots).and(viewed);
     }
     Ok(Installed { steps, aftermath })
 }

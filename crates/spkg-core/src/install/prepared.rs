@@ -139,9 +139,9 @@ fn converge(workspace: &Workspace, specs: &[ConcreteSpec], has_succeeded: bool) 
     viewed?;
     if let Some(environment) = workspace.environment()?
         && matches!(environment.generation()?, Served::Earlier(_))
-        && !environment.views()?.is_empty()
     {
-        let news = "The views keep the earlier packages until all of the lockfile is installed";
+        let news =
+            "Views and modules keep the earlier packages until all of the lockfile is installed";
         workspace.reporter().status(news);
     }
     Ok(())

@@ -51,7 +51,7 @@ impl Workspace {
         view: &NamedView,
         inspections: &Inspections,
     ) -> Result<Changes> {
-        let served = spkg_env::served_lockfile_in(environment.folder());
+        let served = environment.history().served_lockfile();
         if !environment.lockfile_path().exists() && !served.exists() {
             return Ok(Changes::new());
         }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use spkg_config::{MANIFEST, Transaction};
-use spkg_env::{Catalog, Environment};
+use spkg_env::{Catalog, Environment, Served};
 use spkg_spec::Name;
 
 use super::{EnvironmentChoice, Options, Workspace};
@@ -19,10 +19,13 @@ impl Workspace {
 
     /// The active environment, for a command that cannot do without one.
     pub fn require_environment(&self, command: &str) -> Result<&Environment> {
-        self.environment()?.ok_or_else(|| {
-            let hint = format!("run `spkg -e ENV {command}`, or `spkg env activate ENV` first");
-            Error::refused(format!("`spkg {command}` needs an environment")).hint(hint)
-        })
+        self.environment()?.ok_or_else(|| no_environment(command))
+    }
+
+    /// Its folder, for a command that must work even if its files are broken.
+    pub(crate) fn require_environment_folder(&self, command: &str) -> Result<PathBuf> {
+        self.environment_folder()?
+            .ok_or_else(|| no_environment(command))
     }
 
     /// Runs the steps of `command` that change the active environment, while nobody else does.
@@ -45,17 +48,19 @@ impl Workspace {
             }
             Ok(value)
         });
-        outcome.inspect_err(|_| {
-            let undo = || match transaction.undo()? {
-                // A view that cannot be brought back is what the next install reports.
-                true => self.update_views_within(&transaction).or(Ok(())),
-                false => Ok::<_, Error>(()),
-            };
-            if let Err(error) = undo() {
-                self.reporter()
-                    .warn_of("cannot undo the changes to the environment", error);
-            }
-        })
+        outcome.inspect_err(|_| self.undo(&transaction))
+    }
+
+    /// Puts back the files that a failed change wrote, and the views with them.
+    pub(crate) fn undo(&self, transaction: &Transaction) {
+        match transaction.undo() {
+            // A view that cannot be brought back is what the next install reports.
+            Ok(true) => drop(self.update_views_within(transaction)),
+            Ok(false) => {}
+            Err(error) => self
+                .reporter()
+                .warn_of("cannot undo the changes to the environment", error),
+        }
     }
 
     /// The environment in a folder, whether or not it is the active one.
@@ -118,4 +123,21 @@ impl Workspace {
 /// Every hash in the environment's lockfile.
 pub(crate) fn locked_hashes(environment: &Environment) -> Result<HashSet<Name>> {
     Ok(environment.outline()?.hashes.iter().cloned().collect())
+}
+
+/// Every hash in the lockfile that the environment's views and modules follow.
+pub(crate) fn served_hashes(environment: &Environment) -> Result<HashSet<Name>> {
+    match environment.generation()? {
+        Served::Earlier(earlier) => Ok(earlier
+            .specs()
+            .iter()
+            .map(|it| it.dag_hash().into())
+            .collect()),
+        Served::Unrecorded | Served::Current => locked_hashes(environment),
+    }
+}
+
+fn no_environment(command: &str) -> Error {
+    let hint = format!("run `spkg -e ENV {command}`, or `spkg env activate ENV` first");
+    Error::refused(format!("`spkg {command}` needs an environment")).hint(hint)
 }

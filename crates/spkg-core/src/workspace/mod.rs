@@ -27,13 +27,13 @@ mod views;
 
 pub use building::serve_as_build_guard;
 pub use caches::Direction;
-pub(crate) use environment::locked_hashes;
+pub(crate) use environment::{locked_hashes, served_hashes};
 pub use facts::RecipeFacts;
 pub use fetch::DOWNLOADS_AT_ONCE;
 pub use options::{EnvironmentChoice, Options};
-pub(crate) use roots::LOCKFILE_SET;
+pub(crate) use roots::{EARLIER_SET, LOCKFILE_SET, earlier_needs};
 pub use run_environment::Freshness;
-pub(crate) use serving::Advance;
+pub(crate) use serving::{Advance, unbuilt_roots};
 pub use specs::package_name;
 pub use store::store_settings;
 

@@ -7,16 +7,16 @@ use std::collections::{BTreeMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::Write;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use spkg_env::{Environment, Served};
+use spkg_config::MANIFEST;
 use spkg_host::{AtomicFile, FileMode};
 use spkg_modules::run::Records;
 use spkg_modules::{ModuleSet, Request};
 use spkg_spec::{ConcreteSpec, Name};
 
-use super::{EnvironmentChoice, Freshness, Options, Workspace, locked_hashes};
+use super::{EnvironmentChoice, Freshness, Options, Workspace, served_hashes};
 use crate::Result;
 
 /// Below a store's root. A note that is lost or damaged costs only time.
@@ -25,6 +25,8 @@ const NOTES: &str = ".spack-db/spkg-module-trees";
 /// What a tree was last brought into line with.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct Covered {
+    /// The folder of the environment that did so. Several, and the site, may share one tree.
+    environment: Option<PathBuf>,
     /// Stands for an environment's settings. A site applies a change of its own with a refresh.
     settings: u64,
     /// Whether the tree was there. If it has been deleted since, nothing is covered.
@@ -100,8 +102,8 @@ impl Workspace {
         Ok(())
     }
 
-    /// Brings every enabled tree into line with the store, or in an environment with its part of
-    /// the store. The modules of `specs` are written even if they seem to be current.
+    /// Brings every enabled tree into line with the store, or in an environment with what that
+    /// serves. The modules of `specs` are written even if they seem to be current.
     pub fn update_enabled_modules(&self, specs: &[ConcreteSpec]) -> Result<()> {
         for set in ModuleSet::enabled(self.config()?)? {
             if let Err(error) = self.update_tree(&set, specs) {
@@ -121,6 +123,7 @@ impl Workspace {
         if covered == wanted && specs.is_empty() {
             return Ok(());
         }
+        let retired = self.retired(set, &covered, &wanted)?;
         if (covered.settings, covered.exists) != (wanted.settings, wanted.exists) {
             covered.installs.clear();
         }
@@ -135,12 +138,14 @@ impl Workspace {
             }
             Ok(Request {
                 write,
+                remove: retired.clone(),
                 prune: true,
                 skip_clashes: true,
                 ..Request::default()
             })
         };
-        let named = || specs.iter().map(ConcreteSpec::dag_hash);
+        let is_wanted = |hash: &&str| wanted.installs.contains_key(*hash);
+        let named = || specs.iter().map(ConcreteSpec::dag_hash).filter(is_wanted);
         let behind = wanted
             .installs
             .iter()
@@ -150,19 +155,82 @@ impl Workspace {
             .collect();
         if let Err(error) = self.change_modules(set, &request(all)?) {
             // One older package with a broken recipe must not cost the new ones their modules.
-            self.change_modules(set, &request(named().collect())?)?;
+            let only_new = Request {
+                remove: Vec::new(),
+                ..request(named().collect())?
+            };
+            self.change_modules(set, &only_new)?;
             return Err(error);
         }
         self.write_note(set, wanted)
     }
 
+    /// What the active environment served earlier and serves no more, unless another environment or
+    /// the site has it in the same tree.
+    fn retired(
+        &self,
+        set: &ModuleSet,
+        covered: &Covered,
+        wanted: &Covered,
+    ) -> Result<Vec<ConcreteSpec>> {
+        let Some(environment) = self.environment()? else {
+            return Ok(Vec::new());
+        };
+        let mut hashes: HashSet<Name> = covered.installs.keys().cloned().collect();
+        if covered.environment.is_none() {
+            // There is no note, so any generation may have left modules.
+            let history = environment.history();
+            for earlier in history.earlier()? {
+                let lockfile = history.lockfile(earlier.number).unwrap_or_default();
+                hashes.extend(lockfile.specs().iter().map(|it| it.dag_hash().into()));
+            }
+        }
+        hashes.retain(|hash| !wanted.installs.contains_key(hash));
+        let is_same = |other: &ModuleSet| tree_key(other) == tree_key(set);
+        if hashes.is_empty()
+            || ModuleSet::enabled(&self.config_in(None)?)?
+                .iter()
+                .any(is_same)
+        {
+            return Ok(Vec::new());
+        }
+        let is_other = |folder: &Path| {
+            folder != environment.folder()
+                && !matches!(folder.join(MANIFEST).try_exists(), Ok(false))
+        };
+        let (store, key) = (self.store()?, tree_key(set));
+        let notes = store
+            .root()
+            .join(NOTES)
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten();
+        for note in notes.filter(|it| it.file_name().to_string_lossy().starts_with(&key)) {
+            let note = fs_err::read(note.path()).unwrap_or_default();
+            let other: Covered = serde_json::from_slice(&note).unwrap_or_default();
+            if other.environment.as_deref().is_none_or(is_other) {
+                hashes.retain(|hash| !other.installs.contains_key(hash));
+            }
+        }
+        let (installs, mut specs) = (store.installs()?, Vec::new());
+        for hash in hashes {
+            let own = installs
+                .installed(&hash)?
+                .filter(|it| it.upstream.is_none());
+            specs.extend(own.map(|found| found.spec));
+        }
+        Ok(specs)
+    }
+
     fn to_cover(&self, set: &ModuleSet) -> Result<Covered> {
-        let limit = self.environment()?.map(hashes_in_use).transpose()?;
+        let limit = self.environment()?.map(served_hashes).transpose()?;
         let installs = self.store()?.installs()?;
         let within = installs
             .own()
             .filter(|(hash, ..)| limit.as_ref().is_none_or(|all| all.contains(*hash)));
         Ok(Covered {
+            environment: self.environment()?.map(|it| it.folder().to_owned()),
             settings: limit.as_ref().map_or(0, |_| digest(format!("{set:?}"))),
             exists: set.root.exists(),
             installs: within
@@ -171,14 +239,10 @@ impl Workspace {
         })
     }
 
-    fn note_of(&self, set: &ModuleSet) -> Result<std::path::PathBuf> {
+    fn note_of(&self, set: &ModuleSet) -> Result<PathBuf> {
         let folder = self.environment()?.map(|active| active.folder());
-        let key = digest((&set.root, &set.name, set.kind.name(), folder));
-        Ok(self
-            .store()?
-            .root()
-            .join(NOTES)
-            .join(format!("{key:x}.json")))
+        let name = format!("{}-{:x}.json", tree_key(set), digest(folder));
+        Ok(self.store()?.root().join(NOTES).join(name))
     }
 
     fn write_note(&self, set: &ModuleSet, covered: Covered) -> Result<()> {
@@ -202,13 +266,8 @@ impl Workspace {
     }
 }
 
-/// Until a new lockfile is completely installed, the packages of the earlier one are in use too.
-fn hashes_in_use(environment: &Environment) -> Result<HashSet<Name>> {
-    let mut hashes = locked_hashes(environment)?;
-    if let Served::Earlier(earlier) = environment.generation()? {
-        hashes.extend(earlier.specs().iter().map(|spec| spec.dag_hash().into()));
-    }
-    Ok(hashes)
+fn tree_key(set: &ModuleSet) -> String {
+    format!("{:016x}", digest((&set.root, &set.name, set.kind.name())))
 }
 
 fn digest(value: impl Hash) -> u64 {

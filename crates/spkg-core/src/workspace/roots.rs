@@ -1,5 +1,6 @@
 //! Telling the store what it must keep.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use spkg_env::{Environment, LOCKFILE};
@@ -11,6 +12,38 @@ use crate::{Context, Result};
 
 /// The name of the set that follows an environment's lockfile.
 pub(crate) const LOCKFILE_SET: &str = "lockfile";
+/// The name of the set for an environment's earlier generations, which only `gc` respects.
+pub(crate) const EARLIER_SET: &str = "rollback";
+
+/// What the earlier generations of an environment need, as far back as its configuration keeps
+/// them. Generations that have the same packages count as one.
+pub(crate) fn earlier_needs(environment: &Environment) -> Result<Needs> {
+    let (history, count) = (
+        environment.history(),
+        environment.config().settings()?.keep_generations,
+    );
+    let roots_of = |number| -> Result<BTreeSet<ConcreteSpec>> {
+        let lockfile = history.lockfile(number)?;
+        Ok(lockfile
+            .all_roots()
+            .iter()
+            .map(|root| root.concrete.clone())
+            .collect())
+    };
+    let earlier = history.earlier()?;
+    let current = history.current().filter(|_| !earlier.is_empty());
+    let (current, mut kept) = (current.map(roots_of).transpose()?, Vec::new());
+    for generation in earlier {
+        if kept.len() == count {
+            break;
+        }
+        let roots = roots_of(generation.number)?;
+        if current.as_ref() != Some(&roots) && !kept.contains(&roots) {
+            kept.push(roots);
+        }
+    }
+    Ok(Needs::of(kept.iter().flatten()))
+}
 
 impl Workspace {
     /// Has the store keep what the environment's lockfile needs, wherever its folder goes later.
@@ -25,6 +58,21 @@ impl Workspace {
     /// roots, what was kept under that name is let go.
     pub fn keep_generation(&self, folder: &Path, name: &str, roots: &[ConcreteSpec]) -> Result<()> {
         self.keep_set(folder, name, (!roots.is_empty()).then(|| Needs::of(roots)))
+    }
+
+    /// Tells the store what the earlier generations need, for when it cannot read them.
+    pub(super) fn keep_earlier_generations(&self, environment: &Environment) -> Result<()> {
+        match earlier_needs(environment) {
+            Ok(needs) => {
+                let needs = Some(needs).filter(|needs| !needs.all.is_empty());
+                self.keep_set(environment.folder(), EARLIER_SET, needs)
+            }
+            Err(error) => {
+                self.reporter()
+                    .warn_of("an earlier generation cannot be read", error);
+                Ok(())
+            }
+        }
     }
 
     /// A store that is read-only, or that does not exist yet, is left as it is.

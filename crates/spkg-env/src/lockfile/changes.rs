@@ -37,6 +37,19 @@ impl Lockfile {
 }
 
 impl Change<'_> {
+    /// The packages among the direct dependencies of `old` and `new` that differ between the two.
+    pub fn changed_dependencies<'s>(old: &'s ConcreteSpec, new: &'s ConcreteSpec) -> Vec<&'s Name> {
+        let below = |spec: &'s ConcreteSpec| -> FxHashSet<&'s ConcreteSpec> {
+            spec.dependencies.iter().map(|edge| &edge.spec).collect()
+        };
+        let (before, after) = (below(old), below(new));
+        let differing = before.symmetric_difference(&after);
+        let mut names: Vec<_> = differing.map(|&spec| &spec.name).collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
     /// The attributes that `spec` has and `other` lacks, as they are written in a spec.
     pub fn peculiarities(spec: &ConcreteSpec, other: &ConcreteSpec) -> Vec<String> {
         let (mut own, others) = (attributes(spec), attributes(other));

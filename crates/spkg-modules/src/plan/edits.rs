@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spkg_spec::{ConcreteSpec, Name};
+use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, traverse};
 use spkg_store::Modes;
 
 use super::selection::Selection;
@@ -71,11 +71,34 @@ pub(super) fn plan(modules: &Modules, request: &Request, mut selection: Selectio
     edits.sort_by_key(|edit| (edit.after.is_some(), is_companion(&edit.file)));
     Ok(Plan {
         root: modules.set.root.clone(),
+        order: safe_order(&edits, &selection),
         edits,
         warnings,
         unchanged,
         debris: selection.tree.debris,
     })
+}
+
+/// The order in which somebody who loads a module meanwhile always finds one that works: a module
+/// comes after those that it loads, and old ones go last, unless they are in a new one's way.
+fn safe_order(edits: &[Edit], selection: &Selection) -> Vec<usize> {
+    let specs = selection.wanted.values().map(|(module, _)| &module.spec);
+    let file_of = |spec: &ConcreteSpec| Some(&*selection.wanted.get(spec.dag_hash())?.0.file);
+    let files = traverse(specs, Order::Post, DepTypes::ALL)
+        .into_iter()
+        .filter_map(file_of);
+    let ranks: FxHashMap<&Path, usize> = files.zip(0..).collect();
+    let folders: FxHashSet<_> = ranks.keys().flat_map(|file| file.ancestors()).collect();
+    let is_in_the_way = |file: &Path| {
+        folders.contains(file) || file.ancestors().any(|above| ranks.contains_key(above))
+    };
+    let mut order: Vec<usize> = (0..edits.len()).collect();
+    order.sort_by_cached_key(|&at| match (&*edits[at].file, &edits[at].after) {
+        (file, None) if is_in_the_way(file) => (0, 0),
+        (file, Some(_)) => (1, ranks.get(file).copied().unwrap_or(usize::MAX)),
+        (file, None) => (2, usize::from(!is_companion(file))),
+    });
+    order
 }
 
 impl Planner<'_> {

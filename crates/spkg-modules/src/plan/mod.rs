@@ -37,6 +37,8 @@ pub struct Plan {
     pub root: PathBuf,
     /// Only what changes, removals first.
     pub edits: Vec<Edit>,
+    /// The positions of the edits, in the order to make them.
+    order: Vec<usize>,
     /// What the site should know.
     pub warnings: Vec<Warning>,
     /// The modules that are right as they are, but perhaps for their permissions.
@@ -71,7 +73,8 @@ impl Plan {
             Ok(())
         } else {
             spkg_host::create_shared_folder(&self.root)?;
-            tree::apply(&self.root, &self.edits)
+            let edits: Vec<_> = self.order.iter().map(|&at| &self.edits[at]).collect();
+            tree::apply(&self.root, &edits)
         }
     }
 }

@@ -125,12 +125,9 @@ impl Selector<'_> {
     fn unwanted_files(&self) -> BTreeSet<PathBuf> {
         let is_gone =
             |hash: &str| self.request.prune && !self.modules.site.installs.is_installed(hash);
+        let named: FxHashSet<_> = self.request.remove.iter().map(|it| it.dag_hash()).collect();
         let goes = |owner: &Owner| {
-            let removed = self
-                .request
-                .remove
-                .iter()
-                .any(|spec| spec.dag_hash() == owner.hash);
+            let removed = named.contains(owner.hash.as_str());
             self.request.delete_tree
                 || (self.modules.is_ours(owner) && (removed || is_gone(&owner.hash)))
         };
@@ -141,11 +138,15 @@ impl Selector<'_> {
     /// The specs that were left out for a clash with one that has now been uninstalled.
     fn heirs(&self) -> Result<Vec<ConcreteSpec>> {
         let mut heirs = Vec::new();
-        if self.request.skip_clashes && !self.selection.leaving.is_empty() {
+        let Selection { tree, leaving, .. } = &self.selection;
+        let is_uninstalled = |owner: &Owner| !self.modules.site.installs.is_installed(&owner.hash);
+        let is_vacated = |file: &&PathBuf| tree.owner(file).is_some_and(is_uninstalled);
+        let vacated: FxHashSet<_> = leaving.iter().filter(is_vacated).collect();
+        if self.request.skip_clashes && !vacated.is_empty() {
             let own = self.modules.site.installs.of_tree(None)?.into_iter();
             for install in own.filter(|install| install.state == State::Installed) {
                 let module = self.modules.of(&install.spec).ok().flatten();
-                if module.is_some_and(|module| self.selection.leaving.contains(&module.file)) {
+                if module.is_some_and(|module| vacated.contains(&module.file)) {
                     heirs.push(install.spec);
                 }
             }

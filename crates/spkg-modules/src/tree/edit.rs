@@ -45,7 +45,7 @@ impl Edit {
 }
 
 /// Makes the edits in order, or leaves the tree as it was.
-pub(crate) fn apply(root: &Path, edits: &[Edit]) -> Result<()> {
+pub(crate) fn apply(root: &Path, edits: &[&Edit]) -> Result<()> {
     let aside = root.join(format!("{TEMPORARY}{}", std::process::id()));
     fs_err::create_dir_all(&aside)?;
     let outcome = stage(root, &aside, edits).and_then(|()| Ok(swap(root, &aside, edits)?));
@@ -62,7 +62,7 @@ fn old_file(aside: &Path, number: usize) -> PathBuf {
     aside.join(format!(".{number}.old"))
 }
 
-fn stage(root: &Path, aside: &Path, edits: &[Edit]) -> Result<()> {
+fn stage(root: &Path, aside: &Path, edits: &[&Edit]) -> Result<()> {
     for (number, edit) in edits.iter().enumerate() {
         write(&new_file(aside, number), edit.after.as_ref(), edit.modes)?;
         let old = old_file(aside, number);
@@ -85,7 +85,7 @@ fn write(path: &Path, content: Option<&Content>, modes: Modes) -> Result<()> {
     }
 }
 
-fn swap(root: &Path, aside: &Path, edits: &[Edit]) -> io::Result<()> {
+fn swap(root: &Path, aside: &Path, edits: &[&Edit]) -> io::Result<()> {
     for (number, edit) in edits.iter().enumerate() {
         if let Err(error) = put(
             root,

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod changes;
+mod guests;
 mod inventory;
 mod item;
 mod making;

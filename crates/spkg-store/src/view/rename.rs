@@ -10,6 +10,14 @@ pub(super) fn exchange(a: &Path, b: &Path) -> bool {
     in_one_step(a, b, true)
 }
 
+/// Whether [`exchange`] works on the file system of this empty folder.
+pub(super) fn can_exchange_in(folder: &Path) -> io::Result<bool> {
+    let pair = ["a", "b"].map(|name| folder.join(name));
+    pair.iter().try_for_each(fs_err::create_dir)?;
+    let works = exchange(&pair[0], &pair[1]);
+    pair.iter().try_for_each(fs_err::remove_dir).map(|()| works)
+}
+
 /// Renames `from`, or returns false because something is at `to`.
 pub(super) fn rename_unless_taken(from: &Path, to: &Path) -> io::Result<bool> {
     if in_one_step(from, to, false) {

@@ -1,7 +1,7 @@
 //! The place of a view: whether spkg may use it, its lock, and swapping a whole view in.
 //!
 //! Two hidden folders lie beside the root while an update runs. `new` is being filled, and holds
-//! only what spkg made. `old` is a whole view, with its inventory, that is on its way in or out.
+//! nothing that would be lost with it. `old` is a whole view, with its inventory, that is on its way in or out.
 
 use std::ffi::OsString;
 use std::io;
@@ -83,17 +83,18 @@ impl Site {
 
     /// Makes the finished view in the folder of [`Self::with_aside`] the root. That is one step where
     /// the file system can exchange folders; on NFS and Lustre the root is missing for an instant.
-    pub(super) fn swap_in(&self) -> io::Result<()> {
+    /// Gives the path that the earlier view then has.
+    pub(super) fn swap_in(&self) -> io::Result<PathBuf> {
         let (new, old) = (self.sibling("new"), self.sibling("old"));
         if is_present(&self.root)? {
             fs_err::rename(&new, &old)?;
             if exchange(&old, &self.root) {
-                return Ok(());
+                return Ok(old);
             }
             fs_err::rename(&old, &new)?;
             fs_err::rename(&self.root, &old)?;
         }
-        fs_err::rename(new, &self.root)
+        fs_err::rename(new, &self.root).map(|()| old)
     }
 
     /// Removes all that spkg made, and returns whether that was everything.
@@ -175,9 +176,14 @@ impl Site {
         while let Some(entry) = walk.next().transpose()? {
             let path = entry.relative_to(old);
             let mut to = self.root.join(path);
-            let is_folder_too = to.symlink_metadata().is_ok_and(|found| found.is_dir());
+            let is_there = to
+                .symlink_metadata()
+                .is_ok_and(|found| match entry.kind.is_dir() {
+                    true => found.is_dir(),
+                    false => entry.metadata().is_ok_and(|own| own.ino() == found.ino()),
+                });
             let is_record = RECORDS.iter().any(|name| path.as_os_str() == *name);
-            if is_record || entry.kind.is_dir() && is_folder_too {
+            if is_record || is_there {
                 continue;
             }
             walk.skip_folder();

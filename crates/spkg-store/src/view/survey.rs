@@ -68,13 +68,6 @@ impl Survey {
         }
     }
 
-    /// Whether spkg made everything in the view.
-    pub(super) fn is_all_ours(&self) -> io::Result<bool> {
-        let paths: Vec<_> = self.found.keys().collect();
-        let is_ours = |path: &&PathBuf| Ok::<_, io::Error>(self.proof(path).is_some());
-        Ok(self.foreign.is_empty() && !for_all_files(&paths, is_ours)?.contains(&false))
-    }
-
     /// Removes those of `paths` that spkg made. They are in the order of [`Self::found`]. Returns the
     /// outermost folders that stay because they hold something else.
     pub(super) fn remove(&self, paths: &[&Path]) -> io::Result<Vec<PathBuf>> {

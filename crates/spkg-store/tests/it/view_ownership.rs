@@ -122,18 +122,30 @@ fn what_a_user_puts_in_a_packages_place_wins_until_it_goes() {
 }
 
 #[test]
-fn a_view_of_only_our_files_is_swapped_whole_unless_it_only_grows() {
+fn a_view_is_swapped_whole_with_its_users_files_unless_it_holds_a_store() {
     let site = Site::new();
     let [a, b] = site.pair();
-    let inode = || site.view.root.metadata().unwrap().ino();
+    let inode = |path: &str| site.path(path).metadata().unwrap().ino();
+    let is_swapped = |roots: &[&ConcreteSpec]| {
+        let before = inode("bin");
+        site.updated(roots);
+        inode("bin") != before
+    };
     site.updated(&[&a]);
-    let first = inode();
-    site.updated(&[&a, &b]);
-    assert_eq!(inode(), first);
+    assert!(is_swapped(&[&a, &b]));
     site.write("share/a/x/__pycache__/f.cpython-312.pyc", "compiled");
-    site.updated(&[&b]);
-    assert_ne!(inode(), first);
-    assert_eq!(names(&site.path("share")), "b");
+    let mine = ["bin/mine", "own/deep/file"];
+    mine.iter().for_each(|file| site.write(file, "mine"));
+    let inodes = mine.map(inode);
+    assert!(is_swapped(&[&b]));
+    assert_eq!(mine.map(inode), inodes);
+    assert_eq!(
+        [names(&site.path("share")), names(&site.path("bin"))],
+        ["b", "b mine"]
+    );
+    site.write("own/.spack-db/index.json", "");
+    assert!(!is_swapped(&[&a]));
+    assert_eq!(names(&site.path("bin")), "a mine");
 }
 
 /// Whatever came before, and whichever way it is updated, a view ends as a new one would be.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anstyle::AnsiColor;
 use clap::builder::PossibleValuesParser;
 use spkg_core::concretize::concretize_specs;
+use spkg_core::environments::{lockfile_named, names_lockfile};
 use spkg_core::installed::Selector;
 use spkg_core::{Error, Result, Workspace};
 use spkg_spec::{ConcreteSpec, Difference, Fact, Spec};
@@ -14,6 +15,8 @@ use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
 
 /// Compare two installed specs, hashes or spec files, with all their dependencies
+///
+/// Given two lockfiles, or the numbers of two generations, it compares those as `env diff` does.
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// Print JSON, with what the two have in common too
@@ -51,6 +54,17 @@ pub(crate) struct Args {
 const ALL: &str = "all";
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    if let [from, to] = &args.specs.specs[..]
+        && names_lockfile(from)
+        && names_lockfile(to)
+    {
+        let (from, to) = (
+            lockfile_named(workspace, from)?,
+            lockfile_named(workspace, to)?,
+        );
+        crate::changes::print_all(&to.changes_since(&from), args.json);
+        return Ok(());
+    }
     let [first, second] = &args.specs.parse(workspace)?[..] else {
         return Err(Error::usage("this command takes exactly two specs"));
     };

@@ -2,10 +2,8 @@
 
 use spkg_core::update::{HeldBack, UpdateOptions, update};
 use spkg_core::{Result, Workspace};
-use spkg_env::Change;
-use spkg_spec::{ConcreteSpec, Name};
+use spkg_spec::Name;
 
-use crate::output::{ACCENT, DIM, SUCCESS, WARNING, paint};
 use crate::solving::TestArg;
 
 /// Move locked packages to what would be chosen now, and print the difference
@@ -40,7 +38,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     };
     let updated = update(workspace, &options)?;
     let changes = updated.changes();
-    changes.iter().for_each(print);
+    changes.iter().for_each(crate::changes::print);
     for HeldBack { locked, best } in &updated.held_back {
         status!(
             "{} is at {}, not {best}: the manifest, the configuration or another locked package holds it back",
@@ -54,29 +52,4 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         false => status!("Updated the lockfile; `spkg install` builds what is new"),
     }
     Ok(())
-}
-
-fn print(change: &Change) {
-    let plain = |spec: &ConcreteSpec| format!("{}@{}", spec.name, spec.version);
-    let against = |spec: &ConcreteSpec, other| {
-        [vec![plain(spec)], Change::peculiarities(spec, other)]
-            .concat()
-            .join(" ")
-    };
-    let (style, verb, text) = match *change {
-        Change::Updated(old, new) => (
-            ACCENT,
-            "update",
-            format!("{} -> {}", against(old, new), against(new, old)),
-        ),
-        Change::Added(spec) => (SUCCESS, "add", plain(spec)),
-        Change::Removed(spec) => (WARNING, "remove", plain(spec)),
-        Change::Rehashed(old, new) if old.package_hash != new.package_hash => (
-            DIM,
-            "rebuild",
-            format!("{} (its recipe changed)", plain(new)),
-        ),
-        Change::Rehashed(_, new) => (DIM, "rebuild", plain(new)),
-    };
-    outln!("{:7}  {text}", paint(style, verb));
 }

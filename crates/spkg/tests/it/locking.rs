@@ -142,7 +142,7 @@ fn a_recipe_that_changed_since_locking_is_named() {
     assert!(faked.stderr.contains("has changed since"), "{faked}");
     assert_eq!(
         context.ok("-e e update zlib"),
-        "rebuild  app@1\nrebuild  zlib@1.2 (its recipe changed)\n"
+        "rebuild  app@1 (zlib changed)\nrebuild  zlib@1.2 (its recipe changed)\n"
     );
     assert_eq!(context.run("-e e install --locked --fake").stderr, "");
 }

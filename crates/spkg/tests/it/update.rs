@@ -33,7 +33,7 @@ fn dependents_keep_their_versions_and_variants() {
         let context = outdated(unify, "");
         assert_eq!(
             context.ok("-e e update zlib"),
-            "rebuild  app@1\nrebuild  png@1\nupdate   zlib@1 -> zlib@2\n"
+            "rebuild  app@1 (png, zlib changed)\nrebuild  png@1 (zlib changed)\nupdate   zlib@1 -> zlib@2\n"
         );
         context.ok("-e e concretize --check");
         assert_eq!(context.ok("-e e update zlib"), "");
@@ -52,7 +52,7 @@ fn dependencies_move_only_as_far_as_they_must() {
     let context = outdated("true", needs);
     assert_eq!(
         context.ok("-e e update app"),
-        "update   app@1 -> app@2\nrebuild  png@1\nupdate   zlib@1 -> zlib@2\n"
+        "update   app@1 -> app@2\nrebuild  png@1 (zlib changed)\nupdate   zlib@1 -> zlib@2\n"
     );
 }
 
@@ -88,7 +88,7 @@ fn a_provider_changes_only_if_its_virtual_is_named() {
     assert_eq!(context.ok("-e e update app mpich"), "");
     assert_eq!(
         context.ok("-e e update mpi"),
-        "rebuild  app@1\nremove   mpich@1\nadd      openmpi@1\n"
+        "rebuild  app@1 (mpich, openmpi changed)\nremove   mpich@1\nadd      openmpi@1\n"
     );
 }
 

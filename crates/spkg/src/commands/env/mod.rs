@@ -2,6 +2,7 @@
 
 mod activate;
 mod create;
+mod generations;
 mod manage;
 mod view;
 
@@ -40,6 +41,12 @@ enum Action {
     Track(manage::Track),
     /// Undo `track`
     Untrack(manage::Remove),
+    /// List the generations: each state that has been installed, and what it changed
+    History(generations::History),
+    /// Compare two generations or lockfiles: what is updated, and what is rebuilt and why
+    Diff(generations::Diff),
+    /// Restore the manifest, lockfile, views and modules of a generation, with no build and no solve
+    Rollback(generations::Rollback),
     /// Manage the folders that merge what is installed
     View(view::Args),
 }
@@ -55,6 +62,9 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         Action::Rename(args) => manage::rename(&args, workspace),
         Action::Track(args) => manage::track(&args, workspace),
         Action::Untrack(args) => manage::untrack(&args, workspace),
+        Action::History(args) => generations::history(&args, workspace),
+        Action::Diff(args) => generations::diff(&args, workspace),
+        Action::Rollback(args) => generations::rollback(&args, workspace),
         Action::View(args) => view::run(&args, workspace),
     }
 }

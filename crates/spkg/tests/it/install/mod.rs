@@ -6,6 +6,7 @@ mod clusters;
 mod compiling;
 mod environments;
 mod failures;
+mod generations;
 mod options;
 mod ownership;
 mod package_api;

@@ -38,10 +38,7 @@ fn a_view_keeps_the_old_build_until_the_new_one_is_installed() {
     context.write("mended", "");
     context.ok("-e e install");
     assert_eq!(programs(&context), "app v2");
-    assert_eq!(
-        context.shell("ls e/.spack-env/generations"),
-        "2.lock\ncurrent\n"
-    );
+    assert_eq!(context.ok("-e e env history").lines().count(), 2);
 }
 
 #[test]
