@@ -27,6 +27,15 @@ pub fn unlisted(workspace: &Workspace, package: &str, only_newer: bool) -> Resul
     Ok(found.into_keys().rev().filter(is_wanted).collect())
 }
 
+/// The release at `url`, and the others of its project.
+pub fn like(url: &str, workspace: &Workspace) -> Result<Found> {
+    let search = ReleaseSearch {
+        examples: vec![url.to_owned()],
+        ..ReleaseSearch::default()
+    };
+    find(&search, workspace)
+}
+
 /// The releases on the project's pages, and the examples themselves.
 pub(crate) fn find(search: &ReleaseSearch, workspace: &Workspace) -> Result<Found> {
     let mut pages = Vec::from_iter(search.list_url.clone());

@@ -1,6 +1,6 @@
 //! Reading build logs: the lines that explain a failure, and following a running build.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::io::{self, BufRead, Read};
 
@@ -109,6 +109,66 @@ impl fmt::Display for Excerpt {
         }
         Ok(())
     }
+}
+
+/// What to look for in a whole log.
+#[derive(Debug, Clone, Copy)]
+pub struct Search {
+    pub errors: bool,
+    pub warnings: bool,
+    /// How many lines to show before and after each.
+    pub context: usize,
+    /// How many of the last lines to show too.
+    pub tail: usize,
+}
+
+impl Search {
+    /// The counts and then the passages, laid out as by `spack log-parse`.
+    pub fn report(&self, mut log: impl BufRead) -> io::Result<String> {
+        let mut shown = BTreeMap::new();
+        let mut recent = VecDeque::new();
+        let (mut errors, mut warnings, mut show_until) = (0, 0, 0);
+        for number in 1_usize.. {
+            let Some(text) = next_line(&mut log)? else {
+                break;
+            };
+            let is_error = looks_like_error(&text);
+            let is_warning = !is_error && looks_like_warning(&text);
+            errors += usize::from(is_error);
+            warnings += usize::from(is_warning);
+            let is_wanted = is_error && self.errors || is_warning && self.warnings;
+            let line = format!("{} {text}\n", if is_wanted { '>' } else { ' ' });
+            if is_wanted {
+                let unshown = recent.iter().rev().take_while(|(at, _)| *at > show_until);
+                shown.extend(unshown.take(self.context).cloned());
+                show_until = number.saturating_add(self.context);
+            }
+            if number <= show_until {
+                shown.insert(number, line.clone());
+            }
+            recent.push_back((number, line));
+            if recent.len() > self.context.max(self.tail) {
+                recent.pop_front();
+            }
+        }
+        shown.extend(recent.into_iter().rev().take(self.tail));
+        let mut report = String::new();
+        report.extend(self.errors.then(|| format!("{errors} errors\n")));
+        report.extend(self.warnings.then(|| format!("{warnings} warnings\n")));
+        for passage in Vec::from_iter(shown).chunk_by(|a, b| a.0 + 1 == b.0) {
+            let first = passage[0].0;
+            report += &format!("-- lines {first} to {} --\n", first + passage.len() - 1);
+            report.extend(passage.iter().map(|(_, line)| line.as_str()));
+        }
+        Ok(report)
+    }
+}
+
+fn looks_like_warning(line: &str) -> bool {
+    let line = line.to_ascii_lowercase();
+    ["warning:", "warning #", "cmake warning"]
+        .iter()
+        .any(|sign| line.contains(sign))
 }
 
 fn next_line(log: &mut impl BufRead) -> io::Result<Option<String>> {

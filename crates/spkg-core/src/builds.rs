@@ -1,9 +1,11 @@
 //! Looking into one spec's build: its environment and its log.
 
-use std::io::Read;
+use std::io::{Read, Write};
+use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 use spkg_build::{ARCHIVED_LOG, BuildOptions, LOG, SourcesBySpec};
+use spkg_host::{AtomicFile, FileMode};
 use spkg_shell::{Changes, Variables};
 use spkg_spec::ConcreteSpec;
 use spkg_store::METADATA;
@@ -41,6 +43,21 @@ pub fn difference(present: &Variables, wanted: &Variables) -> Changes {
         }
     }
     changes
+}
+
+/// Writes a dictionary in protocol 2 of Python's `pickle`. Only its owner can read the file, since
+/// some values may be secret.
+pub fn write_pickle(path: &Path, variables: &Variables) -> Result<()> {
+    let mut bytes = b"\x80\x02}(".to_vec();
+    for text in variables.iter().flat_map(|(name, value)| [name, value]) {
+        bytes.push(b'X');
+        bytes.extend((text.len() as u32).to_le_bytes());
+        bytes.extend(text.as_bytes());
+    }
+    bytes.extend(b"u.");
+    let mut file = AtomicFile::with_mode(path, FileMode::Exactly(0o600))?;
+    file.write_all(&bytes)?;
+    Ok(file.commit()?)
 }
 
 /// The log of the latest build of `spec`, which may have failed or may still be running.

@@ -1,8 +1,8 @@
 //! Listing and removing compilers. [`crate::externals`] finds them.
 
 use spkg_config::{Config, External, Node, Section};
-use spkg_recipe::{COMPILER_TAG, LANGUAGES};
-use spkg_spec::{ConcreteSpec, Spec, compiler_package_name};
+use spkg_recipe::{COMPILER_TAG, LANGUAGES, Recipes};
+use spkg_spec::{Arch, ConcreteSpec, Spec, compiler_package_name};
 
 use crate::externals::{self, label};
 use crate::{Error, Result, Workspace};
@@ -12,10 +12,12 @@ use crate::{Error, Result, Workspace};
 pub struct Compilers {
     pub external: Vec<External>,
     pub installed: Vec<ConcreteSpec>,
+    /// Those that binary caches have for this machine, if they were asked for.
+    pub cached: Vec<ConcreteSpec>,
 }
 
-/// All compilers or, with a scope, the externals of that scope.
-pub fn list(workspace: &Workspace, scope: Option<&str>) -> Result<Compilers> {
+/// All compilers or, with a scope, the externals of that scope. With `remote`, caches count too.
+pub fn list(workspace: &Workspace, scope: Option<&str>, remote: bool) -> Result<Compilers> {
     let config = workspace.config()?;
     let only = scope.map(|name| config.only(name)).transpose()?;
     let external = configured(only.as_ref().unwrap_or(config), workspace)?;
@@ -25,15 +27,25 @@ pub fn list(workspace: &Workspace, scope: Option<&str>) -> Result<Compilers> {
             Some(_) => Vec::new(),
             None => installed(workspace)?,
         },
+        cached: match remote {
+            true => cached(workspace)?,
+            false => Vec::new(),
+        },
     })
 }
 
 /// Those of them that satisfy `wanted`, of which there must be some.
-pub fn matching(workspace: &Workspace, scope: Option<&str>, wanted: Spec) -> Result<Compilers> {
-    let (mut found, wanted) = (list(workspace, scope)?, by_package(wanted));
+pub fn matching(
+    workspace: &Workspace,
+    scope: Option<&str>,
+    wanted: Spec,
+    remote: bool,
+) -> Result<Compilers> {
+    let (mut found, wanted) = (list(workspace, scope, remote)?, by_package(wanted));
     found.external.retain(|it| it.spec.satisfies(&wanted));
     found.installed.retain(|it| it.satisfies(&wanted));
-    if found.external.is_empty() && found.installed.is_empty() {
+    found.cached.retain(|it| it.satisfies(&wanted));
+    if found.external.is_empty() && found.installed.is_empty() && found.cached.is_empty() {
         return Err(no_match(&wanted));
     }
     Ok(found)
@@ -63,13 +75,25 @@ fn installed(workspace: &Workspace) -> Result<Vec<ConcreteSpec>> {
     for name in recipes.with_tag(COMPILER_TAG) {
         found.extend(installs.named(&name)?);
     }
-    let compiles = |spec: &ConcreteSpec| {
-        LANGUAGES
-            .iter()
-            .any(|language| recipes.provides(spec, &Spec::named(*language)))
-    };
-    found.retain(|spec| !spec.is_external() && compiles(spec));
+    found.retain(|spec| is_built_compiler(spec, recipes));
     Ok(found)
+}
+
+fn cached(workspace: &Workspace) -> Result<Vec<ConcreteSpec>> {
+    let (recipes, installs) = (workspace.recipes()?, workspace.store()?.installs()?);
+    let (catalog, host) = (workspace.cached_specs()?, workspace.host()?);
+    let runs_here = |arch: &Arch| arch.os == host.os && host.target.can_run(&arch.target);
+    let mut found = Vec::new();
+    for name in recipes.with_tag(COMPILER_TAG) {
+        found.extend(catalog.named(&name, &runs_here)?);
+    }
+    found.retain(|it| is_built_compiler(it, recipes) && !installs.is_installed(it.dag_hash()));
+    Ok(found)
+}
+
+fn is_built_compiler(spec: &ConcreteSpec, recipes: &Recipes) -> bool {
+    let provides = |language: &&str| recipes.provides(spec, &Spec::named(*language));
+    !spec.is_external() && LANGUAGES.iter().any(provides)
 }
 
 /// Removes the external that satisfies `wanted`, or with `all` each that does. Gives their specs.

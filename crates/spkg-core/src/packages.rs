@@ -1,8 +1,8 @@
 //! Searching the recipes.
 
 use regex_lite::{Regex, RegexBuilder};
-use spkg_recipe::Recipes;
-use spkg_spec::{Name, Spec, near_match};
+use spkg_recipe::{DeclaredVersion, Recipes};
+use spkg_spec::{ConcreteSpec, Name, Spec, Variant, near_match};
 
 use crate::{Error, Result};
 
@@ -116,4 +116,20 @@ pub fn providers(recipes: &Recipes, wanted: &Spec) -> Result<Vec<Spec>> {
         found.extend(ranges);
     }
     Ok(found)
+}
+
+/// Whether the spec has the version that its recipe prefers. Without a recipe it does.
+pub fn has_preferred_version(recipes: &Recipes, spec: &ConcreteSpec) -> bool {
+    recipes.of_node(spec).ok().is_none_or(|recipe| {
+        DeclaredVersion::preferred(&recipe.versions).is_none_or(|it| it.version == spec.version)
+    })
+}
+
+/// Whether a variant of the spec has its default. One that the recipe does not declare has.
+pub fn has_default_value(recipes: &Recipes, spec: &ConcreteSpec, variant: &Variant) -> bool {
+    recipes.of_node(spec).ok().is_none_or(|recipe| {
+        let mut definitions = recipe.variant_definitions(&variant.name).iter();
+        let in_force = definitions.rfind(|definition| spec.satisfies(&definition.when));
+        in_force.is_none_or(|definition| definition.default == variant.value.values())
+    })
 }

@@ -35,6 +35,8 @@ pub enum Goal {
     Fetched,
     /// Unpacked into this new folder, or else into the spec's stage.
     Staged(Option<PathBuf>),
+    /// Unpacked anew, in place of whatever the spec's stage holds.
+    Restaged,
     Patched,
 }
 
@@ -91,6 +93,10 @@ impl SourcePlan<'_> {
                     let folder = folder.as_ref().map(std::path::absolute).transpose()?;
                     let stage = builder.stage(spec, folder.as_deref(), observer);
                     stage.map(|stage| said("Staged", stage))
+                }
+                Goal::Restaged => {
+                    workspace.stages()?.remove(spec)?;
+                    (builder.stage(spec, None, observer)).map(|stage| said("Staged", stage))
                 }
                 Goal::Patched => builder.patch(spec, observer).map(|it| said("Patched", it)),
             };

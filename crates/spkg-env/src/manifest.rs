@@ -75,6 +75,35 @@ impl Environment {
         })
     }
 
+    /// Changes the items of a list that satisfy `selector`, of which there must be some. Gives each
+    /// before and after.
+    pub fn change(
+        &self,
+        transaction: &Transaction,
+        list: &str,
+        selector: &Spec,
+        change: &Spec,
+    ) -> Result<Vec<(Spec, Spec)>> {
+        self.config().edit_manifest(transaction, |document| {
+            let mut changed = Vec::new();
+            for place in self.places_of(list, document)? {
+                for (index, item) in items_at(document, &place).to_vec().iter().enumerate() {
+                    let spec = item.as_str().and_then(|text| text.parse::<Spec>().ok());
+                    if let Some(old) = spec.filter(|spec| spec.satisfies(selector)) {
+                        let new = old.changed(change);
+                        let item = [&place[..], &[index.to_string()]].concat();
+                        document.set(&keys(&item), new.to_string().trim())?;
+                        changed.push((old, new));
+                    }
+                }
+            }
+            match changed.is_empty() {
+                true => Err(self.not_in_list(selector, list, |spec| spec.satisfies(selector))),
+                false => Ok(changed),
+            }
+        })
+    }
+
     /// Empties a list, and gives what it had.
     pub fn clear(&self, transaction: &Transaction, list: &str) -> Result<Vec<String>> {
         self.config().edit_manifest(transaction, |document| {

@@ -28,6 +28,8 @@ pub struct About {
     pub homepage: Option<String>,
     /// Such as `CMakePackage`.
     pub build_system_class: String,
+    /// Whether other packages may extend it.
+    pub extendable: bool,
     pub maintainers: Vec<String>,
     /// Python regular expressions for the names of programs by which the package is detected.
     pub executables: Vec<String>,

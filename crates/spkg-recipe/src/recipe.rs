@@ -147,6 +147,14 @@ pub struct DeclaredVersion {
 }
 
 impl DeclaredVersion {
+    /// The one of these that a solve takes if nothing asks for another.
+    pub fn preferred<'a>(among: impl IntoIterator<Item = &'a Self>) -> Option<&'a Self> {
+        among.into_iter().max_by_key(|it| {
+            let is_release = (!it.version.is_develop(), !it.version.is_prerelease());
+            (!it.deprecated, it.preferred, is_release, &it.version)
+        })
+    }
+
     /// A checksummed release with nothing special about it.
     pub fn new(version: Version) -> Self {
         Self {

@@ -41,7 +41,7 @@ impl Repository {
     }
 
     /// Makes an empty repository of the newest API, as `directory/spack_repo/<namespace>`.
-    pub fn create(directory: &Path, namespace: &str) -> Result<Self, Error> {
+    pub fn create(directory: &Path, namespace: &str, packages: &str) -> Result<Self, Error> {
         let root = std::path::absolute(directory)?
             .join("spack_repo")
             .join(namespace.replace('.', "/"));
@@ -50,13 +50,20 @@ impl Repository {
         if !namespace.split('.').all(is_identifier) {
             return Err(Error::BadNamespace(namespace.to_owned()));
         }
-        fs_err::create_dir_all(root.join("packages"))?;
+        if !is_identifier(packages) {
+            let reason = format!("Python cannot import recipes from a folder named `{packages}`");
+            return Err(std::io::Error::other(reason).into());
+        }
+        fs_err::create_dir_all(root.join(packages))?;
         let (major, minor) = NEWEST_API;
         let mut manifest = fs_err::File::create_new(root.join("repo.yaml"))?;
         write!(
             manifest,
             "repo:\n  namespace: '{namespace}'\n  api: v{major}.{minor}\n"
         )?;
+        if packages != "packages" {
+            writeln!(manifest, "  subdirectory: '{packages}'")?;
+        }
         Self::open(&root)
     }
 

@@ -12,23 +12,13 @@ use crate::cli::{Cli, GlobalArgs};
 const SAFE_LETTERS: [char; 3] = ['h', 'j', 'y'];
 
 /// Commands and subcommands that only Spack has, with what serves in their place.
-const ONLY_IN_SPACK: [(&[&str], &str); 10] = [
+const ONLY_IN_SPACK: &[(&[&str], &str)] = &[
     (&["bootstrap"], "it has nothing to bootstrap"),
-    (&["change"], "use `spkg config edit`, or `spkg config add`"),
     (
         &["ci", "containerize", "containerise"],
         "Spack can do that with the same environment",
     ),
-    (&["deconcretize"], "use `spkg update PACKAGE`"),
-    (
-        &["depfile"],
-        "`spkg install` builds in parallel, and `--slurm` on many nodes",
-    ),
     (&["dev-build"], "use `spkg develop` in an environment"),
-    (
-        &["loads"],
-        "use `spkg module tcl loads`, or `spkg module lmod loads`",
-    ),
     (
         &["python"],
         "`spkg find --json` and `spkg spec --json` give scripts their data",
@@ -38,6 +28,31 @@ const ONLY_IN_SPACK: [(&[&str], &str); 10] = [
         "it reads files of older formats as they are",
     ),
     (&["view"], "give an environment a `view`"),
+    (
+        &["sign"],
+        "Spack has retired it, so use `gpg --detach-sign`",
+    ),
+    (&["verify"], "Spack has retired it, so use `gpg --verify`"),
+    (
+        &["migrate"],
+        "it reads recipes of older formats as they are",
+    ),
+    (
+        &["summary", "stats"],
+        "use `spkg url parse` or `spkg audit`",
+    ),
+    (
+        &["blame", "pkg", "show-version-updates"],
+        "use `git` in the folder that `spkg location --repo` prints",
+    ),
+    (
+        &["commands", "docs", "pydoc", "tutorial"],
+        "see `spkg --help`",
+    ),
+    (
+        &["license", "make-installer", "style", "unit-test"],
+        "it serves Spack's own developers",
+    ),
 ];
 
 /// A command line whose command may be unknown.

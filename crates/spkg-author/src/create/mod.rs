@@ -168,6 +168,12 @@ impl Options {
     }
 }
 
+/// The name and the version that a draft takes from the address of a release.
+pub fn name_and_version(url: &str, workspace: &Workspace) -> Result<(String, Version)> {
+    let version = version_in(url, workspace)?.context("the address holds no version")?;
+    Ok((guess::name(url, Some(&version)), version))
+}
+
 fn version_in(url: &str, workspace: &Workspace) -> Result<Option<Version>> {
     let only = [url.to_owned()];
     let found = workspace.recipes()?.releases_among(&only, &only)?;

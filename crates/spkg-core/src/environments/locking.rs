@@ -4,8 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use spkg_config::Transaction;
 use spkg_env::Lockfile;
+use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec};
 
 use crate::concretize::{Locked, Locking, SolveOptions, lock};
+use crate::words::brief;
 use crate::{Error, Result, Workspace};
 
 /// Solves the roots that are not locked, or with `force` all of them, and saves the lockfile.
@@ -20,6 +22,54 @@ pub fn concretize(workspace: &Workspace, options: &SolveOptions, force: bool) ->
         save_lockfile(workspace, transaction, locked.lockfile.clone())?;
         workspace.update_views_within(transaction)?;
         Ok(locked)
+    })
+}
+
+/// The locked roots that satisfy a query or, unless `only_roots`, need something that does. With no
+/// query, all of them. Unless `several`, no query may pick more than one.
+pub fn plan_unlock(
+    workspace: &Workspace,
+    queries: &[Spec],
+    only_roots: bool,
+    several: bool,
+) -> Result<Vec<ConcreteSpec>> {
+    let lockfile = workspace.require_environment("deconcretize")?.lockfile()?;
+    let roots = BTreeSet::from_iter(lockfile.roots.iter().map(|root| &root.concrete));
+    if queries.is_empty() {
+        return Ok(roots.into_iter().cloned().collect());
+    }
+    let followed = if only_roots {
+        DepTypes::empty()
+    } else {
+        DepTypes::ALL
+    };
+    let mut picked = BTreeSet::new();
+    for query in queries {
+        let mut found = roots.clone();
+        found.retain(|root| {
+            (root.traverse(Order::Pre, followed).iter()).any(|it| it.satisfies(query))
+        });
+        if found.is_empty() {
+            let news = format_args!("no locked spec matches `{query}`");
+            workspace.reporter().warn(news);
+        } else if found.len() > 1 && !several {
+            let reason = format!("`{query}` matches several roots:\n{}", brief(found));
+            return Err(Error::refused(reason).hint("be more specific, or pass `--all`"));
+        }
+        picked.extend(found);
+    }
+    Ok(picked.into_iter().cloned().collect())
+}
+
+/// Takes these roots out of the lockfile. The manifest keeps them, and the views stay as they are.
+pub fn unlock(workspace: &Workspace, roots: &[ConcreteSpec]) -> Result<()> {
+    let roots: HashSet<_> = roots.iter().collect();
+    workspace.change_environment("deconcretize", |environment, transaction| {
+        let mut lockfile = environment.lockfile()?.clone();
+        lockfile
+            .roots
+            .retain(|root| !roots.contains(&root.concrete));
+        save_lockfile(workspace, transaction, lockfile)
     })
 }
 

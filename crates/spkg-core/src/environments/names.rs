@@ -128,9 +128,11 @@ pub struct RenameOptions {
     pub to: String,
     /// Both are paths, and not names.
     pub are_folders: bool,
+    /// Delete the named environment that has the new name, if there is one.
+    pub replace: Option<Confirmed>,
 }
 
-/// Moves an environment. Nothing is ever overwritten.
+/// Moves an environment.
 pub fn rename(workspace: &Workspace, options: &RenameOptions) -> Result<()> {
     let catalog = workspace.catalog()?;
     let (from, to) = match options.are_folders {
@@ -145,6 +147,14 @@ pub fn rename(workspace: &Workspace, options: &RenameOptions) -> Result<()> {
     };
     let lock = hold(&from, workspace)?;
     ensure_unused(&options.from, &from, &[], &catalog, workspace)?;
+    let is_another =
+        to.join(MANIFEST).exists() && !from.canonicalize()?.starts_with(to.canonicalize()?);
+    if let Some(confirmed) = options
+        .replace
+        .filter(|_| is_another && !options.are_folders)
+    {
+        plan_deletion(workspace, std::slice::from_ref(&options.to), false)?.delete(confirmed)?;
+    }
     ensure!(
         to.symlink_metadata().is_err(),
         "`{}` already exists",

@@ -2,10 +2,14 @@
 
 mod cached;
 mod find;
+mod installation;
+mod recipes;
 mod relatives;
 
 pub use cached::{Cached, cached};
 pub use find::{Filter, Found, Pending, configured_externals, find};
+pub use installation::{Installation, installation};
+pub use recipes::{PatchUse, extendable, extensions, maintained_by, maintainers, patches, tagged};
 pub use relatives::{
     installed_dependencies, installed_dependents, possible_dependencies, possible_dependents,
 };

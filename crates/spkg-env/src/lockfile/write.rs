@@ -11,9 +11,6 @@ use spkg_spec::{ConcreteSpec, DepTypes, NodeJson, Order, SPECFILE_VERSION, trave
 use super::{Lockfile, VERSION_WITH_GROUPS};
 use crate::{DEFAULT_GROUP, Result};
 
-/// The release of Spack whose formats these are.
-const SPACK_VERSION: &str = "1.2.0";
-
 #[derive(Serialize)]
 struct File<'a> {
     #[serde(rename = "_meta", skip_serializing_if = "Option::is_none")]
@@ -35,6 +32,9 @@ struct Root<'a> {
 }
 
 impl Lockfile {
+    /// The release of Spack whose formats these are.
+    pub const SPACK_VERSION: &str = "1.2.0";
+
     /// The content of the file. `grouped` says whether the manifest has groups.
     pub fn to_json(&self, grouped: bool) -> Result<Vec<u8>> {
         let version = if grouped {
@@ -48,7 +48,7 @@ impl Lockfile {
                 "lockfile-version": version,
                 "specfile-version": SPECFILE_VERSION,
             })),
-            spack: Some(json!({"version": SPACK_VERSION, "type": "release"})),
+            spack: Some(json!({"version": Self::SPACK_VERSION, "type": "release"})),
             ..self.to_file(grouped)
         };
         Ok(serde_json::to_vec(&file).map_err(std::io::Error::from)?)

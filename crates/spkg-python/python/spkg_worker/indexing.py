@@ -101,6 +101,7 @@ class _Description:
                 "description": (package.__doc__ or "").strip(),
                 "homepage": _attribute(package, "homepage") and str(package.homepage),
                 "build_system_class": str(package.build_system_class),
+                "extendable": getattr(package, "extendable", False) is True,
                 "maintainers": sorted(map(str, listed_maintainers)),
                 "executables": list(map(str, _attribute(package, "executables") or ())),
                 "libraries": _library_patterns(package),

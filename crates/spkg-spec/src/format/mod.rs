@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
 
-use crate::{ConcreteSpec, Spec};
+use crate::{ConcreteSpec, Spec, Variant};
 use attribute::Value;
 use template::{Field, Piece};
 
@@ -22,6 +22,10 @@ pub const DISPLAY_FORMAT: &str = "{name}{@version}{compiler_flags}{variants}\
     { os=architecture.os}{ target=architecture.target}{/abstract_hash}{compilers}";
 
 pub(crate) const HASH_STYLE: Style = AnsiColor::BrightBlack.on_default();
+const HIGHLIGHT: Style = AnsiColor::BrightRed.on_default().underline();
+
+/// Says whether a variant of a spec stands out or, given no variant, whether its version does.
+type Highlights<'a> = &'a dyn Fn(&ConcreteSpec, Option<&Variant>) -> bool;
 
 /// A format string that is malformed, or that asks for what a spec does not have.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -42,6 +46,8 @@ pub struct FormatContext<'a> {
     pub spack_root: Option<&'a Path>,
     /// Whether to use terminal colours.
     pub color: bool,
+    /// Picks the versions and variants that get a colour of their own.
+    pub highlights: Option<Highlights<'a>>,
 }
 
 /// A parsed format string.
@@ -146,12 +152,27 @@ impl Format {
         subject: &Value<'_>,
         context: &FormatContext<'_>,
     ) -> Result<String, FormatError> {
+        let is_own = context.color && field.dependency.is_none() && field.path.len() == 1;
+        let style = |variant: Option<&Variant>| match (subject, context.highlights) {
+            (Value::Concrete(spec), Some(stands_out)) if stands_out(spec, variant) => HIGHLIGHT,
+            _ => field.style(),
+        };
         Ok(
             match attribute::evaluate(field, subject, context)
                 .map_err(|reason| self.error(reason))?
             {
                 Value::Nothing => String::new(),
                 Value::NoCompiler => "none".to_owned(),
+                Value::Version(version) if is_own => {
+                    paint(&format!("{}{version}", field.sigil), style(None), true)
+                }
+                Value::Variants(all) if is_own && context.highlights.is_some() => {
+                    let (switches, others): (Vec<_>, _) = all.iter().partition(|it| it.is_switch());
+                    let shown = |it: &Variant| paint(&it.to_string(), style(Some(it)), true);
+                    let others = others.into_iter().map(|it| format!(" {}", shown(it)));
+                    let parts = switches.into_iter().map(shown).chain(others);
+                    format!("{}{}", field.sigil, parts.collect::<String>())
+                }
                 value => paint(
                     &format!("{}{value}", field.sigil),
                     field.style(),

@@ -1,5 +1,6 @@
 //! A request or a condition: any part of a package's description, with its dependencies.
 
+mod change;
 mod constrain;
 mod display;
 mod satisfies;

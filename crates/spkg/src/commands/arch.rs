@@ -43,6 +43,10 @@ pub(crate) struct Args {
     /// Print the `amdgpu_target` and `cuda_arch` of this machine's GPUs, as variants
     #[arg(long, group = "part", conflicts_with_all = ["family", "generic"])]
     gpu: bool,
+
+    /// Spack no longer tells a front end from a back end, so these change nothing.
+    #[arg(short, long, short_alias = 'b', alias = "backend", hide = true)]
+    frontend: bool,
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {

@@ -18,6 +18,14 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     dump: Option<PathBuf>,
 
+    /// Write the build's variables as a dictionary that Python's `pickle` reads
+    #[arg(long, value_name = "FILE")]
+    pickle: Option<PathBuf>,
+
+    /// Spack accepts it here, where no lockfile is changed.
+    #[arg(short, long, hide = true)]
+    force: bool,
+
     #[command(flatten)]
     dirty: DirtyArgs,
 
@@ -47,6 +55,9 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
             builds::difference(present, &variables).script(Shell::Sh, present)?,
         )?;
     }
+    if let Some(file) = &args.pickle {
+        builds::write_pickle(file, &variables)?;
+    }
     if let Some((program, arguments)) = command.split_first() {
         output::flush();
         let error = Command::new(program)
@@ -56,7 +67,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
             .exec();
         return Err(error).with_context(|| format!("cannot run `{program}`"));
     }
-    if args.dump.is_none() {
+    if args.dump.is_none() && args.pickle.is_none() {
         variables
             .iter()
             .for_each(|(name, value)| outln!("{name}={value}"));

@@ -31,12 +31,23 @@ pub(crate) struct Args {
     #[arg(short, long)]
     all: bool,
 
+    /// Remove nothing: spkg writes no bytecode into repositories, and bootstraps nothing
+    #[arg(
+        short,
+        long,
+        short_alias = 'b',
+        alias = "bootstrap",
+        overrides_with = "python_cache"
+    )]
+    python_cache: bool,
+
     #[command(flatten)]
     specs: SpecArgs,
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let is_bare = args.specs.is_empty() && !(args.downloads || args.failures || args.misc_cache);
+    let names_a_part = args.downloads || args.failures || args.misc_cache || args.python_cache;
+    let is_bare = args.specs.is_empty() && !names_a_part;
     let options = Options {
         specs: match args.specs.is_empty() {
             true => Vec::new(),

@@ -35,9 +35,18 @@ enum Action {
     },
     /// List the external and installed compilers
     #[command(visible_alias = "ls")]
-    List,
+    List {
+        /// Include those in binary caches
+        #[arg(long)]
+        remote: bool,
+    },
     /// Show where a compiler is, and how it is configured
-    Info { compiler: Spec },
+    Info {
+        compiler: Spec,
+        /// Look in binary caches too
+        #[arg(long)]
+        remote: bool,
+    },
     /// Remove an external compiler from the configuration
     #[command(visible_alias = "rm")]
     Remove {
@@ -56,10 +65,11 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
             let paths = &paths;
             find(&Search { paths, jobs }, scope, workspace)
         }
-        Action::List => list(compilers::list(workspace, scope)?),
-        Action::Info { compiler } => {
-            info(compilers::matching(workspace, scope, compiler)?, workspace)
-        }
+        Action::List { remote } => list(compilers::list(workspace, scope, remote)?),
+        Action::Info { compiler, remote } => info(
+            compilers::matching(workspace, scope, compiler, remote)?,
+            workspace,
+        ),
         Action::Remove { compiler, all } => {
             let removed = compilers::remove(workspace, scope, compiler, all)?;
             status!(
@@ -87,6 +97,7 @@ fn list(
     Compilers {
         external,
         installed,
+        cached,
     }: Compilers,
 ) -> Result<()> {
     let mark = |mark| if output::is_terminal() { mark } else { "" };
@@ -96,7 +107,10 @@ fn list(
     let installed = installed
         .iter()
         .map(|compiler| (label(&compiler.to_spec()), mark("[+]  ")));
-    let all: BTreeSet<_> = external.chain(installed).collect();
+    let cached = cached
+        .iter()
+        .map(|it| (label(&it.to_spec()), mark("[b]  ")));
+    let all: BTreeSet<_> = external.chain(installed).chain(cached).collect();
     if all.is_empty() {
         status!("No compilers are available. Run `spkg compiler find` to detect them");
     } else if output::is_terminal() {
@@ -110,6 +124,7 @@ fn info(
     Compilers {
         external,
         installed,
+        cached,
     }: Compilers,
     workspace: &Workspace,
 ) -> Result<()> {
@@ -132,6 +147,7 @@ fn info(
         }
         outln!();
     }
+    cached.iter().for_each(|it| outln!("[b]  {}\n", it.label()));
     for compiler in installed {
         let prefix = workspace.store()?.installs()?.prefix(&compiler)?;
         outln!(

@@ -25,6 +25,10 @@ pub(crate) struct Args {
     #[arg(short, long)]
     quiet: bool,
 
+    /// Highlight the versions and variants that are not the recipe's defaults
+    #[arg(long)]
+    non_defaults: bool,
+
     /// Solve at most this many roots at once
     #[arg(short, long, value_name = "N")]
     jobs: Option<std::num::NonZeroUsize>,
@@ -49,7 +53,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         0 => status!("No new specs to concretize"),
         count => {
             status!("Concretized {}", counted(count, "spec"));
-            print_tree(workspace, &new)?;
+            print_tree(workspace, &new, args.non_defaults)?;
         }
     }
     Ok(())

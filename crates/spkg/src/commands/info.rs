@@ -22,7 +22,7 @@ pub(crate) struct Args {
     #[arg(short, long)]
     all: bool,
     /// Order variants and dependencies by name, as by default
-    #[arg(long, conflicts_with = "by_when")]
+    #[arg(long, alias = "variants-by-name", conflicts_with = "by_when")]
     by_name: bool,
     /// Order variants and dependencies by their conditions
     #[arg(long)]
@@ -191,15 +191,7 @@ impl Page<'_> {
             };
             kept.map(row).collect()
         };
-        let preferred = declared.iter().max_by_key(|it| {
-            (
-                !it.deprecated,
-                it.preferred,
-                !it.version.is_develop(),
-                !it.version.is_prerelease(),
-                &it.version,
-            )
-        });
+        let preferred = DeclaredVersion::preferred(declared.iter().copied());
         table(
             "Preferred version",
             rows(&|it| preferred.is_some_and(|best| best.version == it.version)),

@@ -40,6 +40,10 @@ pub(crate) struct Args {
     #[arg(long)]
     count: bool,
 
+    /// Write the list to this file, unless it is there already
+    #[arg(long, value_name = "FILE", conflicts_with = "count")]
+    update: Option<std::path::PathBuf>,
+
     /// What to print of each package
     #[arg(long, value_enum, default_value = "name_only")]
     format: Format,
@@ -62,15 +66,26 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         with_virtuals: args.virtuals,
     };
     let names = packages::search(recipes, &search)?;
-    if args.count {
-        outln!("{}", names.len());
-    } else if args.format == Format::VersionJson {
+    let text = || {
+        if args.format == Format::NameOnly {
+            return names.iter().map(|name| format!("{name}\n")).collect();
+        }
         let packages = names.iter().filter(|name| recipes.contains(name));
         let records: Vec<_> = packages
             .map(|name| record(name, recipes).inspect_err(|error| warning!("{error}")))
             .filter_map(Result::ok)
             .collect();
-        outln!("{:#}", json!(records));
+        format!("{:#}\n", json!(records))
+    };
+    if args.count {
+        outln!("{}", names.len());
+    } else if let Some(file) = &args.update {
+        let text = text();
+        if fs_err::read_to_string(file).ok().as_ref() != Some(&text) {
+            spkg_host::write_atomic(file, text)?;
+        }
+    } else if args.format == Format::VersionJson {
+        out!("{}", text());
     } else {
         output::list(&names, 0);
         if output::is_terminal() {

@@ -12,18 +12,22 @@ mod audit;
 mod build_env;
 mod buildcache;
 mod cd;
+mod change;
 mod checksum;
 mod clean;
 mod compiler;
 mod concretize;
 mod config;
 mod create;
+mod debug;
+mod deconcretize;
 mod dependencies;
 mod dependents;
 mod develop;
 mod diff;
 mod edit;
 mod env;
+mod extensions;
 mod external;
 mod fetch;
 mod find;
@@ -36,7 +40,9 @@ mod jobs;
 mod list;
 mod load;
 mod location;
+mod log_parse;
 mod logs;
+mod maintainers;
 mod mark;
 mod mirror;
 mod module;
@@ -45,14 +51,18 @@ mod providers;
 mod reindex;
 mod remove;
 mod repo;
+mod resource;
+mod restage;
 mod shell;
 mod solve;
 mod spec;
 mod stage;
+mod tags;
 mod undevelop;
 mod uninstall;
 mod unload;
 mod update;
+mod url;
 mod verify;
 mod versions;
 mod why;
@@ -82,17 +92,21 @@ commands! {
     Cd => cd,
     Clean => clean,
     Buildcache => buildcache,
+    Change => change,
     Checksum => checksum,
     Compiler => compiler,
     Concretize => concretize,
     Config => config,
     Create => create,
+    Debug => debug,
+    Deconcretize => deconcretize,
     Dependencies => dependencies,
     Dependents => dependents,
     Develop => develop,
     Diff => diff,
     Edit => edit,
     Env => env,
+    Extensions => extensions,
     External => external,
     Fetch => fetch,
     Find => find,
@@ -105,7 +119,9 @@ commands! {
     List => list,
     Load => load,
     Location => location,
+    LogParse => log_parse,
     Logs => logs,
+    Maintainers => maintainers,
     Mark => mark,
     Mirror => mirror,
     Module => module,
@@ -114,14 +130,18 @@ commands! {
     Reindex => reindex,
     Remove => remove,
     Repo => repo,
+    Resource => resource,
+    Restage => restage,
     Shell => shell,
     Solve => solve,
     Spec => spec,
     Stage => stage,
+    Tags => tags,
     Undevelop => undevelop,
     Uninstall => uninstall,
     Unload => unload,
     Update => update,
+    Url => url,
     Verify => verify,
     Versions => versions,
     Why => why,

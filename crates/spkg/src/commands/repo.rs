@@ -30,6 +30,9 @@ enum Action {
         directory: PathBuf,
         /// The name that tells its packages from those of other repositories
         namespace: String,
+        /// The folder inside it for the recipes
+        #[arg(short = 'd', long, default_value = "packages")]
+        subdirectory: String,
     },
     #[command(visible_alias = "ls")]
     List(List),
@@ -56,6 +59,9 @@ enum Action {
     Update {
         /// By default, all
         names: Vec<String>,
+        /// The remote to fetch from; to use another, change the repository's URL
+        #[arg(short, long, value_parser = ["origin"])]
+        remote: Option<String>,
         #[command(flatten)]
         revision: RevisionArgs,
     },
@@ -134,8 +140,9 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         Action::Create {
             directory,
             namespace,
+            subdirectory,
         } => {
-            let root = Repository::create(&directory, &namespace)?.root;
+            let root = Repository::create(&directory, &namespace, &subdirectory)?.root;
             status!(
                 "Created a repository with the namespace '{namespace}'. To use it, run: spkg repo add {}",
                 root.display()
@@ -164,7 +171,9 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
             repos::set(workspace, scope, &name, destination, &paths)?;
             status!("Updated repo '{name}'");
         }
-        Action::Update { names, revision } => {
+        Action::Update {
+            names, revision, ..
+        } => {
             let tell = |Updated { name, commit }| status!("{name} is at {commit}");
             repos::update(workspace, scope, &names, revision.chosen(), tell)?;
         }

@@ -26,6 +26,14 @@ pub(crate) struct Args {
     #[arg(long)]
     stats: bool,
 
+    /// Show how long the solve took, with the reading of its inputs
+    #[arg(long)]
+    timers: bool,
+
+    /// Solve the environment's roots again, as this command always does
+    #[arg(short, long)]
+    force: bool,
+
     #[command(flatten)]
     specs: SpecArgs,
 
@@ -46,12 +54,16 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         force: true,
         ..Locking::default()
     };
+    let start = std::time::Instant::now();
     let solved = preview(
         workspace,
         &args.specs.parse(workspace)?,
         &args.solve.options(),
         &locking,
     )?;
+    if args.timers {
+        status!("total {:.3}s", start.elapsed().as_secs_f64());
+    }
     for solution in &solved.solutions {
         if args.show.contains(&Part::Opt) && !args.display.is_data() {
             print_criteria(solution);

@@ -22,6 +22,10 @@ pub(crate) struct Args {
     /// List only those of them that are newer than all in the recipe
     #[arg(short, long, group = "which")]
     new: bool,
+
+    /// Spack's limit on its readers of pages, which spkg has no need of.
+    #[arg(short, long, hide = true)]
+    jobs: Option<usize>,
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {

@@ -1,7 +1,9 @@
 //! Prints concrete specs as `spec`, `solve` and `concretize` do.
 
-use spkg_core::{Error, Result, Workspace, installed};
-use spkg_spec::{ConcreteSpec, Cover, DISPLAY_FORMAT, Format, FormatContext, InstallStatus, Tree};
+use spkg_core::{Error, Result, Workspace, installed, packages};
+use spkg_spec::{
+    ConcreteSpec, Cover, DISPLAY_FORMAT, Format, FormatContext, InstallStatus, Tree, Variant,
+};
 
 use crate::output;
 
@@ -45,6 +47,10 @@ pub(crate) struct DisplayArgs {
     /// How often to show a dependency that several share
     #[arg(short, long, value_enum, default_value_t)]
     cover: CoverArg,
+
+    /// Highlight the versions and variants that are not the recipe's defaults
+    #[arg(long)]
+    non_defaults: bool,
 
     /// Print each spec as YAML
     #[arg(short, long, group = "form")]
@@ -100,10 +106,18 @@ impl DisplayArgs {
             "{}{DISPLAY_FORMAT}",
             if self.namespaces { "{namespace}." } else { "" }
         );
+        let recipes = self.non_defaults.then(|| workspace.recipes()).transpose()?;
+        let is_unusual = |spec: &ConcreteSpec, variant: Option<&Variant>| {
+            recipes.is_some_and(|recipes| match variant {
+                Some(variant) => !packages::has_default_value(recipes, spec, variant),
+                None => !packages::has_preferred_version(recipes, spec),
+            })
+        };
         let tree = Tree {
             format: &format,
             context: FormatContext {
                 color: output::color(),
+                highlights: self.non_defaults.then_some(&is_unusual),
                 ..FormatContext::default()
             },
             cover: match self.cover {
@@ -127,9 +141,14 @@ impl DisplayArgs {
 }
 
 /// The trees of `roots`, with short hashes and install marks.
-pub(crate) fn print_tree(workspace: &Workspace, roots: &[ConcreteSpec]) -> Result<()> {
+pub(crate) fn print_tree(
+    workspace: &Workspace,
+    roots: &[ConcreteSpec],
+    non_defaults: bool,
+) -> Result<()> {
     DisplayArgs {
         long: true,
+        non_defaults,
         ..DisplayArgs::default()
     }
     .print_tree(workspace, roots)

@@ -76,8 +76,8 @@ fn words_after_a_spec_are_variants_or_the_commands_own_options() {
 fn a_command_that_only_spack_has_is_named_as_such() {
     let context = TestContext::new();
     for (command, advice) in [
-        ("deconcretize zlib", "spkg update"),
-        ("env depfile", "spkg install"),
+        ("gpg sign x", "gpg --detach-sign"),
+        ("repo migrate", "as they are"),
     ] {
         let outcome = context.run(command);
         assert_eq!(outcome.status, Some(2));

@@ -20,6 +20,7 @@ mod locking;
 mod mirror;
 mod modules;
 mod recipes;
+mod scripts;
 mod shells;
 mod sites;
 mod solving;

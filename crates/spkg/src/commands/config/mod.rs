@@ -1,6 +1,6 @@
 //! `spkg config`.
 
-use spkg_core::{Result, Workspace};
+use spkg_core::{Result, Workspace, settings};
 
 mod change;
 mod show;
@@ -42,6 +42,20 @@ enum Action {
     Remove(change::Remove),
     /// Open a section's file, or the environment's manifest, in an editor
     Edit(change::Edit),
+    /// Change the requirements that contradict a spec, or else add it to them
+    Change {
+        /// Such as `packages:hdf5:require:~mpi`
+        path: String,
+        /// Change only the requirements that satisfy this spec
+        #[arg(long, value_name = "SPEC")]
+        match_spec: Option<String>,
+    },
+    /// Prefer the versions and variants of the packages that are installed upstream
+    PreferUpstream {
+        /// Go by this store, and not by its upstreams
+        #[arg(long)]
+        local: bool,
+    },
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
@@ -60,6 +74,12 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         Action::Scopes(args) => show::scopes(&args, workspace),
         Action::Add(args) => change::add(&args, scope, workspace),
         Action::Remove(args) => change::remove(&args, scope, workspace),
+        Action::Change { path, match_spec } => {
+            let matching = match_spec.map(|text| text.parse()).transpose()?;
+            settings::change_requirement(workspace, scope, &path, matching.as_ref())
+        }
+        Action::PreferUpstream { local } => settings::prefer_installed(workspace, scope, local)
+            .map(|file| status!("Updated config at {}", file.display())),
         Action::Edit(args) => change::edit(&args, scope, workspace),
     }
 }

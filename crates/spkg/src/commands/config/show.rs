@@ -1,7 +1,7 @@
 //! The `config` commands that only read.
 
 use spkg_config::{Config, Node, Origin, Section, without_secrets, yaml};
-use spkg_core::{Context, Result, Workspace};
+use spkg_core::{Context, Result, Workspace, settings};
 
 use crate::failure::{self, Exit};
 use crate::output::{DIM, paint};
@@ -21,6 +21,14 @@ pub(super) struct Scopes {
     /// Show each scope's folder or file
     #[arg(short, long)]
     paths: bool,
+
+    /// List only the scopes of these types
+    #[arg(short = 't', long = "type", num_args = 1.., value_parser = ["all", "env", "include", "internal", "path"])]
+    types: Vec<String>,
+
+    /// Show each scope's types, and whether it has the section
+    #[arg(short, long)]
+    verbose: bool,
 
     /// Show the file that holds this section
     section: Option<Section>,
@@ -139,7 +147,8 @@ pub(super) fn check(scope: Option<&str>, workspace: &Workspace) -> Result<()> {
 }
 
 pub(super) fn scopes(args: &Scopes, workspace: &Workspace) -> Result<()> {
-    let mut scopes: Vec<_> = workspace.config()?.scopes().collect();
+    let config = workspace.config()?;
+    let mut scopes: Vec<_> = config.scopes().collect();
     scopes.dedup_by_key(|scope| &scope.name);
     let width = scopes
         .iter()
@@ -151,9 +160,20 @@ pub(super) fn scopes(args: &Scopes, workspace: &Workspace) -> Result<()> {
             Some(section) => scope.file_of(section),
             None => scope.path().filter(|_| args.paths).map(Into::into),
         };
-        match path {
-            Some(path) => outln!("{:width$}  {}", scope.name, path.display()),
-            None => outln!("{}", scope.name),
+        let types = settings::types_of(scope);
+        let is_wanted = |wanted: &String| wanted == "all" || types.contains(&wanted.as_str());
+        let mut line = format!("{:width$}", scope.name);
+        if args.verbose {
+            let is_absent = match args.section {
+                Some(section) => config.only(&scope.name)?.section(section)?.is_null(),
+                None => false,
+            };
+            let state = if is_absent { "absent" } else { "active" };
+            line += &format!("  {:12}  {state}", types.join(","));
+        }
+        if args.types.is_empty() || args.types.iter().any(is_wanted) {
+            let line = format!("{line}  {}", path.unwrap_or_default().display());
+            outln!("{}", line.trim_end());
         }
     }
     Ok(())

@@ -36,6 +36,10 @@ pub(super) struct Rename {
     /// Take both as folders
     #[arg(short, long)]
     dir: bool,
+
+    /// Delete the named environment that has the new name, if there is one
+    #[arg(short, long)]
+    force: bool,
 }
 
 #[derive(Debug, clap::Args)]
@@ -46,6 +50,10 @@ pub(super) struct Track {
     /// The name to give it [default: that of the folder]
     #[arg(short, long)]
     name: Option<String>,
+
+    /// Do not ask, as spkg never does here
+    #[arg(short, long)]
+    yes_to_all: bool,
 }
 
 pub(super) fn status(workspace: &Workspace) -> Result<()> {
@@ -105,6 +113,7 @@ pub(super) fn rename(args: &Rename, workspace: &Workspace) -> Result<()> {
         from: args.from.clone(),
         to: args.to.clone(),
         are_folders: args.dir,
+        replace: args.force.then_some(Confirmed::ByOption),
     };
     environments::rename(workspace, &options)?;
     status!("Renamed {} to {}", args.from, args.to);

@@ -2,6 +2,7 @@
 
 mod activate;
 mod create;
+mod generate;
 mod generations;
 mod manage;
 mod view;
@@ -49,6 +50,10 @@ enum Action {
     Rollback(generations::Rollback),
     /// Manage the folders that merge what is installed
     View(view::Args),
+    /// Write a script that loads the modules of the roots
+    Loads(generate::Loads),
+    /// Write a Makefile that installs the lockfile, with a target for each package
+    Depfile(generate::Depfile),
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
@@ -65,6 +70,8 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         Action::History(args) => generations::history(&args, workspace),
         Action::Diff(args) => generations::diff(&args, workspace),
         Action::Rollback(args) => generations::rollback(&args, workspace),
+        Action::Loads(args) => generate::loads(&args, workspace),
+        Action::Depfile(args) => generate::depfile(args, workspace),
         Action::View(args) => view::run(&args, workspace),
     }
 }

@@ -70,6 +70,10 @@ pub(crate) struct Args {
     #[arg(short = 'f', long)]
     show_flags: bool,
 
+    /// Spack accepts it, and does nothing either.
+    #[arg(long, hide = true)]
+    show_full_compiler: bool,
+
     /// Show variants
     #[arg(short, long)]
     variants: bool,

@@ -247,7 +247,7 @@ impl Args {
 }
 
 /// The use of caches for the packages named, and for their dependencies.
-fn parse_cache_use(text: &str) -> Result<(CacheUse, CacheUse), String> {
+pub(crate) fn parse_cache_use(text: &str) -> Result<(CacheUse, CacheUse), String> {
     let mut uses = (CacheUse::Auto, CacheUse::Auto);
     for part in text.split(',') {
         let (whom, word) = part.split_once(':').unwrap_or(("", part));

@@ -9,7 +9,7 @@ use std::path::Path;
 use spkg_core::install::{self, InstallOptions, InstallPlan};
 use spkg_core::{Result, Workspace};
 
-pub(crate) use self::args::Args;
+pub(crate) use self::args::{Args, parse_cache_use};
 use crate::building::{Interrupt, Progress};
 use crate::output;
 

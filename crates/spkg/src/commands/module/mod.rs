@@ -6,6 +6,7 @@ mod refresh;
 use spkg_core::{Result, Workspace};
 use spkg_modules::{Kind, ModuleSet};
 
+pub(super) use self::names::LoadsArgs;
 use crate::specs::SpecArgs;
 
 /// Write, find and remove module files

@@ -3,7 +3,7 @@
 use spkg_core::{Result, Workspace, modules};
 use spkg_modules::ModuleSet;
 use spkg_shell::Shell;
-use spkg_spec::DEFAULT_FORMAT;
+use spkg_spec::{DEFAULT_FORMAT, Spec};
 
 use crate::specs::SpecArgs;
 
@@ -25,6 +25,15 @@ pub(super) struct Find {
 /// Print the commands that load packages' modules
 #[derive(Debug, clap::Args)]
 pub(super) struct Loads {
+    #[command(flatten)]
+    lines: LoadsArgs,
+
+    #[command(flatten)]
+    specs: SpecArgs,
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct LoadsArgs {
     /// Print only the names, as input for `module load`
     #[arg(long)]
     input_only: bool,
@@ -40,9 +49,6 @@ pub(super) struct Loads {
     /// Also load their dependencies
     #[arg(short = 'r', long)]
     dependencies: bool,
-
-    #[command(flatten)]
-    specs: SpecArgs,
 }
 
 pub(super) fn find(args: &Find, set: &ModuleSet, workspace: &Workspace) -> Result<()> {
@@ -65,25 +71,31 @@ pub(super) fn find(args: &Find, set: &ModuleSet, workspace: &Workspace) -> Resul
 
 pub(super) fn loads(args: &Loads, set: &ModuleSet, workspace: &Workspace) -> Result<()> {
     let queries = args.specs.parse(workspace)?;
-    for (spec, module) in modules::loads(workspace, set, &queries, args.dependencies)? {
-        let description = spec.format(DEFAULT_FORMAT)?.replace('\n', " ");
-        let Some((name, _)) = module else {
-            outln!("## excluded or missing from upstream: {description}");
-            continue;
-        };
-        let name = format!("{}{name}", args.prefix);
-        let off = if args.exclude.iter().any(|excluded| spec.name == excluded) {
-            "## "
-        } else {
-            ""
-        };
-        match args.input_only {
-            true => outln!("{off}{name}"),
-            false => outln!(
-                "# {description}\n{off}module load {}",
-                Shell::Sh.quote(&name)
-            ),
-        }
-    }
+    out!("{}", args.lines.script(&queries, set, workspace)?);
     Ok(())
+}
+
+impl LoadsArgs {
+    pub(crate) fn script(
+        &self,
+        queries: &[Spec],
+        set: &ModuleSet,
+        workspace: &Workspace,
+    ) -> Result<String> {
+        let mut script = String::new();
+        for (spec, module) in modules::loads(workspace, set, queries, self.dependencies)? {
+            let description = spec.format(DEFAULT_FORMAT)?.replace('\n', " ");
+            let is_excluded = self.exclude.iter().any(|excluded| spec.name == excluded);
+            let off = if is_excluded { "## " } else { "" };
+            script += &match module.map(|(name, _)| format!("{}{name}", self.prefix)) {
+                None => format!("## excluded or missing from upstream: {description}\n"),
+                Some(name) if self.input_only => format!("{off}{name}\n"),
+                Some(name) => format!(
+                    "# {description}\n{off}module load {}\n",
+                    Shell::Sh.quote(&name)
+                ),
+            };
+        }
+        Ok(script)
+    }
 }

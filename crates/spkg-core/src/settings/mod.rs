@@ -1,8 +1,12 @@
 //! Changing the values in a scope of the configuration.
 
+mod packages;
+
+pub use packages::{change_requirement, prefer_installed};
+
 use std::path::Path;
 
-use spkg_config::{Assignment, yaml};
+use spkg_config::{Assignment, Scope, yaml};
 
 use crate::{Error, Result, Workspace};
 
@@ -47,4 +51,16 @@ pub fn remove(workspace: &Workspace, scope: Option<&str>, path: &str) -> Result<
         ),
     };
     Err(Error::refused(format!("`{path}` is not in the scope `{here}`")).hint(hint))
+}
+
+/// Which of Spack's types of scope this is, in order.
+pub fn types_of(scope: &Scope) -> Vec<&'static str> {
+    let types = [
+        ("env", scope.name.starts_with("env:")),
+        ("include", scope.included),
+        ("internal", scope.path().is_none()),
+        ("path", scope.path().is_some()),
+    ];
+    let held = types.into_iter().filter(|(_, holds)| *holds);
+    held.map(|(name, _)| name).collect()
 }
