@@ -25,6 +25,8 @@ const LOCK: &str = ".spkg-lock";
 const SPACK_LOCKS: &str = ".lock";
 /// Starts the names of Spack's stages, and by default of spkg's.
 const NAME_START: &str = "spack-stage-";
+/// Starts the names of folders for downloads. No package's name starts with a dash.
+const DOWNLOADS: &str = "spack-stage--downloads-";
 /// Spack marks no stage, but puts one of these in each before it builds.
 const SPACK_FILES: [&str; 4] = [
     "spack-src",
@@ -67,7 +69,7 @@ pub enum StageRemoval {
 pub struct Scratch {
     /// Before the stage, so that it is removed under the lock.
     folder: tempfile::TempDir,
-    _stage: Option<Stage>,
+    _stage: Stage,
 }
 
 impl Scratch {
@@ -111,12 +113,41 @@ impl Stages {
 
     /// A new folder, with `purpose` in its name.
     pub fn scratch(&self, purpose: &str) -> Result<Scratch> {
-        let prefix = format!("{NAME_START}{purpose}-");
-        let folder = tempfile::Builder::new()
-            .prefix(&prefix)
-            .tempdir_in(&self.root)?;
-        let _stage = self.try_take(folder.path())?;
-        Ok(Scratch { folder, _stage })
+        self.scratch_named(&format!("{NAME_START}{purpose}-"))
+    }
+
+    /// A new folder that is of no use once the process has ended.
+    pub fn for_downloads(&self) -> Result<Scratch> {
+        self.scratch_named(DOWNLOADS)
+    }
+
+    fn scratch_named(&self, prefix: &str) -> Result<Scratch> {
+        // Another process may sweep the folder away before it is locked.
+        loop {
+            let folder = tempfile::Builder::new()
+                .prefix(prefix)
+                .tempdir_in(&self.root)?;
+            if let Some(_stage) = self.try_take(folder.path())? {
+                return Ok(Scratch { folder, _stage });
+            }
+        }
+    }
+
+    /// Removes the downloads that killed commands left. What cannot be removed only takes room.
+    pub fn sweep(&self) {
+        // Without locks, nothing tells those from the downloads of a command that is running.
+        if !self.locks {
+            return;
+        }
+        for entry in self.root.read_dir().into_iter().flatten().flatten() {
+            if entry
+                .file_name()
+                .as_bytes()
+                .starts_with(DOWNLOADS.as_bytes())
+            {
+                let _ = self.remove_at(&entry.path());
+            }
+        }
     }
 
     /// Where the spec is built, whether or not that exists.
@@ -154,8 +185,7 @@ impl Stages {
 
     /// Where the spec's sources are downloaded ahead of its build.
     pub(crate) fn download_path_of(&self, spec: &ConcreteSpec) -> PathBuf {
-        self.root
-            .join(format!("{NAME_START}download-{}", spec.dag_hash()))
+        self.root.join(format!("{DOWNLOADS}{}", spec.dag_hash()))
     }
 
     /// Creates the stage if need be and locks it, unless spkg or Spack is using it. A folder that

@@ -46,7 +46,14 @@ pub fn plan(workspace: &Workspace, options: &Options) -> Result<Chosen> {
         let is_own = install.upstream.is_none() && install.state != State::Missing;
         is_own && (options.origin.is_none() || install.origin == options.origin)
     });
-    let mut named = specs_of(selector.each(&options.queries, options.all)?);
+    let found = selector
+        .each(&options.queries, options.all)
+        .inspect_err(|_| {
+            // The same command may have been killed when only modules and views were left to do.
+            let _ = workspace.after_uninstall(&[], &[]);
+            let _ = workspace.update_views();
+        });
+    let mut named = specs_of(found?);
     if options.dependents {
         named.extend(specs_of(workspace.store()?.installs()?.dependents(&named)?));
         named.sort();

@@ -41,7 +41,6 @@ impl Fetcher {
             if let Some(by_content) = &item.by_content
                 && is_for_a_link(&name)?
             {
-                create_shared_folder(name.parent().unwrap_or(mirror))?;
                 replace_link(&name, &Path::new("..").join(by_content))?;
             }
         }

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use tempfile::{NamedTempFile, TempDir};
 
-use crate::Owned;
 use crate::tree::if_found;
+use crate::{Owned, create_shared_folder, share_with_group};
 
 /// Before the umask, as for any new file.
 const NEW_FILE_MODE: u32 = 0o666;
@@ -40,7 +40,7 @@ pub fn write_cache(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> io::Re
 pub fn replace_link(path: &Path, target: &Path) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     let link = |aside: &Path| std::os::unix::fs::symlink(target, aside);
-    std::fs::create_dir_all(folder)
+    create_shared_folder(folder)
         .and_then(|()| random_name().make_in(folder, link))
         .and_then(|aside| aside.persist(path).map_err(|failed| failed.error))
         .map_err(|error| naming(path, error))
@@ -72,7 +72,7 @@ pub enum FileMode {
     /// Whoever could use the old file. A symbolic link keeps pointing to it, which with the other
     /// modes is itself replaced.
     Kept,
-    /// Whoever the umask allows, as for any new file.
+    /// Whoever the umask allows, and the group if the folder is [shared](share_with_group).
     New,
     /// These bits whatever the umask, and never more of them while it is written.
     Exactly(u32),
@@ -128,7 +128,7 @@ impl AtomicFile {
     /// As [`Self::commit`], to another path of the same file system. This is for a file that is
     /// named after its content.
     pub fn commit_as(mut self, path: PathBuf) -> io::Result<()> {
-        fs_err::create_dir_all(path.parent().unwrap_or(&path))?;
+        create_shared_folder(path.parent().unwrap_or(&path))?;
         self.destination = path;
         self.commit()
     }
@@ -163,7 +163,7 @@ fn create_beside(
     mut name: tempfile::Builder,
 ) -> io::Result<NamedTempFile> {
     let folder = destination.parent().unwrap_or(destination);
-    std::fs::create_dir_all(folder)?;
+    create_shared_folder(folder)?;
     let old = (mode == FileMode::Kept).then(|| std::fs::metadata(destination).ok());
     let old = old.flatten();
     let exact = match mode {
@@ -178,9 +178,11 @@ fn create_beside(
         // Only a member of the group may keep it; anyone else leaves the file in their own.
         let _ = std::os::unix::fs::fchown(aside.as_file(), None, Some(old.gid()));
     }
-    if let Some(bits) = exact {
-        let permissions = Permissions::from_mode(bits);
-        aside.as_file().set_permissions(permissions)?;
+    match exact {
+        Some(bits) => aside
+            .as_file()
+            .set_permissions(Permissions::from_mode(bits))?,
+        None => share_with_group(aside.path())?,
     }
     Ok(aside)
 }

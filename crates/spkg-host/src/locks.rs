@@ -8,6 +8,7 @@ use std::path::Path;
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::libc;
 
+use crate::sharing::open_to_group_at_once;
 use crate::tree::if_found;
 
 /// Opens a lock file, creating it if need be. Whoever may write to its folder can then lock it,
@@ -17,7 +18,7 @@ pub fn open_for_all_writers(path: &Path) -> io::Result<File> {
     if let Some(file) = if_found(options.read(true).write(true).open(path))? {
         return Ok(file.into_file());
     }
-    let file = options.create(true).open(path)?.into_file();
+    let file = open_to_group_at_once(path, || options.create(true).open(path))?.into_file();
     let folder = fs_err::metadata(path.parent().unwrap_or(path))?;
     // Another user may have made it first, and then does the same.
     let _ = std::os::unix::fs::fchown(&file, None, Some(folder.gid()));

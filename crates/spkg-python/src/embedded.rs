@@ -26,13 +26,16 @@ pub fn unpack(folder: &Dir, parent: &Path) -> io::Result<PathBuf> {
         return Ok(copy);
     }
 
-    fs_err::create_dir_all(parent)?;
-    let aside = tempfile::tempdir_in(parent)?;
+    spkg_host::create_shared_folder(parent)?;
+    spkg_host::sweep(parent);
+    let aside = spkg_host::scratch_in(parent)?;
+    spkg_host::share_with_group(aside.path())?;
     let content = aside.path().join("content");
     for file in files {
         let path = content.join(file.path());
-        fs_err::create_dir_all(path.parent().unwrap_or(&content))?;
-        fs_err::write(path, file.contents())?;
+        spkg_host::create_shared_folder(path.parent().unwrap_or(&content))?;
+        fs_err::write(&path, file.contents())?;
+        spkg_host::share_with_group(&path)?;
     }
     match fs_err::rename(content, &copy) {
         // Unless another process was quicker.

@@ -24,7 +24,7 @@ pub fn create_like_parent(path: &Path) -> io::Result<()> {
         return Ok(());
     };
     create_like_parent(parent)?;
-    match fs_err::create_dir(path) {
+    match spkg_host::open_to_group_at_once(path, || fs_err::create_dir(path)) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.is_dir() => Ok(()),
         Err(error) => Err(error),
         Ok(()) => {

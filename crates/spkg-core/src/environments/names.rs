@@ -137,14 +137,16 @@ pub fn rename(workspace: &Workspace, options: &RenameOptions) -> Result<()> {
     let catalog = workspace.catalog()?;
     let (from, to) = match options.are_folders {
         true => (
-            workspace.environment_at(Path::new(&options.from))?,
+            workspace.environment_at(Path::new(&options.from)),
             workspace.context()?.current_dir.join(&options.to),
         ),
         false => (
-            catalog.named(&options.from)?,
+            catalog.named(&options.from).map_err(Error::from),
             free_name(&options.to, &catalog)?,
         ),
     };
+    // The same command may have been killed when only the views were left to do.
+    let from = from.inspect_err(|_| follow_move(&to, workspace))?;
     let lock = hold(&from, workspace)?;
     ensure_unused(&options.from, &from, &[], &catalog, workspace)?;
     let is_another =
@@ -163,14 +165,19 @@ pub fn rename(workspace: &Workspace, options: &RenameOptions) -> Result<()> {
     spkg_host::create_shared_folder(to.parent().unwrap_or(&to))?;
     fs_err::rename(from, &to)?;
     drop(lock);
-    if to.join(spkg_env::LOCKFILE).is_file()
-        && let Err(error) = workspace.within(to).update_views()
+    follow_move(&to, workspace);
+    Ok(())
+}
+
+/// Tells the views and the store where the environment in `folder` now is.
+fn follow_move(folder: &Path, workspace: &Workspace) {
+    if folder.join(spkg_env::LOCKFILE).is_file()
+        && let Err(error) = workspace.within(folder.to_owned()).update_views()
     {
         workspace
             .reporter()
             .warn_of("its views were not updated", error);
     }
-    Ok(())
 }
 
 /// Gives the environment in a folder a name, by default the folder's own. Returns both.

@@ -1,6 +1,6 @@
 //! Adding specs to the manifest, and taking them out.
 
-use spkg_env::ROOTS;
+use spkg_env::{Environment, ROOTS};
 use spkg_spec::Spec;
 
 use crate::{Result, Workspace};
@@ -41,9 +41,19 @@ pub fn remove_roots(
     removal: &Removal,
     unlock: bool,
 ) -> Result<Vec<String>> {
-    workspace.change_environment("remove", |environment, transaction| {
+    let outcome = workspace.change_environment("remove", |environment, transaction| {
         let removed = match removal {
             Removal::All => environment.clear(transaction, list)?,
+            Removal::Matching(queries) if unlock && list == ROOTS => {
+                let (mut removed, mut listed) = (Vec::new(), Vec::new());
+                for query in queries {
+                    let stranded = only_in_lockfile(environment, query)?;
+                    listed.extend(stranded.is_empty().then(|| query.clone()));
+                    removed.extend(stranded);
+                }
+                removed.extend(environment.remove(transaction, list, &listed)?);
+                removed
+            }
             Removal::Matching(queries) => environment.remove(transaction, list, queries)?,
         };
         if unlock {
@@ -52,5 +62,22 @@ pub fn remove_roots(
             workspace.update_views_within(transaction)?;
         }
         Ok(removed)
-    })
+    });
+    if unlock && outcome.is_err() {
+        // The same command may have been killed when only the views were left to do.
+        let _ = workspace.update_views();
+    }
+    outcome
+}
+
+/// The locked roots that a query names, if the manifest has lost them and has no other that it
+/// names. A `remove` that did not unlock them, or was killed, leaves such roots.
+fn only_in_lockfile(environment: &Environment, query: &Spec) -> Result<Vec<String>> {
+    let mut listed = environment.groups()?.iter().flat_map(|group| &group.roots);
+    if listed.any(|root| root.satisfies(query)) {
+        return Ok(Vec::new());
+    }
+    let locked = environment.lockfile()?.roots.iter();
+    let named = locked.filter(|root| root.spec.satisfies(query));
+    Ok(named.map(|root| root.spec.to_string()).collect())
 }

@@ -90,6 +90,8 @@ impl Prepared<'_> {
     pub fn run(self, observer: impl Observer) -> Result<Installed> {
         let (plan, builder) = (&self.plan, self.builder()?);
         let affected = self.affected()?;
+        // Only a build or a download needs a stage, so having none is no error here.
+        let _ = plan.workspace.stages().map(|stages| stages.sweep());
         let steps = match &plan.options.venue {
             Venue::Here => plan.run_here(&plan.steps, builder.as_ref(), &observer)?,
             Venue::Slurm { program, detach } => {

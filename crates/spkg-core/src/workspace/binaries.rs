@@ -101,7 +101,7 @@ impl Binaries for Caches<'_> {
     fn download(&self, spec: &ConcreteSpec, observer: &dyn Observer) -> Result<(), BinariesError> {
         let folder = self
             .downloads
-            .get(|| Ok(self.workspace.stages()?.scratch("binaries")?))?;
+            .get(|| Ok(self.workspace.stages()?.for_downloads()?))?;
         Ok(self.installer()?.download(spec, folder.path(), observer)?)
     }
 

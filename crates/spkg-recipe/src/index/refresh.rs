@@ -100,9 +100,12 @@ pub(super) fn refresh(
 /// they do, which is only slower.
 fn wait_for_turn(index: &Path) -> std::io::Result<fs_err::File> {
     if let Some(folder) = index.parent() {
-        fs_err::create_dir_all(folder)?;
+        spkg_host::create_shared_folder(folder)?;
     }
-    let lock = fs_err::File::create(index.with_added_extension("lock"))?;
+    let path = index.with_added_extension("lock");
+    let lock = spkg_host::open_to_group_at_once(&path, || fs_err::File::create(&path))?;
+    // Only its maker can share it, and has done so if that was somebody else.
+    let _ = spkg_host::share_with_group(&path);
     let _ = lock.file().lock();
     Ok(lock)
 }

@@ -113,7 +113,7 @@ impl<'a> Changes<'a> {
         let (survey, root) = (self.survey, &self.survey.root);
         let parents = self.arriving.iter().filter_map(|(path, _)| path.parent());
         for parent in parents.collect::<FxHashSet<_>>() {
-            fs_err::create_dir_all(aside.join(parent))?;
+            spkg_host::create_shared_folder(&aside.join(parent))?;
         }
         let made = make_all(&self.new, aside, None)?;
         let only_adds = self.only_adds();

@@ -56,7 +56,11 @@ impl Item {
 
     pub(super) fn make(&self, path: &Path) -> Result<Stamp> {
         match self {
-            Self::Folder => Ok(fs_err::create_dir(path).map(|()| Stamp::Folder)?),
+            Self::Folder => {
+                fs_err::create_dir(path)?;
+                spkg_host::share_with_group(path)?;
+                Ok(Stamp::Folder)
+            }
             Self::Link(target) => {
                 fs_err::os::unix::fs::symlink(target, path)?;
                 Ok(Stamp::Link(target.into()))
@@ -90,6 +94,7 @@ impl Source {
             }
             Self::Text(text) => {
                 fs_err::write(path, text)?;
+                spkg_host::share_with_group(path)?;
                 Ok(Content::of(text.as_bytes()))
             }
         }

@@ -47,7 +47,7 @@ impl Site {
 
     /// Waits for any other update, and clears away what an interrupted one left.
     pub(super) fn lock(&self, locks: bool) -> Result<LockFile> {
-        fs_err::create_dir_all(self.root.parent().unwrap_or(&self.root))?;
+        spkg_host::create_shared_folder(self.root.parent().unwrap_or(&self.root))?;
         let lock = LockFile::acquire(&self.sibling("lock"), locks, None)?;
         self.sweep()?;
         self.check()?;
@@ -146,12 +146,15 @@ impl Site {
             .is_some_and(|parent| parent.ends_with(container))
     }
 
-    /// Keeps the mode and group that an administrator gave the root.
+    /// Keeps the mode and group that an administrator gave the root. A new root is as open to a
+    /// group as the folder around it.
     fn copy_access_to(&self, aside: &Path) -> Result<()> {
         if let Some(old) = if_found(fs_err::metadata(&self.root))? {
             // Only a member of the group may keep it.
             let _ = std::os::unix::fs::chown(aside, None, Some(old.gid()));
             fs_err::set_permissions(aside, old.permissions())?;
+        } else {
+            spkg_host::share_with_group(aside)?;
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ mod options;
 mod ownership;
 mod package_api;
 mod parallel;
+mod reruns;
 mod secrets;
 mod serving;
 mod sharing;
