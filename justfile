@@ -61,6 +61,11 @@ fuzz seconds="300" *targets:
         cargo fuzz run --sanitizer none --debug-assertions "$target" -- -max_total_time={{ seconds }} -timeout=10 -rss_limit_mb=1024 || exit; \
     done
 
+# Run random commands from two users, with kills and a full disk, and check that nothing is lost. Needs root
+stress-accidents rounds="2000" seed="1":
+    cargo build --release -p spkg
+    SPKG_TEST_PROGRAM="$PWD/target/release/spkg" SPKG_TEST_ROUNDS={{ rounds }} SPKG_TEST_SEED={{ seed }} cargo test -p spkg --test it -- --ignored --nocapture two_users_survive
+
 # The first suite: needs only Rust, a C compiler, make and python3
 test *args:
     cargo test --workspace {{ args }}

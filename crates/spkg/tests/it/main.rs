@@ -8,6 +8,7 @@
 
 mod harness;
 
+mod accidents;
 mod authoring;
 mod bundled;
 mod caches;
