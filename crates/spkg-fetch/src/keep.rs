@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use spkg_host::{AtomicFile, FileMode, create_shared_folder, share_with_group};
+use spkg_host::{AtomicFile, FileMode, create_shared_folder};
 
 use crate::stage::Download;
 
@@ -14,7 +14,6 @@ pub(crate) fn store(download: &Download, file: &Path) -> io::Result<()> {
         spkg_host::sweep(folder);
     }
     let mut partial = AtomicFile::with_mode(file, FileMode::New)?;
-    share_with_group(partial.temporary_path())?;
     match download {
         Download::File { path, .. } => {
             io::copy(fs_err::File::open(path)?.file_mut(), partial.file())?;
