@@ -41,6 +41,7 @@ struct Tally {
     out_of_space: usize,
 }
 
+#[allow(clippy::print_stdout)]
 fn survive(powers: Powers, usual_rounds: u64) {
     let supplies = Supplies::new();
     let rounds: Vec<_> = rounds(usual_rounds).collect();
