@@ -1,6 +1,6 @@
 //! Writing, finding and removing the module files of one set.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use spkg_modules::{ModuleSet, Modules, Plan, Request};
@@ -130,14 +130,17 @@ pub fn find(
     })
 }
 
-/// What to load for every match of `queries`, in order.
+/// What to load for every match of `queries`. Those named by a whole hash keep the order given.
 pub fn loads(
     workspace: &Workspace,
     set: &ModuleSet,
     queries: &[Spec],
     dependencies: bool,
 ) -> Result<Vec<Named>> {
-    let roots = specs_of(Selector::served(workspace)?.each(queries, true)?);
+    let mut roots = specs_of(Selector::served(workspace)?.each(queries, true)?);
+    let hashes = queries.iter().filter_map(|query| query.hash.as_deref());
+    let ranks: HashMap<_, usize> = hashes.zip(0..).collect();
+    roots.sort_by_key(|spec| ranks.get(spec.dag_hash()).copied());
     workspace.with_modules(set, |modules| {
         let named = |spec: ConcreteSpec| Ok((spec.clone(), modules.find(&spec)?));
         in_loading_order(&roots, followed(dependencies), modules)?
@@ -156,16 +159,15 @@ fn followed(dependencies: bool) -> DepTypes {
 }
 
 /// Each spec after its dependencies, and after the compiler and MPI that make its module visible.
-/// `roots` are in order.
 fn in_loading_order(
     roots: &[ConcreteSpec],
     types: DepTypes,
     modules: &Modules,
 ) -> Result<Vec<ConcreteSpec>> {
-    let mut ordered = Vec::new();
+    let (mut ordered, named) = (Vec::new(), HashSet::<_>::from_iter(roots));
     for spec in traverse(roots, Order::Post, types) {
         // A compiler that is only a dependency would evict the one that the others need.
-        if roots.binary_search(spec).is_ok() || !modules.evicts_compiler(spec) {
+        if named.contains(spec) || !modules.evicts_compiler(spec) {
             ordered.extend(modules.unlockers(spec)?);
             ordered.push(spec.clone());
         }

@@ -39,6 +39,17 @@ struct RecordedRule {
 }
 
 impl Recipes {
+    /// The phases of a build with the package's default build system.
+    pub fn phases(&self, package: &str) -> Result<Vec<String>, Error> {
+        self.ask(&Question {
+            recipe: package,
+            task: "name its phases",
+            job: "spkg_worker.phases:of_package",
+            arguments: json!({ "package": package }),
+            subject: None,
+        })
+    }
+
     /// The rules that a compiler imposes on what it compiles: its recipe's `runtime_constraints`.
     pub fn runtime_rules(&self, compiler: &ConcreteSpec) -> Result<Vec<RuntimeRule>, Error> {
         let recipe = self.name_for(compiler);

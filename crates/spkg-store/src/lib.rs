@@ -7,6 +7,7 @@
 
 mod claim;
 mod database;
+mod deprecate;
 mod error;
 mod files;
 mod holder;

@@ -163,6 +163,14 @@ impl<'a> Editor<'a> {
         }
     }
 
+    /// Records that another installation stands in for a spec.
+    pub(crate) fn deprecate(&mut self, hash: &str, replacement: &str) {
+        self.remove(hash);
+        if let Some(record) = self.records.get_mut(hash) {
+            record.facts.deprecated_for = Some(replacement.into());
+        }
+    }
+
     /// Drops the records that nothing installed refers to, and counts the references to the rest.
     pub(crate) fn tidy(&mut self) {
         let is_root = |facts: &Facts| facts.installed || facts.deprecated_for.is_some();

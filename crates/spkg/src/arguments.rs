@@ -18,16 +18,10 @@ const ONLY_IN_SPACK: &[(&[&str], &str)] = &[
         &["ci", "containerize", "containerise"],
         "Spack can do that with the same environment",
     ),
-    (&["dev-build"], "use `spkg develop` in an environment"),
     (
         &["python"],
         "`spkg find --json` and `spkg spec --json` give scripts their data",
     ),
-    (
-        &["update", "revert"],
-        "it reads files of older formats as they are",
-    ),
-    (&["view"], "give an environment a `view`"),
     (
         &["sign"],
         "Spack has retired it, so use `gpg --detach-sign`",

@@ -41,7 +41,8 @@ impl Builder<'_> {
         reporter.report(Event::Phase("stage"));
         if_found(fs::remove_file(stage.log()))?;
         let mut tree = Tree::prepare(self, stage, self.options.reuse_stage, reporter)?;
-        let patch = tree.apply_patch_files(reporter)?;
+        let patch =
+            !(self.options.skip_patches && step.is_root) && tree.apply_patch_files(reporter)?;
         let mut log = fs::File::create(stage.log())?;
         for applied in self.sources(&step.spec).patches.iter().filter(|_| patch) {
             writeln!(log, "==> Applied patch {}", applied.location)?;
@@ -49,6 +50,7 @@ impl Builder<'_> {
         let site = Site::new(self, &step.spec, tree.folders.clone(), step.run_tests)?;
         let job = BuildJob {
             patch,
+            stop_before: self.options.before.as_deref().filter(|_| step.is_root),
             stop_after: self.options.until.as_deref().filter(|_| step.is_root),
             ..site.job()
         };

@@ -42,6 +42,12 @@ pub struct BuildOptions {
     pub install_source: bool,
     /// The last phase to run for the roots, which are then not installed.
     pub until: Option<String>,
+    /// The first phase not to run for the roots, which are then not installed.
+    #[serde(default)]
+    pub before: Option<String>,
+    /// Take the sources of the roots as patched already.
+    #[serde(default)]
+    pub skip_patches: bool,
     /// Report each line of the log.
     pub verbose: bool,
     /// Accept sources that have no checksum or commit.

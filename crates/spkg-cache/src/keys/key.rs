@@ -136,6 +136,30 @@ impl Key {
         String::from_utf8_lossy(id).replace(char::is_control, " ")
     }
 
+    /// The key's entry in `gpg --list-keys`, or with `secret` in `gpg --list-secret-keys`. With
+    /// `colons` it is the form for programs, in which only some fields are filled.
+    pub fn listing(&self, secret: bool, colons: bool) -> String {
+        let (kind, fingerprint) = (if secret { "sec" } else { "pub" }, self.fingerprint());
+        let (algorithm, created) = (self.public.algorithm(), self.public.created_at().as_secs());
+        if colons {
+            let id = self.public.legacy_key_id().to_string().to_uppercase();
+            let (number, user) = (u8::from(algorithm), self.user().replace(':', "\\x3a"));
+            let validity = if self.defect().is_some() { 'i' } else { 'u' };
+            return format!(
+                "{kind}:{validity}::{number}:{id}:{created}:\nfpr:::::::::{fingerprint}:\nuid:{validity}::::::::{user}:"
+            );
+        }
+        let time = spkg_host::time::format_time(created.into());
+        let day = time.split(' ').next().unwrap_or_default();
+        let algorithm = format!("{algorithm:?}")
+            .to_lowercase()
+            .replace("legacy", "");
+        let (standing, user) = (self.defect().unwrap_or("ultimate"), self.user());
+        format!(
+            "{kind}   {algorithm} {day}\n      {fingerprint}\nuid           [{standing}] {user}\n"
+        )
+    }
+
     pub fn has_secret(&self) -> bool {
         self.secret.is_some()
     }

@@ -73,7 +73,7 @@ impl Document {
     }
 
     /// Sets a value, and the mark of its key if the entry has one.
-    fn set_marked(&mut self, keys: &[&str], entry: &Entry) -> Result<()> {
+    pub(crate) fn set_marked(&mut self, keys: &[&str], entry: &Entry) -> Result<()> {
         if entry.merge == Merge::Default {
             return self.set(keys, entry.node.clone());
         }

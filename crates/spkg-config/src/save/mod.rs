@@ -1,8 +1,13 @@
 //! Changing a scope's file: read, change, check and replace it, under a lock.
 
 mod transaction;
+mod update;
 
 pub use transaction::{GROUP_LOCK, Transaction};
+
+pub use update::{Rewrite, backup_of};
+
+use std::path::Path;
 
 use crate::scope::Source;
 use crate::yaml::read_text;
@@ -108,6 +113,13 @@ impl Config {
         Ok(())
     }
 
+    fn lock_for(&self, file: &Path) -> Result<Transaction> {
+        match file.parent().filter(|_| file.ends_with(MANIFEST)) {
+            Some(folder) => self.lock_environment(folder),
+            None => self.lock_file(file),
+        }
+    }
+
     fn edit_section<T, E: From<Error>>(
         &self,
         within: Option<&Transaction>,
@@ -157,10 +169,7 @@ impl Config {
         let transaction = match within {
             Some(held) if held.is_about(&path) => held,
             _ => {
-                own = match path.parent().filter(|_| path.ends_with(MANIFEST)) {
-                    Some(folder) => self.lock_environment(folder)?,
-                    None => self.lock_file(&path)?,
-                };
+                own = self.lock_for(&path)?;
                 // The larger change must be able to undo this step.
                 within.unwrap_or(&own)
             }

@@ -3,12 +3,12 @@
 mod choice;
 mod working_copy;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use spkg_config::{Section, Transaction};
 use spkg_env::Environment;
 use spkg_host::{Confirmed, Owned};
-use spkg_spec::{Name, Spec, Version, VersionList};
+use spkg_spec::{Name, Spec, Variant, VariantValue, Version, VersionList};
 
 use crate::{Context, Error, Result, Workspace, ensure};
 
@@ -207,4 +207,19 @@ fn record(
         })?;
     }
     Ok(())
+}
+
+/// The request to build one version of a package from the sources in `folder`.
+pub fn from_folder(mut spec: Spec, folder: &Path) -> Result<Spec> {
+    let Some(version) = spec.versions.as_version() else {
+        let mistake = Error::usage(format!(
+            "`{spec}` does not say which version the sources are"
+        ));
+        return Err(mistake.hint("name one, as in `zlib@1.3`"));
+    };
+    spec.versions = VersionList::exactly(version.clone());
+    let folder = fs_err::canonicalize(folder)?;
+    let path = VariantValue::Single(folder.to_string_lossy().into());
+    spec.variants.insert(Variant::new("dev_path", path));
+    Ok(spec)
 }

@@ -52,6 +52,8 @@ pub enum LockfileUse {
     Require,
     /// Take it as it is.
     AsItIs,
+    /// Solve the specs on their own, with only the environment's configuration.
+    Ignore,
 }
 
 /// Where builds run.

@@ -12,7 +12,7 @@ use crate::{Error, Result, Workspace};
 
 pub(super) fn request(workspace: &Workspace, options: &InstallOptions) -> Result<Request> {
     workspace.config()?.warn_of_unused_sections()?;
-    if workspace.environment()?.is_some() {
+    if workspace.environment()?.is_some() && options.lockfile != LockfileUse::Ignore {
         return in_environment(workspace, options);
     }
     let needs_environment = [
@@ -95,7 +95,7 @@ fn is_settled(environment: &Environment, options: &InstallOptions) -> Result<boo
         LockfileUse::AsItIs | LockfileUse::Require if options.add => Err(Error::usage(
             "specs cannot be added while the lockfile must stay as it is",
         )),
-        LockfileUse::AsItIs => Ok(true),
+        LockfileUse::AsItIs | LockfileUse::Ignore => Ok(true),
         LockfileUse::Renew => Ok(false),
         LockfileUse::Complete => Ok(!options.add && environment.differences()?.is_empty()),
         LockfileUse::Require => match environment.differences()?.join("\n  ") {

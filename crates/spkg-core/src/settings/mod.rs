@@ -1,7 +1,9 @@
 //! Changing the values in a scope of the configuration.
 
+mod formats;
 mod packages;
 
+pub use formats::{Files, plan_revert, plan_update};
 pub use packages::{change_requirement, prefer_installed};
 
 use std::path::Path;

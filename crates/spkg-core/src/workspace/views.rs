@@ -64,7 +64,7 @@ impl Workspace {
             || views().is_some_and(|views| views.iter().all(is_elsewhere))
     }
 
-    fn report_update(&self, root: &Path, updated: &Updated) {
+    pub(crate) fn report_update(&self, root: &Path, updated: &Updated) {
         let reporter = self.reporter();
         if updated.packages > 0 {
             reporter.status(format_args!("Updated the view at {}", root.display()));

@@ -117,6 +117,13 @@ def create(pkg: Any) -> Any:
     return pkg._builder
 
 
+def phases_of(pkg: Any) -> list[str]:
+    """The phases of a package's default build system. Its spec need not be concrete."""
+    default = _default_builder(pkg)
+    own = _recipe_builder(pkg, default.__name__)
+    return list(own.phases if own else getattr(pkg, "phases", default.phases))
+
+
 def _default_builder(pkg: Any) -> Any:
     chosen = pkg.spec.variants.get("build_system")
     name = chosen.value if chosen else getattr(pkg, "default_buildsystem", None)

@@ -28,7 +28,7 @@ pub(super) struct Marker {
     version: u32,
     /// Copied files name the root, so a view that has been moved is out of date.
     root: PathBuf,
-    linking: String,
+    pub(super) linking: String,
     pub(super) placements: Vec<Placement>,
     /// The folder of the environment whose view this is. spkg 0.1 recorded none.
     #[serde(default)]

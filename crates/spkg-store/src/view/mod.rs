@@ -13,6 +13,7 @@ mod place;
 mod python;
 mod rename;
 mod site;
+mod standalone;
 mod survey;
 mod update;
 

@@ -51,6 +51,10 @@ pub(crate) fn get_sources(workspace: &Workspace, options: &SourceOptions) -> Res
 /// Which sources a command is about; use it with `#[command(flatten)]`.
 #[derive(Debug, clap::Args)]
 pub(crate) struct SourceArgs {
+    /// Spack accepts it here, where no lockfile is changed.
+    #[arg(short, long, hide = true)]
+    force: bool,
+
     #[command(flatten)]
     checksum: ChecksumArgs,
 

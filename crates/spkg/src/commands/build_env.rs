@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use spkg_core::{Context, Result, Workspace, builds};
-use spkg_shell::Shell;
+use spkg_shell::{Shell, Variables};
 
 use crate::building::{DirtyArgs, one_target};
 use crate::output;
@@ -59,13 +59,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         builds::write_pickle(file, &variables)?;
     }
     if let Some((program, arguments)) = command.split_first() {
-        output::flush();
-        let error = Command::new(program)
-            .args(arguments)
-            .env_clear()
-            .envs(&variables)
-            .exec();
-        return Err(error).with_context(|| format!("cannot run `{program}`"));
+        return exec(program, arguments, &variables);
     }
     if args.dump.is_none() && args.pickle.is_none() {
         variables
@@ -73,4 +67,12 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
             .for_each(|(name, value)| outln!("{name}={value}"));
     }
     Ok(())
+}
+
+/// Becomes the program, and so returns only if that fails.
+pub(super) fn exec(program: &str, arguments: &[String], variables: &Variables) -> Result<()> {
+    output::flush();
+    let mut command = Command::new(program);
+    let error = command.args(arguments).env_clear().envs(variables).exec();
+    Err(error).with_context(|| format!("cannot run `{program}`"))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use spkg_core::externals::label;
-use spkg_core::{Result, Workspace, detect};
+use spkg_core::{Result, Workspace, cray, detect};
 use spkg_recipe::Recipes;
 use spkg_spec::Name;
 
@@ -23,6 +23,27 @@ enum Action {
     /// List the packages that can be detected
     #[command(visible_alias = "ls")]
     List,
+    ReadCrayManifest(Cray),
+}
+
+/// Add the software that a Cray system's manifests list to `packages` as externals
+#[derive(Debug, clap::Args)]
+struct Cray {
+    /// Read this manifest too
+    #[arg(long)]
+    file: Option<PathBuf>,
+    /// Read the manifests in this folder too
+    #[arg(long)]
+    directory: Option<PathBuf>,
+    /// Do not read those in /opt/cray/pe/cpe-descriptive-manifest
+    #[arg(long)]
+    ignore_default_dir: bool,
+    /// Only list what would be added
+    #[arg(long)]
+    dry_run: bool,
+    /// Fail if a manifest cannot be read
+    #[arg(long)]
+    fail_on_error: bool,
 }
 
 /// Detect packages, and add them to `packages` as externals
@@ -58,6 +79,16 @@ struct Find {
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     match args.action {
         Action::Find(find) => find.run(workspace),
+        Action::ReadCrayManifest(args) => {
+            let options = cray::Options {
+                file: args.file,
+                folder: args.directory,
+                skip_usual_folder: args.ignore_default_dir,
+                dry_run: args.dry_run,
+                strict: args.fail_on_error,
+            };
+            cray::read(workspace, &options).map(|specs| output::list(specs.iter().map(label), 0))
+        }
         Action::List => list(workspace.recipes()?),
     }
 }

@@ -31,6 +31,9 @@ enum Action {
         /// The folder, in which the files named `*.key` count
         #[arg(long, value_name = "FOLDER")]
         from: Option<PathBuf>,
+        /// Do not ask, as spkg never does here
+        #[arg(short, long)]
+        yes_to_all: bool,
     },
     /// List the keys
     List {
@@ -40,6 +43,9 @@ enum Action {
         /// List the keys that can sign
         #[arg(long)]
         signing: bool,
+        /// The form of each entry
+        #[arg(short, long, default_value = "gpg", value_parser = ["gpg", "colons", "short", "fpr"])]
+        fmt: String,
     },
     Publish(Publish),
     /// Trust the keys in a file; a secret key can then also sign
@@ -107,12 +113,16 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
             keys,
             secret,
         } => keys::export(&location, &keys::chosen(workspace, &keys, secret)?, secret),
-        Action::List { trusted, signing } => {
-            list(trusted || !signing, signing, &workspace.keyring()?)
-        }
+        Action::List {
+            trusted,
+            signing,
+            fmt,
+        } => list(trusted || !signing, signing, &fmt, &workspace.keyring()?),
         Action::Publish(publish) => publish.run(workspace),
-        Action::Init { from: None } => Ok(()),
-        Action::Init { from: Some(folder) } => keys::trust(workspace, &keys::read_folder(&folder)?),
+        Action::Init { from: None, .. } => Ok(()),
+        Action::Init {
+            from: Some(folder), ..
+        } => keys::trust(workspace, &keys::read_folder(&folder)?),
         Action::Trust { keyfile, .. } => keys::trust(workspace, &keys::read_file(&keyfile)?),
         Action::Untrust { keys, signing } => {
             for key in keys::untrust(workspace, &keys, signing)? {
@@ -153,20 +163,19 @@ impl Publish {
     }
 }
 
-fn list(trusted: bool, signing: bool, keyring: &Keyring) -> Result<()> {
+fn list(trusted: bool, signing: bool, form: &str, keyring: &Keyring) -> Result<()> {
     let groups = [
-        (trusted, "Trusted keys", keyring.trusted()?),
-        (signing, "Signing keys", keyring.signing()?),
+        (trusted, "Trusted keys", false, keyring.trusted()?),
+        (signing, "Signing keys", true, keyring.signing()?),
     ];
-    for (_, title, keys) in groups.into_iter().filter(|(wanted, ..)| *wanted) {
+    for (_, title, secret, keys) in groups.into_iter().filter(|(wanted, ..)| *wanted) {
         status!("{title}");
         for key in keys {
-            outln!(
-                "{key}{}",
-                key.defect()
-                    .map(|defect| format!(" [{defect}]"))
-                    .unwrap_or_default()
-            );
+            match form {
+                "fpr" => outln!("{}", key.fingerprint()),
+                "short" => outln!("{} ({})", key.fingerprint(), key.user()),
+                _ => outln!("{}", key.listing(secret, form == "colons")),
+            }
         }
     }
     Ok(())

@@ -45,6 +45,9 @@ pub(crate) struct Args {
     /// Leave out the versions
     #[arg(long)]
     no_versions: bool,
+    /// Show the phases of its build
+    #[arg(long)]
+    phases: bool,
     /// Show the tags
     #[arg(long)]
     tags: bool,
@@ -119,6 +122,10 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     }
     if shows(!args.no_variants) {
         page.variants();
+    }
+    if args.phases {
+        heading("Installation Phases");
+        outln!("{INDENT}{}", recipes.phases(&name)?.join(INDENT));
     }
     if shows(!args.no_dependencies) {
         page.dependencies();

@@ -23,6 +23,8 @@ mod debug;
 mod deconcretize;
 mod dependencies;
 mod dependents;
+mod deprecate;
+mod dev_build;
 mod develop;
 mod diff;
 mod edit;
@@ -65,6 +67,7 @@ mod update;
 mod url;
 mod verify;
 mod versions;
+mod view;
 mod why;
 
 macro_rules! commands {
@@ -102,6 +105,8 @@ commands! {
     Deconcretize => deconcretize,
     Dependencies => dependencies,
     Dependents => dependents,
+    Deprecate => deprecate,
+    DevBuild => dev_build,
     Develop => develop,
     Diff => diff,
     Edit => edit,
@@ -144,5 +149,6 @@ commands! {
     Url => url,
     Verify => verify,
     Versions => versions,
+    View => view,
     Why => why,
 }

@@ -1,8 +1,10 @@
 //! `spkg config`.
 
+use spkg_core::settings::Files;
 use spkg_core::{Result, Workspace, settings};
 
 mod change;
+pub(super) mod formats;
 mod show;
 
 /// Show and change configuration
@@ -50,6 +52,10 @@ enum Action {
         #[arg(long, value_name = "SPEC")]
         match_spec: Option<String>,
     },
+    /// Rewrite a section's files in today's format, and keep backups
+    Update(formats::Args),
+    /// Undo `update`
+    Revert(formats::Args),
     /// Prefer the versions and variants of the packages that are installed upstream
     PreferUpstream {
         /// Go by this store, and not by its upstreams
@@ -60,6 +66,10 @@ enum Action {
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let scope = args.scope.as_deref();
+    let files = |name: &str| match name.parse() {
+        Ok(section) => Ok(Files::Section(section, scope)),
+        Err(unknown) => Err(spkg_core::Error::usage(unknown)),
+    };
     match args.action {
         Action::Get { what, json } => show::get(&what, scope, json, workspace),
         Action::Blame(what) => show::blame(&what, scope, workspace),
@@ -80,6 +90,8 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         }
         Action::PreferUpstream { local } => settings::prefer_installed(workspace, scope, local)
             .map(|file| status!("Updated config at {}", file.display())),
+        Action::Update(args) => formats::update(files(&args.name)?, args.yes_to_all, workspace),
+        Action::Revert(args) => formats::revert(files(&args.name)?, args.yes_to_all, workspace),
         Action::Edit(args) => change::edit(&args, scope, workspace),
     }
 }

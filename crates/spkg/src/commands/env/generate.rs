@@ -49,7 +49,7 @@ pub(super) fn loads(args: &Loads, workspace: &Workspace) -> Result<()> {
     let is_lmod = args.module_type == "lmod";
     let kind = if is_lmod { Kind::Lmod } else { Kind::Tcl };
     let set = ModuleSet::read(workspace.config()?, &args.module_set_name, kind)?;
-    let roots = environment.lockfile()?.all_roots().into_iter();
+    let roots = environment.served()?.all_roots().into_iter();
     let roots: Vec<_> = roots.map(|root| root.concrete.to_hash_spec()).collect();
     let file = environment.folder().join("loads");
     spkg_host::write_atomic(&file, args.lines.script(&roots, &set, workspace)?)?;

@@ -7,8 +7,10 @@ mod generations;
 mod manage;
 mod view;
 
+use spkg_core::settings::Files::Manifest;
 use spkg_core::{Result, Workspace};
 
+use super::config::formats;
 use crate::shell::ShellArgs;
 
 /// Manage environments
@@ -54,6 +56,10 @@ enum Action {
     Loads(generate::Loads),
     /// Write a Makefile that installs the lockfile, with a target for each package
     Depfile(generate::Depfile),
+    /// Rewrite an environment's manifest in today's format, and keep a backup
+    Update(formats::Args),
+    /// Undo `update`
+    Revert(formats::Args),
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
@@ -70,6 +76,8 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         Action::History(args) => generations::history(&args, workspace),
         Action::Diff(args) => generations::diff(&args, workspace),
         Action::Rollback(args) => generations::rollback(&args, workspace),
+        Action::Update(args) => formats::update(Manifest(&args.name), args.yes_to_all, workspace),
+        Action::Revert(args) => formats::revert(Manifest(&args.name), args.yes_to_all, workspace),
         Action::Loads(args) => generate::loads(&args, workspace),
         Action::Depfile(args) => generate::depfile(args, workspace),
         Action::View(args) => view::run(&args, workspace),

@@ -156,7 +156,7 @@ pub(crate) struct Args {
 
     /// Build each package in a Slurm job
     #[arg(long, conflicts_with = "concurrent_packages", help_heading = SLURM)]
-    pub(super) slurm: bool,
+    slurm: bool,
 
     /// Return once the jobs are submitted; `spkg jobs` reports on them
     #[arg(long, requires = "slurm", conflicts_with = "fail_fast", help_heading = SLURM)]
@@ -242,6 +242,7 @@ impl Args {
             verbose: self.verbose || crate::output::verbose(),
             allow_unverified: self.checksum.no_checksum,
             allow_changed_recipes: self.allow_changed_recipes,
+            ..BuildOptions::default()
         })
     }
 }

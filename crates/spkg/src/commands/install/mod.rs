@@ -4,14 +4,22 @@ mod args;
 mod dry_run;
 mod report;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use spkg_core::install::{self, InstallOptions, InstallPlan};
+use spkg_core::install::{self, InstallOptions, InstallPlan, Venue};
 use spkg_core::{Result, Workspace};
 
 pub(crate) use self::args::{Args, parse_cache_use};
 use crate::building::{Interrupt, Progress};
 use crate::output;
+
+/// What is asked and said around an install.
+#[derive(Default)]
+pub(super) struct Reporting {
+    yes_to_all: bool,
+    show_log_on_error: bool,
+    log_file: Option<PathBuf>,
+}
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     if let Some(file) = &args.task {
@@ -19,7 +27,20 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         return as_job(&workspace, &args.options(&workspace)?, file);
     }
     let options = args.options(workspace)?;
-    let plan = install::plan(workspace, &options)?;
+    let reporting = Reporting {
+        yes_to_all: args.yes_to_all,
+        show_log_on_error: args.show_log_on_error,
+        log_file: args.log_file,
+    };
+    carry_out(&options, &reporting, workspace)
+}
+
+pub(super) fn carry_out(
+    options: &InstallOptions,
+    args: &Reporting,
+    workspace: &Workspace,
+) -> Result<()> {
+    let plan = install::plan(workspace, options)?;
     if options.dry_run {
         return dry_run::print(plan.preview()?);
     }
@@ -29,9 +50,9 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         Progress::print_installed(&spec, &prefix, "");
     }
     output::flush();
-    let interrupt = match args.slurm {
-        true => Interrupt::catch_once()?,
-        false => Interrupt::catch_briefly()?,
+    let interrupt = match options.venue {
+        Venue::Slurm { .. } => Interrupt::catch_once()?,
+        Venue::Here => Interrupt::catch_briefly()?,
     };
     let in_title = workspace.config()?.settings()?.install_status;
     let progress = Progress::new(interrupt.clone()).counting(prepared.plan.step_count(), in_title);

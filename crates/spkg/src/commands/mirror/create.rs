@@ -46,6 +46,9 @@ pub(super) struct Args {
     /// Include packages whose sources may not be redistributed
     #[arg(long)]
     private: bool,
+    /// Spack accepts it here, where no lockfile is changed.
+    #[arg(long, hide = true)]
+    force: bool,
     /// Download at most this many at once
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,

@@ -3,7 +3,8 @@
 mod create;
 mod edit;
 
-use spkg_core::{Result, Workspace};
+use spkg_core::{Result, Workspace, mirror};
+use spkg_host::Confirmed;
 
 /// Manage mirrors of sources and binaries
 #[derive(Debug, clap::Args)]
@@ -19,6 +20,12 @@ pub(crate) struct Args {
 enum Action {
     Add(edit::Add),
     Create(create::Args),
+    /// Delete the sources and binaries of a mirror in a folder; the configuration keeps its entry
+    Destroy {
+        /// The mirror's name, or its URL
+        #[arg(short, long, visible_alias = "mirror-url", value_name = "MIRROR")]
+        mirror_name: String,
+    },
     /// List the mirrors, in the order in which they are tried
     #[command(visible_alias = "ls")]
     List {
@@ -38,6 +45,12 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         Action::Create(mut create) => {
             create.no_checksum |= args.no_checksum;
             create.run(workspace)
+        }
+        Action::Destroy { mirror_name } => {
+            if let Some(folder) = mirror::destroy(workspace, &mirror_name, Confirmed::ByOption)? {
+                warning!("kept {}, which holds other files", folder.display());
+            }
+            Ok(())
         }
         Action::List { scope } => list(scope.as_deref(), workspace),
         Action::Remove(remove) => remove.run(workspace),

@@ -106,13 +106,13 @@ fn another_makefile_can_add_a_step_for_each_package() {
 
 #[test]
 fn env_loads_writes_a_script_for_the_roots() {
-    let context = locked("  - app\n");
+    let context = locked("  - tool\n  - app\n");
     let modules = "modules:\n  default:\n    enable: [tcl]\n    tcl: {hash_length: 0, projections: {all: '{name}'}}\n";
     context.configure("modules", modules).ok("-e e install");
     assert_has(&context.ok("-e e env loads"), &["source [ROOT]/e/loads"]);
     assert!(context.read("e/loads").ends_with("\nmodule load app\n"));
     context.ok("-e e env loads -r --input-only");
-    assert_eq!(context.read("e/loads"), "base\napp\n");
+    assert_eq!(context.read("e/loads"), "tool\nbase\napp\n");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod configuration;
 mod environments;
 mod recipes;
+mod store;
 
 use crate::harness::TestContext;
 

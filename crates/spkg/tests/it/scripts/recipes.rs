@@ -138,3 +138,17 @@ fn a_new_repository_can_keep_its_recipes_in_another_folder() {
     context.ok("repo add r/spack_repo/mine");
     assert_eq!(context.ok("versions extra").trim(), "1");
 }
+
+#[test]
+fn info_names_the_phases_of_a_build() {
+    let context = site();
+    context.recipe("steps", "version('1')\nphases = ['edit', 'install']");
+    assert_has(
+        &context.ok("info --phases steps"),
+        &["Phases:\n    edit    install\n"],
+    );
+    assert_has(
+        &context.ok("info --phases app"),
+        &["Phases:\n    install\n"],
+    );
+}
