@@ -7,14 +7,14 @@ use rustc_hash::FxHashSet;
 use spkg_recipe::{Recipe, Recipes};
 use spkg_spec::{ConcreteSpec, External, RESERVED_VARIANT_NAMES};
 
-use crate::{Error, Plan, Result};
+use crate::{BuildRecipes, Error, Plan, Result};
 
 /// Fails if a recipe is no longer the one that a spec to be built was concretized with: the
 /// result would be installed under a hash that does not describe it.
-pub fn check_recipes(plan: &Plan, recipes: &Recipes) -> Result<()> {
+pub fn check_recipes(plan: &Plan, recipes: &BuildRecipes) -> Result<()> {
     let mut changes = String::new();
     for step in plan.builds() {
-        let spec = &step.spec;
+        let (spec, recipes) = (&step.spec, recipes.of(&step.spec));
         if has_changed(spec, recipes)? {
             let recipe = recipes.of_node(spec)?;
             let file = recipe.files.first().cloned().unwrap_or_default();

@@ -10,7 +10,7 @@ use spkg_shell::{Changes, Variables};
 use spkg_spec::ConcreteSpec;
 use spkg_store::METADATA;
 
-use crate::{Result, Workspace, bail};
+use crate::{Result, Workspace, bail, past_recipes};
 
 /// The variables that a build of `spec` runs with. `dirty` keeps all of the user's own.
 pub fn variables(workspace: &Workspace, spec: &ConcreteSpec, dirty: bool) -> Result<Variables> {
@@ -19,7 +19,8 @@ pub fn variables(workspace: &Workspace, spec: &ConcreteSpec, dirty: bool) -> Res
         ..BuildOptions::default()
     };
     let jobs = workspace.default_jobs()?;
-    let builder = workspace.builder(&options, SourcesBySpec::default(), jobs)?;
+    let recipes = past_recipes::for_specs(workspace, [spec])?;
+    let builder = workspace.builder(&options, recipes, SourcesBySpec::default(), jobs)?;
     Ok(builder.environment(spec)?.variables)
 }
 

@@ -12,11 +12,12 @@ use spkg_spec::ConcreteSpec;
 use crate::{Result, Workspace};
 
 /// The folders of the cache that are made again when needed, and that no running build reads.
-const DERIVED: [&str; 6] = [
+const DERIVED: [&str; 7] = [
     "activations",
     "answers",
     "binary-indexes",
     "index",
+    "past-recipes",
     "probes-v1",
     "run-environments",
 ];

@@ -56,8 +56,10 @@ pub fn locate(workspace: &Workspace, place: Place) -> Result<PathBuf> {
         Place::Sources(spec) => sources(&concrete(&spec)?, workspace)?,
         Place::Build(spec) => {
             let options = BuildOptions::default();
-            let builder = workspace.builder(&options, Default::default(), 1)?;
-            builder.build_folder(&concrete(&spec)?)?
+            let spec = concrete(&spec)?;
+            let recipes = crate::past_recipes::for_specs(workspace, [&spec])?;
+            let builder = workspace.builder(&options, recipes, Default::default(), 1)?;
+            builder.build_folder(&spec)?
         }
     })
 }

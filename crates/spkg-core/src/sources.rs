@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use spkg_build::{BuildOptions, Event, Observer, SourcesBySpec, sources_of};
+use spkg_build::{BuildOptions, BuildRecipes, Event, Observer, SourcesBySpec, sources_of};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
 
 use crate::concretize::SolveOptions;
 use crate::consent::consent_to_unverified;
 use crate::targets::targets;
-use crate::{Error, Result, Workspace};
+use crate::{Error, Result, Workspace, past_recipes};
 
 /// Whose sources are meant, and what to do with them.
 #[derive(Debug, Clone, Default)]
@@ -45,6 +45,7 @@ pub struct SourcePlan<'a> {
     workspace: &'a Workspace,
     goal: &'a Goal,
     specs: Vec<ConcreteSpec>,
+    recipes: BuildRecipes<'a>,
     sources: SourcesBySpec,
     options: BuildOptions,
 }
@@ -64,12 +65,15 @@ pub fn plan<'a>(workspace: &'a Workspace, options: &'a SourceOptions) -> Result<
     if matches!(options.goal, Goal::Staged(Some(_))) && specs.len() > 1 {
         return Err(Error::usage("`--path` takes the sources of one spec"));
     }
-    let sources = sources_of(workspace.recipes()?, &specs)?;
-    let allow_unverified = consent_to_unverified(workspace, &sources, options.allow_unverified)?;
+    let recipes = past_recipes::for_specs(workspace, &specs)?;
+    let sources = sources_of(&recipes, &specs)?;
+    let allow_unverified =
+        consent_to_unverified(workspace, &recipes, &sources, options.allow_unverified)?;
     Ok(SourcePlan {
         workspace,
         goal: &options.goal,
         specs,
+        recipes,
         sources,
         options: BuildOptions {
             allow_unverified,
@@ -82,7 +86,12 @@ impl SourcePlan<'_> {
     /// Takes one spec after another to the goal, until one fails or `observer` is interrupted.
     pub fn run(self, observer: &dyn Observer) -> Result<()> {
         let workspace = self.workspace;
-        let builder = workspace.builder(&self.options, self.sources, workspace.default_jobs()?)?;
+        let builder = workspace.builder(
+            &self.options,
+            self.recipes,
+            self.sources,
+            workspace.default_jobs()?,
+        )?;
         for spec in self.specs.iter().filter(|spec| !spec.is_external()) {
             let said =
                 |verb, folder: PathBuf| format!("{verb} {} in {}", spec.name, folder.display());

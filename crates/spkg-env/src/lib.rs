@@ -27,7 +27,9 @@ pub use environment::{Environment, LOCKFILE, STATE_FOLDER};
 pub use error::{Error, Result};
 pub use groups::{DEFAULT_GROUP, Group};
 pub use history::{Cause, Files, Generation, History};
-pub use lockfile::{Change, Included, LockedRoot, Lockfile, Outline, OutlinedRoot, Served};
+pub use lockfile::{
+    Change, Commits, Included, LockedRoot, Lockfile, Outline, OutlinedRoot, Served, SolvedWith,
+};
 pub use manifest::ROOTS;
 pub use plan::GroupPlan;
 pub use views::{DEFAULT_VIEW, NamedView};

@@ -30,7 +30,7 @@ pub use checksum::is_web_page;
 pub use download::{DownloadError, Downloader, Network, Request};
 pub use error::{Attempt, Error, PatchError};
 pub use fetcher::{Fetcher, Settings};
-pub use git::{Ancestry, Git, Revision};
+pub use git::{Ancestry, Git, GitHistory, Revision};
 pub use links::release_pages;
 pub use mirror::Mirrored;
 pub use observer::{Event, Observer};

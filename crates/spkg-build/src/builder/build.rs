@@ -84,7 +84,7 @@ impl Builder<'_> {
         provenance::copy_recipes(
             &step.spec,
             prefixes.map(|prefix| prefix.as_path()),
-            self.recipes,
+            site.recipes,
             &metadata,
         )?;
         Ok(true)
@@ -110,6 +110,7 @@ impl Builder<'_> {
         };
         let locks = [stage.lock_fd()].into_iter().chain(claim.lock_fd());
         let launch = Launch {
+            recipes: self.recipes.of(&step.spec),
             variables,
             log: Some(stage.log()),
             inherited: locks.chain(pipes.iter().map(AsFd::as_fd)).collect(),

@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use spkg_config::Settings;
 use spkg_fetch::{Fetcher, SOURCE_FOLDER, Sources};
 use spkg_python::build::{BuildEnvironment, Description};
-use spkg_recipe::Recipes;
 use spkg_shell::Variables;
 use spkg_spec::{Arch, ConcreteSpec};
 use spkg_store::Store;
@@ -25,7 +24,7 @@ use crate::event::Reporter;
 use crate::guard::Guards;
 use crate::plan::{WRAPPER_PACKAGE, inputs, types_to_build};
 use crate::stage::Stage;
-use crate::{Error, Event, Observer, Result, Stages, Step};
+use crate::{BuildRecipes, Error, Event, Observer, Result, Stages, Step};
 
 /// How to build from source.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -61,12 +60,12 @@ pub type SourcesBySpec = FxHashMap<ConcreteSpec, Sources>;
 
 /// Asks the recipes where their sources are. Externals have none.
 pub fn sources_of<'a>(
-    recipes: &Recipes,
+    recipes: &BuildRecipes,
     specs: impl IntoIterator<Item = &'a ConcreteSpec>,
 ) -> Result<SourcesBySpec> {
     let sources = |spec: &ConcreteSpec| match spec.name.as_str() {
         WRAPPER_PACKAGE => Ok(Sources::default()),
-        _ => recipes.sources(spec),
+        _ => recipes.of(spec).sources(spec),
     };
     let specs = specs.into_iter().filter(|spec| !spec.is_external());
     specs
@@ -76,7 +75,7 @@ pub fn sources_of<'a>(
 
 /// Fetches, stages and builds single packages.
 pub struct Builder<'a> {
-    pub recipes: &'a Recipes,
+    pub recipes: BuildRecipes<'a>,
     pub store: &'a Store,
     pub settings: &'a Settings,
     pub host: &'a Arch,
@@ -169,6 +168,7 @@ impl Builder<'_> {
         if tree.apply_patch_files(reporter)? {
             let site = Site::new(self, spec, tree.folders.clone(), false)?;
             let launch = worker::Launch {
+                recipes: self.recipes.of(spec),
                 variables: self.environment_for(&[])?,
                 log: Some(stage.log()),
                 inherited: vec![stage.lock_fd()],
@@ -201,9 +201,11 @@ impl Builder<'_> {
             self.folders(spec, &self.stages.path_of(spec)?),
             false,
         )?;
-        self.ask(self.environment_for(&needed)?, |worker| {
-            site.job().environment(worker)
-        })
+        self.ask(
+            self.recipes.of(spec),
+            self.environment_for(&needed)?,
+            |worker| site.job().environment(worker),
+        )
     }
 
     /// What each build would do, as far as that can be known with nothing fetched or installed.
@@ -213,21 +215,29 @@ impl Builder<'_> {
             let folders = self.folders(&step.spec, &self.stages.path_of(&step.spec)?);
             sites.push(Site::new(self, &step.spec, folders, step.run_tests)?);
         }
-        self.ask(self.environment_for(&[])?, |worker| {
-            sites
-                .iter()
-                .map(|site| site.job().describe(worker))
-                .collect()
-        })
+        let mut described = Vec::new();
+        for alike in sites.chunk_by(|a, b| std::ptr::eq(a.recipes, b.recipes)) {
+            let describe = |worker: &mut _| {
+                alike
+                    .iter()
+                    .map(|site| site.job().describe(worker))
+                    .collect()
+            };
+            let part: Vec<_> = self.ask(alike[0].recipes, self.environment_for(&[])?, describe)?;
+            described.extend(part);
+        }
+        Ok(described)
     }
 
     /// The folder in which the spec's recipe builds, whether or not that exists.
     pub fn build_folder(&self, spec: &ConcreteSpec) -> Result<PathBuf> {
         let stage = self.stages.path_of(spec)?;
         let site = Site::new(self, spec, self.folders(spec, &stage), false)?;
-        let described = self.ask(self.environment_for(&[])?, |worker| {
-            site.job().describe(worker)
-        })?;
+        let described = self.ask(
+            self.recipes.of(spec),
+            self.environment_for(&[])?,
+            |worker| site.job().describe(worker),
+        )?;
         Ok(described
             .build_directory
             .unwrap_or_else(|| Self::source_folder(spec, &stage)))

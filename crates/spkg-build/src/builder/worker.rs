@@ -20,6 +20,7 @@ use crate::{Error, Result, environment};
 
 /// How to start a worker.
 pub(super) struct Launch<'a> {
+    pub(super) recipes: &'a Recipes,
     pub(super) variables: Variables,
     /// Where to append its output, which is otherwise discarded.
     pub(super) log: Option<PathBuf>,
@@ -30,7 +31,7 @@ pub(super) struct Launch<'a> {
 
 /// All that a recipe's code may know of where it is built.
 pub(super) struct Site<'a> {
-    recipes: &'a Recipes,
+    pub(super) recipes: &'a Recipes,
     spec: &'a ConcreteSpec,
     pub(super) prefixes: Prefixes,
     folders: Folders,
@@ -40,7 +41,7 @@ pub(super) struct Site<'a> {
 
 impl<'a> Site<'a> {
     pub(super) fn new(
-        builder: &Builder<'a>,
+        builder: &'a Builder,
         spec: &'a ConcreteSpec,
         folders: Folders,
         run_tests: bool,
@@ -74,7 +75,7 @@ impl<'a> Site<'a> {
             ccache: settings.ccache,
         };
         Ok(Self {
-            recipes: builder.recipes,
+            recipes: builder.recipes.of(spec),
             spec,
             prefixes,
             folders,
@@ -114,11 +115,13 @@ impl Builder<'_> {
     /// Puts a question to recipe code that builds nothing.
     pub(super) fn ask<T>(
         &self,
+        recipes: &Recipes,
         variables: Variables,
         work: impl FnOnce(&mut Worker) -> Result<T, WorkerError>,
     ) -> Result<T> {
         let guards = Guards::default();
         let launch = Launch {
+            recipes,
             variables,
             log: None,
             inherited: Vec::new(),
@@ -133,7 +136,7 @@ impl Builder<'_> {
         launch: Launch,
         work: impl FnOnce(&mut Worker) -> Result<T, WorkerError>,
     ) -> Result<T> {
-        let launcher = self.recipes.launcher()?;
+        let launcher = launch.recipes.launcher()?;
         let mut command = guard::command(&self.guard, &launcher.command(), &launch.inherited);
         command.env_clear().envs(&launch.variables);
         match launch.log {

@@ -9,7 +9,7 @@ use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, Spec, traverse};
 use super::options::SolveOptions;
 use super::renewal::Renewal;
 use super::solver::{Solved, Solver};
-use crate::Workspace;
+use crate::{Workspace, past_recipes};
 
 /// How far to depart from the present lockfile.
 #[derive(Default)]
@@ -118,6 +118,14 @@ pub fn lock(
     let mut locked = Locked {
         lockfile: Lockfile {
             roots: Vec::new(),
+            recipes: if locking.force {
+                Vec::new()
+            } else {
+                environment
+                    .lockfile()
+                    .map(|it| it.recipes.clone())
+                    .unwrap_or_default()
+            },
             included: environment.read_included()?,
         },
         new_roots: Vec::new(),
@@ -132,5 +140,6 @@ pub fn lock(
             _ => outcome.with_context(|| format!("cannot concretize the group `{group}`"))?,
         }
     }
+    past_recipes::record(workspace, &mut locked.lockfile, &locked.new_roots)?;
     Ok(locked)
 }

@@ -5,22 +5,28 @@ use spkg_config::RepoSource;
 use spkg_recipe::{Recipe, Recipes, bundled};
 use spkg_spec::{RESERVED_VARIANT_NAMES, Spec};
 
-use crate::Workspace;
 use crate::workspace::repositories;
+use crate::{Workspace, past_recipes};
 
 const UPSTREAM_NAMESPACE: &str = "builtin";
 
 /// Adds the command that switches repositories to the refusal of `requests`, if that may help.
 pub(super) fn advise(refusal: Error, requests: &[Spec], workspace: &Workspace) -> Error {
-    match hint(requests, workspace) {
-        Ok(Some(hint)) => refusal.hint(hint),
+    match hints(requests, workspace) {
+        Ok(hints) => hints.into_iter().flatten().fold(refusal, Error::hint),
         _ => refusal,
     }
 }
 
-fn hint(requests: &[Spec], workspace: &Workspace) -> Result<Option<String>> {
+fn hints(requests: &[Spec], workspace: &Workspace) -> Result<[Option<String>; 2]> {
     let recipes = workspace.recipes()?;
     let missing = wanted(requests).find(|spec| is_missing(recipes, spec));
+    let dropped = |spec| {
+        past_recipes::hint_for_dropped(workspace, spec)
+            .ok()
+            .flatten()
+    };
+    let earlier = missing.as_ref().and_then(dropped);
     let in_use = |namespace| {
         recipes
             .repositories()
@@ -32,7 +38,7 @@ fn hint(requests: &[Spec], workspace: &Workspace) -> Result<Option<String>> {
         repository.is_some_and(|it| it.namespace == UPSTREAM_NAMESPACE)
     };
 
-    Ok(match (in_use(bundled::NAMESPACE), in_use(UPSTREAM_NAMESPACE), missing) {
+    let elsewhere = match (in_use(bundled::NAMESPACE), in_use(UPSTREAM_NAMESPACE), missing) {
         (false, _, Some(spec)) => {
             let folder = repositories::folder(&RepoSource::Bundled, workspace)?;
             declares(&workspace.recipes_in(vec![folder])?, bundled::NAMESPACE, &spec).then(|| {
@@ -49,7 +55,8 @@ fn hint(requests: &[Spec], workspace: &Workspace) -> Result<Option<String>> {
             "recipes inside spkg may hide what this needs; to use only Spack's own, run `spkg repo remove bundled`".into(),
         ),
         _ => None,
-    })
+    };
+    Ok([earlier, elsewhere])
 }
 
 /// What the requests ask of each recipe. After `%` only the name counts: compilers come from the

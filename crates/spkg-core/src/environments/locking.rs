@@ -8,7 +8,7 @@ use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec};
 
 use crate::concretize::{Locked, Locking, SolveOptions, lock};
 use crate::words::brief;
-use crate::{Error, Result, Workspace};
+use crate::{Error, Result, Workspace, past_recipes};
 
 /// Solves the roots that are not locked, or with `force` all of them, and saves the lockfile.
 pub fn concretize(workspace: &Workspace, options: &SolveOptions, force: bool) -> Result<Locked> {
@@ -111,16 +111,25 @@ fn changed_recipes<'a>(lockfile: &'a Lockfile, workspace: &Workspace) -> Result<
     let installs = workspace.store()?.installs()?;
     let binaries = workspace.binaries(false)?;
     let mut pending = Vec::from_iter(lockfile.roots.iter().map(|root| &root.concrete));
-    let (mut seen, mut changed) = (HashSet::new(), BTreeSet::new());
+    let (mut seen, mut builds) = (HashSet::new(), Vec::new());
     while let Some(spec) = pending.pop() {
         if !seen.insert(spec) || spec.is_external() || installs.is_installed(spec.dag_hash()) {
             continue;
         }
         pending.extend(spec.dependencies.iter().map(|edge| &edge.spec));
-        if spkg_build::has_changed(spec, workspace.recipes()?)?
+        if past_recipes::differs(spec, workspace.recipes()?)
             && !binaries.has(spec).map_err(Error::from)?
         {
-            changed.insert(spec.name.as_str());
+            builds.push(spec);
+        }
+    }
+    let mut changed = BTreeSet::new();
+    if !builds.is_empty() {
+        let recipes = past_recipes::for_specs(workspace, builds.iter().copied())?;
+        for spec in builds {
+            if spkg_build::has_changed(spec, recipes.of(spec))? {
+                changed.insert(spec.name.as_str());
+            }
         }
     }
     Ok(changed)

@@ -25,10 +25,12 @@ pub fn run_job(
 ) -> Result<Installed> {
     let task = Task::read(file)?;
     let plan = InstallPlan::new(workspace, options, task.request())?;
-    let prepared = plan.check_builds(BuildOptions {
+    let build = BuildOptions {
         verbose: true,
         ..task.options.clone()
-    })?;
+    };
+    let recipes = plan.recipes(&build)?;
+    let prepared = plan.check_builds(build, recipes)?;
     let (plan, mut builder) = (&prepared.plan, prepared.builder()?);
     if let Some(builder) = &mut builder {
         builder.prefer_mirror(&task.mirror);

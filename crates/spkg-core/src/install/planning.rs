@@ -3,13 +3,16 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use spkg_build::{Binaries, Builder, Installer, Limits, Observer, Outcome, Plan, Request};
+use spkg_build::{
+    Binaries, BuildOptions, BuildRecipes, Builder, Installer, Limits, Observer, Outcome, Plan,
+    Request,
+};
 use spkg_spec::ConcreteSpec;
 use spkg_store::Running;
 
 use super::options::InstallOptions;
 use super::roots;
-use crate::{Result, Workspace};
+use crate::{Result, Workspace, past_recipes};
 
 /// The steps of an install, of which none has been taken.
 pub struct InstallPlan<'a> {
@@ -69,6 +72,17 @@ impl<'a> InstallPlan<'a> {
         let present = self.steps.present.iter().map(|(spec, _)| spec);
         let with_prefix = |spec: &ConcreteSpec| Ok((spec.clone(), installs.prefix(spec)?));
         present.filter(is_news).map(with_prefix).collect()
+    }
+
+    /// The recipes to build with: those that each spec was solved with, unless the user says not to.
+    /// If nothing is built, none are opened.
+    pub(super) fn recipes(&self, options: &BuildOptions) -> Result<Option<BuildRecipes<'a>>> {
+        let mut specs = self.steps.builds().map(|step| &step.spec).peekable();
+        Ok(match specs.peek() {
+            None => None,
+            Some(_) if options.allow_changed_recipes => Some(self.workspace.recipes()?.into()),
+            Some(_) => Some(past_recipes::for_specs(self.workspace, specs)?),
+        })
     }
 
     pub(super) fn jobs(&self) -> Result<usize> {

@@ -1,6 +1,6 @@
 //! The checks before an install, the install itself, and what follows it.
 
-use spkg_build::{BuildOptions, Builder, Observer, SourcesBySpec};
+use spkg_build::{BuildOptions, BuildRecipes, Builder, Observer, SourcesBySpec};
 use spkg_build::{check_externals, check_recipes, has_changed, sources_of};
 use spkg_env::Served;
 use spkg_spec::ConcreteSpec;
@@ -18,7 +18,7 @@ pub struct Prepared<'a> {
     pub plan: InstallPlan<'a>,
     build: BuildOptions,
     /// `None` if nothing is built. The recipes are then not even opened.
-    sources: Option<SourcesBySpec>,
+    sources: Option<(BuildRecipes<'a>, SourcesBySpec)>,
 }
 
 impl<'a> InstallPlan<'a> {
@@ -29,35 +29,47 @@ impl<'a> InstallPlan<'a> {
         if options.dry_run {
             return Err(Error::usage("the plan of a dry run cannot be carried out"));
         }
-        if !options.solve.deprecated && !workspace.config()?.settings()?.deprecated {
-            consent_to_deprecated(workspace, self.steps.builds().map(|step| &step.spec))?;
+        let recipes = self.recipes(&options.build)?;
+        if let Some(recipes) = &recipes
+            && !options.solve.deprecated
+            && !workspace.config()?.settings()?.deprecated
+        {
+            consent_to_deprecated(
+                workspace,
+                recipes,
+                self.steps.builds().map(|step| &step.spec),
+            )?;
         }
         if options.fake {
             self.warn_of_changed_recipes()?;
         }
-        self.check_builds(options.build.clone())
+        self.check_builds(options.build.clone(), recipes)
     }
 
-    pub(super) fn check_builds(self, mut build: BuildOptions) -> Result<Prepared<'a>> {
+    pub(super) fn check_builds(
+        self,
+        mut build: BuildOptions,
+        recipes: Option<BuildRecipes<'a>>,
+    ) -> Result<Prepared<'a>> {
         let (workspace, steps) = (self.workspace, &self.steps);
         let mut sources = None;
-        if steps.builds().next().is_some() {
+        if let Some(recipes) = recipes {
             if let Some(origin) = &workspace.config()?.settings()?.sandbox {
                 let problem = "`config:sandbox` is enabled, and spkg cannot confine builds";
                 let hint = "to build without it, pass `-c config:sandbox:enable:false`";
                 return Err(origin.remark(problem).hint(hint).into());
             }
-            let recipes = workspace.recipes()?;
             if !build.allow_changed_recipes {
-                check_recipes(steps, recipes)?;
+                check_recipes(steps, &recipes)?;
             }
             // Compute nodes can have software that the submitting host lacks.
             if self.options.venue == Venue::Here {
-                check_externals(steps, recipes)?;
+                check_externals(steps, recipes.current)?;
             }
-            let found = sources.insert(sources_of(recipes, steps.builds().map(|it| &it.spec))?);
+            let found = sources_of(&recipes, steps.builds().map(|it| &it.spec))?;
             build.allow_unverified =
-                consent_to_unverified(workspace, found, build.allow_unverified)?;
+                consent_to_unverified(workspace, &recipes, &found, build.allow_unverified)?;
+            sources = Some((recipes, found));
         }
         Ok(Prepared {
             plan: self,
@@ -110,7 +122,10 @@ impl Prepared<'_> {
 
     pub(super) fn builder(&self) -> Result<Option<Builder<'_>>> {
         let plan = &self.plan;
-        let make = |sources| plan.workspace.builder(&self.build, sources, plan.jobs()?);
+        let make = |(recipes, sources)| {
+            plan.workspace
+                .builder(&self.build, recipes, sources, plan.jobs()?)
+        };
         self.sources.clone().map(make).transpose()
     }
 

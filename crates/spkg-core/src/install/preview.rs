@@ -37,16 +37,16 @@ impl InstallPlan<'_> {
         let is_build = |step: &&Step| step.action == Action::Build;
         let builds: Vec<_> = ordered.iter().copied().filter(is_build).collect();
         let (mut details, mut verdict) = (Vec::new(), Ok(()));
-        if !builds.is_empty() {
-            let (recipes, options) = (workspace.recipes()?, &self.options.build);
-            let sources = sources_of(recipes, builds.iter().map(|step| &step.spec))?;
-            let builder = workspace.builder(options, sources, self.jobs()?)?;
+        let options = &self.options.build;
+        if let Some(recipes) = self.recipes(options)? {
+            let sources = sources_of(&recipes, builds.iter().map(|step| &step.spec))?;
+            let builder = workspace.builder(options, recipes.clone(), sources, self.jobs()?)?;
             let sources = builds.iter().map(|step| builder.sources.get(&step.spec));
             let sources = sources.map(|found| found.cloned().unwrap_or_default());
             details.extend(sources.zip(builder.describe(&builds)?));
-            verdict = check_externals(plan, recipes);
+            verdict = check_externals(plan, recipes.current);
             if !options.allow_changed_recipes {
-                verdict = verdict.and_then(|()| check_recipes(plan, recipes));
+                verdict = verdict.and_then(|()| check_recipes(plan, &recipes));
             }
         }
         let mut details = details.into_iter();

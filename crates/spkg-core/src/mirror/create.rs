@@ -75,8 +75,13 @@ pub fn create(
     spkg_host::create_shared_folder(&folder)?;
     spkg_host::sweep(&folder);
     let fetcher = workspace.fetcher(options.no_checksum)?;
+    let builds = wanted.iter().filter_map(|wanted| match wanted {
+        Wanted::Build(spec) => Some(spec),
+        Wanted::Version(..) => None,
+    });
+    let recipes = crate::past_recipes::for_specs(workspace, builds)?;
     let add = |(): &mut (), wanted: &Wanted| {
-        (!is_stopped()).then(|| options.add(wanted, &folder, &fetcher, workspace))
+        (!is_stopped()).then(|| options.add(wanted, &recipes, &folder, &fetcher, workspace))
     };
     let jobs = options.jobs.map_or(DOWNLOADS_AT_ONCE, NonZeroUsize::get);
     let outcomes = map_in_order(&wanted, jobs, || (), add);
@@ -170,11 +175,15 @@ impl Options {
     fn add(
         &self,
         wanted: &Wanted,
+        all: &spkg_build::BuildRecipes,
         folder: &Path,
         fetcher: &Fetcher,
         workspace: &Workspace,
     ) -> Result<Mirrored> {
-        let recipes = workspace.recipes()?;
+        let recipes = match wanted {
+            Wanted::Build(spec) => all.of(spec),
+            Wanted::Version(..) => all.current,
+        };
         let applies = |when: &Spec| wanted.satisfies(when);
         if !self.private && !allows(recipes, wanted.name(), Form::Source, applies)? {
             workspace.reporter().status(format_args!(
@@ -184,7 +193,7 @@ impl Options {
             return Ok(Mirrored::default());
         }
         let mut sources: Sources = match wanted {
-            Wanted::Build(spec) => spkg_build::sources_of(recipes, [spec])?
+            Wanted::Build(spec) => spkg_build::sources_of(all, [spec])?
                 .remove(spec)
                 .unwrap_or_default(),
             Wanted::Version(name, version) => recipes.sources_of_version(name, version)?,

@@ -1,7 +1,7 @@
 //! What it takes to fetch, stage and build.
 
 use nix::unistd::{Uid, User};
-use spkg_build::{BuildOptions, Builder, SourcesBySpec, Stages, guard};
+use spkg_build::{BuildOptions, BuildRecipes, Builder, SourcesBySpec, Stages, guard};
 
 use super::Workspace;
 use crate::{Result, ensure};
@@ -45,6 +45,7 @@ impl Workspace {
     pub fn builder<'a>(
         &'a self,
         options: &'a BuildOptions,
+        recipes: BuildRecipes<'a>,
         sources: SourcesBySpec,
         jobs: usize,
     ) -> Result<Builder<'a>> {
@@ -55,7 +56,7 @@ impl Workspace {
         );
         Ok(Builder {
             secret_variables: self.config()?.secret_variables()?,
-            recipes: self.recipes()?,
+            recipes,
             store: self.store()?,
             settings: self.config()?.settings()?,
             host: self.host()?,

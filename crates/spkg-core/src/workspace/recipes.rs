@@ -63,7 +63,7 @@ impl Workspace {
         Ok(roots)
     }
 
-    fn recipe_settings(&self, roots: Vec<PathBuf>) -> Result<Settings> {
+    pub(crate) fn recipe_settings(&self, roots: Vec<PathBuf>) -> Result<Settings> {
         let mut settings = Settings::new(
             roots,
             self.cache()?.to_owned(),

@@ -18,7 +18,7 @@ pub const UPSTREAM_TAG: &str = "v2026.06.0";
 const INDEX_FILE: &str = "spack-repo-index.yaml";
 /// Where a git repository without that file may have one: at its top, or as spack-packages and
 /// Spack itself once had.
-const USUAL_PLACES: [&str; 4] = [
+pub(crate) const USUAL_PLACES: [&str; 4] = [
     "",
     "repos/spack_repo/builtin",
     "repos/builtin",

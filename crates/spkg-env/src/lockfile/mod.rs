@@ -1,11 +1,13 @@
 //! `spack.lock`: the concrete specs of an environment.
 
 mod changes;
+mod commits;
 mod outline;
 mod read;
 mod write;
 
 pub use changes::Change;
+pub use commits::{Commits, SolvedWith};
 pub use outline::{Outline, OutlinedRoot};
 
 use std::path::PathBuf;
@@ -25,6 +27,8 @@ pub struct Lockfile {
     pub roots: Vec<LockedRoot>,
     /// Copies of the lockfiles that it includes.
     pub included: Vec<Included>,
+    /// The commits of the recipes that its own specs were solved with.
+    pub recipes: Vec<SolvedWith>,
 }
 
 /// A root of the manifest, and what it was solved to.

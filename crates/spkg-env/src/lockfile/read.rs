@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use spkg_spec::{ConcreteSpec, Name, NodeRecord, Spec, link_nodes};
 
+use super::commits::Extension;
 use super::{Included, LockedRoot, Lockfile, Outline, OutlinedRoot, VERSION_WITH_GROUPS};
 use crate::{DEFAULT_GROUP, Error, Result};
 
@@ -25,6 +26,7 @@ struct File<N> {
     concrete_specs: IndexMap<Name, N, FxBuildHasher>,
     #[serde(default)]
     include_concrete: IndexMap<PathBuf, File<N>>,
+    spkg: Option<serde_json::Value>,
 }
 
 /// All that an [`Outline`] needs of a node.
@@ -179,7 +181,10 @@ impl<N: for<'de> Deserialize<'de>> File<N> {
             let lockfile = file.resolve(specs)?;
             Ok::<_, String>(Included { folder, lockfile })
         };
+        // A record that cannot be read only means a search for the recipes.
+        let extension = self.spkg.and_then(|it| Extension::deserialize(it).ok());
         Ok(Lockfile {
+            recipes: extension.unwrap_or_default().recipes,
             roots: self.roots.into_iter().map(root).collect::<Result<_, _>>()?,
             included: self
                 .include_concrete

@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 use spkg_spec::{ConcreteSpec, DepTypes, NodeJson, Order, SPECFILE_VERSION, traverse};
 
+use super::commits::Extension;
 use super::{Lockfile, VERSION_WITH_GROUPS};
 use crate::{DEFAULT_GROUP, Result};
 
@@ -21,6 +22,8 @@ struct File<'a> {
     concrete_specs: IndexMap<&'a str, NodeJson<'a>, FxBuildHasher>,
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     include_concrete: IndexMap<&'a Path, File<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    spkg: Option<Extension>,
 }
 
 #[derive(Serialize)]
@@ -73,14 +76,16 @@ impl Lockfile {
                 .flat_map(ConcreteSpec::nodes_to_record);
             [spec].into_iter().chain(built_as)
         });
+        let concrete_specs: IndexMap<_, _, FxBuildHasher> = with_builds
+            .map(|spec| (spec.dag_hash(), spec.node_json()))
+            .collect();
         let included = self.included.iter();
         File {
             meta: None,
             spack: None,
             roots: roots.collect(),
-            concrete_specs: with_builds
-                .map(|spec| (spec.dag_hash(), spec.node_json()))
-                .collect(),
+            spkg: self.extension(|hash| concrete_specs.contains_key(hash)),
+            concrete_specs,
             include_concrete: included
                 .map(|other| (&*other.folder, other.lockfile.to_file(false)))
                 .collect(),

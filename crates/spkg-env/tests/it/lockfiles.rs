@@ -36,7 +36,14 @@ fn lock(folder: &Folder, included: Vec<Included>) -> Value {
         roots.extend(plan.pending.iter().rev().map(|root| solve(root)));
     }
     environment
-        .write_lockfile(&environment.lock().unwrap(), Lockfile { roots, included })
+        .write_lockfile(
+            &environment.lock().unwrap(),
+            Lockfile {
+                roots,
+                included,
+                ..Lockfile::default()
+            },
+        )
         .unwrap();
     serde_json::from_slice(&fs_err::read(environment.lockfile_path()).unwrap()).unwrap()
 }

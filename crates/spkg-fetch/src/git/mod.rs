@@ -1,6 +1,7 @@
 //! Git, through the system's `git` program.
 
 mod checkout;
+mod history;
 mod login;
 mod lookup;
 mod restore;
@@ -9,6 +10,7 @@ mod sync;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub use history::GitHistory;
 use login::Remote;
 pub use lookup::Ancestry;
 pub use sync::Revision;

@@ -48,6 +48,7 @@ mod maintainers;
 mod mark;
 mod mirror;
 mod module;
+mod outdated;
 mod patch;
 mod providers;
 mod reindex;
@@ -130,6 +131,7 @@ commands! {
     Mark => mark,
     Mirror => mirror,
     Module => module,
+    Outdated => outdated,
     Patch => patch,
     Providers => providers,
     Reindex => reindex,

@@ -113,6 +113,7 @@ impl TestContext {
             concrete: (*root).clone(),
         };
         let lockfile = Lockfile {
+            recipes: Vec::new(),
             roots: roots.iter().map(locked).collect(),
             included: Vec::new(),
         };
