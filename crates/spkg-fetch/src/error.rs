@@ -43,6 +43,8 @@ pub enum Error {
     NoSuchRevision { url: String, reference: String },
     #[error("the archive does not hold commit {0}")]
     CommitNotInArchive(String),
+    #[error("the archive has no `.git`, so nothing shows that it holds the commit")]
+    NoHistory,
     #[error("the fetch was cancelled")]
     Cancelled,
     #[error(transparent)]
@@ -71,6 +73,7 @@ impl Hinted for Error {
             | Self::BadArgument { .. }
             | Self::NoSuchRevision { .. }
             | Self::CommitNotInArchive(..)
+            | Self::NoHistory
             | Self::Cancelled
             | Self::Io(..) => return Vec::new(),
         };
@@ -89,6 +92,17 @@ impl Error {
     /// Whether a place simply lacks the file, as mirrors often do.
     pub(crate) fn is_missing(&self) -> bool {
         matches!(self, Self::Download(DownloadError::Missing))
+    }
+
+    /// Whether no route or no name server was there, as the C library and git word it.
+    pub(crate) fn is_offline(&self) -> bool {
+        let signs = [
+            "Network is unreachable",
+            "Temporary failure in name resolution",
+            "Could not resolve host",
+        ];
+        let text = self.summary();
+        signs.iter().any(|sign| text.contains(sign))
     }
 
     /// The message with its causes, for use inside another message.

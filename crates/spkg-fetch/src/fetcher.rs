@@ -132,7 +132,7 @@ impl Fetcher {
     ) -> Result<Download, Error> {
         fs_err::create_dir_all(folder)?;
         let mut attempts = Vec::new();
-        let mut places = self.places(item);
+        let (mut places, mut without_history) = (self.places(item), None);
         while let Some(place) = self.next_place(&mut places) {
             let address = redact(&place.address());
             observer.event(Event::Trying(address.clone()));
@@ -156,9 +156,15 @@ impl Fetcher {
                     {
                         self.failing[*position].store(true, Ordering::Relaxed);
                     }
+                    if matches!(error, Error::NoHistory) {
+                        without_history.get_or_insert(place);
+                    }
                     attempts.push(Attempt { address, error });
                 }
             }
+        }
+        if let Some(place) = without_history.filter(|_| self.settings.allow_unverified) {
+            return self.accept_unverified(&place, item, folder, observer);
         }
         // Of the two paths in each mirror, the one by name is not worth a line if it is absent.
         let by_name = |attempt: &Attempt| {
@@ -238,13 +244,25 @@ impl Fetcher {
             }
             _ => self.unpack_checkout(place, &checkout, observer)?,
         }
-        let path = folder.join(".spkg-checkout");
-        Owned::reserved(&path)?.remove()?;
-        fs_err::rename(checkout, &path)?;
-        Ok(Download::Checkout {
-            path,
-            name: checkout_name(&item.source),
-        })
+        settle_checkout(&checkout, item, folder)
+    }
+
+    /// Takes an archive of a commit as it is. Before 1.0, Spack left `.git` out of those. It is the
+    /// last resort, and stays out of the cache.
+    fn accept_unverified(
+        &self,
+        place: &Place,
+        item: &Item,
+        folder: &Path,
+        observer: &dyn Observer,
+    ) -> Result<Download, Error> {
+        let scratch = tempfile::tempdir_in(folder)?;
+        let checkout = scratch.path().join("checkout");
+        self.unpack_checkout(place, &checkout, observer)?;
+        let address = redact(&place.address());
+        let notice = format!("using {address} unverified, since it has no `.git`");
+        observer.event(Event::Notice(notice));
+        settle_checkout(&checkout, item, folder)
     }
 
     fn obtain_file(
@@ -323,6 +341,14 @@ impl Place {
     }
 }
 
+fn settle_checkout(checkout: &Path, item: &Item, folder: &Path) -> Result<Download, Error> {
+    let path = folder.join(".spkg-checkout");
+    Owned::reserved(&path)?.remove()?;
+    fs_err::rename(checkout, &path)?;
+    let name = checkout_name(&item.source);
+    Ok(Download::Checkout { path, name })
+}
+
 /// The name of the folder that the version control program would make.
 fn checkout_name(source: &Source) -> String {
     let url = match source {
@@ -354,10 +380,14 @@ fn hint_for(attempts: &[Attempt]) -> &'static str {
     let any = |test: fn(&Error) -> bool| attempts.iter().any(|attempt| test(&attempt.error));
     if any(|error| matches!(error, Error::Checksum(_))) {
         "the file is not the one that the recipe names; find out why before you change its checksum"
+    } else if any(|error| matches!(error, Error::NoHistory)) {
+        "Spack made such archives before 1.0; if you trust the mirror, pass `--no-checksum`"
     } else if any(|error| matches!(error, Error::MissingProgram(_))) {
         "install the missing program, or put it on PATH"
     } else if any(|error| error.to_string().contains("certificate")) {
         "if your site has its own certificate authority, name its PEM file in `config:ssl_certs`"
+    } else if any(Error::is_offline) {
+        "this machine seems to have no network; set `https_proxy`, or run `spkg mirror create` on one that has, and `spkg mirror add` here"
     } else {
         "check the network and `https_proxy`, or add a mirror that has it with `spkg mirror add`"
     }

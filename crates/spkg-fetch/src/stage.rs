@@ -219,7 +219,7 @@ fn write_tree(from: &Path, to: &Path, tree: &mut TreeWriter) -> io::Result<()> {
         let entry = entry?;
         let name: PathBuf = to.iter().chain(entry.relative_to(from)).collect();
         let metadata = entry.metadata()?;
-        let (mode, modified) = (metadata.mode(), metadata.mtime().try_into().ok());
+        let (mode, modified) = (metadata.mode(), metadata.modified().ok());
         if metadata.is_dir() {
             tree.folder(&name, mode, modified)?;
         } else if metadata.is_symlink() {

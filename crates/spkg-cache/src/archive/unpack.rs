@@ -39,7 +39,11 @@ pub(crate) fn unpack(
         let (kind, mode, modified) = (
             entry.header().entry_type(),
             entry.header().mode()?,
-            entry.header().mtime().ok(),
+            entry
+                .header()
+                .mtime()
+                .ok()
+                .and_then(spkg_fetch::unpack::time_of),
         );
         if kind.is_pax_global_extensions()
             || (kind.is_dir() && old_prefix.starts_with(entry.path()?))

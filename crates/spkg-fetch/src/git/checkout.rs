@@ -27,16 +27,12 @@ impl Git {
             // Git's ban on local submodules guards against repositories from elsewhere.
             update.args(["-c", "protocol.file.allow=always"]);
         }
-        update
-            .args([
-                "submodule",
-                "--quiet",
-                "update",
-                "--init",
-                "--recursive",
-                "--",
-            ])
-            .args(paths);
+        update.args(["submodule", "--quiet", "update", "--init"]);
+        // A recipe lists submodules to avoid the others, and their own are among those.
+        if paths.is_empty() {
+            update.arg("--recursive");
+        }
+        update.arg("--").args(paths);
         process::run(&mut update, "git submodule", observer).map(drop)
     }
 
@@ -107,6 +103,6 @@ impl Repository<'_> {
         for path in &source.submodules_delete {
             self.run(&["rm", "--quiet", "--", path])?;
         }
-        Ok(())
+        self.fill_pointers()
     }
 }

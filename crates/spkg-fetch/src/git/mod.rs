@@ -2,6 +2,7 @@
 
 mod checkout;
 mod history;
+mod large_files;
 mod login;
 mod lookup;
 mod restore;

@@ -19,11 +19,10 @@ impl Git {
     ) -> Result<(), Error> {
         let id = commit_id(source.commit.as_deref().unwrap_or_default())?;
         let missing = || Error::CommitNotInArchive(id.to_owned());
+        let archived = git_folder(unpacked).ok_or(Error::NoHistory)?;
         let repository = self.init(destination, &source.url, observer)?;
-        repository.import(
-            &git_folder(unpacked).ok_or_else(missing)?,
-            source.get_full_repo,
-        )?;
+        repository.import(&archived, source.get_full_repo)?;
+        repository.import_large_files(&archived)?;
         let commit = repository.commit_with_id(id).ok_or_else(missing)?;
         repository.check_out(&commit, source)?;
         // Some versions of git report a file that they lack and still succeed.
@@ -34,7 +33,10 @@ impl Git {
             let submodule = GitSource {
                 url: source.url.clone(),
                 commit: Some(commit),
-                submodules: Submodules::All,
+                submodules: match source.submodules {
+                    Submodules::All => Submodules::All,
+                    _ => Submodules::default(),
+                },
                 ..GitSource::default()
             };
             self.restore(
@@ -119,9 +121,25 @@ impl Repository<'_> {
             Some((path.to_owned(), facts.split(' ').next()?.to_owned()))
         });
         // A sparse checkout leaves some out.
-        Ok(links
-            .filter(|(path, _)| self.folder.join(path).is_dir())
-            .collect())
+        let present = links.filter(|(path, _)| self.folder.join(path).is_dir());
+        let mut present: Vec<_> = present.collect();
+        if !present.is_empty() {
+            let unwanted = self.submodules_never_updated();
+            present.retain(|(path, _)| !unwanted.contains(path));
+        }
+        Ok(present)
+    }
+
+    /// The paths of the submodules with `update = none`, which git leaves empty.
+    fn submodules_never_updated(&self) -> Vec<String> {
+        let listing = self.run(&["config", "--file", ".gitmodules", "--list", "-z"]);
+        let listing = listing.unwrap_or_default();
+        let settings: Vec<_> = listing.split('\0').collect();
+        let paths = settings.iter().filter_map(|it| it.split_once(".path\n"));
+        paths
+            .filter(|(name, _)| settings.contains(&&*format!("{name}.update\nnone")))
+            .map(|(_, path)| path.to_owned())
+            .collect()
     }
 }
 

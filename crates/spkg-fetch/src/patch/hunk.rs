@@ -128,8 +128,10 @@ impl Target<'_> {
     ) -> Result<(usize, usize), PatchError> {
         let (before, after) = hunk.context();
         for fuzz in 0..=MOST_FUZZ.min(before.max(after)) {
-            if let Some(start) = self.find(hunk, fuzz) {
-                return Ok((start, fuzz));
+            match self.find(hunk, fuzz) {
+                Some(start) if start + before < self.consumed => break,
+                Some(start) => return Ok((start, fuzz)),
+                None => {}
             }
             // With more fuzz, an addition that is there already would be made a second time.
             let reversed = hunk.reversed();
@@ -151,35 +153,38 @@ impl Target<'_> {
 
     /// The match that is nearest to where the hunk is expected; the later of two equally near.
     fn find(&self, hunk: &Hunk, fuzz: usize) -> Option<usize> {
-        let expected = hunk.stated_start().saturating_add_signed(self.drift);
+        let expected = hunk.stated_start() as isize + self.drift;
         let old: Vec<_> = hunk.old_lines().collect();
         if old.is_empty() {
-            return Some(expected.min(self.lines.len()).max(self.consumed));
+            return expected.try_into().ok();
         }
         // Fuzz eats the longer context first. A context that is still the shorter one was cut by
         // the start or the end of the file, so the hunk must lie there.
         let (before, after) = hunk.context();
         let needed = before.max(after).saturating_sub(fuzz);
-        let at_top = before < needed && hunk.old_start <= 1;
-        let at_bottom = after < needed;
         let compared = before.saturating_sub(needed)..old.len() - after.saturating_sub(needed);
         let fits = |start: &usize| {
-            start + before >= self.consumed
-                && (!at_top || *start == 0)
-                && (!at_bottom || start + old.len() == self.lines.len())
-                && compared.clone().all(|index| {
-                    self.lines
-                        .get(start + index)
-                        .is_some_and(|line| same_line(line, old[index]))
-                })
+            start + compared.end <= self.lines.len()
+                && (compared.clone()).all(|index| same_line(self.lines[start + index], old[index]))
         };
-        let expected = expected.min(self.lines.len());
-        let nearby = (0..=self.lines.len())
-            .flat_map(|distance| [Some(expected + distance), expected.checked_sub(distance)]);
-        nearby
-            .flatten()
-            .filter(|start| start + compared.end <= self.lines.len())
-            .find(fits)
+        if before < needed && hunk.old_start <= 1 {
+            return Some(0).filter(fits);
+        }
+        if after < needed {
+            let start = self.lines.len().checked_sub(old.len());
+            return start.filter(|start| *start >= self.consumed).filter(fits);
+        }
+        // The search goes back only as far as the previous change, so two hunks with the same
+        // context do not land in one place. One that is expected before that change may overlap it.
+        let (length, free) = (self.lines.len() as isize, self.consumed as isize);
+        let expected = expected.min(length.max(free));
+        let nearby =
+            ((expected - free).min(0)..=length + (-expected).max(0)).flat_map(|distance| {
+                let earlier = Some(expected - distance).filter(|start| *start >= free);
+                [Some(expected + distance), earlier]
+            });
+        let mut starts = nearby.flatten().filter_map(|start| start.try_into().ok());
+        starts.find(fits)
     }
 
     /// Kept lines come from the file, since fuzz lets them differ from the patch's.

@@ -77,8 +77,9 @@ impl Files {
             });
         }
         let patched = hunk::apply_all(&diff.hunks, &before.bytes, &from)?;
-        if !patched.was_exact && existing.is_some() {
-            // Installs copy whole folders, so the backup is part of what Spack would install.
+        // Installs copy whole folders, so the backup is part of what Spack would install. A file
+        // that this patch has changed already gets none.
+        if !patched.was_exact && existing.is_some() && !self.changed.contains_key(&to) {
             self.changed
                 .entry(to.with_added_extension("orig"))
                 .or_insert(existing);

@@ -1,6 +1,7 @@
 //! Unpacking of archives, with nothing written outside the destination.
 
 mod lzw;
+mod tar_archive;
 mod tree;
 
 use std::ffi::OsString;
@@ -8,7 +9,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
-pub use tree::{Modes, TreeWriter};
+pub use tree::{Modes, TreeWriter, time_of};
 
 use crate::Error;
 
@@ -84,9 +85,13 @@ fn unpack_into(archive: &Path, extension: Option<&str>, tree: &mut TreeWriter) -
         return tree.file(Path::new(stem), 0o666, None, &mut content);
     }
     let mut start = Vec::new();
-    content.by_ref().take(512).read_to_end(&mut start)?;
-    if is_tar_header(&start) {
-        unpack_tar(&mut Cursor::new(start).chain(content), tree)
+    content
+        .by_ref()
+        .take(tar_archive::BLOCK as u64)
+        .read_to_end(&mut start)?;
+    if tar_archive::is_header(&start) {
+        let whole = Cursor::new(start).chain(content);
+        tar_archive::unpack(&mut BufReader::with_capacity(1 << 16, whole), tree)
     } else if matches!(extension, Some("zip" | "whl")) {
         // A zip archive may follow other data, such as a script that unpacks it.
         unpack_zip(BufReader::new(fs_err::File::open(archive)?), tree)
@@ -108,41 +113,6 @@ pub fn decompress<'a>(mut input: impl BufRead + 'a) -> io::Result<Box<dyn Read +
     })
 }
 
-/// The oldest tar format has no magic number, so the header's checksum has to tell.
-fn is_tar_header(block: &[u8]) -> bool {
-    if block.len() != 512 {
-        return false;
-    }
-    let header = tar::Header::from_byte_slice(block);
-    let mut expected = header.clone();
-    expected.set_cksum();
-    header
-        .cksum()
-        .is_ok_and(|sum| expected.cksum().is_ok_and(|expected| sum == expected))
-}
-
-fn unpack_tar(content: &mut dyn Read, tree: &mut TreeWriter) -> io::Result<()> {
-    let mut archive = tar::Archive::new(BufReader::with_capacity(1 << 16, content));
-    for entry in archive.entries()? {
-        let mut entry = entry?;
-        let name = entry.path()?.into_owned();
-        let (kind, mode) = (entry.header().entry_type(), entry.header().mode()?);
-        let modified = entry.header().mtime().ok();
-        let target = entry.link_name()?.unwrap_or_default().into_owned();
-        // Old archives mark a folder only by a slash after its name.
-        if kind.is_dir() || (kind.is_file() && entry.path_bytes().ends_with(b"/")) {
-            tree.folder(&name, mode, modified)?;
-        } else if kind.is_symlink() {
-            tree.symlink(&name, &target)?;
-        } else if kind.is_hard_link() {
-            tree.hard_link(&name, &target)?;
-        } else if kind.is_file() || kind.is_contiguous() || kind.is_gnu_sparse() {
-            tree.file(&name, mode, modified, &mut entry)?;
-        }
-    }
-    Ok(())
-}
-
 fn unpack_zip(file: BufReader<fs_err::File>, tree: &mut TreeWriter) -> io::Result<()> {
     let mut archive = zip::ZipArchive::new(file)?;
     for index in 0..archive.len() {
@@ -153,7 +123,10 @@ fn unpack_zip(file: BufReader<fs_err::File>, tree: &mut TreeWriter) -> io::Resul
             .iter()
             .map(|&byte| if byte == b'\\' { b'/' } else { byte });
         let name = PathBuf::from(OsString::from_vec(raw_name.collect()));
-        let modified = member.last_modified().map(seconds_since_1970);
+        let modified = member
+            .last_modified()
+            .map(seconds_since_1970)
+            .and_then(time_of);
         if member.is_dir() {
             tree.folder(&name, member.unix_mode().unwrap_or(0o777) | 0o111, modified)?;
         } else if member.is_symlink() {

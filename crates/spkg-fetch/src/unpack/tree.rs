@@ -41,7 +41,12 @@ impl TreeWriter {
     }
 
     /// Creates a folder, which its owner can always enter and change.
-    pub fn folder(&mut self, name: &Path, mode: u32, modified: Option<u64>) -> io::Result<()> {
+    pub fn folder(
+        &mut self,
+        name: &Path,
+        mode: u32,
+        modified: Option<SystemTime>,
+    ) -> io::Result<()> {
         let path = self.real_folder(name, name)?;
         if self.modes == Modes::Exact && path != self.root {
             // The set-group-id bit that the folder inherited is the site's choice.
@@ -51,18 +56,32 @@ impl TreeWriter {
                 Permissions::from_mode(mode & 0o777 | 0o700 | inherited),
             )?;
         }
-        self.folder_times
-            .extend(modified.and_then(time_of).map(|time| (path, time)));
+        self.folder_times.extend(modified.map(|time| (path, time)));
         Ok(())
     }
 
-    /// Creates or replaces a file. `modified` is in seconds since 1970.
+    /// Creates or replaces a file.
     pub fn file(
         &mut self,
         name: &Path,
         mode: u32,
-        modified: Option<u64>,
+        modified: Option<SystemTime>,
         content: &mut dyn Read,
+    ) -> io::Result<()> {
+        self.file_with(name, mode, modified, |file| {
+            let mut writer = io::BufWriter::with_capacity(1 << 16, file);
+            io::copy(content, &mut writer)?;
+            writer.flush()
+        })
+    }
+
+    /// The same, with the content that `fill` writes.
+    pub(super) fn file_with(
+        &mut self,
+        name: &Path,
+        mode: u32,
+        modified: Option<SystemTime>,
+        fill: impl FnOnce(&fs_err::File) -> io::Result<()>,
     ) -> io::Result<()> {
         let mut options = fs_err::OpenOptions::new();
         options
@@ -70,15 +89,11 @@ impl TreeWriter {
             .create_new(true)
             .mode(mode & 0o777 | 0o400);
         let file = replacing(&self.place(name)?, |path| options.open(path))?;
-        let mut writer = io::BufWriter::with_capacity(1 << 16, &file);
-        io::copy(content, &mut writer)?;
-        writer.flush()?;
+        fill(&file)?;
         if self.modes == Modes::Exact {
             file.set_permissions(Permissions::from_mode(mode & 0o777))?;
         }
-        modified
-            .and_then(time_of)
-            .map_or(Ok(()), |time| file.file().set_modified(time))
+        modified.map_or(Ok(()), |time| file.file().set_modified(time))
     }
 
     /// Creates a symbolic link. It may point anywhere, but is only ever followed inside the root.
@@ -153,7 +168,8 @@ fn replacing<T>(path: &Path, create: impl Fn(&Path) -> io::Result<T>) -> io::Res
     }
 }
 
-fn time_of(seconds: u64) -> Option<SystemTime> {
+/// The time so many seconds after the start of 1970.
+pub fn time_of(seconds: u64) -> Option<SystemTime> {
     SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(seconds))
 }
 

@@ -171,3 +171,25 @@ fn links_are_kept_and_owners_set_id_bits_and_devices_are_not() {
     assert_eq!(metadata.uid(), fs::metadata(&folder).unwrap().uid());
     assert!(folder.join("d/c").exists() && !folder.join("f").exists());
 }
+
+#[test]
+fn pax_records_override_the_header() {
+    let mut archive = tar::Builder::new(Vec::new());
+    let records = [
+        ("SCHILY.xattr.user.note", "two\n\nlines"),
+        ("mtime", "1644317623.28"),
+        ("path", "top/real"),
+    ];
+    let records = records.map(|(key, value)| (key, value.as_bytes()));
+    archive.append_pax_extensions(records).unwrap();
+    let member = tar_of(&[(Regular, "top/short", "text")]);
+    let (site, content) = (Site::new(), [&archive.get_ref()[..], &member].concat());
+    let found = fs::metadata(unpacked(&site, "x.tar", &content).join("real")).unwrap();
+    assert_eq!(
+        (found.mtime(), found.mtime_nsec()),
+        (1_644_317_623, 280_000_000)
+    );
+    let cut = site.publish("cut.tar", &member[..514]);
+    let refusal = site.refusal(&package(Source::Url(cut)));
+    assert!(refusal.contains("in the middle of a file"), "{refusal}");
+}

@@ -293,3 +293,69 @@ fn a_password_reaches_the_server_but_not_the_checkout() {
     assert_eq!(origin, format!("{}/project", server.url));
     assert_eq!(Git::new(&Network::default()).tags(&url).unwrap(), ["v1.0"]);
 }
+
+/// Makes `folder` the only place that has the project, as an archive in a mirror.
+fn leave_only_a_mirror(site: &mut Site, folder: &str, tar_options: &[&str]) {
+    fs::create_dir_all(site.path("mirror/demo")).unwrap();
+    let mut tar = Command::new("tar");
+    tar.current_dir(site.root()).args(tar_options);
+    let archived = tar.args(["-czf", "mirror/demo/demo-1.0.tar.gz", folder]);
+    assert!(archived.status().unwrap().success());
+    fs::rename(site.path(folder), site.path("gone")).unwrap();
+    site.settings.mirrors = vec![site.url("mirror")];
+}
+
+#[test]
+#[ignore = "needs git"]
+fn an_archive_without_history_needs_consent_every_time() {
+    let mut site = Site::new();
+    let (source, commits) = upstream(&site);
+    leave_only_a_mirror(&mut site, "project", &["--exclude=.git"]);
+    let sources = at_commit(&source, &commits[2]);
+    assert!(site.refusal(&sources).contains("--no-checksum"));
+    site.settings.allow_unverified = true;
+    assert_eq!(read(site.stage(&sources).unwrap().join("a")), "three");
+    assert!(!site.fetcher().is_cached(&sources));
+}
+
+#[test]
+#[ignore = "needs git"]
+fn large_files_come_from_a_mirror() {
+    let mut site = Site::new();
+    let (source, _) = upstream(&site);
+    let (folder, sum) = (site.path("project"), crate::support::sha256(b"real"));
+    let pointer = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{sum}\nsize 4\n");
+    commit(&folder, "big.bin", &pointer);
+    let id = commit(&folder, ".gitattributes", "*.bin filter=lfs\n");
+    let object = format!(".git/lfs/objects/{}/{}/{sum}", &sum[..2], &sum[2..4]);
+    write(&folder.join(object), "real");
+    write(&folder.join("big.bin"), "forged");
+    leave_only_a_mirror(&mut site, "project", &[]);
+    for _from_the_mirror_and_then_the_cache in 0..2 {
+        let staged = site.stage(&at_commit(&source, &id)).unwrap();
+        assert_eq!(read(staged.join("big.bin")), "real");
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_listed_submodule_comes_without_its_own() {
+    let site = Site::new();
+    let (source, _) = upstream(&site);
+    commit(&site.path("private"), "a", "secret");
+    commit(&site.path("sub"), "a", "part");
+    git(&site.path("sub"), "submodule add ../private inner");
+    commit(&site.path("sub"), "b", "");
+    git(&site.path("project"), "submodule add ../sub sub");
+    let id = commit(&site.path("project"), "b", "");
+    let source = GitSource {
+        submodules: Submodules::Only(vec!["sub".into()]),
+        ..source
+    };
+    // The second checkout comes from the cache.
+    for gone in ["private", "sub"] {
+        fs::remove_dir_all(site.path(gone)).unwrap();
+        let staged = site.stage(&at_commit(&source, &id)).unwrap();
+        assert_eq!(read(staged.join("sub/a")), "part");
+    }
+}

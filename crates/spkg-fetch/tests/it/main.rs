@@ -7,6 +7,7 @@
 mod archives;
 mod downloads;
 mod git;
+mod gnu_tools;
 mod patches;
 mod sources;
 mod support;

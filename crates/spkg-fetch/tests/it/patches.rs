@@ -179,3 +179,13 @@ fn damaged_patches_are_refused() {
         Err(PatchError::Binary(2))
     ));
 }
+
+#[test]
+fn two_hunks_with_one_context_do_not_land_in_one_place() {
+    let hunk = |at, new| format!("@@ -{at},6 +{at},7 @@\n a\n b\n c\n+{new}\n d\n e\n f\n");
+    let patch = format!("--- a/f\n+++ b/f\n{}{}", hunk(1, 1), hunk(8, 2));
+    assert_eq!(
+        patched("a\nb\nc\nd\ne\nf\n-\nX\nb\nc\nd\ne\nf\n", &patch).unwrap(),
+        "a\nb\nc\n1\nd\ne\nf\n-\nX\nb\nc\n2\nd\ne\nf\n"
+    );
+}
