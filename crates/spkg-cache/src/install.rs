@@ -13,8 +13,7 @@ use spkg_store::Store;
 use tempfile::NamedTempFile;
 
 use crate::build_info::BuildInfo;
-use crate::keys::{unverified_text, verified_text};
-use crate::layout::{self, Manifest, Media};
+use crate::layout::Media;
 use crate::mirror::Reader;
 use crate::relocate::{PrefixMap, relocate};
 use crate::{Error, Key, Keyring, Mirror, Problem, Result, archive, is_cacheable};
@@ -131,6 +130,7 @@ impl Installer {
                 mirror,
                 downloader: &self.downloader,
                 observer,
+                is_prompt: true,
             };
             match self.download_from(reader, as_built(spec), &manifest, folder) {
                 Ok(archive) => {
@@ -221,8 +221,9 @@ impl Installer {
             mirror: &source.mirror,
             downloader: &self.downloader,
             observer,
+            is_prompt: true,
         };
-        let text = match reader.manifest_text(&layout::spec_manifest(spec)) {
+        let text = match reader.manifest_text(&source.mirror.layout().spec_manifest(spec)) {
             Err(error) if error.is_absence() => None,
             text => Some(text?),
         };
@@ -237,14 +238,10 @@ impl Installer {
         text: &str,
         folder: &Path,
     ) -> Result<Archive> {
-        let blame = |problem: Problem| reader.mirror.blame(&layout::spec_manifest(spec), problem);
-        let text = if reader.mirror.signed {
-            verified_text(text, self.trusted()?)
-        } else {
-            unverified_text(text)
-        };
-        let manifest =
-            Manifest::parse(&text.map_err(|error| blame(error.into()))?).map_err(blame)?;
+        let layout = reader.mirror.layout();
+        let blame = |problem: Problem| reader.mirror.blame(&layout.spec_manifest(spec), problem);
+        let trusted = reader.mirror.signed.then(|| self.trusted()).transpose()?;
+        let manifest = layout.manifest(text, trusted).map_err(blame)?;
         // The signature covers neither the manifest's name nor the index, so only the signed
         // spec shows that this is what was asked for.
         let signed = reader.spec(&manifest.blob(Media::Spec).map_err(blame)?)?;
@@ -257,7 +254,7 @@ impl Installer {
         Ok(Archive {
             file: file.into_temp_path(),
             mirror: reader.mirror.clone(),
-            path: blob.path(),
+            path: reader.path(&blob),
         })
     }
 

@@ -6,15 +6,20 @@ use spkg_fetch::address::polite_name;
 use spkg_spec::ConcreteSpec;
 
 use crate::Problem;
+use crate::keys::{Key, unverified_text, verified_text};
+use crate::oci::{self, Descriptor, ImageManifest};
 
 const VERSION: u32 = 3;
 
 pub(crate) const LAYOUT: &str = "v3/layout.json";
+pub(crate) const MANIFESTS: &str = "v3/manifests";
 pub(crate) const SPECS: &str = "v3/manifests/spec";
-pub(crate) const SPEC_SUFFIX: &str = ".spec.manifest.json";
+const SPEC_SUFFIX: &str = ".spec.manifest.json";
 pub(crate) const KEYS: &str = "v3/manifests/key";
 pub(crate) const KEY_SUFFIX: &str = ".key.manifest.json";
 pub(crate) const KEY_INDEX: &str = "v3/manifests/key/keys.manifest.json";
+const TAG_SUFFIX: &str = ".spack";
+const LONGEST_TAG: usize = 128;
 
 /// What a blob is.
 #[derive(Debug, Clone, Copy)]
@@ -43,32 +48,118 @@ impl Media {
     }
 }
 
-pub(crate) fn spec_manifest(spec: &ConcreteSpec) -> String {
-    let file = polite_name(&format!(
-        "{}-{}-{}",
-        spec.name,
-        spec.version,
-        spec.dag_hash()
-    ));
-    format!(
-        "{SPECS}/{}/{file}{SPEC_SUFFIX}",
-        polite_name(&spec.name).replace("..", "__")
-    )
+/// How a cache arranges its entries.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Layout {
+    /// In a folder, in a bucket or on a web server.
+    Files,
+    /// In a registry. A spec is an image whose configuration describes it, and whose last layer is
+    /// its archive.
+    Images,
+}
+
+impl Layout {
+    pub(crate) fn spec_manifest(self, spec: &ConcreteSpec) -> String {
+        let name = polite_name(&format!(
+            "{}-{}-{}",
+            spec.name,
+            spec.version,
+            spec.dag_hash()
+        ));
+        if self == Self::Files {
+            let folder = polite_name(&spec.name).replace("..", "__");
+            return format!("{SPECS}/{folder}/{name}{SPEC_SUFFIX}");
+        }
+        let mut tag = name.replace('+', "_") + TAG_SUFFIX;
+        if tag.len() > LONGEST_TAG {
+            tag.replace_range(LONGEST_TAG / 2..tag.len() - LONGEST_TAG / 2, "");
+        }
+        format!("manifests/{tag}")
+    }
+
+    pub(crate) fn specs_folder(self) -> &'static str {
+        match self {
+            Self::Files => SPECS,
+            Self::Images => "manifests",
+        }
+    }
+
+    /// The hash in the path of a spec's manifest, or `None` for any other path.
+    pub(crate) fn hash_in(self, path: &str) -> Option<&str> {
+        match self {
+            Self::Files => hash_before(path, SPEC_SUFFIX),
+            Self::Images => hash_before(path, TAG_SUFFIX),
+        }
+    }
+
+    /// A registry has no views.
+    pub(crate) fn index_manifest(self, view: Option<&str>) -> String {
+        let view = view.map(|view| format!("{view}/")).unwrap_or_default();
+        match self {
+            Self::Files => format!("v3/manifests/index/{view}index.manifest.json"),
+            Self::Images => format!("manifests/index{TAG_SUFFIX}"),
+        }
+    }
+
+    pub(crate) fn blob_path(self, blob: &Blob) -> String {
+        let (algorithm, checksum) = (&blob.checksum_algorithm, &blob.checksum);
+        let start = checksum.get(..2).unwrap_or_default();
+        match self {
+            Self::Files => format!("blobs/{algorithm}/{start}/{checksum}"),
+            Self::Images => format!("blobs/{algorithm}:{checksum}"),
+        }
+    }
+
+    /// What the text of a manifest lists. If there are `trusted` keys, one must have signed it.
+    pub(crate) fn manifest(self, text: &str, trusted: Option<&[Key]>) -> Result<Manifest, Problem> {
+        let image = || serde_json::from_str::<ImageManifest>(text).map_err(not_a_manifest);
+        match (self, trusted) {
+            (Self::Files, Some(keys)) => Manifest::parse(&verified_text(text, keys)?),
+            (Self::Files, None) => Manifest::parse(&unverified_text(text)?),
+            (Self::Images, Some(_)) => {
+                let signed = image()?.annotations.remove(oci::SIGNED_MANIFEST);
+                Self::Files.manifest(&signed.unwrap_or_default(), trusted)
+            }
+            (Self::Images, None) => {
+                let ImageManifest { config, layers, .. } = image()?;
+                let parts = [
+                    (Some(&config), Media::Spec),
+                    (layers.last(), Media::Archive),
+                    (layers.first(), Media::Index),
+                ];
+                let blobs = parts.map(|(part, media)| Some(Blob::described(part?, media)));
+                Ok(Manifest::new(blobs.into_iter().flatten().collect()))
+            }
+        }
+    }
+}
+
+/// The hash in a path that ends in `-HASH` and then in `suffix`.
+pub(crate) fn hash_before<'a>(path: &'a str, suffix: &str) -> Option<&'a str> {
+    Some(path.strip_suffix(suffix)?.rsplit_once('-')?.1)
+}
+
+/// Whether a file in a folder or a bucket is named as blobs are.
+pub(crate) fn is_blob(path: &str) -> bool {
+    let ["blobs", algorithm, start, checksum] = path.split('/').collect::<Vec<_>>()[..] else {
+        return false;
+    };
+    Algorithm::of_checksum(checksum).is_ok_and(|it| it.name() == algorithm)
+        && checksum.starts_with(start)
 }
 
 pub(crate) fn key_manifest(fingerprint: &str) -> String {
     format!("{KEYS}/{}{KEY_SUFFIX}", polite_name(fingerprint))
 }
 
-pub(crate) fn index_manifest(view: Option<&str>) -> String {
-    let view = view.map(|view| format!("{view}/")).unwrap_or_default();
-    format!("v3/manifests/index/{view}index.manifest.json")
+fn not_a_manifest(error: serde_json::Error) -> Problem {
+    Problem::malformed(format!("not a manifest: {error}"))
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Manifest {
     version: u32,
-    data: Vec<Blob>,
+    pub(crate) data: Vec<Blob>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -89,9 +180,8 @@ impl Manifest {
         }
     }
 
-    pub(crate) fn parse(text: &str) -> Result<Self, Problem> {
-        let manifest: Self = serde_json::from_str(text)
-            .map_err(|error| Problem::malformed(format!("not a manifest: {error}")))?;
+    fn parse(text: &str) -> Result<Self, Problem> {
+        let manifest: Self = serde_json::from_str(text).map_err(not_a_manifest)?;
         if manifest.version != VERSION {
             return Err(Problem::malformed(format!(
                 "its layout is version {}, not {VERSION}",
@@ -128,12 +218,25 @@ impl Blob {
         }
     }
 
-    pub(crate) fn path(&self) -> String {
-        let start = self.checksum.get(..2).unwrap_or_default();
-        format!(
-            "blobs/{}/{start}/{}",
-            self.checksum_algorithm, self.checksum
-        )
+    /// The blob that an image refers to. Nothing is known about its checksum yet.
+    pub(crate) fn described(descriptor: &Descriptor, media: Media) -> Self {
+        let (algorithm, checksum) = descriptor.digest.split_once(':').unwrap_or_default();
+        let is_gzip = matches!(media, Media::Archive);
+        Self {
+            content_length: descriptor.size,
+            media_type: media.names()[0].to_owned(),
+            compression: if is_gzip { "gzip" } else { "none" }.to_owned(),
+            checksum_algorithm: algorithm.to_owned(),
+            checksum: checksum.to_owned(),
+        }
+    }
+
+    pub(crate) fn descriptor(&self, media_type: &str) -> Descriptor {
+        Descriptor {
+            media_type: media_type.to_owned(),
+            digest: format!("{}:{}", self.checksum_algorithm, self.checksum),
+            size: self.content_length,
+        }
     }
 }
 

@@ -1,27 +1,33 @@
-//! Binary caches in Spack's content-addressed layout (version 3).
+//! Binary caches in Spack's layouts: files named by their content (version 3), or OCI images.
 //!
-//! A [`Publisher`] packs and signs prefixes into a folder. An [`Installer`] verifies, unpacks and
-//! relocates them from a folder or a server. A [`Catalog`] tells the solver what the caches hold.
+//! A [`Publisher`] packs and signs prefixes into a [`Cache`]. An [`Installer`] verifies, unpacks
+//! and relocates them. A [`Catalog`] tells the solver what the caches hold.
 
 use crate::build_info::BUILD_INFO;
 
 mod archive;
 mod build_info;
+mod cache;
 mod error;
+mod images;
 mod index;
 mod install;
 mod keys;
 mod layout;
 mod mirror;
+mod oci;
 mod publish;
 pub mod relocate;
+mod upkeep;
 
+pub use cache::Cache;
 pub use error::{Error, Problem, Result};
 pub use index::{Catalog, Patience};
 pub use install::Installer;
 pub use keys::{Key, KeyError, Keyring, SignatureError, Signer};
 pub use mirror::Mirror;
-pub use publish::{Indexed, Publisher};
+pub use publish::{Indexed, Publisher, Uploaded};
+pub use upkeep::{Audit, Depth, Migrated, Pruning};
 
 /// Whether a spec is of a kind that caches hold.
 ///

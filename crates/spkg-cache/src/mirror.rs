@@ -3,13 +3,13 @@
 use std::fs::File;
 use std::io::{Read, Seek};
 
-use spkg_fetch::address::{join, redact};
+use spkg_fetch::address::{is_registry, join, redact};
 use spkg_fetch::unpack::decompress;
-use spkg_fetch::{Downloader, Observer, Request};
+use spkg_fetch::{Account, Downloader, Observer, Request};
 use spkg_spec::{ConcreteSpec, Spec};
 
-use crate::keys::{self, Key};
-use crate::layout::{self, Blob, KeyIndex, Manifest, Media};
+use crate::keys::Key;
+use crate::layout::{self, Blob, KeyIndex, Layout, Manifest, Media};
 use crate::{Error, Problem, Result};
 
 const LARGEST_MANIFEST: u64 = 1 << 20;
@@ -21,6 +21,7 @@ const LARGEST_DOCUMENT: u64 = 2 << 30;
 pub struct Mirror {
     pub name: String,
     pub url: String,
+    pub account: Account,
     /// The name of an index that lists only part of the cache.
     pub view: Option<String>,
     /// Whether its manifests carry signatures that must be verified.
@@ -32,6 +33,18 @@ pub struct Mirror {
 }
 
 impl Mirror {
+    pub fn is_registry(&self) -> bool {
+        is_registry(&self.url)
+    }
+
+    pub(crate) fn layout(&self) -> Layout {
+        if self.is_registry() {
+            Layout::Images
+        } else {
+            Layout::Files
+        }
+    }
+
     /// Whether the mirror's filters let the spec through.
     pub fn admits(&self, spec: &ConcreteSpec) -> bool {
         let matches = |patterns: &[Spec]| patterns.iter().any(|pattern| spec.satisfies(pattern));
@@ -40,10 +53,14 @@ impl Mirror {
 
     /// The public keys that the cache offers. Nothing vouches for them.
     pub fn keys(&self, downloader: &Downloader) -> Result<Vec<Key>> {
+        if self.is_registry() {
+            return Ok(Vec::new());
+        }
         let reader = Reader {
             mirror: self,
             downloader,
             observer: &(),
+            is_prompt: true,
         };
         let blob = match reader.sole_blob(layout::KEY_INDEX, Media::KeyIndex) {
             Err(error) if error.is_absence() => return Ok(Vec::new()),
@@ -80,15 +97,16 @@ pub(crate) struct Reader<'a> {
     pub(crate) mirror: &'a Mirror,
     pub(crate) downloader: &'a Downloader,
     pub(crate) observer: &'a dyn Observer,
+    /// Whether somebody waits for its manifests before they start anything, as an install does.
+    pub(crate) is_prompt: bool,
 }
 
 impl Reader<'_> {
     /// The text of a manifest, with its signature if it has one.
     pub(crate) fn manifest_text(&self, path: &str) -> Result<String> {
-        // An install waits for this answer before it starts anything.
         let request = Request {
             limit: Some(LARGEST_MANIFEST),
-            promptly: true,
+            promptly: self.is_prompt,
             ..Request::default()
         };
         let read =
@@ -98,11 +116,19 @@ impl Reader<'_> {
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
+    /// What a manifest lists, with no regard to its signature.
+    pub(crate) fn manifest(&self, path: &str) -> Result<Manifest> {
+        let manifest = self
+            .mirror
+            .layout()
+            .manifest(&self.manifest_text(path)?, None);
+        manifest.map_err(|problem| self.mirror.blame(path, problem))
+    }
+
     /// The blob of one kind that a manifest lists, with no regard to its signature.
     pub(crate) fn sole_blob(&self, path: &str, media: Media) -> Result<Blob> {
-        let text = self.manifest_text(path)?;
-        let blob = || Manifest::parse(&keys::unverified_text(&text)?)?.blob(media);
-        blob().map_err(|problem| self.mirror.blame(path, problem))
+        let blob = self.manifest(path)?.blob(media);
+        blob.map_err(|problem| self.mirror.blame(path, problem))
     }
 
     /// Downloads a blob into an empty file and verifies it.
@@ -111,11 +137,11 @@ impl Reader<'_> {
             limit: Some(blob.content_length),
             ..Request::default()
         };
-        let url = join(&self.mirror.url, &blob.path());
+        let url = join(&self.mirror.url, &self.path(blob));
         let outcome = self
             .downloader
             .download(&url, file, &request, self.observer);
-        outcome.map_err(|error| self.mirror.blame(&blob.path(), error))?;
+        outcome.map_err(|error| self.mirror.blame(&self.path(blob), error))?;
         self.verify(blob, &*file)?;
         Ok(file.rewind()?)
     }
@@ -126,7 +152,7 @@ impl Reader<'_> {
         blob: &Blob,
         parse: impl FnOnce(&[u8]) -> Result<T, E>,
     ) -> Result<T> {
-        let path = blob.path();
+        let path = self.path(blob);
         let malformed =
             |reason: &dyn std::fmt::Display| self.mirror.blame(&path, Problem::malformed(reason));
         let limit = blob.content_length.min(LARGEST_DOCUMENT);
@@ -149,8 +175,12 @@ impl Reader<'_> {
         self.document(blob, |text| serde_json::from_slice(text))
     }
 
+    pub(crate) fn path(&self, blob: &Blob) -> String {
+        self.mirror.layout().blob_path(blob)
+    }
+
     fn verify(&self, blob: &Blob, content: impl Read) -> Result<()> {
-        let blame = |problem| self.mirror.blame(&blob.path(), problem);
+        let blame = |problem| self.mirror.blame(&self.path(blob), problem);
         let actual = blob.algorithm().map_err(blame)?.sum(content)?;
         if !actual.eq_ignore_ascii_case(&blob.checksum) {
             return Err(blame(Problem::Checksum {

@@ -1,38 +1,48 @@
-//! Writing to a cache in a folder.
+//! Adding specs, images, keys and indexes to a cache.
 //!
-//! A manifest is written after its blobs, and every file aside and renamed, so a reader never
-//! meets half an entry. Blobs are never removed: an install may be downloading the old ones.
+//! A push removes nothing: an install may be downloading the blobs that it replaces.
 
-use std::io::{self, BufWriter, Seek, Write};
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::io::{self, BufReader, BufWriter, Seek, Write};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use spkg_fetch::{Algorithm, Downloader, Network};
-use spkg_host::tree::Walk;
-use spkg_host::{AtomicFile, FileMode};
+use serde_json::{Value, json};
+use spkg_fetch::address::local_path;
+use spkg_fetch::storage::Draft;
+use spkg_fetch::unpack::decompress;
+use spkg_fetch::{Algorithm, ImageName};
+use spkg_shell::Changes;
 use spkg_spec::{ConcreteSpec, DepTypes, Order};
-use spkg_store::{Store, create_like_parent};
+use spkg_store::Store;
 
 use crate::build_info::BuildInfo;
+use crate::cache::for_each;
+use crate::images::{self, Images, Layer};
 use crate::index::published;
-use crate::layout::{self, Blob, KeyIndex, Manifest, Media};
-use crate::mirror::Reader;
-use crate::{Error, Key, Mirror, Result, Signer, archive};
+use crate::layout::{self, Blob, KeyIndex, Layout, Manifest, Media};
+use crate::oci::{self, ImageManifest};
+use crate::{Cache, Error, Key, Mirror, Result, Signer, archive};
 
 /// The version of the archive's layout, which Spack looks for in the spec.
 const ARCHIVE_LAYOUT: u32 = 2;
 
-/// Where every file is written before it gets its name.
-const ASIDE: &str = "blobs";
+/// How often an index is written again because the cache changed meanwhile.
+const MOST_ROUNDS: usize = 10;
 
 /// Adds to one cache. It can be shared by threads.
 pub struct Publisher {
-    mirror: Mirror,
-    root: PathBuf,
+    cache: Cache,
     signer: Option<Signer>,
-    files: Downloader,
+    images: Images,
+}
+
+/// An archive that is in the cache, but that no manifest lists yet.
+#[derive(Debug)]
+pub struct Uploaded {
+    blob: Blob,
+    prefix: String,
 }
 
 /// The outcome of [`Publisher::update_index`].
@@ -44,205 +54,296 @@ pub struct Indexed {
 }
 
 impl Publisher {
-    /// Specs are signed if there is a signer. The mirror must be a folder.
-    pub fn new(mirror: Mirror, signer: Option<Signer>) -> Result<Self> {
-        let root = spkg_fetch::address::local_path(&mirror.url)
-            .ok_or_else(|| Error::NotAFolder(mirror.name.clone()))?;
+    /// Specs are signed if there is a signer. A web server cannot be written to.
+    pub fn new(cache: Cache, signer: Option<Signer>) -> Result<Self> {
+        let mirror = cache.mirror();
+        if local_path(&mirror.url).is_none()
+            && !mirror.is_registry()
+            && !mirror.url.starts_with("s3://")
+        {
+            return Err(Error::ReadOnly(mirror.name.clone()));
+        }
         Ok(Self {
-            mirror,
-            root,
+            cache,
             signer,
-            files: Downloader::new(Network::default()),
+            images: Images::default(),
         })
     }
 
+    pub fn cache(&self) -> &Cache {
+        &self.cache
+    }
+
     pub fn mirror(&self) -> &Mirror {
-        &self.mirror
+        self.cache.mirror()
     }
 
-    /// Removes the partial files that killed pushes left.
-    pub fn sweep(&self) {
-        spkg_host::sweep(&self.root.join(ASIDE));
-    }
-
-    /// Whether the cache has the spec's manifest and both its blobs.
-    pub fn has(&self, spec: &ConcreteSpec) -> bool {
-        let manifest = layout::spec_manifest(spec);
-        let has = |media| {
-            self.reader()
-                .sole_blob(&manifest, media)
-                .is_ok_and(|blob| self.root.join(blob.path()).is_file())
-        };
-        has(Media::Archive) && has(Media::Spec)
+    /// Puts the images of a registry on top of `base`, and copies its layers for these specs.
+    pub fn set_base_image(&mut self, base: ImageName, specs: &[ConcreteSpec]) -> Result<()> {
+        self.images.base = Some(base);
+        specs
+            .iter()
+            .try_for_each(|spec| self.images.base_for(&self.cache, spec).map(drop))
     }
 
     /// Adds or replaces a spec, which is in `prefix` and whose dependencies are in `store`.
     pub fn push(&self, spec: &ConcreteSpec, prefix: &Path, store: &Store) -> Result<()> {
-        let info = build_info(spec, prefix, store)?;
-        let archive = self.add_blob(Media::Archive, true, |output| {
-            archive::pack(prefix, info, output)
-        })?;
-        let mut document = serde_json::to_value(spec).map_err(io::Error::from)?;
-        document["buildcache_layout_version"] = ARCHIVE_LAYOUT.into();
-        let description = self.add_blob(Media::Spec, true, |output| {
-            output.write_all(document.to_string().as_bytes())
-        })?;
-        let mut text = manifest_text(vec![archive, description])?;
-        if let Some(signer) = &self.signer {
-            text = signer.sign(&text)?;
-        }
-        self.add_manifest(&layout::spec_manifest(spec), &text)
+        self.enter(spec, &self.upload(spec, prefix, store)?, &Changes::new())
     }
 
-    /// Offers the signer's public key to the cache's users.
+    /// The first half of [`Self::push`], which packs the prefix and stores its archive.
+    pub fn upload(&self, spec: &ConcreteSpec, prefix: &Path, store: &Store) -> Result<Uploaded> {
+        let info = build_info(spec, prefix, store)?;
+        let mut draft = self.compressed(|output| archive::pack(prefix, info, output))?;
+        let mut diff_id = None;
+        if self.mirror().is_registry() {
+            draft.file().rewind()?;
+            let content = decompress(BufReader::with_capacity(1 << 17, draft.file()))?;
+            diff_id = Some(format!("sha256:{}", Algorithm::Sha256.sum(content)?));
+        }
+        let blob = self.cache.add_blob(Media::Archive, true, draft)?;
+        if let Some(diff_id) = diff_id {
+            let layer = Layer {
+                descriptor: blob.descriptor(oci::LAYER),
+                prefix: Some(prefix.to_owned()),
+                diff_id,
+            };
+            self.images.remember(spec, Some(layer));
+        }
+        let prefix = prefix.display().to_string();
+        Ok(Uploaded { blob, prefix })
+    }
+
+    /// The second half, after which the spec can be installed.
+    ///
+    /// In a registry the entry is an image, with the dependencies that have been uploaded so far,
+    /// and with `changes` to its variables.
+    pub fn enter(&self, spec: &ConcreteSpec, archive: &Uploaded, changes: &Changes) -> Result<()> {
+        let mut document = serde_json::to_value(spec).map_err(io::Error::from)?;
+        let Uploaded { blob, prefix } = archive;
+        if !self.mirror().is_registry() {
+            return self.enter_document(spec, document, blob);
+        }
+        let layers = self
+            .images
+            .layers(&self.cache, &images::contents(std::slice::from_ref(spec)))?;
+        let base = self.images.base_for(&self.cache, spec)?;
+        let mut image = base.with(layers.into_iter().flatten(), changes);
+        image.config["spec"] = document["spec"].take();
+        image.config["buildcache_layout_version"] = ARCHIVE_LAYOUT.into();
+        image.config["binary_cache_checksum"] =
+            json!({"hash_algorithm": "sha256", "hash": blob.checksum});
+        image.config["archive_size"] = blob.content_length.into();
+        image.config["archive_compression"] = "gzip".into();
+        let (config, mut manifest) = image.store_config(&self.cache)?;
+        let mut annotate = |key: &str, text| manifest.annotations.insert(key.to_owned(), text);
+        annotate(oci::DESCRIPTION, spec.label());
+        annotate(oci::PREFIX, prefix.clone());
+        if self.signer.is_some() {
+            annotate(
+                oci::SIGNED_MANIFEST,
+                self.signed_text(vec![blob.clone(), config])?,
+            );
+        }
+        self.add_image(&Layout::Images.spec_manifest(spec), &manifest)
+    }
+
+    /// Enters a spec, which `document` describes, in a folder or a bucket.
+    pub(crate) fn enter_document(
+        &self,
+        spec: &ConcreteSpec,
+        mut document: Value,
+        archive: &Blob,
+    ) -> Result<()> {
+        document["buildcache_layout_version"] = ARCHIVE_LAYOUT.into();
+        let draft = self.compressed(|output| output.write_all(document.to_string().as_bytes()))?;
+        let description = self.cache.add_blob(Media::Spec, true, draft)?;
+        let text = self.signed_text(vec![archive.clone(), description])?;
+        self.cache
+            .add_manifest(&Layout::Files.spec_manifest(spec), &text)
+    }
+
+    /// Makes an image of `roots` and all that they need to run, whose layers the registry must have.
+    pub fn tag(
+        &self,
+        tag: &str,
+        roots: &[ConcreteSpec],
+        changes: &Changes,
+        store: &Store,
+    ) -> Result<()> {
+        let (specs, installs) = (images::contents(roots), store.installs()?);
+        let mut layers = Vec::new();
+        for (spec, layer) in specs.iter().zip(self.images.layers(&self.cache, &specs)?) {
+            let layer = layer.ok_or_else(|| Error::NoLayer(spec.label()))?;
+            let here = installs.prefix(spec)?;
+            if let Some(prefix) = layer.prefix.clone().filter(|there| *there != here) {
+                return Err(Error::LayerElsewhere(spec.label(), prefix));
+            }
+            layers.push(layer);
+        }
+        let first = specs.first().ok_or(Error::EmptyImage)?;
+        let image = self
+            .images
+            .base_for(&self.cache, first)?
+            .with(layers, changes);
+        let (_, manifest) = image.store_config(&self.cache)?;
+        self.add_image(&format!("manifests/{tag}"), &manifest)
+    }
+
+    /// Offers the signer's public key to the cache's users. A registry has no place for it.
     pub fn publish_signing_key(&self) -> Result<()> {
-        self.signer
-            .iter()
-            .try_for_each(|signer| self.publish_key(signer.key()))
+        match &self.signer {
+            Some(signer) if !self.mirror().is_registry() => self.publish_key(signer.key()),
+            _ => Ok(()),
+        }
     }
 
     /// Offers a public key to the cache's users.
     pub fn publish_key(&self, key: &Key) -> Result<()> {
-        self.add_document(
-            &layout::key_manifest(&key.fingerprint()),
-            Media::Key,
-            key.public_armor()?.as_bytes(),
-        )?;
+        self.refuse_registry("keys")?;
+        let path = layout::key_manifest(&key.fingerprint());
+        self.add_document(&path, Media::Key, key.public_armor()?.as_bytes())?;
         self.update_key_index()
     }
 
     /// Lists the cache's keys, since a web server cannot.
     pub fn update_key_index(&self) -> Result<()> {
-        let manifests = self.manifests(layout::KEYS, layout::KEY_SUFFIX)?;
-        let fingerprints = manifests
-            .iter()
-            .filter_map(|path| path.rsplit('/').next()?.strip_suffix(layout::KEY_SUFFIX));
-        let keys = fingerprints
-            .map(|fingerprint| (fingerprint.to_owned(), serde_json::json!({})))
-            .collect();
-        self.add_document(
-            layout::KEY_INDEX,
-            Media::KeyIndex,
-            &serde_json::to_vec(&KeyIndex { keys }).map_err(io::Error::from)?,
-        )
+        if self.mirror().is_registry() {
+            return Ok(());
+        }
+        let list = || {
+            let files = self.cache.list(layout::KEYS)?;
+            let names = files.iter().filter_map(|file| file.path.rsplit('/').next());
+            let fingerprints = names.filter_map(|name| name.strip_suffix(layout::KEY_SUFFIX));
+            Ok(fingerprints.map(str::to_owned).collect())
+        };
+        until_settled(list, |fingerprints| {
+            let keys = fingerprints
+                .iter()
+                .map(|it| (it.clone(), json!({})))
+                .collect();
+            let index = serde_json::to_vec(&KeyIndex { keys }).map_err(io::Error::from)?;
+            self.add_document(layout::KEY_INDEX, Media::KeyIndex, &index)
+        })
     }
 
     /// Lists the cache's specs in its index, from which solvers learn what they may reuse.
     ///
     /// If the mirror has a view, that index is written, with the specs that `keep` accepts.
     pub fn update_index(&self, keep: &dyn Fn(&ConcreteSpec) -> bool) -> Result<Indexed> {
-        let (mut specs, mut skipped) = (Vec::new(), Vec::new());
-        let mut known = rustc_hash::FxHashMap::default();
-        for manifest in self.manifests(layout::SPECS, layout::SPEC_SUFFIX)? {
-            match self
-                .reader()
-                .sole_blob(&manifest, Media::Spec)
-                .and_then(|blob| self.reader().spec(&blob))
-            {
-                Ok(spec) => specs.push(shared(&spec, &mut known)),
-                Err(error) => skipped.push(error),
-            }
-        }
-        specs.retain(keep);
-        self.write_index(&specs)?;
-        Ok(Indexed {
-            specs: specs.len(),
-            skipped,
-        })
+        let nodes = Mutex::default();
+        let read = |path: &String| {
+            let reader = self.cache.reader();
+            let spec = reader.spec(&reader.sole_blob(path, Media::Spec)?)?;
+            Ok(shared(
+                &spec,
+                &mut nodes.lock().unwrap_or_else(PoisonError::into_inner),
+            ))
+        };
+        let mut known = rustc_hash::FxHashMap::<String, ConcreteSpec>::default();
+        let is_server = local_path(&self.mirror().url).is_none();
+        until_settled(
+            || self.cache.spec_manifests(),
+            |paths| {
+                let new: Vec<_> = paths
+                    .iter()
+                    .filter(|it| !known.contains_key(*it))
+                    .cloned()
+                    .collect();
+                let mut skipped = Vec::new();
+                let outcomes: Vec<Result<ConcreteSpec>> = for_each(&new, read);
+                for (path, outcome) in new.into_iter().zip(outcomes) {
+                    match outcome {
+                        Ok(spec) => drop(known.insert(path, spec)),
+                        // A sound entry must not drop out of the index because its server was busy.
+                        Err(error) if is_server && error.is_outage() => return Err(error),
+                        Err(error) => skipped.push(error),
+                    }
+                }
+                let specs = paths.iter().filter_map(|path| known.get(path));
+                let specs: Vec<_> = specs.filter(|spec| keep(spec)).cloned().collect();
+                self.write_index(&specs)?;
+                let specs = specs.len();
+                Ok(Indexed { specs, skipped })
+            },
+        )
     }
 
     /// Replaces the index by one that says that the cache has `specs`.
     pub fn write_index(&self, specs: &[ConcreteSpec]) -> Result<()> {
         let index = published::write(specs).map_err(io::Error::from)?;
-        self.add_document(
-            &layout::index_manifest(self.mirror.view.as_deref()),
-            Media::Index,
-            &index,
-        )
+        let view = self.mirror().view.as_deref();
+        if view.is_some() {
+            self.refuse_registry("views")?;
+        }
+        let path = self.cache.layout().index_manifest(view);
+        if !self.mirror().is_registry() {
+            return self.add_document(&path, Media::Index, &index);
+        }
+        // Registries keep only the blobs of images, so the index poses as a layer.
+        let layer = self
+            .cache
+            .add_plain_blob(Media::Index, &index)?
+            .descriptor(oci::LAYER);
+        let config = self
+            .cache
+            .add_plain_blob(Media::Spec, b"{}")?
+            .descriptor(oci::CONFIG);
+        self.add_image(&path, &ImageManifest::new(config, vec![layer]))
     }
 
-    fn reader(&self) -> Reader<'_> {
-        Reader {
-            mirror: &self.mirror,
-            downloader: &self.files,
-            observer: &(),
+    pub(crate) fn refuse_registry(&self, what: &'static str) -> Result<()> {
+        match self.mirror().is_registry() {
+            true => Err(Error::NotInRegistry(self.mirror().name.clone(), what)),
+            false => Ok(()),
         }
     }
 
-    /// The paths, from the root, of the manifests of one kind.
-    fn manifests(&self, folder: &str, suffix: &str) -> io::Result<Vec<String>> {
-        let mut paths = Vec::new();
-        for entry in Walk::below(&self.root.join(folder)) {
-            let entry = entry?;
-            let path = entry.relative_to(&self.root).to_str();
-            paths.extend(
-                path.filter(|path| path.ends_with(suffix))
-                    .map(str::to_owned),
-            );
-        }
-        Ok(paths)
+    fn add_document(&self, path: &str, media: Media, content: &[u8]) -> Result<()> {
+        let blob = self.cache.add_plain_blob(media, content)?;
+        self.cache.add_manifest(path, &manifest_text(vec![blob])?)
     }
 
-    fn add_document(&self, manifest: &str, media: Media, content: &[u8]) -> Result<()> {
-        let blob = self.add_blob(media, false, |output| output.write_all(content))?;
-        self.add_manifest(manifest, &manifest_text(vec![blob])?)
+    fn add_image(&self, path: &str, manifest: &ImageManifest) -> Result<()> {
+        let text = serde_json::to_string(manifest).map_err(io::Error::from)?;
+        self.cache.add_manifest(path, &text)
     }
 
-    fn add_manifest(&self, path: &str, text: &str) -> Result<()> {
-        let write = |path, text: &str| {
-            let mut aside = self.start_file()?;
-            aside.write_all(text.as_bytes())?;
-            self.put(aside, path)
-        };
-        if !self.root.join(layout::LAYOUT).exists() {
-            write(layout::LAYOUT, r#"{"signing": "gpg"}"#)?;
-        }
-        Ok(write(path, text)?)
+    fn signed_text(&self, blobs: Vec<Blob>) -> Result<String> {
+        let text = manifest_text(blobs)?;
+        Ok(match &self.signer {
+            Some(signer) => signer.sign(&text)?,
+            None => text,
+        })
     }
 
-    /// Whoever may read the cache's folder may read the file, whatever our umask is.
-    fn start_file(&self) -> io::Result<AtomicFile> {
-        let folder = self.root.join(ASIDE);
-        spkg_host::create_shared_folder(&self.root)?;
-        create_like_parent(&folder)?;
-        let mode = fs_err::metadata(&self.root)?.mode() & 0o644;
-        AtomicFile::with_mode(folder.join("new"), FileMode::Exactly(mode))
-    }
-
-    fn put(&self, aside: AtomicFile, path: &str) -> io::Result<()> {
-        let path = self.root.join(path);
-        create_like_parent(path.parent().unwrap_or(&self.root))?;
-        aside.commit_as(path)
-    }
-
-    fn add_blob(
+    fn compressed(
         &self,
-        media: Media,
-        compress: bool,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> io::Result<Blob> {
-        let mut aside = self.start_file()?;
-        if compress {
-            let mut output = BufWriter::with_capacity(
-                1 << 17,
-                GzEncoder::new(&mut aside, Compression::default()),
-            );
-            write(&mut output)?;
-            output.into_inner()?.finish()?;
-        } else {
-            write(&mut aside)?;
+    ) -> io::Result<Draft> {
+        let mut draft = self.cache.draft()?;
+        let encoder = GzEncoder::new(draft.file(), Compression::default());
+        let mut output = BufWriter::with_capacity(1 << 17, encoder);
+        write(&mut output)?;
+        output.into_inner()?.finish()?;
+        Ok(draft)
+    }
+}
+
+/// Writes an index of what `list` gives, and again if that has changed meanwhile. Of several
+/// writers, the last one thus leaves an index with the entries of all, and no lock is needed.
+fn until_settled<T>(
+    list: impl Fn() -> Result<Vec<String>>,
+    mut write: impl FnMut(&[String]) -> Result<T>,
+) -> Result<T> {
+    let (mut listed, mut rounds) = (list()?, 1);
+    loop {
+        let outcome = write(&listed)?;
+        let later = list()?;
+        if later == listed || rounds == MOST_ROUNDS {
+            return Ok(outcome);
         }
-        let content_length = aside.file().stream_position()?;
-        aside.file().rewind()?;
-        let blob = Blob {
-            content_length,
-            media_type: media.names()[0].to_owned(),
-            compression: if compress { "gzip" } else { "none" }.to_owned(),
-            checksum_algorithm: Algorithm::Sha256.name().to_owned(),
-            checksum: Algorithm::Sha256.sum(aside.file())?,
-        };
-        self.put(aside, &blob.path())?;
-        Ok(blob)
+        (listed, rounds) = (later, rounds + 1);
     }
 }
 

@@ -77,7 +77,10 @@ pub fn untrust(workspace: &Workspace, patterns: &[String], secret: bool) -> Resu
 
 /// Offers the keys that the patterns name to the users of a cache, and returns them.
 pub fn publish(workspace: &Workspace, mirror: &str, patterns: &[String]) -> Result<Vec<Key>> {
-    let publisher = Publisher::new(workspace.named_cache(mirror, Direction::Push)?, None)?;
+    let publisher = Publisher::new(
+        workspace.open_cache(workspace.named_cache(mirror, Direction::Push)?)?,
+        None,
+    )?;
     let keys = chosen(workspace, patterns, false)?;
     keys.iter().try_for_each(|key| publisher.publish_key(key))?;
     Ok(keys)

@@ -9,6 +9,7 @@
 //! The first makes a plan. The second takes the lock, checks the plan again and applies it.
 
 pub mod builds;
+pub mod caches;
 pub mod clean;
 pub mod compilers;
 pub mod concretize;

@@ -4,15 +4,20 @@ use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use spkg_cache::{Indexed, Mirror, Publisher, is_cacheable};
+use spkg_cache::{Indexed, Mirror, Publisher, Uploaded, is_cacheable};
+use spkg_fetch::ImageName;
 use spkg_host::parallel::map_in_order;
+use spkg_host::secrets::Address;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
 
 use crate::installed::Selector;
 use crate::redistribution::allows_binary;
 use crate::words::{brief, counted};
 use crate::workspace::Direction;
-use crate::{Context, Error, Result, Workspace, bail, ensure};
+use crate::{Error, ErrorKind, Result, Workspace, bail, ensure};
+
+/// Entering an uploaded spec in a registry takes only a few small requests.
+const IMAGES_AT_ONCE: usize = 8;
 
 /// What to push, and where.
 #[derive(Debug, Clone, Default)]
@@ -41,6 +46,10 @@ pub struct Options {
     pub private: bool,
     /// How many specs to pack at once.
     pub jobs: Option<NonZeroUsize>,
+    /// The image on top of which those in a registry are built.
+    pub base_image: Option<String>,
+    /// The tag of an image of all the roots, to be made in a registry.
+    pub tag: Option<String>,
 }
 
 /// Half of a graph.
@@ -63,6 +72,8 @@ pub struct Pushed {
     /// The specs that had to be pushed, but are not installed.
     pub missing: Vec<ConcreteSpec>,
     pub indexed: Option<Indexed>,
+    /// The name of the image that was tagged.
+    pub image: Option<String>,
 }
 
 impl Pushed {
@@ -91,6 +102,7 @@ fn not_installed(missing: &[ConcreteSpec]) -> String {
 /// Pushes as much as it can.
 pub fn push(workspace: &Workspace, options: &Options) -> Result<Pushed> {
     let mirror = workspace.named_cache(&options.mirror, Direction::Push)?;
+    let base = options.checked_base(&mirror, workspace)?;
     let roots = options.roots(workspace)?;
     // A prefix that is removed while it is packed would give a cache half a package.
     let _kept = workspace.keep_while_running(&roots).ok();
@@ -98,7 +110,7 @@ pub fn push(workspace: &Workspace, options: &Options) -> Result<Pushed> {
     let signs = options.key.is_some() || options.signed.unwrap_or(mirror.signed);
     let keyring = workspace.keyring()?;
     let signer = signs.then(|| keyring.signer(options.key.as_deref()));
-    let publisher = Publisher::new(mirror, signer.transpose()?)?;
+    let mut publisher = Publisher::new(workspace.open_cache(mirror)?, signer.transpose()?)?;
     if options.allow_missing && !missing.is_empty() {
         workspace.reporter().warn(not_installed(&missing));
         missing.clear();
@@ -107,14 +119,21 @@ pub fn push(workspace: &Workspace, options: &Options) -> Result<Pushed> {
     }
 
     let selected = specs.len();
-    specs.retain(|spec| options.force || !publisher.has(spec));
+    if !options.force {
+        // Some registries refuse to be asked about a repository until it exists.
+        let mut answers = publisher.cache().has_each(&specs).into_iter();
+        specs.retain(|_| !matches!(answers.next(), Some(Ok(true))));
+    }
     if specs.len() < selected {
         let present = counted(selected - specs.len(), "spec");
         workspace.reporter().status(format_args!(
             "The cache has {present} already; `--force` pushes again"
         ));
     }
-    publisher.sweep();
+    if let Some(base) = base {
+        publisher.set_base_image(base, &specs)?;
+    }
+    publisher.cache().sweep();
     let (mut pushed, mut failures) = (Vec::new(), Vec::new());
     for outcome in options.pack(&specs, &publisher, workspace)? {
         match outcome {
@@ -122,14 +141,28 @@ pub fn push(workspace: &Workspace, options: &Options) -> Result<Pushed> {
             Err(error) => failures.push(error),
         }
     }
-    publisher.publish_signing_key()?;
-    let indexed = options
-        .update_index
-        .then(|| publisher.update_index(&|_| true));
+    // Where nothing could be pushed, more errors would only hide the first.
+    let is_reachable = failures.is_empty() || !pushed.is_empty();
+    if is_reachable {
+        publisher.publish_signing_key()?;
+    }
+    let indexed = (options.update_index && is_reachable).then(|| publisher.update_index(&|_| true));
+    let mut image = None;
+    if let (Some(tag), Some(name)) = (&options.tag, ImageName::parse(&publisher.mirror().url))
+        && publisher.mirror().is_registry()
+        && failures.is_empty()
+    {
+        let changes = workspace
+            .image_variables(publisher.mirror(), &roots)
+            .of(&roots)?;
+        publisher.tag(tag, &roots, &changes, workspace.store()?)?;
+        image = Some(format!("{}/{}:{tag}", name.host, name.repository));
+    }
     Ok(Pushed {
         mirror: publisher.mirror().name.clone(),
         left: specs.len() - pushed.len(),
         indexed: indexed.transpose()?,
+        image,
         pushed,
         failures,
         missing,
@@ -216,24 +249,86 @@ impl Options {
             .jobs
             .map_or_else(|| workspace.default_jobs(), |jobs| Ok(jobs.get()))?;
         let stop = AtomicBool::new(false);
-        let push = |spec: &ConcreteSpec| -> Result<()> {
-            Ok(publisher.push(spec, &installs.prefix(spec)?, store)?)
+        let judge = |spec: &ConcreteSpec, error: Error| {
+            let is_hopeless = matches!(error.kind(), ErrorKind::Cache(it) if it.is_refused_login());
+            stop.fetch_or(self.fail_fast || is_hopeless, Ordering::Relaxed);
+            error.context(format!("cannot push {}", spec.label()))
+        };
+        let variables = workspace.image_variables(publisher.mirror(), specs);
+        let enter = |spec: &ConcreteSpec, archive: &Uploaded| -> Result<()> {
+            publisher.enter(spec, archive, &variables.of(std::slice::from_ref(spec))?)?;
+            workspace
+                .reporter()
+                .status(format_args!("Pushed {}", spec.label()));
+            Ok(())
+        };
+        // An image lists the layers of its dependencies, so in a registry all of those come first.
+        let is_registry = publisher.mirror().is_registry();
+        let upload = |spec: &ConcreteSpec| -> Result<Option<Uploaded>> {
+            let archive = publisher.upload(spec, &installs.prefix(spec)?, store)?;
+            if !is_registry {
+                return enter(spec, &archive).map(|()| None);
+            }
+            workspace
+                .reporter()
+                .status(format_args!("Uploaded {}", spec.label()));
+            Ok(Some(archive))
         };
         let attempt = |(): &mut (), spec: &ConcreteSpec| {
-            if stop.load(Ordering::Relaxed) {
-                return None;
-            }
-            let outcome = push(spec).with_context(|| format!("cannot push {}", spec.label()));
-            match outcome {
-                Ok(()) => workspace
-                    .reporter()
-                    .status(format_args!("Pushed {}", spec.label())),
-                Err(_) => stop.store(self.fail_fast, Ordering::Relaxed),
-            }
-            Some(outcome.map(|()| spec.clone()))
+            let outcome = (!stop.load(Ordering::Relaxed)).then(|| upload(spec))?;
+            Some(outcome.map_err(|error| judge(spec, error)))
         };
-        let outcomes = map_in_order(specs, jobs, || (), attempt);
-        Ok(outcomes.into_iter().flatten().collect())
+        let (mut outcomes, mut waiting) = (Vec::new(), Vec::new());
+        for (spec, outcome) in specs.iter().zip(map_in_order(specs, jobs, || (), attempt)) {
+            match outcome {
+                Some(Ok(Some(archive))) => waiting.push((spec, archive)),
+                Some(outcome) => outcomes.push(outcome.map(|_| spec.clone())),
+                None => {}
+            }
+        }
+        outcomes.extend(map_in_order(
+            &waiting,
+            IMAGES_AT_ONCE,
+            || (),
+            |(), (spec, archive)| {
+                enter(spec, archive).map_err(|error| judge(spec, error))?;
+                Ok((*spec).clone())
+            },
+        ));
+        Ok(outcomes)
+    }
+
+    /// The base image, if one is asked for and the mirror is a registry.
+    fn checked_base(&self, mirror: &Mirror, workspace: &Workspace) -> Result<Option<ImageName>> {
+        if !mirror.is_registry() {
+            if self.base_image.is_some() || self.tag.is_some() {
+                workspace
+                    .reporter()
+                    .warn("`--base-image` and `--tag` apply only to a registry");
+            }
+            return Ok(None);
+        }
+        if let Some(tag) = self
+            .tag
+            .as_ref()
+            .filter(|it| !ImageName::is_tag(it) || it.ends_with(".spack"))
+        {
+            let hint = "use up to 128 letters, digits and `_.-`, and do not end it in `.spack`";
+            return Err(Error::usage(format!("`{tag}` cannot be an image's tag")).hint(hint));
+        }
+        let parse = |text: &String| {
+            let invalid = || {
+                Error::usage(format!(
+                    "`{}` is not the name of an image",
+                    Address::new(text)
+                ))
+            };
+            let mut base = ImageName::parse(text).ok_or_else(invalid)?;
+            base.is_plain |=
+                ImageName::parse(&mirror.url).is_some_and(|it| it.is_plain && it.host == base.host);
+            Ok(base)
+        };
+        self.base_image.as_ref().map(parse).transpose()
     }
 }
 
@@ -246,19 +341,24 @@ pub struct IndexOptions {
     pub view: Option<String>,
     /// Those environments. Without any, the active one is meant.
     pub environments: Vec<String>,
+    /// The view keeps the specs that it lists already.
+    pub append: bool,
     /// The list of keys is written too.
     pub keys: bool,
 }
 
 /// Lists a cache's specs in its index, so that solves can reuse them.
 pub fn update_index(workspace: &Workspace, options: &IndexOptions) -> Result<Indexed> {
-    let view = options.view.clone();
-    let mirror = Mirror {
-        view,
-        ..workspace.named_cache(&options.mirror, Direction::Push)?
-    };
+    let mut mirror = workspace.named_cache(&options.mirror, Direction::Push)?;
+    let wants_view = options.append || !options.environments.is_empty();
+    mirror.view = options.view.clone().or(mirror.view.filter(|_| wants_view));
+    if wants_view && mirror.view.is_none() {
+        return Err(
+            Error::usage("the view has no name").hint("pass `--name`, or set the mirror's `view`")
+        );
+    }
     let mut listed = None;
-    if let Some(name) = &options.view {
+    if let Some(name) = &mirror.view {
         ensure!(
             spkg_host::tree::stays_below(name.as_ref()),
             "a view's name cannot leave the cache"
@@ -268,8 +368,11 @@ pub fn update_index(workspace: &Workspace, options: &IndexOptions) -> Result<Ind
     if let Some(folder) = spkg_fetch::address::local_path(&mirror.url) {
         ensure!(folder.is_dir(), "there is no cache at {}", folder.display());
     }
-    let publisher = Publisher::new(mirror, None)?;
-    publisher.sweep();
+    let publisher = Publisher::new(workspace.open_cache(mirror)?, None)?;
+    publisher.cache().sweep();
+    if let Some(listed) = listed.as_mut().filter(|_| options.append) {
+        listed.extend(publisher.cache().indexed()?.into_iter().flatten());
+    }
     let indexed = publisher
         .update_index(&|spec| listed.as_ref().is_none_or(|listed| listed.contains(spec)))?;
     if options.keys {

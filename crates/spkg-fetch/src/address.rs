@@ -28,6 +28,11 @@ pub fn local_path(url: &str) -> Option<PathBuf> {
     Some(OsString::from_vec(percent_decode_str(path).collect()).into())
 }
 
+/// Whether a URL names a repository of an OCI registry.
+pub fn is_registry(url: &str) -> bool {
+    url.starts_with("oci://") || url.starts_with("oci+http://")
+}
+
 /// The `file://` URL of an absolute path.
 pub fn file_url(path: &Path) -> String {
     format!(

@@ -3,6 +3,7 @@
 //! A [`Fetcher`] turns the plain description of a package's [`Sources`] into verified files in a
 //! stage folder. The resulting [`Fetched`] unpacks and patches them.
 
+mod account;
 pub mod address;
 mod algorithm;
 mod cache;
@@ -11,6 +12,7 @@ mod download;
 mod error;
 mod fetcher;
 mod git;
+mod image_name;
 mod keep;
 mod layout;
 mod links;
@@ -21,9 +23,11 @@ mod patch;
 mod process;
 mod source;
 mod stage;
+pub mod storage;
 pub mod unpack;
 mod vcs;
 
+pub use account::{Account, Accounts};
 pub use algorithm::{Algorithm, Mismatch};
 pub use cache::{Cleared, clear_cache};
 pub use checksum::is_web_page;
@@ -31,6 +35,7 @@ pub use download::{DownloadError, Downloader, Network, Request};
 pub use error::{Attempt, Error, PatchError};
 pub use fetcher::{Fetcher, Settings};
 pub use git::{Ancestry, Git, GitHistory, Revision};
+pub use image_name::ImageName;
 pub use links::release_pages;
 pub use mirror::Mirrored;
 pub use observer::{Event, Observer};

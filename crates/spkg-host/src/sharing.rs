@@ -75,3 +75,20 @@ pub fn create_shared_folder(path: &Path) -> io::Result<()> {
         made => made.and_then(|()| share_with_group(&std::path::absolute(path)?)),
     }
 }
+
+/// Creates the missing folders of `path` with the mode of the nearest one that exists, so that a
+/// store shared by a group stays writable by it under any umask.
+pub fn create_like_parent(path: &Path) -> io::Result<()> {
+    let Some(parent) = path.parent().filter(|_| !path.is_dir()) else {
+        return Ok(());
+    };
+    create_like_parent(parent)?;
+    match open_to_group_at_once(path, || fs_err::create_dir(path)) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.is_dir() => Ok(()),
+        Err(error) => Err(error),
+        Ok(()) => {
+            let mode = fs_err::metadata(parent)?.mode() & 0o3777;
+            fs_err::set_permissions(path, PermissionsExt::from_mode(mode))
+        }
+    }
+}

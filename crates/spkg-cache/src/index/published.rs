@@ -30,15 +30,15 @@ struct Record<Node> {
     in_buildcache: bool,
 }
 
-pub(super) struct Listing {
+pub(crate) struct Listing {
     /// Every spec, and whether the cache has its archive.
-    pub(super) specs: Vec<(ConcreteSpec, bool)>,
+    pub(crate) specs: Vec<(ConcreteSpec, bool)>,
     /// How many were left out.
     pub(super) unreadable: usize,
 }
 
 /// One odd record among thousands costs only itself and what depends on it.
-pub(super) fn read(json: &[u8]) -> Result<Listing, SpecFileError> {
+pub(crate) fn read(json: &[u8]) -> Result<Listing, SpecFileError> {
     let installs = serde_json::from_slice::<Document<BTreeMap<Name, Record<&RawValue>>>>(json)?
         .database
         .installs;

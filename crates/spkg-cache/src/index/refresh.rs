@@ -40,8 +40,9 @@ impl Refresh {
         downloader: Arc<Downloader>,
     ) -> Result<Self> {
         let view = mirror.view.as_deref();
-        let identity = format!("{}\n{}", mirror.url, view.unwrap_or_default());
-        let manifest = layout::index_manifest(view);
+        let identity = format!("{}\n{}", mirror.url, view.unwrap_or_default())
+            + mirror.account.endpoint.as_deref().unwrap_or_default();
+        let manifest = mirror.layout().index_manifest(view);
         let mut refresh = Self {
             mirror: mirror.clone(),
             downloader: Arc::clone(&downloader),
@@ -68,6 +69,7 @@ impl Refresh {
                 mirror: &mirror,
                 downloader: &downloader,
                 observer: &(),
+                is_prompt: true,
             };
             let _ = sender.send(reader.sole_blob(&manifest, Media::Index));
         })?;
@@ -147,6 +149,7 @@ impl Refresh {
             mirror: &self.mirror,
             downloader: &self.downloader,
             observer,
+            is_prompt: true,
         };
         let listing = reader.document(blob, published::read)?;
         if listing.unreadable > 0 {

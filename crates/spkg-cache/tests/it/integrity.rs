@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use spkg_cache::{Key, Mirror, Publisher};
+use spkg_cache::{Cache, Key, Mirror, Publisher};
 use spkg_spec::ConcreteSpec;
 
 use crate::server::{cut_off, response};
@@ -158,7 +158,7 @@ fn signing_is_a_property_of_each_mirror() {
         url,
         ..site.mirror.clone()
     };
-    Publisher::new(local.clone(), None)
+    Publisher::new(Cache::open(local.clone(), Default::default()), None)
         .unwrap()
         .push(&tool, &store.layout().prefix(&tool).unwrap(), &store)
         .unwrap();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use spkg_cache::{Installer, Key, Keyring, Mirror, Publisher};
+use spkg_cache::{Cache, Installer, Key, Keyring, Mirror, Publisher};
 use spkg_fetch::{Downloader, Event, Network, Observer};
 use spkg_spec::{ConcreteSpec, DepTypes, Dependency, Hinted, Node};
 use spkg_store::{ClaimOptions, Claimed, Store, StoreSettings};
@@ -55,7 +55,7 @@ impl Site {
 
     pub(crate) fn publisher(&self) -> Publisher {
         Publisher::new(
-            self.mirror.clone(),
+            Cache::open(self.mirror.clone(), Network::default()),
             Some(self.keyring.signer(None).unwrap()),
         )
         .unwrap()

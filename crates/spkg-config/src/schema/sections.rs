@@ -228,17 +228,25 @@ const REPOS: Shape = Open(
     ]),
 );
 
-const ONLY_S3_OR_OCI: Shape = Ignored(&[], "it is for S3 and OCI mirrors, which spkg cannot reach");
+/// The list of an id and a secret is an older form.
+const ACCESS_PAIR: Shape = Either(&[
+    Fields(&[
+        ("id", Text),
+        ("id_variable", Text),
+        ("secret_variable", Required(&Text)),
+    ]),
+    List(&Text),
+]);
 
 const MIRROR_DIRECTION: Shape = Either(&[
     Text,
     Fields(&[
         ("url", Text),
         ("view", Text),
-        ("access_pair", ONLY_S3_OR_OCI),
-        ("access_token_variable", ONLY_S3_OR_OCI),
-        ("profile", ONLY_S3_OR_OCI),
-        ("endpoint_url", ONLY_S3_OR_OCI),
+        ("access_pair", ACCESS_PAIR),
+        ("access_token_variable", Text),
+        ("profile", Text),
+        ("endpoint_url", Text),
         ("include_binary", TEXTS),
         ("exclude_binary", TEXTS),
     ]),
@@ -251,10 +259,10 @@ const MIRRORS: Shape = Open(
         Fields(&[
             ("url", Text),
             ("view", Text),
-            ("access_pair", ONLY_S3_OR_OCI),
-            ("access_token_variable", ONLY_S3_OR_OCI),
-            ("profile", ONLY_S3_OR_OCI),
-            ("endpoint_url", ONLY_S3_OR_OCI),
+            ("access_pair", ACCESS_PAIR),
+            ("access_token_variable", Text),
+            ("profile", Text),
+            ("endpoint_url", Text),
             ("include_binary", TEXTS),
             ("exclude_binary", TEXTS),
             ("source", Bool),

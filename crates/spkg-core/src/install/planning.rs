@@ -31,6 +31,15 @@ pub fn plan<'a>(workspace: &'a Workspace, options: &'a InstallOptions) -> Result
     InstallPlan::new(workspace, options, roots::request(workspace, options)?)
 }
 
+/// As [`plan`], for specs that are concrete already. No environment has a say.
+pub fn plan_for<'a>(
+    workspace: &'a Workspace,
+    options: &'a InstallOptions,
+    roots: Vec<ConcreteSpec>,
+) -> Result<InstallPlan<'a>> {
+    InstallPlan::new(workspace, options, options.request(roots.clone(), roots))
+}
+
 impl<'a> InstallPlan<'a> {
     pub(super) fn new(
         workspace: &'a Workspace,

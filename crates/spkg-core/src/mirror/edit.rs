@@ -6,7 +6,7 @@ use spkg_config::{Config, Document, Position, Section};
 use crate::workspace::Direction;
 use crate::{Error, Result, Workspace};
 
-const SCHEMES: [&str; 4] = ["file", "ftp", "http", "https"];
+const SCHEMES: [&str; 7] = ["file", "ftp", "http", "https", "oci", "oci+http", "s3"];
 
 /// One mirror of the configuration.
 #[derive(Debug, Clone, Default)]
@@ -25,6 +25,46 @@ pub struct Settings {
     pub signed: Option<bool>,
     /// The name of the index through which binaries are read.
     pub view: Option<String>,
+    pub connection: Connection,
+}
+
+/// How to reach a bucket or a registry. Each direction of a mirror can have its own.
+#[derive(Debug, Clone, Default)]
+pub struct Connection {
+    /// A user, or the id of an access key.
+    pub id: Option<String>,
+    pub id_variable: Option<String>,
+    pub secret_variable: Option<String>,
+    pub token_variable: Option<String>,
+    pub profile: Option<String>,
+    pub endpoint_url: Option<String>,
+}
+
+impl Connection {
+    /// The keys to set. Half of an `access_pair` is completed from the `old` one.
+    fn given(&self, old: &Value) -> Result<Vec<(&'static str, Value)>> {
+        let texts = [
+            ("access_token_variable", &self.token_variable),
+            ("profile", &self.profile),
+            ("endpoint_url", &self.endpoint_url),
+        ];
+        let entry =
+            |(key, text): (&'static str, &Option<String>)| Some((key, json!(text.as_ref()?)));
+        let mut given: Vec<_> = texts.into_iter().filter_map(entry).collect();
+        let id = entry(("id", &self.id)).or(entry(("id_variable", &self.id_variable)));
+        let secret = entry(("secret_variable", &self.secret_variable));
+        if id.is_some() || secret.is_some() {
+            let kept = |key: &'static str| Some((key, old.get(key)?.clone()));
+            let id = id.or(kept("id")).or(kept("id_variable"));
+            let Some((id, secret)) = id.zip(secret.or(kept("secret_variable"))) else {
+                let reason =
+                    "a login needs both a user or key id, and the variable with its secret";
+                return Err(Error::usage(reason));
+            };
+            given.push(("access_pair", json!({id.0: id.1, secret.0: secret.1})));
+        }
+        Ok(given)
+    }
 }
 
 impl Settings {
@@ -47,7 +87,10 @@ pub fn add(workspace: &Workspace, mirror: &Entry, url: &str, settings: &Settings
     let config = workspace.config()?;
     let url = location(url, config)?;
     let mut entry = Map::from_iter([("url".to_owned(), json!(url))]);
-    entry.extend(settings.given().map(|(key, value)| (key.to_owned(), value)));
+    let given = settings
+        .given()
+        .chain(settings.connection.given(&Value::Null)?);
+    entry.extend(given.map(|(key, value)| (key.to_owned(), value)));
     let entry = if entry.len() == 1 {
         json!(url)
     } else {
@@ -97,8 +140,21 @@ pub fn change(
             set_url(name, url, direction, document)?;
         }
         for (key, value) in settings.given() {
-            spell_out(name, document)?;
+            spell_out(&[name], document)?;
             document.set(&[name, key], value)?;
+        }
+        let mut place = vec![name];
+        place.extend(direction.map(|direction| match direction {
+            Direction::Fetch => "fetch",
+            Direction::Push => "push",
+        }));
+        let pair_in =
+            |place: &[&str]| Some(document.get(&[place, &["access_pair"]].concat())?.to_json());
+        let old = pair_in(&place).or(pair_in(&[name])).unwrap_or_default();
+        for (key, value) in settings.connection.given(&old)? {
+            spell_out(&[name], document)?;
+            spell_out(&place, document)?;
+            document.set(&[&place[..], &[key]].concat(), value)?;
         }
         Ok(())
     })
@@ -121,7 +177,7 @@ fn set_url(
         }
     };
     if direction.is_some() {
-        spell_out(name, document)?;
+        spell_out(&[name], document)?;
     }
     for mut keys in places {
         keys.extend(
@@ -136,9 +192,9 @@ fn set_url(
 }
 
 /// Turns an entry that is only a URL into a mapping.
-fn spell_out(name: &str, document: &mut Document) -> Result<()> {
-    if let Some(url) = document.get(&[name]).and_then(|entry| entry.as_str()) {
-        document.set(&[name], json!({ "url": url }))?;
+fn spell_out(keys: &[&str], document: &mut Document) -> Result<()> {
+    if let Some(url) = document.get(keys).and_then(|entry| entry.as_str()) {
+        document.set(keys, json!({ "url": url }))?;
     }
     Ok(())
 }
@@ -150,6 +206,9 @@ fn location(given: &str, config: &Config) -> Result<String> {
             "`{scheme}://` mirrors are not supported"
         ))
         .hint("use the mirror's `https://` address, or a folder")),
+        Some(("oci" | "oci+http", _)) if spkg_fetch::ImageName::parse(given).is_none() => Err(
+            Error::usage("a registry's address has the form `oci://HOST/REPOSITORY`"),
+        ),
         None if !given.starts_with(['/', '$', '~']) => Ok(config
             .paths()
             .resolve_from(&config.context().current_dir, given)

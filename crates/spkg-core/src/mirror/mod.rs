@@ -6,4 +6,4 @@ mod edit;
 
 pub use create::{Created, Options, Scope, create, read_specs};
 pub use destroy::destroy;
-pub use edit::{Entry, Settings, add, change, remove};
+pub use edit::{Connection, Entry, Settings, add, change, remove};

@@ -8,7 +8,6 @@ use spkg_fetch::{Downloader, Observer};
 use spkg_spec::ConcreteSpec;
 use spkg_store::METADATA;
 
-use super::caches::cache_of;
 use super::{Direction, Lazy, Workspace};
 use crate::{Context, Result};
 
@@ -72,7 +71,7 @@ impl Caches<'_> {
         spec: &ConcreteSpec,
         prefix: &Path,
     ) -> Result<()> {
-        let cache = cache_of(mirror, Direction::Push)?;
+        let cache = self.workspace.cache_of(mirror, Direction::Push)?;
         if !spkg_cache::is_cacheable(spec) || !cache.admits(spec) {
             return Ok(());
         }
@@ -86,9 +85,13 @@ impl Caches<'_> {
         }
         let keyring = self.workspace.keyring()?;
         let signer = cache.signed.then(|| keyring.signer(None)).transpose()?;
-        let publisher = Publisher::new(cache, signer)?;
-        publisher.sweep();
-        publisher.push(spec, prefix, self.workspace.store()?)?;
+        let publisher = Publisher::new(self.workspace.open_cache(cache)?, signer)?;
+        publisher.cache().sweep();
+        let archive = publisher.upload(spec, prefix, self.workspace.store()?)?;
+        let variables = self
+            .workspace
+            .image_variables(publisher.mirror(), std::slice::from_ref(spec));
+        publisher.enter(spec, &archive, &variables.of(std::slice::from_ref(spec))?)?;
         Ok(publisher.publish_signing_key()?)
     }
 }

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use crate::{Context, Error, Result};
-use spkg_cache::{Catalog, Keyring, Mirror, Patience};
+use spkg_cache::{Cache, Catalog, Keyring, Mirror, Patience};
 use spkg_config::MirrorAccess;
 use spkg_fetch::Downloader;
-use spkg_fetch::address::file_url;
+use spkg_fetch::address::{file_url, is_registry};
 use spkg_host::secrets::Address;
 use spkg_spec::Spec;
 
@@ -33,7 +33,7 @@ impl Workspace {
         let mirrors = self.config()?.mirrors()?;
         let binary = mirrors.iter().filter(|mirror| mirror.binary);
         binary
-            .map(|mirror| cache_of(mirror, Direction::Fetch))
+            .map(|mirror| self.cache_of(mirror, Direction::Fetch))
             .collect()
     }
 
@@ -45,7 +45,7 @@ impl Workspace {
             .iter()
             .find(|mirror| mirror.name == given)
         {
-            return cache_of(mirror, direction);
+            return self.cache_of(mirror, direction);
         }
         let url = match given {
             _ if given.contains("://") => Address::new(given).reveal().to_owned(),
@@ -59,8 +59,8 @@ impl Workspace {
         };
         Ok(Mirror {
             name: Address::new(given).to_string(),
+            signed: !is_registry(&url),
             url,
-            signed: true,
             ..Mirror::default()
         })
     }
@@ -81,37 +81,44 @@ impl Workspace {
         let (mirrors, downloader) = (self.binary_mirrors()?, Downloader::new(self.network()?));
         Ok(Catalog::open(mirrors, &folder, patience, downloader, self)?)
     }
-}
 
-pub(super) fn cache_of(mirror: &spkg_config::Mirror, direction: Direction) -> Result<Mirror> {
-    let MirrorAccess {
-        url,
-        view,
-        include_binary,
-        exclude_binary,
-        ..
-    } = match direction {
-        Direction::Fetch => &mirror.fetch,
-        Direction::Push => &mirror.push,
-    };
-    let parse = |texts: &[String]| {
-        let specs = texts
-            .iter()
-            .map(|text| text.parse::<Spec>())
-            .collect::<Result<Vec<_>, _>>();
-        specs.with_context(|| {
-            format!(
-                "{}: bad filter in the mirror `{}`",
-                mirror.origin, mirror.name
-            )
+    /// The cache of a mirror, to look into or to give to a publisher.
+    pub fn open_cache(&self, mirror: Mirror) -> Result<Cache> {
+        Ok(Cache::open(mirror, self.network()?))
+    }
+
+    /// One direction of a configured mirror.
+    pub fn cache_of(&self, mirror: &spkg_config::Mirror, direction: Direction) -> Result<Mirror> {
+        let access @ MirrorAccess {
+            url,
+            view,
+            include_binary,
+            exclude_binary,
+            ..
+        } = match direction {
+            Direction::Fetch => &mirror.fetch,
+            Direction::Push => &mirror.push,
+        };
+        let parse = |texts: &[String]| {
+            let specs = texts
+                .iter()
+                .map(|text| text.parse::<Spec>())
+                .collect::<Result<Vec<_>, _>>();
+            specs.with_context(|| {
+                format!(
+                    "{}: bad filter in the mirror `{}`",
+                    mirror.origin, mirror.name
+                )
+            })
+        };
+        Ok(Mirror {
+            name: mirror.name.clone(),
+            url: url.reveal().to_owned(),
+            account: self.account(access)?,
+            view: view.clone(),
+            signed: mirror.signed,
+            include: parse(include_binary)?,
+            exclude: parse(exclude_binary)?,
         })
-    };
-    Ok(Mirror {
-        name: mirror.name.clone(),
-        url: url.reveal().to_owned(),
-        view: view.clone(),
-        signed: mirror.signed,
-        include: parse(include_binary)?,
-        exclude: parse(exclude_binary)?,
-    })
+    }
 }

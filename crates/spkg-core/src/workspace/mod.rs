@@ -10,6 +10,7 @@ mod environment;
 mod facts;
 mod fetch;
 mod host;
+mod images;
 mod includes;
 mod lazy;
 mod module_trees;

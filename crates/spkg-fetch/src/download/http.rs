@@ -1,9 +1,10 @@
 //! One HTTP request. Proxies come from `https_proxy`, `http_proxy`, `all_proxy` and `no_proxy`.
 
+use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
-use reqwest::blocking::{Client, Response};
+use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::header::{self, HeaderName};
 use reqwest::{Certificate, StatusCode};
 
@@ -60,27 +61,30 @@ fn read_certificates(path: &Path) -> Result<Vec<Certificate>, String> {
     Ok(certificates)
 }
 
+/// Adds headers and a body to a request whose address and credentials are chosen elsewhere.
+pub(crate) type Prepare<'a> = &'a dyn Fn(RequestBuilder) -> RequestBuilder;
+
 pub(super) fn open(
-    client: &Client,
-    url: &str,
+    get: &dyn Fn(Prepare) -> Result<Response, DownloadError>,
     position: &Position,
     request: &Request,
     allowance: Option<Duration>,
 ) -> Result<Body, DownloadError> {
-    let mut get = client.get(url);
-    if let Some(allowance) = allowance {
-        get = get.timeout(allowance);
-    }
-    if let Some(cookie) = &request.cookie {
-        get = get.header(header::COOKIE, cookie);
-    }
-    if position.done > 0 {
-        get = get.header(header::RANGE, format!("bytes={}-", position.done));
-        if let Some(edition) = &position.edition {
-            get = get.header(header::IF_RANGE, edition);
+    let response = get(&|mut get| {
+        if let Some(allowance) = allowance {
+            get = get.timeout(allowance);
         }
-    }
-    let response = get.send().map_err(describe_failure)?;
+        if let Some(cookie) = &request.cookie {
+            get = get.header(header::COOKIE, cookie);
+        }
+        if position.done > 0 {
+            get = get.header(header::RANGE, format!("bytes={}-", position.done));
+            if let Some(edition) = &position.edition {
+                get = get.header(header::IF_RANGE, edition);
+            }
+        }
+        get
+    })?;
     let status = response.status();
     let is_continuation = status == StatusCode::PARTIAL_CONTENT
         && text_of(&response, header::CONTENT_RANGE)
@@ -89,10 +93,36 @@ pub(super) fn open(
         StatusCode::OK => Ok(body(response, 0)),
         _ if is_continuation => Ok(body(response, position.done)),
         StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE if position.done > 0 => {
-            open(client, url, &Position::default(), request, allowance)
+            open(get, &Position::default(), request, allowance)
         }
         _ => Err(describe_status(&response)),
     }
+}
+
+pub(super) fn send(request: RequestBuilder) -> Result<Response, DownloadError> {
+    request.send().map_err(describe_failure)
+}
+
+/// The response, unless its status is a failure. `explain` then gets the error and the body.
+pub(crate) fn accepted(
+    response: Response,
+    explain: impl FnOnce(DownloadError, &str) -> DownloadError,
+) -> Result<Response, DownloadError> {
+    // A download that cannot be resumed starts over.
+    if response.status().is_success() || response.status() == StatusCode::RANGE_NOT_SATISFIABLE {
+        return Ok(response);
+    }
+    let error = describe_status(&response);
+    Err(explain(error, &text(response).unwrap_or_default()))
+}
+
+/// The body of an answer that is no file, such as a page of a listing.
+pub(crate) fn text(response: Response) -> Result<String, DownloadError> {
+    const LONGEST: u64 = 64 << 20;
+    let mut bytes = Vec::new();
+    let read = response.take(LONGEST).read_to_end(&mut bytes);
+    read.map_err(|error| DownloadError::transient(root_cause(&error)))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 fn body(response: Response, start: u64) -> Body {
@@ -113,7 +143,7 @@ fn body(response: Response, start: u64) -> Body {
     }
 }
 
-fn text_of(response: &Response, name: HeaderName) -> Option<&str> {
+pub(crate) fn text_of(response: &Response, name: HeaderName) -> Option<&str> {
     response.headers().get(name)?.to_str().ok()
 }
 

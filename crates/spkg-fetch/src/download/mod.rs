@@ -1,7 +1,10 @@
 //! Getting the bytes behind one URL, with retries and resumption.
 
+pub(crate) mod bucket;
 mod ftp;
-mod http;
+pub(crate) mod http;
+mod registry;
+mod services;
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
@@ -11,8 +14,9 @@ use std::time::{Duration, Instant};
 
 use spkg_host::secrets::Address;
 
+use self::services::Services;
 use crate::address::local_path;
-use crate::{Event, Observer};
+use crate::{Accounts, Event, Observer};
 
 /// A server that asks for a longer pause than this is given up for the next one.
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
@@ -32,6 +36,7 @@ pub struct Network {
     pub attempts: u32,
     /// The pause before the first retry; each later one is twice as long.
     pub backoff: Duration,
+    pub accounts: Accounts,
 }
 
 impl Default for Network {
@@ -42,6 +47,7 @@ impl Default for Network {
             timeout: Duration::from_secs(10),
             attempts: 4,
             backoff: Duration::from_millis(500),
+            accounts: Accounts::default(),
         }
     }
 }
@@ -74,6 +80,11 @@ pub enum DownloadError {
     /// Object stores also answer this way for a file that they lack.
     #[error("{0}")]
     Denied(String),
+    /// A registry or a bucket does not accept who we are.
+    #[error("{0}")]
+    Login(String),
+    #[error("a web server can only be read, one file at a time")]
+    ReadOnly,
     /// Another try may succeed, after the pause that the server asked for, if any.
     #[error("{reason}")]
     Transient {
@@ -85,7 +96,7 @@ pub enum DownloadError {
     #[error("larger than the {0} bytes expected")]
     TooLarge(u64),
     #[error(
-        "`{0}://` addresses are not supported; use `https://`, `http://`, `ftp://` or `file://`"
+        "`{0}://` addresses are not supported; use `https://`, `http://`, `ftp://`, `s3://` or `file://`"
     )]
     Scheme(String),
     #[error("the download was cancelled")]
@@ -101,7 +112,19 @@ impl From<io::Error> for DownloadError {
 }
 
 impl DownloadError {
-    fn transient(reason: impl Into<String>) -> Self {
+    /// Adds the start of what the server said about a failure.
+    pub(crate) fn with_detail(mut self, detail: Option<&str>) -> Self {
+        if let Self::Denied(reason) | Self::Failed(reason) | Self::Transient { reason, .. } =
+            &mut self
+            && let Some(detail) = detail
+        {
+            reason.push_str(": ");
+            reason.extend(detail.chars().filter(|c| !c.is_control()).take(200));
+        }
+        self
+    }
+
+    pub(crate) fn transient(reason: impl Into<String>) -> Self {
         Self::Transient {
             reason: reason.into(),
             pause: None,
@@ -135,6 +158,7 @@ struct Position {
 pub struct Downloader {
     network: Network,
     client: OnceLock<Result<reqwest::blocking::Client, String>>,
+    services: Services,
 }
 
 impl Downloader {
@@ -142,7 +166,12 @@ impl Downloader {
         Self {
             network,
             client: OnceLock::new(),
+            services: Services::default(),
         }
+    }
+
+    pub fn network(&self) -> &Network {
+        &self.network
     }
 
     /// The content of a small file, of at most `limit` bytes.
@@ -207,18 +236,51 @@ impl Downloader {
                 failures + 1
             };
             furthest = furthest.max(position.done);
-            let pause = pause.unwrap_or(self.network.backoff * 2_u32.saturating_pow(failures - 1));
-            let is_late =
-                allowance.is_some_and(|most| begun.elapsed().saturating_add(pause) > most);
-            if failures >= self.network.attempts || pause > LONGEST_PAUSE || is_late {
+            let is_in_time = |pause: &Duration| {
+                allowance.is_none_or(|most| begun.elapsed().saturating_add(*pause) <= most)
+            };
+            let Some(pause) = self.pause_after(failures, *pause).filter(is_in_time) else {
                 return outcome.map(|()| position);
-            }
+            };
             if started.elapsed() + pause > WORTH_EXPLAINING {
                 let address = crate::address::redact(url);
                 observer.event(Event::Notice(format!("{address}: {reason}; trying again")));
             }
             wait(pause, observer)?;
         }
+    }
+
+    /// Repeats an exchange that does no harm twice, for as long as its failures may pass.
+    pub(crate) fn retrying<T>(
+        &self,
+        attempt: impl Fn(&reqwest::blocking::Client) -> Result<T, DownloadError>,
+    ) -> Result<T, DownloadError> {
+        let mut failures = 0;
+        loop {
+            let outcome = attempt(self.client()?);
+            failures += 1;
+            match &outcome {
+                Err(DownloadError::Transient { pause, .. })
+                    if let Some(pause) = self.pause_after(failures, *pause) =>
+                {
+                    std::thread::sleep(pause)
+                }
+                _ => return outcome,
+            }
+        }
+    }
+
+    /// How long to wait before the next attempt, if there is to be one.
+    fn pause_after(&self, failures: u32, asked: Option<Duration>) -> Option<Duration> {
+        let pause = asked.unwrap_or(self.network.backoff * 2_u32.saturating_pow(failures - 1));
+        (failures < self.network.attempts && pause <= LONGEST_PAUSE).then_some(pause)
+    }
+
+    fn client(&self) -> Result<&reqwest::blocking::Client, DownloadError> {
+        let client = self.client.get_or_init(|| http::client(&self.network));
+        client
+            .as_ref()
+            .map_err(|reason| DownloadError::Failed(reason.clone()))
     }
 
     fn allowance(&self, request: &Request) -> Option<Duration> {
@@ -234,19 +296,15 @@ impl Downloader {
         if let Some(path) = local_path(url) {
             return open_file(path);
         }
-        let address = Address::new(url);
-        let url = address.reveal();
-        match url.split("://").next().unwrap_or_default() {
-            "http" | "https" => {
-                let client = self.client.get_or_init(|| http::client(&self.network));
-                let client = client
-                    .as_ref()
-                    .map_err(|reason| DownloadError::Failed(reason.clone()))?;
-                http::open(client, url, position, request, self.allowance(request))
-            }
-            "ftp" => ftp::open(url, &self.network),
-            scheme => Err(DownloadError::Scheme(scheme.to_owned())),
+        if url.starts_with("ftp://") {
+            return ftp::open(Address::new(url).reveal(), &self.network);
         }
+        http::open(
+            &|prepare| self.send(&reqwest::Method::GET, url, prepare),
+            position,
+            request,
+            self.allowance(request),
+        )
     }
 }
 

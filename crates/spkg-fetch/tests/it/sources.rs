@@ -167,7 +167,7 @@ fn a_refusal_lists_each_place_without_credentials() {
     let mut site = Site::new();
     site.settings.mirrors = vec![format!("{secret}/mirror")];
     let source = UrlSource {
-        alternatives: vec!["s3://bucket/demo.tar.gz".into()],
+        alternatives: vec!["gs://bucket/demo.tar.gz".into()],
         cookie: Some("licence=yes".into()),
         ..file(&format!("{secret}/demo.tar.gz?token=hunter2"), b"")
     };

@@ -32,7 +32,7 @@ fn mistakes_are_refused() {
     );
     assert!(
         context
-            .fails("mirror add two s3://bucket")
+            .fails("mirror add two gs://bucket")
             .contains("not supported")
     );
 }

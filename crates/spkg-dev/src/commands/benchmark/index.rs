@@ -39,5 +39,6 @@ pub(super) fn write(root: &Path, size: usize, spkg: impl Fn() -> Command + Sync)
         url: spkg_fetch::address::file_url(root),
         ..Mirror::default()
     };
-    Ok(Publisher::new(mirror, None)?.write_index(&specs)?)
+    let cache = spkg_cache::Cache::open(mirror, spkg_fetch::Network::default());
+    Ok(Publisher::new(cache, None)?.write_index(&specs)?)
 }

@@ -49,6 +49,12 @@ pub(super) struct Args {
     /// Push only this group of the environment; may be repeated
     #[arg(long = "group", value_name = "GROUP", conflicts_with = "specs")]
     groups: Vec<String>,
+    /// In a registry, put the packages on top of this image, such as `ubuntu:24.04`
+    #[arg(long, value_name = "IMAGE")]
+    base_image: Option<String>,
+    /// In a registry, also make one image of all the specs, with this tag
+    #[arg(short, long)]
+    tag: Option<String>,
     /// Pack at most this many specs at once
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -84,6 +90,8 @@ pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         allow_missing: args.allow_missing,
         private: args.private,
         jobs: args.jobs,
+        base_image: args.base_image,
+        tag: args.tag,
     };
     let outcome = push::push(workspace, &options)?;
     outcome.failures.iter().for_each(failure::print);
@@ -92,6 +100,9 @@ pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     } else if !outcome.pushed.is_empty() {
         let name = &outcome.mirror;
         status!("Solves see new binaries after `spkg buildcache update-index {name}`");
+    }
+    if let Some(image) = &outcome.image {
+        status!("Tagged {image}");
     }
     outcome.check()
 }

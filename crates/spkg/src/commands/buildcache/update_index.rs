@@ -10,7 +10,6 @@ pub(super) struct Args {
     /// A mirror, URL or folder
     mirror: String,
     /// The environments whose specs the view lists; by default the active one
-    #[arg(requires = "name")]
     sources: Vec<String>,
     /// Write a view: an index, under this name, of only some environments' specs
     #[arg(short, long, value_name = "VIEW")]
@@ -21,6 +20,12 @@ pub(super) struct Args {
     /// Replace a view that exists, as spkg always does
     #[arg(short, long)]
     force: bool,
+    /// Keep the specs that the view lists already
+    #[arg(short, long, conflicts_with = "force")]
+    append: bool,
+    /// Do not ask, as spkg never does here
+    #[arg(short, long)]
+    yes_to_all: bool,
 }
 
 pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
@@ -28,6 +33,7 @@ pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         mirror: args.mirror,
         view: args.name,
         environments: args.sources,
+        append: args.append,
         keys: args.keys,
     };
     report(&push::update_index(workspace, &options)?);

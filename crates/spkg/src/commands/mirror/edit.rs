@@ -1,6 +1,6 @@
 //! The subcommands that change the `mirrors` section.
 
-use spkg_core::mirror::{self, Entry, Settings};
+use spkg_core::mirror::{self, Connection, Entry, Settings};
 use spkg_core::workspace::Direction;
 use spkg_core::{Result, Workspace};
 
@@ -53,17 +53,68 @@ pub(super) struct SetUrl {
     target: Target,
     /// Its new URL or folder
     url: String,
+    #[command(flatten)]
+    connection: ConnectionArgs,
+}
+
+#[derive(Debug, Default, clap::Args)]
+#[command(next_help_heading = "Buckets and registries")]
+struct ConnectionArgs {
+    /// The id of the bucket's access key
+    #[arg(long, value_name = "ID", group = "id")]
+    s3_access_key_id: Option<String>,
+    /// The variable that holds that id
+    #[arg(long, value_name = "VARIABLE", group = "id")]
+    s3_access_key_id_variable: Option<String>,
+    /// The variable that holds the key's secret
+    #[arg(long, value_name = "VARIABLE", group = "secret")]
+    s3_access_key_secret_variable: Option<String>,
+    /// The variable that holds the session token of a temporary key
+    #[arg(long, value_name = "VARIABLE")]
+    s3_access_token_variable: Option<String>,
+    /// The profile to use from the AWS files
+    #[arg(long, value_name = "NAME")]
+    s3_profile: Option<String>,
+    /// The server that has the bucket, if that is not Amazon's
+    #[arg(long, value_name = "URL")]
+    s3_endpoint_url: Option<String>,
+    /// The user to log in to the registry as
+    #[arg(long, value_name = "USER", group = "id")]
+    oci_username: Option<String>,
+    /// The variable that holds that user
+    #[arg(long, value_name = "VARIABLE", group = "id")]
+    oci_username_variable: Option<String>,
+    /// The variable that holds the user's password or token
+    #[arg(long, value_name = "VARIABLE", group = "secret")]
+    oci_password_variable: Option<String>,
+}
+
+impl From<ConnectionArgs> for Connection {
+    fn from(args: ConnectionArgs) -> Self {
+        Self {
+            id: args.s3_access_key_id.or(args.oci_username),
+            id_variable: args
+                .s3_access_key_id_variable
+                .or(args.oci_username_variable),
+            secret_variable: args
+                .s3_access_key_secret_variable
+                .or(args.oci_password_variable),
+            token_variable: args.s3_access_token_variable,
+            profile: args.s3_profile,
+            endpoint_url: args.s3_endpoint_url,
+        }
+    }
 }
 
 #[derive(Debug, clap::Args)]
 struct Target {
     /// The mirror's name
     name: String,
-    /// Change only the URL that is read
-    #[arg(long, conflicts_with = "push", requires = "url")]
+    /// Change only the URL and login for reading
+    #[arg(long, conflicts_with = "push")]
     fetch: bool,
-    /// Change only the URL that is written
-    #[arg(long, requires = "url")]
+    /// Change only the URL and login for writing
+    #[arg(long)]
     push: bool,
     /// The scope to change; by default the highest that has the mirror
     #[arg(long)]
@@ -81,12 +132,14 @@ struct Options {
     /// Do not push new builds to it (the default)
     #[arg(long)]
     no_autopush: bool,
-    /// Sign what is pushed and verify what is installed (the default)
+    /// Sign what is pushed and verify what is installed (the default, except in a registry)
     #[arg(long, conflicts_with = "unsigned")]
     signed: bool,
     /// Neither sign nor verify its binaries
     #[arg(long)]
     unsigned: bool,
+    #[command(flatten)]
+    connection: ConnectionArgs,
 }
 
 impl Add {
@@ -124,8 +177,11 @@ impl Set {
 
 impl SetUrl {
     pub(super) fn run(self, workspace: &Workspace) -> Result<()> {
-        self.target
-            .change(Some(&self.url), &Settings::default(), workspace)
+        let settings = Settings {
+            connection: self.connection.into(),
+            ..Settings::default()
+        };
+        self.target.change(Some(&self.url), &settings, workspace)
     }
 }
 
@@ -145,7 +201,7 @@ impl Target {
 }
 
 impl Options {
-    fn settings(&self) -> Settings {
+    fn settings(self) -> Settings {
         let either = |yes: bool, no: bool| (yes || no).then_some(yes);
         let holds =
             |kind| (!self.types.is_empty()).then(|| self.types.iter().any(|given| given == kind));
@@ -155,6 +211,7 @@ impl Options {
             autopush: either(self.autopush, self.no_autopush),
             signed: either(self.signed, self.unsigned),
             view: None,
+            connection: self.connection.into(),
         }
     }
 }
