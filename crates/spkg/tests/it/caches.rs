@@ -33,7 +33,7 @@ const PLAIN: &str =
     "has_code = False\nversion('1.0')\ndef install(self, spec, prefix):\n    touch(prefix.file)\n";
 
 /// `hello`, the library that it links and a build tool, with a signing key and the mirror `site`.
-fn site() -> TestContext {
+pub(crate) fn site() -> TestContext {
     let context = TestContext::new();
     context
         .recipe("greet", LIBRARY)
@@ -53,7 +53,7 @@ fn pushed() -> TestContext {
     context
 }
 
-fn move_store(context: &TestContext) {
+pub(crate) fn move_store(context: &TestContext) {
     fs_err::remove_dir_all(context.path("store")).unwrap();
     context.configure("config", "config:\n  install_tree:\n    root: [ROOT]/new\n");
 }
@@ -71,13 +71,13 @@ fn cached(context: &TestContext) -> Vec<String> {
         .collect()
 }
 
-fn manifest(context: &TestContext, name: &str) -> PathBuf {
+pub(crate) fn manifest(context: &TestContext, name: &str) -> PathBuf {
     let folder = context.path("cache/v3/manifests/spec").join(name);
     folder.read_dir().unwrap().next().unwrap().unwrap().path()
 }
 
 /// The path of a package's archive from the top of the cache.
-fn archive(context: &TestContext, name: &str) -> String {
+pub(crate) fn archive(context: &TestContext, name: &str) -> String {
     let text = context.read(manifest(context, name));
     let sum = &text.split("\"checksum\": \"").nth(1).unwrap()[..64];
     format!("blobs/sha256/{}/{sum}", &sum[..2])

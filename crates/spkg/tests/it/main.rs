@@ -22,6 +22,7 @@ mod mirror;
 mod modules;
 mod recipes;
 mod scripts;
+mod remote_caches;
 mod shells;
 mod sites;
 mod solving;
