@@ -50,6 +50,10 @@ impl Cache {
         // In this order, the blobs of every listed manifest are listed too.
         let mut manifests = self.list(layout::MANIFESTS)?;
         manifests.retain(|file| file.path.ends_with(".manifest.json"));
+        if manifests.is_empty() {
+            // They are more likely out of reach than gone, and then all blobs would be lost.
+            return Ok(plan);
+        }
         let mut blobs = self.list("blobs")?;
         blobs.retain(|file| layout::is_blob(&file.path));
         let present: HashSet<_> = blobs.iter().map(|file| file.path.as_str()).collect();

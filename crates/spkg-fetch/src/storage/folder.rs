@@ -44,8 +44,14 @@ impl Folder {
     fn collect(&self, folder: &Path, files: &mut Vec<Stored>) -> io::Result<()> {
         for entry in Walk::below(folder) {
             let entry = entry?;
-            let Some(metadata) = if_found(fs_err::metadata(&entry.path))? else {
-                continue;
+            let metadata = match fs_err::metadata(&entry.path) {
+                // A file may have been removed meanwhile, but a broken link may hide many.
+                Err(error)
+                    if error.kind() == io::ErrorKind::NotFound && !entry.kind.is_symlink() =>
+                {
+                    continue;
+                }
+                metadata => metadata?,
             };
             if entry.kind.is_symlink() && metadata.is_dir() {
                 self.collect(&entry.path, files)?;

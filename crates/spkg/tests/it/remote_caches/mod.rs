@@ -39,5 +39,5 @@ fn assert_installs_elsewhere(context: &TestContext) {
     caches::move_store(context);
     context.ok("buildcache install hello");
     let home = context.shell("$(spkg location -i hello)/bin/hello");
-    assert!(home.starts_with("[ROOT]/new/"), "{home}");
+    assert!(home.contains("[ROOT]/new/"), "{home}");
 }

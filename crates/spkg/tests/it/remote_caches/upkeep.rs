@@ -94,6 +94,23 @@ fn prune_removes_only_what_is_unwanted_or_long_abandoned() {
 }
 
 #[test]
+fn prune_keeps_the_blobs_of_manifests_that_it_cannot_reach() {
+    let context = pushed();
+    context.shell("find cache -type f -exec touch -d '3 days ago' {} +");
+    let blobs = || context.shell("find cache/blobs -type f | sort");
+    context.ok("buildcache prune site");
+    let before = blobs();
+    for folder in ["cache/v3/manifests/spec", "cache/v3/manifests"] {
+        context.shell(&format!("mv {folder} away; ln -s $PWD/away {folder}"));
+        context.ok("buildcache prune site");
+        context.shell("mv away further");
+        context.run("buildcache prune site");
+        context.shell(&format!("rm {folder}; mv further {folder}"));
+        assert_eq!(blobs(), before);
+    }
+}
+
+#[test]
 fn what_is_pushed_after_prune_has_made_its_plan_stays() {
     let context = pushed();
     context.shell("find cache -type f -exec touch -d '3 days ago' {} +");
