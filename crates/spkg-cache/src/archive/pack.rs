@@ -13,6 +13,9 @@ use tar::{EntryType, Header};
 use crate::build_info::{BUILD_INFO, BuildInfo};
 use crate::relocate::{Kind, PrefixMap, with_content};
 
+/// A file of this size is read piece by piece, since its mapped pages would count as our memory.
+const STREAMED_FROM: usize = 4 << 20;
+
 /// Writes the uncompressed archive of `prefix`. `info` comes without its lists of files.
 pub(crate) fn pack(prefix: &Path, info: BuildInfo, output: &mut dyn Write) -> io::Result<()> {
     let paths = info
@@ -108,7 +111,13 @@ impl Packer<'_> {
                 }
                 _ => {}
             }
-            self.add_file(header(EntryType::Regular, mode, time), name, content)
+            let mut header = header(EntryType::Regular, mode, time);
+            if content.len() < STREAMED_FROM {
+                return self.add_file(header, name, content);
+            }
+            header.set_size(content.len() as u64);
+            let file = io::BufReader::with_capacity(1 << 17, fs_err::File::open(path)?);
+            self.archive.append_data(&mut header, name, file)
         })?
     }
 

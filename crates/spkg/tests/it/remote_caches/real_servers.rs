@@ -92,7 +92,7 @@ fn a_registry_with_passwords_serves_as_a_cache() {
 }
 
 #[test]
-#[ignore = "needs root, docker-registry, skopeo, umoci and crun"]
+#[ignore = "needs root, docker-registry, skopeo and umoci"]
 fn a_program_runs_in_an_image_of_an_environment() {
     in_own_network(|| {
         let context = built();
@@ -111,12 +111,16 @@ fn a_program_runs_in_an_image_of_an_environment() {
             "skopeo --insecure-policy copy --src-tls-verify=false docker://127.0.0.1:5000/cache:all oci:got:all
              umoci unpack --image got:all bundle; rm -r store",
         );
-        let mut bundle: Value = serde_json::from_str(&context.read("bundle/config.json")).unwrap();
-        bundle["process"]["terminal"] = false.into();
-        bundle["process"]["args"] = json!(["sh", "-c", "hello"]);
-        context.write("bundle/config.json", &bundle.to_string());
-        let home =
-            context.shell("crun --root crun --cgroup-manager disabled run --bundle bundle test");
+        let bundle: Value =
+            serde_json::from_slice(&fs_err::read(context.path("bundle/config.json")).unwrap())
+                .unwrap();
+        let variables = bundle["process"]["env"].as_array().unwrap().iter();
+        let mut run = context.program("/usr/sbin/chroot");
+        run.env_clear()
+            .envs(variables.filter_map(|it| it.as_str()?.split_once('=')));
+        let home = context
+            .outcome(run.args(["bundle/rootfs", "/bin/sh", "-c", "hello"]))
+            .to_string();
         assert_has(&home, &["[ROOT]/store/", "/greet-1.0-"]);
     });
 }
