@@ -87,7 +87,7 @@ impl Layout {
     /// The hash in the path of a spec's manifest, or `None` for any other path.
     pub(crate) fn hash_in(self, path: &str) -> Option<&str> {
         match self {
-            Self::Files => hash_before(path, SPEC_SUFFIX),
+            Self::Files => path.strip_suffix(SPEC_SUFFIX)?.rsplit(['-', '/']).next(),
             Self::Images => hash_before(path, TAG_SUFFIX),
         }
     }
