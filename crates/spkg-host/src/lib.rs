@@ -32,5 +32,7 @@ pub use once::once;
 pub use owned::{Confirmed, Owned, Record};
 pub use probe::{CompilerCommand, CompilerFacts, Libc, ProbeError, Probes};
 pub use rocm::RocmTree;
-pub use sharing::{create_like_parent, create_shared_folder, open_to_group_at_once, share_with_group};
+pub use sharing::{
+    create_like_parent, create_shared_folder, open_to_group_at_once, share_with_group,
+};
 pub use shebang::{ShebangError, shorten_shebang};
