@@ -25,6 +25,16 @@ fmt:
     ruff check --select I --fix .
     ruff format .
 
+# Build a tarball and a wheel for glibc 2.28 in target/dist, and check them
+dist:
+    python3 -m venv target/dist-tools
+    target/dist-tools/bin/pip install --quiet --requirement packaging/requirements.txt
+    PATH="$PWD/target/dist-tools/bin:$PATH" python3 packaging/dist.py
+
+# Write docs/reference again from the code
+docs:
+    SPKG_UPDATE_DOCS=1 cargo test -p spkg --test it manual::reference
+
 # Time whole solves beside Spack's. RECIPES is a checkout of spack-packages; pass a `spack` executable too
 bench-solve recipes *args:
     cargo build --release -p spkg -p spkg-dev
