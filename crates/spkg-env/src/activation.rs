@@ -93,10 +93,13 @@ impl Activation<'_> {
 /// The variables without the active environment. What the user has changed since stays.
 pub fn deactivated(current: &Variables) -> Variables {
     let mut variables = current.clone();
-    variables.remove(FOLDER);
+    // A tool that saves an activation may drop Spack's variables and keep the record, which is
+    // then about some other shell.
+    let is_active = variables.remove(FOLDER).is_some();
     variables.remove(VIEW);
     let record = variables
         .remove(RECORD)
+        .filter(|_| is_active)
         .and_then(|json| serde_json::from_str(&json).ok());
     let Some(Record::V1 { undo }) = record else {
         return variables;

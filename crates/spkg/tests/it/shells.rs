@@ -152,3 +152,12 @@ fn activation_puts_the_view_on_the_paths_and_follows_later_installs() {
     context.ok("-e e uninstall -y --remove two");
     assert_eq!(shown(""), "[ROOT]/view/bin:|[ROOT]/view/share|\n");
 }
+
+#[test]
+fn a_saved_activation_is_not_undone_by_a_later_one() {
+    let context = context();
+    context.write("other/spack.yaml", "spack: {view: false}\n");
+    let script = "eval \"$(spkg env activate --sh 'my env')\"; unset SPACK_ENV\n\
+                  eval \"$(spkg env activate --sh other)\"; printenv KEPT";
+    assert_eq!(context.shell(script), "new\n");
+}
