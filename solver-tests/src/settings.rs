@@ -26,6 +26,7 @@ pub fn load(scopes: Vec<PathBuf>) -> Result<Config> {
         home: nowhere.clone(),
         root: nowhere.clone(),
         cache: nowhere.clone(),
+        is_spack: false,
         user_scope: nowhere,
         outside: Box::new(FixedMachine),
     };

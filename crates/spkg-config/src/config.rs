@@ -47,7 +47,12 @@ impl Config {
             environment,
         };
         let mut stack = Stack::default();
-        stack.push(Scope::defaults(), &paths)?;
+        let mut defaults = Scope::defaults();
+        if paths.context.is_spack {
+            // The checkout's own folder has the name `defaults`, and scripts write to it.
+            defaults.name = "_builtin".to_owned();
+        }
+        stack.push(defaults, &paths)?;
         for scope in standard_scopes(&paths.context) {
             stack.push(scope, &paths)?;
         }
@@ -156,6 +161,15 @@ impl Config {
             })
     }
 
+    /// The name of the scope that takes the user's changes outside any environment.
+    pub fn personal_scope(&self) -> &'static str {
+        // As in Spack, a checkout that is told to ignore `~/.spack` keeps them itself.
+        match self.scopes().any(|scope| scope.name == "user") {
+            true => "user",
+            false => "spack",
+        }
+    }
+
     /// The folder of the active environment.
     pub fn environment(&self) -> Option<&Path> {
         self.paths.environment.as_deref()
@@ -228,7 +242,9 @@ impl Config {
     pub fn settings(&self) -> Result<&Settings> {
         once(&self.settings, || {
             let mut node = self.section(Section::Config)?.clone();
-            let defaults = self.scope("defaults").ok();
+            let defaults = self
+                .scopes()
+                .find(|it| matches!(it.source, Source::Defaults));
             if let Some(defaults) = defaults
                 .map(|s| s.written(Section::Config))
                 .transpose()?
@@ -292,7 +308,7 @@ impl Config {
     }
 }
 
-/// Spack's scopes in Spack's order, and then spkg's own.
+/// Spack's scopes in Spack's order, and then spkg's own unless it stands in for Spack.
 fn standard_scopes(context: &Context) -> Vec<Scope> {
     let local = !context.variables.contains_key("SPACK_DISABLE_LOCAL_CONFIG");
     let movable = |variable, usual: PathBuf| {
@@ -311,7 +327,14 @@ fn standard_scopes(context: &Context) -> Vec<Scope> {
         for (name, folder) in [
             ("system", system),
             ("site", site),
-            ("spack-user", spack_user),
+            (
+                if context.is_spack {
+                    "user"
+                } else {
+                    "spack-user"
+                },
+                spack_user,
+            ),
         ] {
             scopes.extend(folder.map(|folder| Scope::folder(name, folder)));
         }
@@ -319,8 +342,11 @@ fn standard_scopes(context: &Context) -> Vec<Scope> {
     for scope in &mut scopes {
         scope.included = true;
     }
-    scopes.push(Scope::folder("spack", etc));
-    scopes.push(Scope::folder("user", context.user_scope.clone()));
+    scopes.push(Scope::folder("spack", etc.clone()));
+    match context.is_spack {
+        true => scopes.insert(0, Scope::folder("defaults", etc.join("defaults"))),
+        false => scopes.push(Scope::folder("user", context.user_scope.clone())),
+    }
     scopes
 }
 

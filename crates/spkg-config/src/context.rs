@@ -17,6 +17,8 @@ pub struct Context {
     pub home: PathBuf,
     /// `$spkg`: the folder of the default store, environments and modules.
     pub root: PathBuf,
+    /// Whether spkg stands in for the Spack of a checkout, which `root` then is.
+    pub is_spack: bool,
     /// `$user_cache_path`.
     pub cache: PathBuf,
     /// The folder of the `user` scope.
@@ -90,7 +92,7 @@ impl Context {
     /// `$spack`: the site's Spack tree if it has one, and otherwise spkg's own folder.
     pub fn spack_root(&self) -> PathBuf {
         match (self.variable("SPKG_ROOT"), self.variable("SPACK_ROOT")) {
-            (None, Some(spack)) => self.current_dir.join(spack),
+            (None, Some(spack)) if !self.is_spack => self.current_dir.join(spack),
             _ => self.root.clone(),
         }
     }

@@ -84,7 +84,7 @@ impl Stack {
             }
             let name = match entry.get_str("name") {
                 // A Spack tree calls `~/.spack` this, but here it is the name of spkg's own scope.
-                Some("user") => "spack-user".to_owned(),
+                Some("user") if !paths.context.is_spack => "spack-user".to_owned(),
                 Some(name) if targets.len() == 1 => name.to_owned(),
                 name => format!("{}:{written}", name.unwrap_or(&parent.name)),
             };

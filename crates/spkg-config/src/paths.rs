@@ -146,7 +146,12 @@ fn variable_at(text: &str) -> (&str, usize) {
 
 /// The start of the base-32 SHA-1 of the Spack tree's path.
 fn instance_id(root: &Path) -> String {
+    base32_sha1(root.as_os_str().as_encoded_bytes())[..7].to_owned()
+}
+
+/// The 32 characters from which Spack takes the names of some folders.
+pub(crate) fn base32_sha1(bytes: &[u8]) -> String {
     use sha1::Digest;
-    let digest = sha1::Sha1::digest(root.as_os_str().as_encoded_bytes());
-    data_encoding::BASE32.encode(&digest)[..7].to_lowercase()
+    let digest = sha1::Sha1::digest(bytes);
+    data_encoding::BASE32.encode(&digest).to_lowercase()
 }

@@ -202,7 +202,11 @@ impl Scope {
             section.name(),
             &mut warnings,
         )?;
-        for warning in &warnings {
+        // A checkout's defaults are Spack's text, which the site can do nothing about.
+        for warning in warnings
+            .iter()
+            .filter(|_| !self.name.starts_with("defaults"))
+        {
             paths.context.outside.warn(warning);
         }
         Ok(Some(entry))

@@ -129,7 +129,10 @@ pub(crate) fn missing_languages(compilers: &[&External]) -> Vec<&'static str> {
 
 /// They go to the user's scope and never into an environment, whose manifest may be shared.
 fn find_first_compilers(workspace: &Workspace) -> Result<()> {
-    let scope = Some("user");
+    if workspace.options().read_only {
+        return Err(Error::refused("no compiler is configured").hint("run `spkg compiler find`"));
+    }
+    let scope = Some(workspace.config()?.personal_scope());
     let found = add_compilers(&Search::default(), scope, workspace)?;
     if found.is_empty() {
         let refusal = Error::refused("no compiler is configured, and none was found on PATH");

@@ -10,6 +10,7 @@
 
 pub mod builds;
 pub mod caches;
+pub mod checkout;
 pub mod clean;
 pub mod compilers;
 pub mod concretize;
@@ -28,6 +29,7 @@ pub mod jobs;
 pub mod keys;
 pub mod load;
 pub mod location;
+pub mod migrate;
 pub mod mirror;
 pub mod modules;
 pub mod outdated;
@@ -40,6 +42,7 @@ pub mod removal;
 mod report;
 pub mod repos;
 pub mod roots;
+pub mod script;
 pub mod settings;
 pub mod sources;
 pub mod targets;

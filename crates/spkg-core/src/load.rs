@@ -1,6 +1,6 @@
 //! The changes that put installed packages into a shell's environment, or take them out.
 
-use spkg_modules::run::LOADED_HASHES;
+use spkg_modules::run::{LOADED_HASHES, site_modules};
 use spkg_shell::{Changes, Op};
 use spkg_spec::{ConcreteSpec, Spec};
 
@@ -36,7 +36,9 @@ pub fn load(workspace: &Workspace, queries: &[Spec], first: bool) -> Result<Chan
         changes.prepend_path(LOADED_HASHES, spec.dag_hash());
         done.push(spec);
     }
-    Ok(changes)
+    let mut all = workspace.load_site_modules(&site_modules(&done), workspace.variables()?);
+    all.extend(changes);
+    Ok(all)
 }
 
 /// Unloads one package for each query, or everything if there are none.
@@ -83,7 +85,9 @@ pub fn unload(workspace: &Workspace, queries: &[Spec]) -> Result<Changes> {
                 .filter(|c| c.op == Op::Set && unset.contains(&c.name)),
         );
     }
-    Ok(changes)
+    let mut all = workspace.unload_site_modules(&site_modules(&staying), workspace.variables()?);
+    all.extend(changes);
+    Ok(all)
 }
 
 fn share_of(spec: &ConcreteSpec, workspace: &Workspace) -> Result<Changes> {

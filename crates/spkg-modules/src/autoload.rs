@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use spkg_spec::{ConcreteSpec, DepTypes, Order};
 
 use crate::hierarchy::Level;
+use crate::run::{modules_of, site_modules};
 use crate::settings::Reach;
 use crate::{Kind, Module, Modules, Result, Warning};
 
@@ -63,6 +64,11 @@ fn autoloaded(module: &Module) -> Vec<&ConcreteSpec> {
     dependencies(&module.spec, module.rule.autoload.unwrap_or(Reach::Direct))
 }
 
+/// Whether two modules are versions of one, so that loading either unloads or refuses the other.
+fn are_rivals(one: &str, other: &str) -> bool {
+    one.split('/').next() == other.split('/').next()
+}
+
 impl Modules<'_> {
     pub(crate) fn needs(&self, module: &Module, present: Present<'_>) -> Result<Needs> {
         let (seen, needs) = Default::default();
@@ -74,6 +80,11 @@ impl Modules<'_> {
             seen,
             needs,
         };
+        // The site's module of a compiler would evict ours, or ours that one.
+        let own = modules_of(&module.spec);
+        if !self.site.recipes.is_compiler(&module.spec.name) {
+            resolver.load_from_site(own);
+        }
         let wanted = autoloaded(module);
         for dependency in &wanted {
             let provider = self
@@ -161,7 +172,8 @@ impl<'a> Resolver<'a> {
         if !self.seen.insert(dependency.dag_hash()) {
             return Ok(());
         }
-        match self.route(dependency)? {
+        let route = self.route(dependency)?;
+        match self.with_site_modules(dependency, route)? {
             Route::Named(found) => {
                 self.needs.loads.insert(found.name.clone());
                 self.needs.named.push(found);
@@ -177,6 +189,46 @@ impl<'a> Resolver<'a> {
             Route::Unavailable => {}
         }
         Ok(())
+    }
+
+    fn load_from_site(&mut self, names: &[String]) {
+        let others = names.iter().filter(|it| !are_rivals(it, &self.module.name));
+        self.needs.loads.extend(others.cloned());
+    }
+
+    /// Loads the site's modules that a dependency needs and that no module of ours will load. Where
+    /// one of them is the rival of our module for that dependency, ours gives way if it can.
+    fn with_site_modules(&mut self, dependency: &ConcreteSpec, route: Route) -> Result<Route> {
+        let names = match route {
+            Route::Unavailable => site_modules(std::slice::from_ref(dependency)),
+            _ => modules_of(dependency).to_vec(),
+        };
+        if names.is_empty() || self.modules.evicts_compiler(dependency) {
+            return Ok(route);
+        }
+        let rivalry = self.modules.of(dependency)?.and_then(|ours| {
+            let site = names.iter().find(|name| are_rivals(name, &ours.name))?;
+            Some((site.clone(), ours))
+        });
+        match rivalry {
+            // Ours opens the folder that this module lies in, so it has to stay.
+            Some((site, ours)) if !ours.place.provides.is_empty() => {
+                self.needs.warnings.push(Warning::SiteModuleEvicts {
+                    module: self.module.file.clone(),
+                    site,
+                    own: ours.name.clone(),
+                });
+                Ok(route)
+            }
+            Some((_, ours)) => {
+                self.load_from_site(&names);
+                Ok(Route::Absorbed(ours))
+            }
+            None => {
+                self.load_from_site(&names);
+                Ok(route)
+            }
+        }
     }
 
     fn require(&mut self, dependency: &'a ConcreteSpec) -> Result<()> {

@@ -7,7 +7,7 @@ use crate::autoload::Needs;
 use crate::render::syntax::is_passable;
 use crate::run::{self, RecipeEnvironments};
 use crate::settings::{ChangePattern, pattern};
-use crate::{Module, Modules, Result, Warning};
+use crate::{Kind, Module, Modules, Result, Warning};
 
 /// A compiler that is only a dependency must not take these from the user's own.
 const COMPILER_VARIABLES: [&str; 4] = ["CC", "CXX", "F77", "FC"];
@@ -25,6 +25,12 @@ fn flaw(change: &Change) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// Whether a value has a quote beside Lua's `..`. Spack writes that into the file unescaped.
+fn is_spliced(value: &str) -> bool {
+    let tight = value.replace(' ', "");
+    tight.contains("\"..") && tight.contains("..\"")
 }
 
 impl Modules<'_> {
@@ -47,6 +53,10 @@ impl Modules<'_> {
         }
         changes.extend(self.own_changes(module, recipes)?);
         changes.0.retain(|change| {
+            if self.set.kind == Kind::Lmod && is_spliced(&change.value) {
+                let variable = change.name.clone();
+                needs.warnings.push(Warning::Spliced { variable });
+            }
             let flaw = flaw(change);
             needs.warnings.extend(flaw.map(|reason| Warning::BadChange {
                 module: module.file.clone(),

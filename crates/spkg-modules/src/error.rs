@@ -142,6 +142,25 @@ pub enum Warning {
     #[error("{count} files in `{root}` were not written by spkg, and were left")]
     ForeignKept { root: PathBuf, count: usize },
 
+    #[error("{spec} gets no new module: {reason}")]
+    BrokenRecipe { spec: String, reason: String },
+
+    #[error(
+        "the value of `{variable}` seems meant to end its quotes and run Lua, but it stays text; \
+         a `template` that extends `modules/modulefile.lua` can set it in its `footer` block"
+    )]
+    Spliced { variable: String },
+
+    #[error(
+        "`{module}` does not load the site's `{site}`, which would evict `{own}`; \
+         a projection that gives that one another name avoids this"
+    )]
+    SiteModuleEvicts {
+        module: PathBuf,
+        site: String,
+        own: String,
+    },
+
     #[error("{0}")]
     Skipped(String),
 }

@@ -28,5 +28,5 @@ pub use naming::{Module, Modules};
 pub use plan::{Plan, Request};
 pub use run::View;
 pub use settings::ModuleSet;
-pub use site::{About, Recipes, Site};
+pub use site::{About, Answers, Recipes, Site};
 pub use tree::{Content, Edit};

@@ -134,6 +134,7 @@ impl<'a> Modules<'a> {
         let install_root = Some(self.site.store.root());
         let context = FormatContext {
             prefix: Some(&prefix),
+            package: Some(&|spec, path| self.site.recipes.attribute(spec, path)),
             install_root,
             ..Default::default()
         };
@@ -186,7 +187,11 @@ impl<'a> Modules<'a> {
 
     fn name(&self, spec: &ConcreteSpec, rule: &Rule, hash_length: usize) -> Result<String> {
         let projection = self.set.projection_for(spec, &self.provides());
-        let projected = projection.render_path(spec, &FormatContext::default());
+        let context = FormatContext {
+            package: Some(&|spec, path| self.site.recipes.attribute(spec, path)),
+            ..FormatContext::default()
+        };
+        let projected = projection.render_path(spec, &context);
         let projected = projected.map_err(|error| misfit(projection, spec, error))?;
         let mut parts = vec![projected.to_string_lossy().into_owned()];
         let mut used = IndexSet::new();

@@ -17,6 +17,15 @@ pub struct About {
     pub tags: Vec<String>,
 }
 
+/// What recipe code says about some specs.
+#[derive(Default)]
+pub struct Answers {
+    /// For those whose recipes ran.
+    pub environments: RecipeEnvironments,
+    /// Those whose recipes raised, each with the message.
+    pub failures: Vec<(ConcreteSpec, String)>,
+}
+
 /// The questions that only recipes can answer. A package without one has no to all of them.
 pub trait Recipes {
     /// Whether `node` provides a virtual such as `mpi@3:`.
@@ -29,7 +38,10 @@ pub trait Recipes {
     fn about(&self, node: &Node) -> About;
 
     /// What recipe code does to the environment of each spec.
-    fn environments(&self, specs: &[ConcreteSpec]) -> Result<RecipeEnvironments>;
+    fn environments(&self, specs: &[ConcreteSpec]) -> Result<Answers>;
+
+    /// What `{package.a.b}` stands for in a format string, or why it cannot be had.
+    fn attribute(&self, spec: &ConcreteSpec, path: &[&str]) -> Result<String, String>;
 }
 
 /// The software that modules are made for.

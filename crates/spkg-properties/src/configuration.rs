@@ -97,6 +97,7 @@ pub const CONDITION: Subject = Subject {
             home: PathBuf::new(),
             root: PathBuf::new(),
             cache: PathBuf::new(),
+            is_spack: false,
             user_scope: PathBuf::new(),
             outside: Box::new(LoginNode),
         };

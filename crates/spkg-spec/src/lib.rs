@@ -28,7 +28,9 @@ pub use concrete::{
 };
 pub use deptypes::{DepTypes, UnknownDepType};
 pub use flags::{Flag, FlagKind, Flags};
-pub use format::{DEFAULT_FORMAT, DISPLAY_FORMAT, Format, FormatContext, FormatError};
+pub use format::{
+    DEFAULT_FORMAT, DISPLAY_FORMAT, Format, FormatContext, FormatError, PackageAttribute,
+};
 pub use hint::Hinted;
 pub use near_match::{near_match, near_matches};
 pub use parse::ParseError;

@@ -13,14 +13,9 @@ const SAFE_LETTERS: [char; 3] = ['h', 'j', 'y'];
 
 /// Commands and subcommands that only Spack has, with what serves in their place.
 const ONLY_IN_SPACK: &[(&[&str], &str)] = &[
-    (&["bootstrap"], "it has nothing to bootstrap"),
     (
         &["ci", "containerize", "containerise"],
         "Spack can do that with the same environment",
-    ),
-    (
-        &["python"],
-        "`spkg find --json` and `spkg spec --json` give scripts their data",
     ),
     (
         &["sign"],

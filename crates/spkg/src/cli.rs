@@ -3,19 +3,42 @@
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ColorChoice, Parser};
-use spkg_core::{EnvironmentChoice, Options};
+use spkg_core::{EnvironmentChoice, Error, Options, Result, Workspace};
 
 use crate::commands::Command;
 
 /// A Spack-compatible package manager.
 #[derive(Debug, Parser)]
-#[command(name = "spkg", version, max_term_width = 100)]
+#[command(
+    name = "spkg",
+    version,
+    max_term_width = 100,
+    arg_required_else_help = true
+)]
 pub(crate) struct Cli {
     #[command(flatten)]
     pub(crate) global: GlobalArgs,
 
+    /// Print the variables that Spack's own setup scripts read
+    #[arg(long, value_name = "SHELL", hide = true)]
+    print_shell_vars: Option<String>,
+
+    #[arg(short = 'H', long, action = ArgAction::Help, hide = true)]
+    all_help: Option<bool>,
+
     #[command(subcommand)]
-    pub(crate) command: Command,
+    command: Option<Command>,
+}
+
+impl Cli {
+    pub(crate) fn run(self, workspace: &Workspace) -> Result<()> {
+        self.global.developer.check()?;
+        match (self.print_shell_vars, self.command) {
+            (Some(shell), _) => crate::shell::print_variables(&shell, workspace),
+            (None, Some(command)) => command.run(workspace),
+            (None, None) => Err(Error::usage("a command is needed").hint("see `spkg --help`")),
+        }
+    }
 }
 
 /// As in Spack, these go before the command, so a command may reuse their letters.
@@ -70,20 +93,78 @@ pub(crate) struct GlobalArgs {
         default_value = "auto"
     )]
     pub(crate) color: ColorChoice,
+
+    /// Put the time before each message
+    #[arg(long)]
+    pub(crate) timestamp: bool,
+
+    /// Prefer the copies of recipes that Spack has kept in the environment
+    #[arg(long)]
+    use_env_repo: bool,
+
+    /// Use the store in which Spack keeps its own tools
+    #[arg(short = 'b', long, hide = true, conflicts_with = "environment")]
+    bootstrap: bool,
+
+    #[command(flatten)]
+    developer: DeveloperArgs,
 }
+
+/// The options that look into Spack's own Python code.
+#[derive(Debug, Clone, Default, Args)]
+#[command(about = None, long_about = None)]
+struct DeveloperArgs {
+    /// Scripts pass these to see why a command failed, which spkg always tells.
+    #[arg(short = 't', long, alias = "stacktrace", hide = true, action = ArgAction::Count)]
+    backtrace: u8,
+
+    #[arg(short = 'p', long, alias = "pdb", hide = true, action = ArgAction::Count)]
+    profile: u8,
+
+    #[arg(long, aliases = ["sorted-profile", "lines"], hide = true)]
+    profile_file: Vec<String>,
+
+    #[arg(short = 'm', long, hide = true)]
+    mock: bool,
+}
+
+impl DeveloperArgs {
+    fn check(&self) -> Result<()> {
+        if self.mock {
+            let refusal = Error::usage("spkg does not have the recipes of Spack's own tests");
+            return Err(refusal.hint("name their folder with `-c repos:mock:FOLDER`"));
+        }
+        if self.profile > 0 || !self.profile_file.is_empty() {
+            warning!("spkg is not written in Python, so it has no Python debugger or profile");
+        }
+        Ok(())
+    }
+}
+
+/// What `--bootstrap` stands for. Ignoring it would turn `-b uninstall -a` on the site's store.
+const BOOTSTRAP_SETTINGS: [&str; 3] = [
+    "config:install_tree:root:$user_cache_path/bootstrap/store",
+    "modules:default:enable::[]",
+    "upstreams::{}",
+];
 
 impl GlobalArgs {
     pub(crate) fn options(&self) -> Options {
         let environment = match (&self.env, &self.env_dir) {
             (Some(name), _) => EnvironmentChoice::Named(name.clone()),
             (_, Some(folder)) => EnvironmentChoice::Folder(folder.clone()),
-            _ if self.no_env => EnvironmentChoice::None,
+            _ if self.no_env || self.bootstrap => EnvironmentChoice::None,
             _ => EnvironmentChoice::Activated,
         };
+        let implied = BOOTSTRAP_SETTINGS.iter().filter(|_| self.bootstrap);
+        let implied = implied.map(ToString::to_string);
         Options {
             environment,
             scopes: self.scopes.clone(),
-            settings: self.settings.clone(),
+            settings: self.settings.iter().cloned().chain(implied).collect(),
+            checkout: crate::checkout::shim().map(|shim| shim.root.clone()),
+            environment_repos: self.use_env_repo,
+            read_only: false,
             insecure: self.insecure,
             locks: (self.enable_locks || self.disable_locks).then_some(self.enable_locks),
         }

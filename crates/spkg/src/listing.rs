@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anstyle::AnsiColor;
 use spkg_core::Result;
-use spkg_spec::{ConcreteSpec, Format, FormatContext, InstallStatus, Tree};
+use spkg_spec::{ConcreteSpec, Format, FormatContext, InstallStatus, PackageAttribute, Tree};
 use spkg_store::Store;
 
 use crate::output::{self, BOLD, DIM, paint};
@@ -22,6 +22,7 @@ pub(crate) struct Listing<'a> {
     /// Whether to group by architecture and compilers.
     pub(crate) groups: bool,
     pub(crate) status: Option<&'a dyn Fn(&ConcreteSpec) -> InstallStatus>,
+    pub(crate) package: Option<PackageAttribute<'a>>,
     /// Shown in bold, in sorted order.
     pub(crate) roots: &'a [ConcreteSpec],
 }
@@ -35,6 +36,7 @@ impl Default for Listing<'_> {
             dependencies: false,
             groups: true,
             status: None,
+            package: None,
             roots: &[],
         }
     }
@@ -47,6 +49,7 @@ impl Listing<'_> {
         let prefix = |spec: &ConcreteSpec| installs.prefix(spec).unwrap_or_default();
         let context = FormatContext {
             prefix: Some(&prefix),
+            package: self.package,
             install_root: Some(store.root()),
             color: output::color(),
             ..FormatContext::default()

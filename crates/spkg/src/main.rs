@@ -6,6 +6,7 @@ mod output;
 mod arguments;
 mod building;
 mod changes;
+mod checkout;
 mod cli;
 mod commands;
 mod editing;
@@ -23,22 +24,32 @@ mod terminal;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use clap::error::ErrorKind;
 use spkg_core::Workspace;
 
 use crate::terminal::Terminal;
 
 fn main() -> ExitCode {
-    if let Err(error) = spkg_core::serve_as_build_guard() {
+    if let Err(error) = spkg_core::serve_as_build_guard().and_then(|()| checkout::init()) {
         return failure::report(&error);
     }
     let words: Vec<_> = std::env::args_os().collect();
     let cli = match arguments::parse(&words) {
         Ok(cli) => cli,
+        Err(error) if error.kind() == ErrorKind::DisplayVersion && checkout::is_spack() => {
+            outln!("{}", spkg_core::checkout::SPACK_VERSION);
+            return output::finish().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+        }
         Err(error) => return failure::report_parser(&error),
     };
-    output::init(cli.global.color, cli.global.debug > 0, cli.global.verbose);
+    output::init(
+        cli.global.color,
+        cli.global.debug > 0,
+        cli.global.verbose,
+        cli.global.timestamp,
+    );
     let workspace = Workspace::new(cli.global.options(), Arc::new(Terminal));
-    let result = cli.command.run(&workspace);
+    let result = cli.run(&workspace);
     workspace.abandon();
     let flushed = output::finish();
     match result.and(flushed) {

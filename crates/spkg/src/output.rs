@@ -30,7 +30,7 @@ macro_rules! errln {
 /// Tells the user what is happening: `==> text`.
 macro_rules! status {
     ($($arg:tt)*) => {
-        errln!("{} {}", $crate::output::paint_err($crate::output::ACCENT, "==>"), format_args!($($arg)*))
+        errln!("{} {}{}", $crate::output::paint_err($crate::output::ACCENT, "==>"), $crate::output::timestamp(), format_args!($($arg)*))
     };
 }
 
@@ -64,6 +64,7 @@ struct Mode {
     color_messages: bool,
     debug: bool,
     verbose: bool,
+    timestamp: bool,
 }
 
 struct Data {
@@ -92,7 +93,7 @@ impl Data {
 }
 
 /// Decides on colour and debugging, once.
-pub(crate) fn init(color: ColorChoice, debug: bool, verbose: bool) {
+pub(crate) fn init(color: ColorChoice, debug: bool, verbose: bool, timestamp: bool) {
     let unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
         || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
     let colored = |terminal: bool| match color {
@@ -105,6 +106,7 @@ pub(crate) fn init(color: ColorChoice, debug: bool, verbose: bool) {
         color_messages: colored(io::stderr().is_terminal()),
         debug,
         verbose,
+        timestamp,
     });
 }
 
@@ -130,6 +132,16 @@ pub(crate) fn debugging() -> bool {
 /// Whether `-v` was given before the command.
 pub(crate) fn verbose() -> bool {
     mode().verbose
+}
+
+/// What `--timestamp` puts before a message.
+pub(crate) fn timestamp() -> String {
+    match std::time::UNIX_EPOCH.elapsed() {
+        Ok(now) if mode().timestamp => {
+            format!("[{}] ", spkg_host::time::format_time(now.as_secs_f64()))
+        }
+        _ => String::new(),
+    }
 }
 
 /// `text` in a style, if standard output takes colour.

@@ -20,7 +20,7 @@ impl Config {
         let usual = if self.environment().is_some() {
             "env"
         } else {
-            "user"
+            self.personal_scope()
         };
         let mut scope = self.scope(name.unwrap_or(usual))?;
         if name.is_none() {

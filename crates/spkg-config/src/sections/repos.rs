@@ -14,6 +14,9 @@ pub const BUNDLED: &str = "$bundled";
 /// Spack's default for `builtin`, which an entry that gives only a `tag` or the like relies on.
 const SPACK_PACKAGES: &str = "https://github.com/spack/spack-packages.git";
 
+/// The release of Spack's recipes that spkg is tested with.
+pub const SPACK_PACKAGES_TAG: &str = "v2026.06.0";
+
 /// A configured recipe repository.
 #[derive(Clone, Debug)]
 pub struct Repo {
@@ -74,22 +77,44 @@ pub(crate) fn repos(node: &Node, paths: &Paths) -> Result<Vec<Repo>> {
     given.map(repo).collect()
 }
 
+/// The clone of a branch that the checkout's Spack has made. The site's packages were built from
+/// its commit, and the branch may have moved on since.
+fn spacks_clone(url: &Node, source: &GitSource, paths: &Paths) -> Option<PathBuf> {
+    let is_branch = matches!(source.revision, None | Some(Revision::Branch(_)));
+    if !(paths.context.is_spack && is_branch) {
+        return None;
+    }
+    let hash = crate::paths::base32_sha1(url.as_str()?.as_bytes());
+    let clone = paths
+        .context
+        .cache
+        .join("package_repos")
+        .join(&hash[hash.len() - 7..]);
+    clone.join(".git").exists().then_some(clone)
+}
+
 fn source(name: &str, entry: &Node, paths: &Paths) -> Result<RepoSource> {
     let default = (name == "builtin").then(|| Node::text(SPACK_PACKAGES, &entry.origin));
     match (entry.as_str(), entry.get("git").or(default.as_ref())) {
         (Some(BUNDLED), _) => Ok(RepoSource::Bundled),
         (Some(_), _) => Ok(RepoSource::Path(paths.resolve_checked(entry))),
-        (None, Some(url)) => Ok(RepoSource::Git {
-            source: GitSource::read(url, entry, paths),
-            destination: entry
-                .get("destination")
-                .map(|path| paths.resolve_checked(path)),
-            paths: entry
-                .get_strings("paths")
-                .into_iter()
-                .map(PathBuf::from)
-                .collect(),
-        }),
+        (None, Some(url)) => {
+            let mut source = GitSource::read(url, entry, paths);
+            if paths.context.is_spack && entry.get("git").is_none() {
+                let tested = Revision::Tag(SPACK_PACKAGES_TAG.to_owned());
+                source.revision.get_or_insert(tested);
+            }
+            let destination = entry.get("destination").map(|it| paths.resolve_checked(it));
+            Ok(RepoSource::Git {
+                destination: destination.or_else(|| spacks_clone(url, &source, paths)),
+                source,
+                paths: entry
+                    .get_strings("paths")
+                    .into_iter()
+                    .map(PathBuf::from)
+                    .collect(),
+            })
+        }
         (None, None) => {
             let message = format!("the repository `{name}` needs a path or the key `git`");
             Err(entry.origin.remark(message).into())

@@ -87,6 +87,7 @@ impl Site {
             home: self.path("home"),
             root: self.path("root"),
             cache: self.path("cache"),
+            is_spack: false,
             user_scope: self.path("user"),
             outside: Box::new(Recorder {
                 warnings: self.warnings.clone(),

@@ -11,7 +11,7 @@ use crate::Result;
 use serde::{Deserialize, Serialize};
 use spkg_env::{Environment, NamedView};
 use spkg_host::FileIdentity;
-use spkg_modules::run::Inspections;
+use spkg_modules::run::{Inspections, site_modules};
 use spkg_shell::{Change, Changes, Op};
 use spkg_spec::ConcreteSpec;
 
@@ -21,6 +21,8 @@ use super::Workspace;
 struct Kept {
     inputs: Inputs,
     changes: Changes,
+    /// The site's modules that externals need. What they do depends on the user's shell.
+    site_modules: Vec<String>,
 }
 
 /// All that the changes of a view's packages depend on.
@@ -37,7 +39,16 @@ impl Workspace {
         let inspections = Inspections::read(self.config()?)?;
         let mut changes = inspections.of_view(&view.view.root);
         match self.kept_changes(environment, view, &inspections) {
-            Ok(of_packages) => changes.extend(of_packages),
+            Ok(None) => {}
+            Ok(Some(kept)) => {
+                let shell = spkg_env::deactivated(self.variables()?);
+                let of_site = self.load_site_modules(&kept.site_modules, &shell);
+                changes = of_site
+                    .into_iter()
+                    .chain(changes)
+                    .chain(kept.changes)
+                    .collect();
+            }
             Err(error) => self
                 .reporter()
                 .warn_of("the packages' own variables are not set", error),
@@ -50,10 +61,10 @@ impl Workspace {
         environment: &Environment,
         view: &NamedView,
         inspections: &Inspections,
-    ) -> Result<Changes> {
+    ) -> Result<Option<Kept>> {
         let served = environment.history().served_lockfile();
         if !environment.lockfile_path().exists() && !served.exists() {
-            return Ok(Changes::new());
+            return Ok(None);
         }
         let store = self.store()?;
         let upstreams = store.settings().upstreams.iter().map(PathBuf::as_path);
@@ -66,28 +77,28 @@ impl Workspace {
         };
         let key =
             BuildHasherDefault::<DefaultHasher>::new().hash_one((environment.folder(), &view.name));
-        let path = self.cache()?.join(format!("activations/{key:x}-2.json"));
+        let path = self.cache()?.join(format!("activations/{key:x}-3.json"));
         let kept = fs_err::read(&path).ok();
         let kept = kept.and_then(|bytes| serde_json::from_slice::<Kept>(&bytes).ok());
         if let Some(kept) = kept.filter(|kept| kept.inputs == inputs) {
-            return Ok(kept.changes);
+            return Ok(Some(kept));
         }
-        let (changes, is_personal) = self.changes_of_packages(environment, view)?;
+        let (kept, is_personal) = self.changes_of_packages(environment, view, inputs)?;
         if is_personal {
             // The cache may be shared, and this user's variables may change.
-            return Ok(changes);
+            return Ok(Some(kept));
         }
-        let kept = Kept { inputs, changes };
         // Not being able to keep it costs only time.
         let _ = spkg_host::write_cache(path, serde_json::to_vec(&kept)?);
-        Ok(kept.changes)
+        Ok(Some(kept))
     }
 
     fn changes_of_packages(
         &self,
         environment: &Environment,
         view: &NamedView,
-    ) -> Result<(Changes, bool)> {
+        inputs: Inputs,
+    ) -> Result<(Kept, bool)> {
         let installs = self.store()?.installs()?;
         let mut roots = environment.view_roots(view)?;
         roots.retain(|root| root.is_external() || installs.is_installed(root.dag_hash()));
@@ -95,7 +106,12 @@ impl Workspace {
         let folders: HashMap<_, _> = placements.map(|it| (it.hash, it.folder)).collect();
         let folder = |spec: &ConcreteSpec| folders.get(spec.dag_hash()).cloned();
         let (changes, is_personal) = self.personal_run_environment(&roots, Some(&folder))?;
-        Ok((without_repeats(changes), is_personal))
+        let kept = Kept {
+            inputs,
+            changes: without_repeats(changes),
+            site_modules: site_modules(&roots),
+        };
+        Ok((kept, is_personal))
     }
 }
 

@@ -59,6 +59,9 @@ impl Workspace {
     pub fn cache(&self) -> Result<&Path> {
         let folder = self.cache.get(|| {
             let own = &self.dirs()?.cache;
+            if self.options.read_only {
+                return Ok(own.clone());
+            }
             let (configured, spacks) = (
                 &self.config()?.settings()?.misc_cache,
                 &self.context()?.cache,
@@ -99,13 +102,23 @@ impl Workspace {
                 Some(path) if !path.is_empty() => current_dir.join(path),
                 _ => usual.clone(),
             };
-            let cache = folder("SPACK_USER_CACHE_PATH", &dirs.cache);
+            let checkout = self.options.checkout.clone();
+            let cache = match checkout {
+                Some(_) => folder("SPACK_USER_CACHE_PATH", &dirs.home.join(".spack")),
+                None => folder("SPACK_USER_CACHE_PATH", &dirs.cache),
+            };
+            let includes = if self.options.read_only {
+                &dirs.cache
+            } else {
+                &cache
+            };
             Ok(Arc::new(Context {
                 home: dirs.home.clone(),
-                root: folder("SPKG_ROOT", &dirs.data),
+                is_spack: checkout.is_some(),
+                root: checkout.unwrap_or_else(|| folder("SPKG_ROOT", &dirs.data)),
                 user_scope: dirs.config.clone(),
                 outside: Box::new(Process::new(
-                    cache.clone(),
+                    includes.clone(),
                     self.options.insecure,
                     self.reporter.clone(),
                     self.readings.changes.clone(),

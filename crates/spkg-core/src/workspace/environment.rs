@@ -71,8 +71,13 @@ impl Workspace {
 
     /// A workspace like this one, in the environment in `folder`.
     pub fn within(&self, folder: PathBuf) -> Self {
+        self.choosing(EnvironmentChoice::Folder(folder))
+    }
+
+    /// A workspace like this one, in another environment or in none.
+    pub fn choosing(&self, environment: EnvironmentChoice) -> Self {
         let options = Options {
-            environment: EnvironmentChoice::Folder(folder),
+            environment,
             ..self.options.clone()
         };
         Self::new(options, self.reporter.clone())

@@ -4,8 +4,9 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use spkg_modules::About;
-use spkg_modules::run::RecipeEnvironments;
+use spkg_modules::{About, Answers};
+use spkg_python::services::SpecServices;
+use spkg_python::worker::Worker;
 use spkg_recipe::{Recipe, Recipes};
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Node, Spec};
 use spkg_store::view::ViewRecipes;
@@ -19,6 +20,7 @@ pub struct RecipeFacts<'a> {
     recipes: OnceCell<Option<&'a Recipes>>,
     /// By namespace and name.
     about: RefCell<HashMap<(Name, Name), About>>,
+    worker: RefCell<Option<Worker>>,
 }
 
 impl<'a> RecipeFacts<'a> {
@@ -27,6 +29,7 @@ impl<'a> RecipeFacts<'a> {
             workspace,
             recipes: OnceCell::new(),
             about: RefCell::default(),
+            worker: RefCell::default(),
         }
     }
 
@@ -34,6 +37,29 @@ impl<'a> RecipeFacts<'a> {
     pub fn provides(&self, node: &Node, wanted: &Spec) -> bool {
         self.recipes()
             .is_some_and(|recipes| recipes.provides(node, wanted))
+    }
+
+    /// What `{package.a.b}` stands for in a format string, or why it cannot be had.
+    pub fn attribute(&self, spec: &ConcreteSpec, path: &[&str]) -> Result<String, String> {
+        let ask = || -> crate::Result<String> {
+            let recipes = self.workspace.recipes()?;
+            if path == ["homepage"] {
+                return Ok(recipes.about(spec)?.homepage.unwrap_or_default());
+            }
+            let (prefixes, _) = self.workspace.surroundings(std::slice::from_ref(spec))?;
+            let mut worker = match self.worker.take() {
+                Some(worker) => worker,
+                None => recipes.launcher()?.spawn_quiet()?,
+            };
+            let answer = worker.run(
+                "spkg_worker.questions:package_attribute",
+                &serde_json::json!({ "dag_hash": spec.dag_hash(), "path": path }),
+                &mut SpecServices::new(recipes, [spec], Some(&prefixes)),
+            )?;
+            self.worker.replace(Some(worker));
+            Ok(answer)
+        };
+        ask().map_err(|error| format!("{error:#}"))
     }
 
     /// If they cannot be opened, [`spkg_modules::Recipes::environments`] says why.
@@ -74,14 +100,26 @@ impl spkg_modules::Recipes for RecipeFacts<'_> {
         entry.or_insert_with(|| read().unwrap_or_default()).clone()
     }
 
-    fn environments(&self, specs: &[ConcreteSpec]) -> spkg_modules::Result<RecipeEnvironments> {
+    fn environments(&self, specs: &[ConcreteSpec]) -> spkg_modules::Result<Answers> {
         if specs.is_empty() {
-            return Ok(RecipeEnvironments::default());
+            return Ok(Answers::default());
         }
         let answers = self
             .workspace
-            .recipe_environments(specs, Freshness::ForModules);
-        answers.map_err(|error| spkg_modules::Error::Recipes(error.into()))
+            .environments_or_failures(specs, Freshness::ForModules);
+        let (environments, failures) =
+            answers.map_err(|error| spkg_modules::Error::Recipes(error.into()))?;
+        let failures = failures.into_iter();
+        Ok(Answers {
+            environments,
+            failures: failures
+                .map(|(spec, why)| (spec, why.to_string()))
+                .collect(),
+        })
+    }
+
+    fn attribute(&self, spec: &ConcreteSpec, path: &[&str]) -> Result<String, String> {
+        self.attribute(spec, path)
     }
 }
 

@@ -22,6 +22,7 @@ pub mod repositories;
 mod roots;
 mod run_environment;
 mod serving;
+mod site_modules;
 mod specs;
 mod store;
 mod views;

@@ -14,6 +14,14 @@ pub struct Options {
     pub insecure: bool,
     /// Whether to use file locks, in place of `config:locks`.
     pub locks: Option<bool>,
+    /// Stand in for the Spack of this checkout: use its scopes, store and environments, and
+    /// `~/.spack` in place of spkg's own scope.
+    pub checkout: Option<PathBuf>,
+    /// Put the copies of recipes that the environment keeps before the configured repositories.
+    pub environment_repos: bool,
+    /// Go without what reading would otherwise bring about: clones, records of run environments,
+    /// a search for compilers, and indexes outside spkg's own cache.
+    pub read_only: bool,
 }
 
 /// Which environment a workspace is in.

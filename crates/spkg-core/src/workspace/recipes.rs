@@ -56,6 +56,15 @@ impl Workspace {
 
     fn roots(&self) -> Result<Vec<PathBuf>> {
         let mut roots = Vec::new();
+        if self.options.environment_repos {
+            let folder = self.require_environment("--use-env-repo")?.state_folder();
+            for entry in folder.join("repos").read_dir().into_iter().flatten() {
+                let entry = entry?;
+                let current = entry.path().join("spack_repo").join(entry.file_name());
+                let mut layouts = [current, entry.path()].into_iter();
+                roots.extend(layouts.find(|root| root.join("repo.yaml").is_file()));
+            }
+        }
         for repo in self.config()?.repos()? {
             let context = || format!("{}: cannot use the repository `{}`", repo.origin, repo.name);
             roots.extend(repositories::fetched_roots(&repo.source, self).with_context(context)?);

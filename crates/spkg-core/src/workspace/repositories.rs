@@ -12,7 +12,7 @@ use super::Workspace;
 /// Where Spack's own recipes are.
 pub const UPSTREAM_URL: &str = "https://github.com/spack/spack-packages.git";
 /// The release of them that spkg is tested with.
-pub const UPSTREAM_TAG: &str = "v2026.06.0";
+pub const UPSTREAM_TAG: &str = spkg_config::SPACK_PACKAGES_TAG;
 
 /// The file in which a git repository lists its recipe repositories.
 const INDEX_FILE: &str = "spack-repo-index.yaml";
@@ -29,6 +29,9 @@ pub(crate) const USUAL_PLACES: [&str; 4] = [
 pub fn fetched_roots(source: &RepoSource, workspace: &Workspace) -> Result<Vec<PathBuf>> {
     if let Some(roots) = roots(source, workspace)? {
         return Ok(roots);
+    }
+    if workspace.options().read_only {
+        bail!("it has not been cloned yet");
     }
     synchronize(source, workspace)?;
     roots(source, workspace)?.context("the clone has vanished")

@@ -11,7 +11,10 @@ use spkg_shell::Changes;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 
 use super::Workspace;
-use crate::{Context, Level, Notice, Result};
+use crate::{Context, Error, Level, Notice, Result};
+
+/// The specs whose recipes raised, and how.
+type Failures = Vec<(ConcreteSpec, spkg_python::Failure)>;
 
 /// Whether an answer on record is used even though a recipe has been edited since.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,6 +60,21 @@ impl Workspace {
         specs: &[ConcreteSpec],
         freshness: Freshness,
     ) -> Result<RecipeEnvironments> {
+        let (answers, failures) = self.environments_or_failures(specs, freshness)?;
+        match failures.into_iter().next() {
+            Some((spec, failure)) => Err(Error::from(failure)).with_context(|| {
+                format!("cannot work out the run environment of {}", spec.label())
+            }),
+            None => Ok(answers),
+        }
+    }
+
+    /// The same, where a recipe that raises costs only its own answer.
+    pub(super) fn environments_or_failures(
+        &self,
+        specs: &[ConcreteSpec],
+        freshness: Freshness,
+    ) -> Result<(RecipeEnvironments, Failures)> {
         let installs = self.store()?.installs()?;
         let records = Records::new(self.store()?, &installs, self.cache()?);
         let (mut answers, wanted) = match freshness {
@@ -68,10 +86,13 @@ impl Workspace {
         let has_fallback = wanted
             .iter()
             .all(|spec| answers.contains_key(spec.dag_hash()));
-        match self.complete(wanted, &records, &mut answers) {
-            Err(error) if has_fallback => self.reporter().detail(format_args!("{error:#}")),
+        let failures = match self.complete(wanted, &records, &mut answers) {
+            Err(error) if has_fallback => {
+                self.reporter().detail(format_args!("{error:#}"));
+                Failures::new()
+            }
             outcome => outcome?,
-        }
+        };
         if freshness == Freshness::ForModules {
             for spec in specs {
                 if let Some(answer) = answers.get_mut(spec.dag_hash()) {
@@ -79,7 +100,7 @@ impl Workspace {
                 }
             }
         }
-        Ok(answers)
+        Ok((answers, failures))
     }
 
     fn make_impersonal(&self, spec: &ConcreteSpec, answer: &mut RunEnvironment) {
@@ -106,9 +127,9 @@ impl Workspace {
         mut wanted: Vec<ConcreteSpec>,
         records: &Records,
         answers: &mut RecipeEnvironments,
-    ) -> Result<()> {
+    ) -> Result<Failures> {
         if wanted.is_empty() {
-            return Ok(());
+            return Ok(Failures::new());
         }
         let recipes = self.recipes()?;
         let mut reported = HashSet::new();
@@ -125,10 +146,10 @@ impl Workspace {
             }
             false
         });
-        if !wanted.is_empty() {
-            self.ask_recipes(&wanted, records, answers)?;
+        match wanted.is_empty() {
+            true => Ok(Failures::new()),
+            false => self.ask_recipes(&wanted, records, answers),
         }
-        Ok(())
     }
 
     /// What the recipes of installed specs may know of where they are.
@@ -155,17 +176,19 @@ impl Workspace {
         specs: &[ConcreteSpec],
         records: &Records,
         answers: &mut RecipeEnvironments,
-    ) -> Result<()> {
+    ) -> Result<Failures> {
         let recipes = self.recipes()?;
         let (prefixes, settings) = self.surroundings(specs)?;
         let mut worker = recipes.launcher()?.spawn_quiet()?;
         let replies = run_environments(recipes, &mut worker, specs, &prefixes, &settings)?;
         let stamp = stamps(recipes);
-        let mut failure = Ok(());
+        let mut failures = Failures::new();
         for (spec, reply) in specs.iter().zip(replies) {
             match reply {
                 Ok(answer) => {
-                    records.write(spec, &answer, stamp(spec), self.variables()?);
+                    if !self.options.read_only {
+                        records.write(spec, &answer, stamp(spec), self.variables()?);
+                    }
                     answers.insert(spec.dag_hash().into(), answer);
                 }
                 Err(error) if answers.contains_key(spec.dag_hash()) => {
@@ -174,14 +197,10 @@ impl Workspace {
                         spec.label()
                     ));
                 }
-                Err(error) => {
-                    let context =
-                        || format!("cannot work out the run environment of {}", spec.label());
-                    failure = failure.and(Err(*error).with_context(context));
-                }
+                Err(error) => failures.push((spec.clone(), *error)),
             }
         }
-        failure
+        Ok(failures)
     }
 }
 

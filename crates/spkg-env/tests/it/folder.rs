@@ -55,6 +55,7 @@ impl Folder {
             home: here.join("home"),
             root: here.join("root"),
             cache: here.join("cache"),
+            is_spack: false,
             user_scope: here.join("user"),
             outside: Box::new(Nothing),
         };

@@ -156,7 +156,7 @@ impl ModuleCommand {
     }
 
     /// The full name of the loaded module that `name` stands for, as `gcc` does for `gcc/13`.
-    fn loaded_as(&self, name: &str) -> Option<String> {
+    pub fn loaded_as(&self, name: &str) -> Option<String> {
         let mut loaded = self.variables.get(LOADED)?.split(':');
         let found = loaded.find(|full| Path::new(full).starts_with(name));
         found.map(str::to_owned)
@@ -171,7 +171,7 @@ impl ModuleCommand {
     }
 
     /// Unloads a module if it can, and leaves those of the user's that need it.
-    fn unload(&mut self, module: &str) -> Result<(), ModuleError> {
+    pub fn unload(&mut self, module: &str) -> Result<(), ModuleError> {
         let before = self.variables.get(LOADED).cloned();
         let alone = [("MODULES_AUTO_HANDLING", "0")];
         self.run(&["--force", "unload", module], &alone)?;

@@ -10,6 +10,7 @@ use spkg_store::Modes;
 use super::selection::Selection;
 use super::{Plan, Request};
 use crate::render::{Contents, Templates};
+use crate::run::RecipeEnvironments;
 use crate::tree::{Content, DEFAULT_LINK, Edit, Owner, index, is_companion, modulerc};
 use crate::{Error, Module, Modules, Result, Warning};
 
@@ -32,7 +33,12 @@ struct Planner<'a> {
     modes: FxHashMap<Name, Modes>,
 }
 
-pub(super) fn plan(modules: &Modules, request: &Request, mut selection: Selection) -> Result<Plan> {
+pub(super) fn plan(
+    modules: &Modules,
+    request: &Request,
+    mut selection: Selection,
+    recipes: &RecipeEnvironments,
+) -> Result<Plan> {
     let (contents, modes) = Default::default();
     let mut planner = Planner {
         modules,
@@ -43,7 +49,7 @@ pub(super) fn plan(modules: &Modules, request: &Request, mut selection: Selectio
     for file in &selection.leaving {
         planner.put(file.clone(), None, "all")?;
     }
-    planner.render(&mut selection)?;
+    planner.render(&mut selection, recipes)?;
     planner.companions(&selection)?;
     let mut warnings = std::mem::take(&mut selection.warnings);
     warnings.extend(planner.kept_strangers(&selection));
@@ -121,22 +127,11 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn render(&mut self, selection: &mut Selection) -> Result<()> {
+    fn render(&mut self, selection: &mut Selection, recipes: &RecipeEnvironments) -> Result<()> {
         let Modules { set, site, .. } = *self.modules;
-        let described = selection
-            .wanted
-            .values()
-            .flat_map(|(own, needs)| needs.absorbed.iter().chain([own]));
-        let mut seen = FxHashSet::default();
-        let specs: Vec<_> = described
-            .map(|module| &module.spec)
-            .filter(|s| seen.insert(*s))
-            .cloned()
-            .collect();
-        let recipes = site.recipes.environments(&specs)?;
         let templates = Templates::new(set.template_dirs.clone());
         for (module, needs) in selection.wanted.values_mut() {
-            let changes = self.modules.changes(module, needs, &recipes)?;
+            let changes = self.modules.changes(module, needs, recipes)?;
             let contents = Contents {
                 needs,
                 changes: &changes,

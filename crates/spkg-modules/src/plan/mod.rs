@@ -5,6 +5,7 @@ mod selection;
 
 use std::path::PathBuf;
 
+use rustc_hash::FxHashMap;
 use spkg_host::Owned;
 use spkg_spec::ConcreteSpec;
 use spkg_store::Modes;
@@ -49,8 +50,24 @@ pub struct Plan {
 impl Modules<'_> {
     /// Reads the tree and decides what to change. Nothing is written.
     pub fn plan(&self, request: &Request) -> Result<Plan> {
-        let tree = Tree::read(&self.set.root, self.set.kind)?;
-        edits::plan(self, request, Selection::of(self, request, tree)?)
+        let mut broken = FxHashMap::<ConcreteSpec, String>::default();
+        // Leaving out the module of a recipe that raises changes how its dependents are written.
+        loop {
+            let tree = Tree::read(&self.set.root, self.set.kind)?;
+            let mut selection = Selection::of(self, request, tree, broken.keys())?;
+            let mut specs = selection.described();
+            specs.retain(|spec| !broken.contains_key(spec));
+            let answers = self.site.recipes.environments(&specs)?;
+            if answers.failures.is_empty() {
+                let warnings = broken.into_iter().map(|(spec, reason)| {
+                    let spec = spec.label();
+                    Warning::BrokenRecipe { spec, reason }
+                });
+                selection.warnings.extend(warnings);
+                return edits::plan(self, request, selection, &answers.environments);
+            }
+            broken.extend(answers.failures);
+        }
     }
 }
 

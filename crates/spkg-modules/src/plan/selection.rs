@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spkg_spec::{ConcreteSpec, Name};
 use spkg_store::State;
@@ -42,7 +42,13 @@ struct Selector<'a> {
 }
 
 impl Selection {
-    pub(super) fn of(modules: &Modules, request: &Request, tree: Tree) -> Result<Self> {
+    /// The specs in `skipped` get no new module, and keep any that they have.
+    pub(super) fn of<'a>(
+        modules: &Modules,
+        request: &'a Request,
+        tree: Tree,
+        skipped: impl Iterator<Item = &'a ConcreteSpec>,
+    ) -> Result<Self> {
         let mut existing = FxHashMap::<Name, Vec<PathBuf>>::default();
         for (file, owner) in tree.owned().filter(|(_, owner)| modules.is_ours(owner)) {
             existing
@@ -69,6 +75,7 @@ impl Selection {
         let barred = request
             .remove
             .iter()
+            .chain(skipped)
             .map(|spec| spec.dag_hash().into())
             .collect();
         let mut selector = Selector {
@@ -86,6 +93,14 @@ impl Selection {
                 return Ok(selector.selection);
             }
         }
+    }
+
+    /// The specs whose changes to the environment the wanted modules make.
+    pub(super) fn described(&self) -> Vec<ConcreteSpec> {
+        let wanted = self.wanted.values();
+        let modules = wanted.flat_map(|(own, needs)| needs.absorbed.iter().chain([own]));
+        let specs: IndexSet<_> = modules.map(|module| &module.spec).collect();
+        specs.into_iter().cloned().collect()
     }
 
     /// The owner of a file that spkg wrote and that is not going away.

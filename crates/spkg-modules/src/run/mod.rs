@@ -9,6 +9,7 @@ mod records;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spkg_config::Node;
 use spkg_python::build::RunEnvironment;
@@ -39,6 +40,18 @@ pub fn closure(roots: &[ConcreteSpec], installs: &Installs) -> Vec<ConcreteSpec>
         .filter(|s| s.is_external() || installs.is_installed(s.dag_hash()))
         .cloned()
         .collect()
+}
+
+/// The site's modules that using `roots` takes: those of the externals that they link or run.
+pub fn site_modules(roots: &[ConcreteSpec]) -> Vec<String> {
+    let specs = traverse(roots, Order::Post, DepTypes::LINK_RUN);
+    let names: IndexSet<_> = specs.into_iter().flat_map(modules_of).collect();
+    names.into_iter().cloned().collect()
+}
+
+/// The `modules` of an external.
+pub(crate) fn modules_of(spec: &ConcreteSpec) -> &[String] {
+    spec.external.as_ref().map_or(&[], |it| &it.modules)
 }
 
 /// The changes that make `roots` and what they need usable: those of `load`, and with a view those

@@ -45,9 +45,14 @@ class Query(NamedTuple):
 def load(dag_hash: str) -> ConcreteSpec:
     """The node with this hash. A worker has one object for each."""
     if dag_hash not in _nodes:
-        for facts in ask("graph", hash=dag_hash):  # Dependencies come first.
-            _nodes[facts["hash"]] = ConcreteSpec(facts)
+        register(ask("graph", hash=dag_hash))
     return _nodes[dag_hash]
+
+
+def register(nodes: list[dict[str, Any]]) -> None:
+    """Makes an object for each node that spkg has described. Dependencies come first."""
+    for facts in nodes:
+        _nodes[facts["hash"]] = ConcreteSpec(facts)
 
 
 class ConcreteSpec(Spec):

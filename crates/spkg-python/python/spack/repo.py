@@ -63,9 +63,12 @@ def get_pkg_class(name: str) -> Any:
 class RepoPath:
     """All repositories together, as recipes reach them through `spack.repo.PATH`."""
 
-    repos = repositories.configured
     get_pkg_class = staticmethod(get_pkg_class)
     repo_for_pkg = staticmethod(repo_for_pkg)
+
+    @property
+    def repos(self) -> list[repositories.Repository]:
+        return [*repositories.configured]
 
     def exists(self, name: str) -> bool:
         inputs.note(inputs.OTHER_REPOSITORIES)

@@ -167,6 +167,8 @@ class Spec:
 
     def satisfies(self, other: Spec | str, deps: bool = True, strict: bool = True) -> bool:
         """Whether all that matches this spec also matches `other`. Old recipes say `strict`."""
+        if deps and self.concrete and isinstance(other, Spec) and other.concrete:
+            return self.text == other.text
         text = as_text(other) if deps else Spec(other).format()
         return bool(recall("satisfies", spec=self.text, other=text))
 

@@ -245,4 +245,13 @@ def ver(value: object) -> Version | VersionList:
     return VersionList(text)
 
 
-StandardVersion = Version
+class _OfGit(type):
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, Version) and hasattr(instance, "ref_version")
+
+
+class GitVersion(Version, metaclass=_OfGit):
+    """Any version that names a git reference counts as an instance of this."""
+
+
+StandardVersion = ConcreteVersion = Version

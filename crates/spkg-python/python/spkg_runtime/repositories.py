@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import keyword
 import os
+from collections.abc import Iterator
+from typing import Any, Callable
 
 from spkg_runtime import inputs
 
@@ -44,8 +46,19 @@ class Repository:
         return f"{self.module}.{subdirectory}.{self.folder_name(package)}.package"
 
 
+class _Configured(list[Repository]):
+    #: A script's session gets them on first use, since that may take a clone and an index.
+    fetch: Callable[[], list[dict[str, Any]]] | None = None
+
+    def __iter__(self) -> Iterator[Repository]:
+        if self.fetch:
+            self.extend([Repository(**entry) for entry in self.fetch()])
+            self.fetch = None
+        return super().__iter__()
+
+
 #: The configured repositories, in order of precedence.
-configured: list[Repository] = []
+configured = _Configured()
 #: Repositories that can be imported from though they are not configured: the bundled one.
 libraries: list[Repository] = []
 #: Each file that was loaded from a repository, and that repository.

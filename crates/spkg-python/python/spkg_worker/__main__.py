@@ -16,6 +16,11 @@ from spkg_worker import bytecode  # noqa: E402
 bytecode.use_for_library()
 sys.dont_write_bytecode = False
 
-from spkg_worker.serve import serve  # noqa: E402
+if sys.argv[1:] == ["script"]:
+    from spkg_worker.scripting.run import main
 
-serve()
+    main()
+else:
+    from spkg_worker.serve import serve
+
+    serve()

@@ -42,6 +42,7 @@ _VIEWS = frozenset(
     spack.util.libc spack.util.web spack.util.windows_registry""".split()
 )
 _RENAMED = dict.fromkeys(("llnl.util.tty", "spack.llnl.util.tty", "spack.util.tty"), "spack.tty")
+_RENAMED["spack.version.version_types"] = "spack.version"
 #: Modules that spkg has too, but with fewer names than Spack's.
 _SMALLER = (
     "spack spack.build_environment spack.builder spack.compilers spack.detection spack.error "
@@ -185,7 +186,8 @@ def widen_api() -> None:
     with inputs.paused():
         for module in list(map(importlib.import_module, _SMALLER)):
             _extend(module, _name_in_api)
-    vars(sys.modules["spack.compilers"])["__path__"] = []  # In Spack it has modules below it.
+    for package in ("spack.compilers", "spack.version"):  # In Spack they have modules below them.
+        vars(sys.modules[package])["__path__"] = []
 
 
 def run_legacy_module(code: CodeType, module: ModuleType) -> None:

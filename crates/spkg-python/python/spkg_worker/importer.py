@@ -33,7 +33,7 @@ class _Finder:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if not (name + ".").startswith((CURRENT_ROOT + ".", LEGACY_ROOT + ".")):
             return None
-        known = repositories.configured + repositories.libraries
+        known = [*repositories.configured, *repositories.libraries]
         if name in (CURRENT_ROOT, LEGACY_ROOT):
             return _empty_package(name)
         for repository in sorted(known, key=lambda candidate: -len(candidate.module)):

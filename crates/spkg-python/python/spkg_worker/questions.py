@@ -50,6 +50,14 @@ def external_prefix(dag_hash: str) -> str | None:
     return str(prefix) if prefix else None
 
 
+def package_attribute(dag_hash: str, path: list[str]) -> str:
+    """What `{package.a.b}` stands for in a format string."""
+    value = concrete.load(dag_hash).package
+    for name in path:
+        value = getattr(value, name)
+    return "" if value is None else str(value)
+
+
 def check_variant(
     package: str, name: str, file: str, line: int, values: list[str], as_group: bool
 ) -> str | None:

@@ -12,9 +12,13 @@ from spkg_runtime.failure import describe_failure
 from spkg_worker import importer
 
 
-def serve() -> None:
+def start() -> None:
     channel.connect()
     _configure(channel.receive())
+
+
+def serve() -> None:
+    start()
     while True:
         job, arguments = channel.receive()
         try:

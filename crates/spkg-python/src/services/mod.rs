@@ -6,7 +6,9 @@
 mod compilers;
 mod facts;
 mod system;
+mod yaml;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -115,8 +117,8 @@ enum Question {
 #[derive(Default)]
 pub struct SpecServices<'a> {
     recipes: Option<&'a dyn Catalog>,
-    nodes: FxHashMap<&'a str, &'a ConcreteSpec>,
-    prefixes: Option<&'a Prefixes>,
+    nodes: FxHashMap<Name, ConcreteSpec>,
+    prefixes: Cow<'a, Prefixes>,
 }
 
 enum Subject<'a> {
@@ -136,15 +138,42 @@ impl<'a> SpecServices<'a> {
             recipes: Some(recipes),
             nodes: nodes
                 .into_iter()
-                .map(|node| (node.dag_hash(), node))
+                .map(|node| (node.dag_hash().into(), node.clone()))
                 .collect(),
-            prefixes,
+            prefixes: prefixes.map(Cow::Borrowed).unwrap_or_default(),
         }
     }
 
     /// Services for a job that runs before anything is installed.
     pub fn for_question(recipes: &'a dyn Catalog, subject: Option<&'a ConcreteSpec>) -> Self {
         Self::new(recipes, subject, None)
+    }
+
+    /// Adds these graphs to those that are known, and describes the nodes that are new, each after
+    /// its dependencies.
+    pub fn learn(
+        &mut self,
+        roots: &[ConcreteSpec],
+        prefix: impl Fn(&ConcreteSpec) -> Option<PathBuf>,
+    ) -> Vec<Value> {
+        let mut described = Vec::new();
+        for node in spkg_spec::traverse(roots, Order::Post, DepTypes::ALL) {
+            let hash = Name::from(node.dag_hash());
+            if self.nodes.insert(hash.clone(), node.clone()).is_none() {
+                self.prefixes
+                    .to_mut()
+                    .extend(prefix(node).map(|it| (hash, it)));
+                let recipe = self.recipes.map(|recipes| recipes.recipe_name(node));
+                let recipe = recipe.as_ref().unwrap_or(&node.name);
+                described.push(facts::of_node(node, recipe, self.prefix(node)));
+            }
+        }
+        described
+    }
+
+    /// The node with this hash, if it is part of the job.
+    pub fn known(&self, hash: &str) -> Option<&ConcreteSpec> {
+        self.nodes.get(hash)
     }
 
     fn dispatch(&self, question: Question) -> Answer {
@@ -207,12 +236,12 @@ impl<'a> SpecServices<'a> {
             .ok_or("this cannot be asked while recipes are loading")?)
     }
 
-    fn node(&self, hash: &str) -> Answer<&'a ConcreteSpec> {
-        let found = self.nodes.get(hash).copied();
+    fn node(&self, hash: &str) -> Answer<&ConcreteSpec> {
+        let found = self.known(hash);
         Ok(found.ok_or_else(|| format!("the spec /{hash} is no part of this job"))?)
     }
 
-    fn subject(&self, text: &str) -> Answer<Subject<'a>> {
+    fn subject(&self, text: &str) -> Answer<Subject<'_>> {
         Ok(
             match text.strip_prefix('/').and_then(|hash| self.nodes.get(hash)) {
                 Some(node) => Subject::Concrete(node),
@@ -275,9 +304,7 @@ impl<'a> SpecServices<'a> {
     }
 
     fn prefix(&self, node: &ConcreteSpec) -> Option<PathBuf> {
-        let given = self
-            .prefixes
-            .and_then(|prefixes| prefixes.get(node.dag_hash()));
+        let given = self.prefixes.get(node.dag_hash());
         given
             .or(node
                 .external
@@ -301,7 +328,9 @@ impl Services for SpecServices<'_> {
         let answer = match Question::deserialize(&tagged) {
             Ok(question) => self.dispatch(question),
             Err(error) => system::Question::deserialize(&tagged)
-                .map_or_else(|_| Err(error.into()), system::answer),
+                .map(system::answer)
+                .or_else(|_| yaml::Question::deserialize(&tagged).map(yaml::answer))
+                .unwrap_or_else(|_| Err(error.into())),
         };
         answer.map_err(|error| error.to_string())
     }

@@ -57,6 +57,14 @@ impl Launcher {
         command
     }
 
+    /// The command that starts a worker for [`Worker::run_script`]. Unlike a recipe, a user's
+    /// script sees `PYTHONPATH` and the packages that are installed for this Python.
+    pub fn script_command(&self) -> Command {
+        let mut command = Command::new(&self.python);
+        command.arg(&self.entry_point).arg("script");
+        command
+    }
+
     /// Runs `command`, which must lead to a worker that inherits its standard input.
     pub fn spawn(&self, mut command: Command) -> Result<Worker, WorkerError> {
         let (ours, theirs) = UnixStream::pair()?;

@@ -118,6 +118,19 @@ impl Worker {
         outcome
     }
 
+    /// Gives the worker of [`Launcher::script_command`] its one job, and answers until it exits.
+    pub fn run_script(
+        &mut self,
+        job: &impl Serialize,
+        services: &mut dyn Services,
+    ) -> Result<ExitStatus, WorkerError> {
+        match self.run::<Value>("script", job, services) {
+            Err(WorkerError::Died(status)) => Ok(status),
+            Err(error) => Err(error),
+            Ok(_) => Ok(self.process.wait()?),
+        }
+    }
+
     fn send(&mut self, message: &impl Serialize) -> Result<(), WorkerError> {
         let mut line = serde_json::to_vec(message)?;
         line.push(b'\n');

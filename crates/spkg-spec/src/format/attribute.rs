@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// What a spec has, for suggestions.
-const SPEC_ATTRIBUTES: [&str; 16] = [
+const SPEC_ATTRIBUTES: [&str; 17] = [
     "architecture",
     "compiler",
     "compiler_flags",
@@ -23,6 +23,7 @@ const SPEC_ATTRIBUTES: [&str; 16] = [
     "name",
     "namespace",
     "os",
+    "package",
     "platform",
     "prefix",
     "target",
@@ -72,7 +73,14 @@ pub(super) fn evaluate<'a>(
             .ok_or_else(|| format!("`{subject}` does not depend on `{name}`"))?,
         None => subject.clone(),
     };
-    for name in &field.path {
+    for (position, name) in field.path.iter().enumerate() {
+        if let (Value::Concrete(spec), Some(attribute)) = (&value, context.package)
+            && name.eq_ignore_ascii_case("package")
+        {
+            let rest = field.path[position + 1..].iter();
+            let rest: Vec<_> = rest.map(|name| name.as_str()).collect();
+            return attribute(spec, &rest).map(Value::Text);
+        }
         value = value
             .attribute(name, context)
             .ok_or_else(|| value.lacks(name))?;

@@ -35,11 +35,16 @@ pub struct FormatError {
     pub reason: String,
 }
 
+/// Gives the attribute of a spec's recipe at the end of a path of names, or the reason why not.
+pub type PackageAttribute<'a> = &'a dyn Fn(&ConcreteSpec, &[&str]) -> Result<String, String>;
+
 /// What a format may ask for that a spec does not know.
 #[derive(Clone, Copy, Default)]
 pub struct FormatContext<'a> {
     /// Gives `{prefix}`.
     pub prefix: Option<&'a dyn Fn(&ConcreteSpec) -> PathBuf>,
+    /// Gives `{package.homepage}` and the like.
+    pub package: Option<PackageAttribute<'a>>,
     /// Gives `{spack_install}`: the root of the install tree.
     pub install_root: Option<&'a Path>,
     /// Gives `{spack_root}`.

@@ -9,6 +9,7 @@ use spkg_core::Workspace;
 mod add;
 mod arch;
 mod audit;
+mod bootstrap;
 mod build_env;
 mod buildcache;
 mod cd;
@@ -46,11 +47,13 @@ mod log_parse;
 mod logs;
 mod maintainers;
 mod mark;
+mod migrate;
 mod mirror;
 mod module;
 mod outdated;
 mod patch;
 mod providers;
+mod python;
 mod reindex;
 mod remove;
 mod repo;
@@ -92,6 +95,7 @@ commands! {
     Add => add,
     Arch => arch,
     Audit => audit,
+    Bootstrap => bootstrap,
     BuildEnv => build_env,
     Cd => cd,
     Clean => clean,
@@ -129,11 +133,13 @@ commands! {
     Logs => logs,
     Maintainers => maintainers,
     Mark => mark,
+    Migrate => migrate,
     Mirror => mirror,
     Module => module,
     Outdated => outdated,
     Patch => patch,
     Providers => providers,
+    Python => python,
     Reindex => reindex,
     Remove => remove,
     Repo => repo,

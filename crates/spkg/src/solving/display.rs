@@ -78,8 +78,10 @@ impl DisplayArgs {
         let format = self.format.as_deref().map(Format::parse).transpose()?;
         let installs = workspace.store()?.installs()?;
         let prefix = |spec: &ConcreteSpec| installs.prefix(spec).unwrap_or_default();
+        let facts = spkg_core::workspace::RecipeFacts::new(workspace);
         let context = FormatContext {
             prefix: Some(&prefix),
+            package: Some(&|spec, path| facts.attribute(spec, path)),
             ..FormatContext::default()
         };
         for root in roots {

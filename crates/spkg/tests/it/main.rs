@@ -18,6 +18,7 @@ mod environments;
 mod graphs;
 mod install;
 mod locking;
+mod migrating;
 mod mirror;
 mod modules;
 mod recipes;

@@ -4,7 +4,7 @@ use spkg_core::environments::{self, ActivateOptions, CreateOptions, Place, ViewC
 use spkg_core::{Error, Result, Workspace};
 use spkg_shell::Shell;
 
-use crate::shell::ShellArgs;
+use crate::shell::{ShellArgs, alias, function_name};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -84,7 +84,11 @@ pub(super) fn activate(args: &Args, workspace: &Workspace) -> Result<()> {
     out!(
         "{}{variables}{}{prompt}",
         restore_prompt(shell),
-        define_shortcut(shell)
+        alias(
+            shell,
+            "despacktivate",
+            &format!("{} env deactivate", function_name())
+        )
     );
     Ok(())
 }
@@ -137,14 +141,6 @@ fn restore_prompt(shell: Shell) -> &'static str {
             "if functions -q _spkg_prompt; functions -e fish_prompt; \
              functions -c _spkg_prompt fish_prompt; functions -e _spkg_prompt; end;\n"
         }
-    }
-}
-
-fn define_shortcut(shell: Shell) -> &'static str {
-    match shell {
-        Shell::Sh => "alias despacktivate='spkg env deactivate';\n",
-        Shell::Csh => "alias despacktivate 'spkg env deactivate';\n",
-        Shell::Fish => "function despacktivate; spkg env deactivate; end;\n",
     }
 }
 

@@ -192,7 +192,9 @@ fn print_list(args: &Args, specs: &[ConcreteSpec], workspace: &Workspace) -> Res
         roots.extend(specs.iter().filter(is_root).cloned());
     }
     let status = |spec: &ConcreteSpec| installed::status_or_cached(workspace, &installs, spec);
+    let facts = spkg_core::workspace::RecipeFacts::new(workspace);
     let listing = Listing {
+        package: Some(&|spec, path| facts.attribute(spec, path)),
         format: &args.line_format(),
         hash_length: args.hash_length(),
         paths: args.paths,

@@ -1,9 +1,10 @@
 # Most commands run as they are. Those that change the shell print code for it to evaluate, which
 # goes through a file since backquotes would lose its line ends.
+set _spkg_name = $argv[1]
 shift
 if ( { $_spkg_program:q shell evaluates -- $argv:q } ) then
     set _spkg_code = "`mktemp`"
-    env SPKG_SHELL=csh $_spkg_program:q $argv:q >! $_spkg_code:q && source $_spkg_code:q
+    env SPKG_SHELL=csh SPKG_FUNCTION=$_spkg_name $_spkg_program:q $argv:q >! $_spkg_code:q && source $_spkg_code:q
     set _spkg_status = $status
     /bin/rm -f $_spkg_code:q
 else

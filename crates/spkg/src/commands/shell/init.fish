@@ -1,7 +1,7 @@
 # Most commands run as they are. Those that change the shell print code for it to evaluate.
 function @NAME@
     if @PROGRAM@ shell evaluates -- $argv 2>/dev/null
-        set -l code (SPKG_SHELL=fish @PROGRAM@ $argv); or return
+        set -l code (SPKG_SHELL=fish SPKG_FUNCTION=@NAME@ @PROGRAM@ $argv); or return
         printf '%s\n' $code | source
     else
         @PROGRAM@ $argv

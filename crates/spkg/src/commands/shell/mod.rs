@@ -5,10 +5,12 @@ mod complete;
 use std::ffi::OsString;
 
 use clap::parser::ValueSource;
-use spkg_core::{Result, Workspace};
+use spkg_core::{Context, Result, Workspace, migrate};
 use spkg_shell::Shell;
 
+use crate::checkout;
 use crate::failure::Exit;
+use crate::shell::alias;
 
 /// Set up a shell
 #[derive(Debug, clap::Args)]
@@ -29,9 +31,18 @@ enum Action {
         /// The shell to set up
         shell: Kind,
 
-        /// Call the function this; `spack` lets existing scripts run as they are
-        #[arg(long, default_value = "spkg", value_parser = function_name)]
-        name: String,
+        /// Call the function this; `spack` lets existing scripts run as they are [default: the
+        /// name of this program]
+        #[arg(long, value_parser = function_name)]
+        name: Option<String>,
+
+        /// Also set the variables that a shim's `setup-env` files set
+        #[arg(long, hide = true)]
+        setup_env: bool,
+
+        /// With `--setup-env`, put the Tcl modules on `MODULEPATH`
+        #[arg(long, hide = true, requires = "setup_env")]
+        modules: bool,
     },
     /// Succeed if this command line prints code for the shell to evaluate
     #[command(hide = true)]
@@ -59,7 +70,23 @@ enum Kind {
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     match args.action {
-        Action::Init { shell, name } => init(shell, &name, workspace)?,
+        Action::Init {
+            shell,
+            name,
+            setup_env,
+            modules,
+        } => {
+            let shell = init(
+                shell,
+                name.as_deref().unwrap_or(checkout::name()),
+                workspace,
+            )?;
+            if setup_env {
+                let shim = checkout::shim().context("this program lies in no shim")?;
+                let changes = migrate::setup_changes(workspace, &shim.folder, modules);
+                out!("{}", changes.script(shell, workspace.variables()?)?);
+            }
+        }
         Action::Evaluates { words } if prints_code(words.clone()) => {}
         Action::Evaluates { .. } => return Err(Exit(1).into()),
         Action::Complete { words } => {
@@ -79,7 +106,7 @@ fn function_name(name: &str) -> Result<String, &'static str> {
         .ok_or("use letters, digits and `_`")
 }
 
-fn init(kind: Kind, name: &str, workspace: &Workspace) -> Result<()> {
+fn init(kind: Kind, name: &str, workspace: &Workspace) -> Result<Shell> {
     let posix = include_str!("init.sh");
     let (shell, scripts) = match kind {
         Kind::Sh => (Shell::Sh, [posix, ""]),
@@ -106,7 +133,10 @@ fn init(kind: Kind, name: &str, workspace: &Workspace) -> Result<()> {
             line.replace("@NAME@", name).replace("@PROGRAM@", &program)
         );
     }
-    Ok(())
+    if name == "spack" {
+        out!("{}", alias(shell, "spacktivate", "spack env activate"));
+    }
+    Ok(shell)
 }
 
 fn prints_code(mut words: Vec<OsString>) -> bool {

@@ -1,5 +1,6 @@
 //! Module trees.
 
+mod at_sites;
 mod converging;
 mod refresh;
 mod systems;
