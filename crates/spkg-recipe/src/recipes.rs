@@ -278,6 +278,15 @@ impl Recipes {
         self.listed(|tables| &tables.tagged, &tag.to_lowercase())
     }
 
+    /// Every tag that some recipe has, in order.
+    pub fn tags(&self) -> Vec<Name> {
+        let tables = self.indexes.iter().map(|index| index.tables());
+        let mut tags: Vec<_> = tables.flat_map(|it| it.tagged.keys().cloned()).collect();
+        tags.sort();
+        tags.dedup();
+        tags
+    }
+
     /// The packages that the table lists under `key`, leaving out recipes that others hide.
     pub(crate) fn listed(
         &self,

@@ -11,23 +11,26 @@ use crate::cli::{Cli, GlobalArgs};
 /// Letters that no recipe uses as a variant, so that after a spec they can stay options.
 const SAFE_LETTERS: [char; 3] = ['h', 'j', 'y'];
 
-/// Commands and subcommands that only Spack has, with what serves in their place.
+/// Commands and options that only Spack has, with what serves in their place.
 const ONLY_IN_SPACK: &[(&[&str], &str)] = &[
     (
         &["ci", "containerize", "containerise"],
         "Spack can do that with the same environment",
     ),
     (
-        &["sign"],
+        &["gpg sign"],
         "Spack has retired it, so use `gpg --detach-sign`",
     ),
-    (&["verify"], "Spack has retired it, so use `gpg --verify`"),
     (
-        &["migrate"],
+        &["gpg verify"],
+        "Spack has retired it, so use `gpg --verify`",
+    ),
+    (
+        &["repo migrate"],
         "it reads recipes of older formats as they are",
     ),
     (
-        &["summary", "stats"],
+        &["url list", "url summary", "url stats"],
         "use `spkg url parse` or `spkg audit`",
     ),
     (
@@ -42,6 +45,33 @@ const ONLY_IN_SPACK: &[(&[&str], &str)] = &[
         &["license", "make-installer", "style", "unit-test"],
         "it serves Spack's own developers",
     ),
+    (
+        &["audit externals", "audit packages-https"],
+        "use `spkg audit packages`",
+    ),
+    (
+        &[
+            "--module-dir",
+            "edit --command",
+            "edit --docs",
+            "edit --module",
+            "edit --test",
+        ],
+        "it serves Spack's own developers",
+    ),
+    (&["--bat", "--pwsh"], "it does not run on Windows"),
+    (
+        &[
+            "--cdash-build",
+            "--cdash-buildstamp",
+            "--cdash-site",
+            "--cdash-track",
+            "--cdash-upload-url",
+            "--help-cdash",
+        ],
+        "use `--log-format junit`",
+    ),
+    (&["info --tests"], "read the recipe with `spkg edit`"),
 ];
 
 /// A command line whose command may be unknown.
@@ -69,24 +99,31 @@ pub(crate) fn parse(words: &[OsString]) -> Result<Cli, clap::Error> {
 pub(crate) fn matches(words: &[OsString]) -> Result<ArgMatches, clap::Error> {
     match matches_of_known_command(words) {
         Err(error) if error.kind() == ErrorKind::InvalidSubcommand => {
-            matches_of_known_command(&expand_alias(words).ok_or_else(|| explained(error))?)
+            matches_of_known_command(&expand_alias(words).ok_or_else(|| explained(error, words))?)
         }
+        Err(error) if error.kind() == ErrorKind::UnknownArgument => Err(explained(error, words)),
         outcome => outcome,
     }
 }
 
-/// The parser's complaint about an unknown command, with advice if that is one of Spack's.
-fn explained(mut error: clap::Error) -> clap::Error {
+/// The parser's complaint about an unknown word, with advice if that is one of Spack's.
+fn explained(mut error: clap::Error, words: &[OsString]) -> clap::Error {
     let name = error
         .get(ContextKind::InvalidSubcommand)
+        .or(error.get(ContextKind::InvalidArg))
         .map(ToString::to_string);
     let name = name.unwrap_or_default();
+    let is_meant = |entry: &&str| match entry.split_once(' ') {
+        Some((command, last)) => last == name && words.iter().any(|word| word == command),
+        None => *entry == name,
+    };
     if let Some((_, advice)) = ONLY_IN_SPACK
         .iter()
-        .find(|(names, _)| names.contains(&&*name))
+        .find(|(names, _)| names.iter().any(is_meant))
     {
-        let tip = format!("spkg lacks this command of Spack's: {advice}");
+        let tip = format!("spkg lacks this part of Spack: {advice}");
         error.remove(ContextKind::SuggestedSubcommand);
+        error.remove(ContextKind::SuggestedArg);
         error.insert(
             ContextKind::Suggested,
             ContextValue::StyledStrs(vec![tip.into()]),

@@ -41,14 +41,8 @@ pub fn tagged(
 ) -> Result<BTreeMap<Name, Vec<Name>>> {
     let recipes = workspace.recipes()?;
     let tags = match tags {
-        [] => {
-            let loaded = recipes
-                .names()
-                .into_iter()
-                .flat_map(|name| recipes.get(&name));
-            BTreeSet::from_iter(loaded.flat_map(|recipe| recipe.tags.clone()))
-        }
-        _ => tags.iter().cloned().collect(),
+        [] => recipes.tags(),
+        _ => tags.to_vec(),
     };
     let with_packages = |tag: Name| (tag.clone(), recipes.with_tag(&tag));
     let mut tagged: BTreeMap<_, _> = tags.into_iter().map(with_packages).collect();

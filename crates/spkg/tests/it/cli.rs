@@ -78,6 +78,8 @@ fn a_command_that_only_spack_has_is_named_as_such() {
     for (command, advice) in [
         ("gpg sign x", "gpg --detach-sign"),
         ("repo migrate", "as they are"),
+        ("url list", "spkg url parse"),
+        ("install --cdash-site x zlib", "--log-format junit"),
     ] {
         let outcome = context.run(command);
         assert_eq!(outcome.status, Some(2));

@@ -146,3 +146,22 @@ fn signing_keys_are_listed_as_gnupg_lists_them() {
         &[&format!("fpr:::::::::{}:", filtered.trim())],
     );
 }
+
+#[test]
+fn compilers_in_binary_caches_are_listed_on_request() {
+    let context = site();
+    let compiler = "has_code = False\nversion('9')\ntags = ['compiler']\nprovides('c')\n\
+        def install(self, spec, prefix):\n    touch(prefix.cc)";
+    let external = "{spec: mycc@1, prefix: /usr, extra_attributes: {compilers: {c: /usr/bin/cc}}}";
+    context.configure(
+        "packages",
+        &format!("packages: {{mycc: {{externals: [{external}]}}}}"),
+    );
+    context.recipe("mycc", compiler).ok("install mycc@9");
+    context.ok("buildcache push --unsigned --update-index ./m mycc");
+    context.ok("mirror add --unsigned m ./m");
+    context.ok("uninstall -y mycc@9");
+    assert_eq!(context.ok("compiler list"), "mycc@1\n");
+    assert_eq!(context.ok("compilers --remote"), "mycc@1\nmycc@9\n");
+    assert_has(&context.ok("compiler info --remote mycc"), &["[b]  mycc@9"]);
+}
