@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use regex_lite::Regex;
 use rustc_hash::FxHashSet;
-use spkg_recipe::{Recipe, Recipes};
+use spkg_recipe::{LANGUAGES, Recipe, Recipes};
 use spkg_spec::{ConcreteSpec, External, RESERVED_VARIANT_NAMES};
 
 use crate::{BuildRecipes, Error, Plan, Result};
@@ -87,6 +87,28 @@ pub fn check_externals(plan: &Plan, recipes: &Recipes) -> Result<()> {
         }
     }
     crate::rocm::check_releases(plan)
+}
+
+/// A warning for each language whose external compiler has no path. It is no error, since many
+/// recipes declare a language that they never compile.
+pub(crate) fn compilers_without_paths(spec: &ConcreteSpec) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for edge in &spec.dependencies {
+        let external = edge.spec.external.as_ref();
+        let Some(paths) = external.and_then(|it| it.extra_attributes.get("compilers")) else {
+            continue;
+        };
+        let languages = edge.virtuals.iter().map(|it| it.as_str());
+        for language in languages.filter(|it| LANGUAGES.contains(it)) {
+            if paths.get(language).is_none_or(|path| path.is_null()) {
+                warnings.push(format!(
+                    "the external {}@{} has no `extra_attributes:compilers:{language}` in `packages.yaml`",
+                    edge.spec.name, edge.spec.version
+                ));
+            }
+        }
+    }
+    warnings
 }
 
 fn fault(spec: &ConcreteSpec, external: &External, recipes: &Recipes) -> Option<(String, String)> {

@@ -14,6 +14,7 @@ use crate::finish::shebang::Sbang;
 use crate::guard::Guards;
 use crate::jobserver::Jobserver;
 use crate::stage::Stage;
+use crate::working_copy::Snapshot;
 use crate::{
     Action, Binaries, Builder, Error, Event, Limits, Observer, Outcome, Plan, Result, Step,
 };
@@ -101,6 +102,11 @@ impl Run<'_> {
             explicit: step.explicit,
             overwrite: step.overwrite,
         };
+        // The claim moves the old prefix aside.
+        let built_from = match spec.dev_path() {
+            Some(_) => Snapshot::of_prefix(&store.installs()?.prefix(spec)?),
+            None => None,
+        };
         let claim = match store.claim(spec, options)? {
             Claimed::Ours(claim) => claim,
             Claimed::Busy(holder) => return Ok(Attempt::Busy(holder)),
@@ -118,9 +124,14 @@ impl Run<'_> {
                 // Another store may be building the same spec in the same stage.
                 return Ok(
                     match builder.stages.try_take(&builder.stages.path_of(spec)?)? {
-                        Some(stage) => {
-                            Attempt::Ended(self.build(builder, step, claim, stage, jobserver))
-                        }
+                        Some(stage) => Attempt::Ended(self.build(
+                            builder,
+                            step,
+                            claim,
+                            stage,
+                            jobserver,
+                            built_from.as_ref(),
+                        )),
                         None => Attempt::Busy(Holder::default()),
                     },
                 );
@@ -164,6 +175,7 @@ impl Run<'_> {
         claim: Claim,
         stage: Stage,
         jobserver: &Jobserver,
+        built_from: Option<&Snapshot>,
     ) -> Outcome {
         let (reporter, started) = (self.reporter(&step.spec), Instant::now());
         let warn = |what: &str, error: &dyn std::fmt::Display| {
@@ -177,6 +189,7 @@ impl Run<'_> {
                 claim: &claim,
                 stage: &stage,
                 jobserver,
+                built_from,
             },
             reporter,
         );

@@ -7,6 +7,7 @@
 mod binaries;
 mod builder;
 mod checks;
+mod dependency_changes;
 mod environment;
 mod error;
 mod event;
@@ -23,10 +24,12 @@ mod schedule;
 pub mod slurm;
 mod slurm_answers;
 mod stage;
+mod working_copy;
 
 pub use binaries::{Binaries, BinariesError};
 pub use builder::{BuildOptions, Builder, SourcesBySpec, sources_of};
 pub use checks::{check_externals, check_recipes, has_changed};
+pub use dependency_changes::check_dependencies;
 pub use error::{Error, Result};
 pub use event::{Event, Failure, Observer, Outcome};
 pub use execute::Limits;

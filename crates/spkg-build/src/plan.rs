@@ -1,18 +1,14 @@
 //! What an install will do, worked out before anything is touched.
 
-use std::io;
-use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use fs_err as fs;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
-use spkg_host::tree::Walk;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 use spkg_store::{Installs, METADATA};
 
 use crate::schedule::Schedule;
-use crate::{Binaries, Error, Result};
+use crate::{Binaries, Error, Result, working_copy};
 
 /// The package that stands for the compiler wrapper. spkg supplies its only source file.
 pub(crate) const WRAPPER_PACKAGE: &str = "compiler-wrapper";
@@ -33,6 +29,8 @@ pub struct Request {
     pub dependency_cache: CacheUse,
     /// Install the build dependencies of specs that are not built, too.
     pub include_build_dependencies: bool,
+    /// Whether working copies have changed, where that is known already.
+    pub edited: FxHashMap<ConcreteSpec, bool>,
 }
 
 /// A part of the graph to install without the rest.
@@ -97,7 +95,7 @@ impl Plan {
             request,
             installs,
             binaries,
-            outdated: outdated(&request.roots, installs)?,
+            outdated: outdated(request, installs)?,
             done_after: FxHashMap::default(),
             plan: Self::default(),
         };
@@ -303,14 +301,11 @@ impl<'a> Planner<'a> {
 }
 
 /// The installed specs that are older than a developer's changes to them or to a dependency.
-fn outdated<'a>(
-    roots: &'a [ConcreteSpec],
-    installs: &Installs,
-) -> Result<FxHashSet<&'a ConcreteSpec>> {
+fn outdated<'a>(request: &'a Request, installs: &Installs) -> Result<FxHashSet<&'a ConcreteSpec>> {
     let mut outdated = FxHashSet::default();
     // For each spec at or above one in development, when that one was last installed.
     let mut rebuilt: FxHashMap<&ConcreteSpec, SystemTime> = FxHashMap::default();
-    for spec in traverse(roots, Order::Post, DepTypes::ALL) {
+    for spec in traverse(&request.roots, Order::Post, DepTypes::ALL) {
         let below = || spec.dependencies.iter().map(|edge| &edge.spec);
         let latest_below = below()
             .filter_map(|below| rebuilt.get(below))
@@ -325,29 +320,13 @@ fn outdated<'a>(
         };
         let installed = UNIX_EPOCH + Duration::try_from_secs_f64(installed).unwrap_or_default();
         rebuilt.insert(spec, installed);
-        let edited = |folder: &str| changed_since(Path::new(folder), installed);
+        let known = request.edited.get(spec).copied();
         if below().any(|below| outdated.contains(below))
             || latest_below.is_some_and(|latest| latest > installed)
-            || spec.dev_path().map_or(Ok(false), edited)?
+            || known.map_or_else(|| working_copy::has_changed(spec, installs), Ok)?
         {
             outdated.insert(spec);
         }
     }
     Ok(outdated)
-}
-
-fn changed_since(folder: &Path, time: SystemTime) -> io::Result<bool> {
-    if fs::metadata(folder)?.modified()? > time {
-        return Ok(true);
-    }
-    let mut walk = Walk::below(folder);
-    while let Some(entry) = walk.next().transpose()? {
-        // Git touches its own folder even when it is only asked a question.
-        if entry.kind.is_dir() && entry.path.ends_with(".git") {
-            walk.skip_folder();
-        } else if entry.metadata()?.modified()? > time {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }

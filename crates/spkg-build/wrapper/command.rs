@@ -88,6 +88,12 @@ impl Rewriter<'_> {
                  hint: add `depends_on(\"{}\", type=\"build\")` to the recipe",
                 language.compiler, language.dependency
             )),
+            // The wrapper's recipe exports a missing path in Python's spelling.
+            b"None" => Err(format!(
+                "the build ran `{name}`, but its external compiler gives no path for {0}\n\
+                 hint: set its `extra_attributes:compilers:{0}` in `packages.yaml`",
+                language.dependency
+            )),
             compiler => Ok(compiler.into()),
         }
     }

@@ -42,6 +42,7 @@ pub mod removal;
 mod report;
 pub mod repos;
 pub mod roots;
+pub mod run;
 pub mod script;
 pub mod settings;
 pub mod sources;

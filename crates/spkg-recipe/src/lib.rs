@@ -12,6 +12,7 @@ mod detect;
 mod era;
 mod error;
 mod index;
+mod lint;
 mod package_hash;
 mod patches;
 mod python;

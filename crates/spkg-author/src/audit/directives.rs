@@ -1,8 +1,9 @@
 //! Whether a recipe's directives speak of things that exist.
 
-use spkg_recipe::{Dependency, Details, Location, PatchLocation, Recipe, Recipes, VariantKind};
+use spkg_recipe::{Dependency, Details, Location, PatchLocation, Recipe, Recipes};
+use spkg_recipe::{Validator, VariantKind};
 use spkg_solve::{allows, is_automatic};
-use spkg_spec::{Spec, near_match};
+use spkg_spec::{Name, Spec, near_match};
 
 use super::Findings;
 
@@ -17,6 +18,23 @@ pub(super) fn check(recipe: &Recipe, details: &Details, recipes: &Recipes) -> Fi
             );
         } else {
             variant_problems(recipe, condition).for_each(|problem| add(at, problem));
+        }
+    }
+    let needed = recipe.dependencies.iter().map(|it| (it.at, &it.spec));
+    let conflicts = recipe.conflicts.iter();
+    let conflicts = conflicts.flat_map(|it| [(it.at, &it.spec), (it.at, &it.when)]);
+    for (at, spec) in conditions(recipe).chain(needed).chain(conflicts) {
+        if spec.variants.iter().any(|variant| variant.propagate) {
+            add(
+                at,
+                format!("`{spec}` propagates a variant, which only a request may"),
+            );
+        }
+        if spec.dependencies.iter().any(|edge| edge.propagate) {
+            add(
+                at,
+                format!("`{spec}` propagates a dependency, which only a request may"),
+            );
         }
     }
     for conflict in &recipe.conflicts {
@@ -38,7 +56,15 @@ pub(super) fn check(recipe: &Recipe, details: &Details, recipes: &Recipes) -> Fi
                 format!("the variant `{name}` has no description"),
             );
         }
-        if let Some(value) = variant.default.iter().find(|value| !allows(variant, value)) {
+        // A solve takes the default whatever the values are, so `allows` does not tell.
+        let has_list = variant.validator == Validator::Listed && variant.kind != VariantKind::Bool;
+        let is_listed = |value: &&Name| variant.values.iter().any(|it| it.value == **value);
+        if variant.default.iter().any(|value| value.is_empty()) {
+            add(
+                variant.at,
+                format!("the variant `{name}` has an empty default"),
+            );
+        } else if let Some(value) = variant.default.iter().find(|it| has_list && !is_listed(it)) {
             add(
                 variant.at,
                 format!("the default `{value}` of the variant `{name}` is not among its values"),
@@ -114,11 +140,6 @@ fn dependency_problems(dependency: &Dependency, recipes: &Recipes) -> Vec<String
         return Vec::new();
     };
     let mut problems = Vec::from_iter(variant_problems(&other, spec));
-    if spec.variants.iter().any(|variant| variant.propagate) {
-        problems.push(format!(
-            "`{spec}` propagates a variant, which only a request may"
-        ));
-    }
     // With this attribute a recipe says that its versions depend on the host.
     let is_exempt = || {
         let mut texts = other

@@ -37,6 +37,16 @@ pub(super) fn check(recipe: &Recipe, details: &Details, recipes: &Recipes) -> Re
     }
 
     let name = format!("{}.{}", recipe.namespace, recipe.name);
+    for (number, mistake) in recipes.lint(&name)? {
+        findings.add(line(number), mistake);
+    }
+    let maintainers = details.about.maintainers.iter();
+    for placeholder in maintainers.filter(|it| it.starts_with("github_user")) {
+        findings.add(
+            &class,
+            format!("the maintainer `{placeholder}` is left over from a template"),
+        );
+    }
     let versions: Vec<_> = recipe
         .versions
         .iter()

@@ -60,6 +60,8 @@ pub(super) struct Contents {
     /// The name of a template.
     pub(super) build_system: Option<&'static str>,
     pub(super) languages: Vec<&'static str>,
+    /// The text of the `pyproject.toml` at the top.
+    pub(super) pyproject: Option<String>,
 }
 
 impl Contents {
@@ -97,13 +99,22 @@ impl Contents {
             let mut present = files.iter().filter_map(|file| file.extension()?.to_str());
             present.any(|extension| extensions.contains(&extension))
         };
+        let is_python_release = ["PKG-INFO", "pyproject.toml"]
+            .iter()
+            .all(|it| folder.join(it).is_file());
+        let pyproject = Some(folder.join("pyproject.toml"));
         Ok(Self {
             is_archive: true,
+            pyproject: pyproject
+                .filter(|it| it.is_file())
+                .and_then(|it| fs_err::read_to_string(it).ok()),
             build_system: files
                 .iter()
                 .filter_map(sign_in)
                 .min()
-                .map(|(_, rank)| SIGNS[rank].1),
+                .map(|(_, rank)| SIGNS[rank].1)
+                // A distribution for Python's index may have its back end run CMake or Meson.
+                .map(|guess| if is_python_release { "python" } else { guess }),
             languages: LANGUAGES
                 .iter()
                 .filter(|it| is_used(it.1))

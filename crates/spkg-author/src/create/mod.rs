@@ -1,6 +1,7 @@
 //! Drafts a recipe from the address of a release.
 
 mod guess;
+mod pyproject;
 mod templates;
 
 use std::path::{Path, PathBuf};
@@ -90,6 +91,10 @@ pub fn recipe(workspace: &Workspace, options: &Options, choose: Choose<'_>) -> R
         url: url.as_deref(),
         directives: &directives,
         languages: &contents.languages,
+        python_dependencies: contents
+            .pyproject
+            .as_deref()
+            .and_then(pyproject::directives),
         namespace: home_of(template, &repository, workspace)?,
     };
     spkg_host::write_atomic(&file, template.render(&draft))?;

@@ -21,6 +21,8 @@ pub(super) struct Draft<'a> {
     pub(super) url: Option<&'a str>,
     pub(super) directives: &'a [String],
     pub(super) languages: &'a [&'a str],
+    /// The directives that a `pyproject.toml` gives, which replace a Python template's tools.
+    pub(super) python_dependencies: Option<Vec<String>>,
     /// Of the repository that has the template's class, if that must be imported.
     pub(super) namespace: Option<String>,
 }
@@ -128,9 +130,20 @@ impl Template {
             [] => "version(\"1.0\")".to_owned(),
             directives => directives.join("\n"),
         };
-        let needed = draft.languages.iter().chain(self.tools);
+        let declared = draft
+            .python_dependencies
+            .as_ref()
+            .filter(|_| self.name == "python");
+        let tools = self.tools.iter().filter(|_| declared.is_none());
+        let needed = draft.languages.iter().chain(tools);
         let needed: String = needed
             .map(|it| format!("depends_on(\"{it}\", type=\"build\")\n"))
+            .chain(
+                declared
+                    .into_iter()
+                    .flatten()
+                    .map(|line| format!("{line}\n")),
+            )
             .collect();
         let paragraphs = [
             "\"\"\"FIXME: Put here what the package is for.\"\"\"",

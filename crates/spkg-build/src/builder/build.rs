@@ -22,6 +22,7 @@ use crate::finish::{self, linking, provenance};
 use crate::jobserver::Jobserver;
 use crate::log::Follower;
 use crate::stage::Stage;
+use crate::working_copy::Snapshot;
 use crate::{Error, Event, Result, Step};
 
 const FOLLOW_EVERY: Duration = Duration::from_millis(100);
@@ -32,6 +33,8 @@ pub(crate) struct Slots<'a> {
     pub(crate) claim: &'a Claim,
     pub(crate) stage: &'a Stage,
     pub(crate) jobserver: &'a Jobserver,
+    /// The working copy from which the installation that is replaced was built.
+    pub(crate) built_from: Option<&'a Snapshot>,
 }
 
 impl Builder<'_> {
@@ -39,6 +42,9 @@ impl Builder<'_> {
     pub(crate) fn build(&self, step: &Step, slots: Slots, reporter: Reporter) -> Result<bool> {
         let Slots { claim, stage, .. } = slots;
         reporter.report(Event::Phase("stage"));
+        for text in crate::checks::compilers_without_paths(&step.spec) {
+            reporter.report(Event::Warning(&text));
+        }
         if_found(fs::remove_file(stage.log()))?;
         let mut tree = Tree::prepare(self, stage, self.options.reuse_stage, reporter)?;
         let patch =
@@ -102,7 +108,9 @@ impl Builder<'_> {
             claim,
             stage,
             jobserver,
+            built_from,
         } = slots;
+        let (working_copy, mut snapshot) = (step.spec.dev_path().map(Path::new), None);
         let mut variables = self.environment_for(&step.inputs())?;
         let pipes = match self.jobs {
             1 => Vec::new(),
@@ -120,6 +128,9 @@ impl Builder<'_> {
             if job.patch {
                 tree.end_patching()?;
             }
+            if let Some(folder) = working_copy {
+                snapshot = Some(Snapshot::before_build(folder, stage.path(), built_from)?);
+            }
             if self.options.install_source {
                 let copy = claim
                     .prefix()
@@ -136,15 +147,24 @@ impl Builder<'_> {
                 PATCH_METHOD => tree.begin_patching().map_err(Error::from),
                 _ => before_first_phase
                     .take()
-                    .map_or(Ok(()), |prepare| prepare()),
+                    .map_or(Ok(()), |mut prepare| prepare()),
             };
             if result.is_err() {
                 prepared = result;
             }
             reporter.report(Event::Phase(phase));
         };
-        let built = self.in_worker(launch, |worker| job.install(worker, on_phase))?;
-        prepared.map(|()| built)
+        let built = self.in_worker(launch, |worker| job.install(worker, on_phase));
+        if let Some((snapshot, folder)) = snapshot.zip(working_copy) {
+            // The products of a build that failed must be known as such to the next.
+            let snapshot = snapshot.after_build(folder)?;
+            snapshot.save(stage.path())?;
+            if built.is_ok() {
+                fs::create_dir_all(claim.metadata_dir())?;
+                snapshot.save(&claim.metadata_dir())?;
+            }
+        }
+        built.and_then(|built| prepared.map(|()| built))
     }
 
     fn finish_files(&self, prefix: &Path, built: &Built, reporter: Reporter) -> Result<()> {

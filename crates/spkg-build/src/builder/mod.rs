@@ -243,6 +243,18 @@ impl Builder<'_> {
             .unwrap_or_else(|| Self::source_folder(spec, &stage)))
     }
 
+    /// Whether the working copy of an installed spec is to be built again. Its recipe has the last word.
+    pub fn is_edited(&self, spec: &ConcreteSpec) -> Result<bool> {
+        let differs = crate::working_copy::has_changed(spec, &*self.store.installs()?)?;
+        let folders = self.folders(spec, &self.stages.path_of(spec)?);
+        let site = Site::new(self, spec, folders, false)?;
+        self.ask(
+            self.recipes.of(spec),
+            self.environment_for(&[])?,
+            |worker| site.job().is_edited(worker, differs),
+        )
+    }
+
     /// The source folder of a stage, which for a package in development is the developer's own.
     pub fn source_folder(spec: &ConcreteSpec, stage: &Path) -> PathBuf {
         spec.dev_path()

@@ -81,6 +81,7 @@ impl Task {
                 .collect(),
             only: Some(Only::Package),
             overwrite: self.overwrite,
+            edited: Default::default(),
             tests: self.run_tests.then_some(Tests::Root),
             fake: self.action == Action::Fake,
             root_cache: match self.action {

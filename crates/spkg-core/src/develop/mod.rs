@@ -166,10 +166,39 @@ pub fn undevelop(
                     |document| document.remove(&[name]),
                 )?;
             }
+            forget_build_directory(name, environment, transaction)?;
         }
         relock(workspace, transaction, keep_lockfile)?;
         Ok(names)
     })
+}
+
+/// Removes what [`record`] wrote, which would otherwise have the release built in that folder.
+fn forget_build_directory(
+    name: &str,
+    environment: &Environment,
+    transaction: &Transaction,
+) -> Result<()> {
+    let (config, keys) = (environment.config(), build_directory_keys(name));
+    if config.scopes_with(Section::Packages, &keys)?.is_empty() {
+        return Ok(());
+    }
+    config.edit_within(transaction, None, Section::Packages, |document| {
+        document.remove(&keys)?;
+        for parent in [&keys[..2], &keys[..1]] {
+            if document
+                .get(parent)
+                .is_some_and(|it| it.entries().next().is_none())
+            {
+                document.remove(parent)?;
+            }
+        }
+        Ok(())
+    })
+}
+
+fn build_directory_keys(name: &str) -> [&str; 3] {
+    [name, "package_attributes", "build_directory"]
 }
 
 fn relock(workspace: &Workspace, transaction: &Transaction, keep_lockfile: bool) -> Result<()> {
@@ -201,7 +230,7 @@ fn record(
             .try_for_each(|path| document.set(&[name, "path"], path.as_str()))
     })?;
     if let Some(folder) = &options.build_directory {
-        let keys = [name, "package_attributes", "build_directory"];
+        let keys = build_directory_keys(name);
         config.edit_within(transaction, None, Section::Packages, |document| {
             document.set(&keys, folder.as_str())
         })?;

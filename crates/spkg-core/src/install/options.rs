@@ -85,6 +85,7 @@ impl InstallOptions {
             root_cache: self.root_cache,
             dependency_cache: self.dependency_cache,
             include_build_dependencies: self.include_build_dependencies,
+            ..Request::default()
         }
     }
 }

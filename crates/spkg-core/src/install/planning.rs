@@ -59,6 +59,11 @@ impl<'a> InstallPlan<'a> {
         })
     }
 
+    /// What was asked for, as it was solved or locked.
+    pub fn roots(&self) -> &[ConcreteSpec] {
+        &self.roots
+    }
+
     pub fn step_count(&self) -> usize {
         self.steps.steps.len()
     }

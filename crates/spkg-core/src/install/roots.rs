@@ -1,9 +1,9 @@
 //! Which concrete specs the options and the environment ask for.
 
-use spkg_build::Request;
+use spkg_build::{Request, SourcesBySpec, check_dependencies};
 use spkg_config::MANIFEST;
 use spkg_env::{Environment, Lockfile, ROOTS};
-use spkg_spec::ConcreteSpec;
+use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 
 use super::options::{InstallOptions, LockfileUse};
 use crate::concretize::{Locking, concretize_specs, lock};
@@ -57,7 +57,36 @@ fn in_environment(workspace: &Workspace, options: &InstallOptions) -> Result<Req
             }
         }
     }
-    Ok(options.request(roots, explicit_roots(environment, &lockfile)?))
+    let mut request = options.request(roots, explicit_roots(environment, &lockfile)?);
+    inspect_working_copies(workspace, options, &mut request)?;
+    Ok(request)
+}
+
+/// A developer's recipe is likely to be edited too, so it is read even if nothing is to be built.
+fn inspect_working_copies(
+    workspace: &Workspace,
+    options: &InstallOptions,
+    request: &mut Request,
+) -> Result<()> {
+    let mut developed = traverse(&request.roots, Order::Post, DepTypes::ALL);
+    developed.retain(|spec| spec.dev_path().is_some());
+    if developed.is_empty() || options.fake {
+        return Ok(());
+    }
+    let recipes = workspace.recipes()?;
+    if !options.build.allow_changed_recipes {
+        check_dependencies(&developed, recipes)?;
+    }
+    let builder = workspace.builder(&options.build, recipes.into(), SourcesBySpec::default(), 1)?;
+    for spec in developed {
+        let install = workspace.store()?.installs()?.installed(spec.dag_hash())?;
+        if install.is_some_and(|it| it.upstream.is_none()) {
+            request
+                .edited
+                .insert(spec.clone(), builder.is_edited(spec)?);
+        }
+    }
+    Ok(())
 }
 
 /// The lockfile to install. The environment is locked only if it has to change.

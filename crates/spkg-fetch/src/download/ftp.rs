@@ -1,4 +1,4 @@
-//! Retrieval of one file by passive FTP (RFC 959 and RFC 2428).
+//! Retrieval of one file by passive FTP (RFC 959 and RFC 2428), or through `ftp_proxy`.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpStream};
@@ -6,16 +6,62 @@ use std::net::{SocketAddr, TcpStream};
 use percent_encoding::percent_decode_str;
 use reqwest::Url;
 
-use super::{Body, DownloadError, Network};
+use super::{Body, DownloadError, Network, proxy};
 
 pub(super) fn open(url: &str, network: &Network) -> Result<Body, DownloadError> {
     let url = Url::parse(url).map_err(|error| DownloadError::Failed(error.to_string()))?;
-    retrieve(&url, network).map_err(|error| match error.kind() {
+    let body = match proxy::for_address(&url) {
+        Some(proxy) => ask_proxy(&url, &proxy, network),
+        None => retrieve(&url, network),
+    };
+    body.map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => DownloadError::Missing,
         io::ErrorKind::ResourceBusy
         | io::ErrorKind::ConnectionReset
         | io::ErrorKind::UnexpectedEof => DownloadError::transient(error.to_string()),
         _ => DownloadError::Failed(error.to_string()),
+    })
+}
+
+/// A proxy takes an FTP address in an HTTP request, which the HTTP client cannot send. In HTTP/1.0
+/// the content comes as it is, until the connection ends.
+fn ask_proxy(url: &Url, proxy: &Url, network: &Network) -> io::Result<Body> {
+    if proxy.scheme() == "https" {
+        return Err(io::Error::other("`ftp_proxy` must be an `http://` address"));
+    }
+    let host = url.host_str().unwrap_or_default();
+    let mut request = format!("GET {url} HTTP/1.0\r\nHost: {host}\r\n");
+    if let Some(password) = proxy.password() {
+        let login = format!("{}:{password}", proxy.username());
+        let login = data_encoding::BASE64.encode(&Vec::from_iter(percent_decode_str(&login)));
+        request += &format!("Proxy-Authorization: Basic {login}\r\n");
+    }
+    let mut stream = connect(&proxy.socket_addrs(|| None)?, network)?;
+    stream.write_all(format!("{request}\r\n").as_bytes())?;
+    let mut answer = Control(BufReader::new(stream));
+    let status = answer.line()?;
+    match status.split_whitespace().nth(1) {
+        Some("200") => {}
+        Some("404") => return Err(io::ErrorKind::NotFound.into()),
+        _ => {
+            return Err(io::Error::other(format!(
+                "`ftp_proxy` answers {}",
+                status.trim()
+            )));
+        }
+    }
+    let mut total = None;
+    while let Some((name, value)) = answer.line()?.split_once(':') {
+        if name.eq_ignore_ascii_case("content-length") {
+            total = value.trim().parse().ok();
+        }
+    }
+    Ok(Body {
+        content: Box::new(answer.0.take(total.unwrap_or(u64::MAX))),
+        start: 0,
+        total,
+        edition: None,
+        reached: None,
     })
 }
 

@@ -1,64 +1,30 @@
-//! One HTTP request. Proxies come from `https_proxy`, `http_proxy`, `all_proxy` and `no_proxy`.
+//! One HTTP request.
 
 use std::io::Read;
-use std::path::Path;
 use std::time::Duration;
 
+use reqwest::StatusCode;
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use reqwest::header::{self, HeaderName};
-use reqwest::{Certificate, StatusCode};
 
-use super::{Body, DownloadError, Network, Position, Request, root_cause};
+use super::{Body, DownloadError, Network, Position, Request, proxy, root_cause, tls};
 
 pub(super) fn client(network: &Network) -> Result<Client, String> {
-    // This fails only if a provider is installed already, which serves as well.
-    #[allow(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but builds with only a C compiler"
-    )]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let builder = || {
-        Client::builder()
-            .user_agent(concat!("spkg/", env!("CARGO_PKG_VERSION")))
-            .referer(false)
-            .connect_timeout(network.connect_limit())
-            // The blocking client applies this to each read, not to the whole download.
-            .timeout(network.stall_limit())
-            .tls_danger_accept_invalid_certs(!network.verify_tls)
+    tls::install_provider();
+    let builder = Client::builder()
+        .user_agent(concat!("spkg/", env!("CARGO_PKG_VERSION")))
+        .referer(false)
+        .proxy(proxy::from_variables())
+        .connect_timeout(network.connect_limit())
+        // The blocking client applies this to each read, not to the whole download.
+        .timeout(network.stall_limit());
+    let builder = match network.verify_tls {
+        true => {
+            builder.tls_backend_preconfigured(tls::configuration(network.certificates.as_deref())?)
+        }
+        false => builder.tls_danger_accept_invalid_certs(true),
     };
-    let client = match &network.certificates {
-        Some(path) => builder().tls_certs_only(read_certificates(path)?).build(),
-        // A machine without any certificate can still use a mirror over plain HTTP.
-        None => builder()
-            .build()
-            .or_else(|_| builder().tls_certs_only([]).build()),
-    };
-    client.map_err(|error| root_cause(&error))
-}
-
-fn read_certificates(path: &Path) -> Result<Vec<Certificate>, String> {
-    let files = match path.read_dir() {
-        Ok(entries) => entries
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| path.is_file())
-            .collect(),
-        Err(_) => vec![path.to_owned()],
-    };
-    let mut certificates = Vec::new();
-    for file in files {
-        let pem = fs_err::read(&file).map_err(|error| error.to_string())?;
-        let bundle = Certificate::from_pem_bundle(&pem);
-        certificates
-            .extend(bundle.map_err(|error| format!("{}: {}", file.display(), root_cause(&error)))?);
-    }
-    if certificates.is_empty() {
-        return Err(format!(
-            "`config:ssl_certs`: {} holds no PEM certificate",
-            path.display()
-        ));
-    }
-    Ok(certificates)
+    builder.build().map_err(|error| root_cause(&error))
 }
 
 /// Adds headers and a body to a request whose address and credentials are chosen elsewhere.

@@ -3,8 +3,10 @@
 pub(crate) mod bucket;
 mod ftp;
 pub(crate) mod http;
+mod proxy;
 mod registry;
 mod services;
+mod tls;
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};

@@ -223,6 +223,10 @@ class PackageBase(Declared):
                 return definition
         raise ValueError(f"{self.spec.format()} has no variant `{name}`")
 
+    def detect_dev_src_change(self) -> bool:
+        """Whether the working copy is to be built again: by default, if it differs."""
+        return getattr(self, "_working_copy_differs", False)
+
     def setup_run_environment(self, env: Any) -> None:
         """Changes the environment in which this package is used."""
 

@@ -68,9 +68,19 @@ def environment(job: dict[str, Any]) -> dict[str, Any]:
 
 def patch(job: dict[str, Any]) -> None:
     pkg = _package(job)
+    if not applicable(getattr(pkg, "patch", None)):
+        return
+    is_ready = all(os.path.isdir(node.prefix) for node in pkg.spec.traverse(root=False))
     with restored_environment():
-        _enter_environment(pkg)
+        # The recipe of a dependency that is not installed may fail to find its own files.
+        _enter_environment(pkg, lambda: contextlib.suppress(*(() if is_ready else (Exception,))))
         _run_patch_method(pkg)
+
+
+def is_edited(job: dict[str, Any], differs: bool) -> bool:
+    pkg = _package(job)
+    pkg._working_copy_differs = differs
+    return bool(pkg.detect_dev_src_change())
 
 
 def _run_patch_method(pkg: Any) -> None:

@@ -84,13 +84,33 @@ impl<'a> BuildJob<'a> {
         self.run(worker, "describe", &mut |_| ())
     }
 
+    /// The answer of the recipe's `detect_dev_src_change`, which by default is `differs`.
+    pub fn is_edited(&self, worker: &mut Worker, differs: bool) -> Result<bool, WorkerError> {
+        self.run_with(
+            worker,
+            "is_edited",
+            json!({ "differs": differs }),
+            &mut |_| (),
+        )
+    }
+
     fn run<T: DeserializeOwned>(
         &self,
         worker: &mut Worker,
         function: &str,
         on_phase: &mut dyn FnMut(&str),
     ) -> Result<T, WorkerError> {
-        let job = json!({
+        self.run_with(worker, function, json!({}), on_phase)
+    }
+
+    fn run_with<T: DeserializeOwned>(
+        &self,
+        worker: &mut Worker,
+        function: &str,
+        mut arguments: Value,
+        on_phase: &mut dyn FnMut(&str),
+    ) -> Result<T, WorkerError> {
+        arguments["job"] = json!({
             "hash": self.spec.dag_hash(),
             "stage": serde_json::to_value(self.stage)?,
             "settings": serde_json::to_value(self.settings)?,
@@ -104,7 +124,7 @@ impl<'a> BuildJob<'a> {
             on_phase,
         };
         let name = format!("spkg_worker.build:{function}");
-        worker.run(&name, &json!({ "job": job }), &mut services)
+        worker.run(&name, &arguments, &mut services)
     }
 }
 

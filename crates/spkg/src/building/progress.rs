@@ -28,6 +28,8 @@ pub(crate) struct Progress {
     sets_title: bool,
     /// Whether the output is itself the log of one build, as a Slurm job's is.
     pub(crate) is_log: bool,
+    /// Whether standard output is kept for a command that runs afterwards.
+    pub(crate) leaves_stdout: bool,
 }
 
 impl Progress {
@@ -41,6 +43,7 @@ impl Progress {
             total: ProgressBar::hidden(),
             sets_title: false,
             is_log: false,
+            leaves_stdout: false,
         }
     }
 
@@ -119,6 +122,11 @@ impl Progress {
         };
         self.print(|| {
             match outcome {
+                Outcome::Installed { prefix, .. } | Outcome::InstalledMeanwhile { prefix }
+                    if self.leaves_stdout =>
+                {
+                    line(SUCCESS, "[+]", &prefix.display().to_string())
+                }
                 Outcome::Installed { prefix, time } => {
                     Self::print_installed(spec, prefix, &format!(" ({})", brief(*time)))
                 }
@@ -130,7 +138,8 @@ impl Progress {
                 }
                 Outcome::Failed(failure) => match &failure.log {
                     Some(log) => line(ERROR, "[x]", &format!("failed: {}", log.display())),
-                    None => line(ERROR, "[x]", "failed"),
+                    // No log has the reason, and the report waits for the other builds.
+                    None => line(ERROR, "[x]", &format!("failed: {}", failure.error)),
                 },
                 Outcome::Skipped(_) | Outcome::Cancelled | Outcome::Submitted { .. } => {}
             }

@@ -59,6 +59,7 @@ mod remove;
 mod repo;
 mod resource;
 mod restage;
+mod run;
 mod shell;
 mod solve;
 mod spec;
@@ -145,6 +146,7 @@ commands! {
     Repo => repo,
     Resource => resource,
     Restage => restage,
+    Run => run,
     Shell => shell,
     Solve => solve,
     Spec => spec,

@@ -408,3 +408,45 @@ fn mirror_create_chooses_versions_and_reports_what_it_lacks() {
     );
     assert_eq!(mirrored(&context, "partial").len(), 2);
 }
+
+#[test]
+fn audit_reads_defaults_and_methods() {
+    let context = TestContext::new();
+    let body = "has_code = False\nversion('1.0')\nmaintainers('github_user1')\n\
+        variant('mode', default='fast', values=('a', 'b'), description='How')\n\
+        def test_it(self):\n    pass\ndef cmake_args(self):\n    return std_cmake_args";
+    let outcome = context.recipe("bad", body).run("audit packages");
+    let findings = [
+        "the default `fast` of the variant `mode`",
+        "`github_user1`",
+        "package.py:11: the test `test_it` has no docstring",
+        "`test_it` does nothing",
+        "package.py:14: `std_cmake_args`",
+    ];
+    spkg_test::assert_has(&outcome.to_string(), &findings);
+}
+
+#[test]
+fn create_takes_dependencies_from_pyproject() {
+    let context = TestContext::new();
+    let pyproject = r#"[build-system]
+requires = ["hatchling>=1.26.0"]
+[project]
+requires-python = ">= 3.9, <4"
+dependencies = ["Typing_Extensions~=4.1", "tomli; python_version < '3.11'", "rich[all]!=2",
+    "colorama; os_name == 'nt'"]"#;
+    context.write("demo-1.0/pyproject.toml", pyproject);
+    context.shell("tar czf demo-1.0.tar.gz demo-1.0");
+    context.ok("create --skip-editor -b demo-1.0.tar.gz");
+    let draft = context.read("repo/spack_repo/builtin/packages/py_demo/package.py");
+    let lines = [
+        r#"depends_on("python@3.9:3", type=("build", "run"))"#,
+        r#"depends_on("py-hatchling@1.26:", type="build")"#,
+        r#"depends_on("py-typing-extensions@4.1:4", type=("#,
+        r#"depends_on("py-tomli", when="^python@:3.10", type=("#,
+        "asks for.\n    depends_on(\"py-rich\", ",
+        "# FIXME: Add all that \"colorama;",
+    ];
+    spkg_test::assert_has(&draft, &lines);
+    assert!(!draft.contains("setuptools"), "{draft}");
+}

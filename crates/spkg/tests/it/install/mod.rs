@@ -4,9 +4,11 @@ mod support;
 
 mod clusters;
 mod compiling;
+mod developing;
 mod environments;
 mod failures;
 mod generations;
+mod network;
 mod options;
 mod outdated;
 mod ownership;
