@@ -23,7 +23,7 @@ def mistakes(file: str, class_line: int) -> list[tuple[int, str]]:
     )
     found: list[tuple[int, str]] = []
     for cls in classes:
-        is_package = min(it.lineno for it in (cls, *cls.decorator_list)) <= class_line <= cls.lineno
+        is_package = class_line in (cls.lineno, *(it.lineno for it in cls.decorator_list))
         for node in cls.body:
             if isinstance(node, ast.FunctionDef):
                 found += _retired_globals(node)
