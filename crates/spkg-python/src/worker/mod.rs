@@ -60,8 +60,10 @@ pub enum WorkerError {
 impl Hinted for WorkerError {
     fn hints(&self) -> Vec<String> {
         let hint = match self {
-            Self::NoPython => "install Python 3.9 or later, or set SPKG_PYTHON to one",
-            Self::OldPython(..) => "set SPKG_PYTHON to a newer one, or put one first on PATH",
+            Self::NoPython | Self::OldPython(..) => {
+                "install Python 3.9 or later (on RHEL 8, `dnf install python3.11`), load a module \
+                 that has one, or set SPKG_PYTHON to one"
+            }
             Self::Start { .. }
             | Self::Died(..)
             | Self::Failed(..)
