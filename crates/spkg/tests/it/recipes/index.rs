@@ -441,3 +441,30 @@ class Fork(App):
     assert_eq!(words(&context, "versions fork"), ["1"]);
     assert_eq!(words(&context, "versions app"), ["9"]);
 }
+
+/// A site whose only Python is a stand-in, laid out as RHEL 8 lays out its 3.6.
+fn with_an_old_python() -> TestContext {
+    let context = TestContext::new().with_variable("PATH", "[ROOT]/bin");
+    context.recipe("zlib", "version(\"1.3\")");
+    fs_err::create_dir(context.path("bin")).unwrap();
+    let old = context.path("platform-python3.6");
+    fs_err::copy("/bin/false", &old).unwrap();
+    fs_err::os::unix::fs::symlink(old, context.path("bin/python3")).unwrap();
+    context
+}
+
+#[test]
+fn an_old_python_is_refused_by_name() {
+    let message = with_an_old_python().fails("versions zlib");
+    assert_has(&message, "[ROOT]/bin/python3 is older than");
+}
+
+#[test]
+fn a_newer_python_is_found_beside_an_old_one() {
+    let real = TestContext::new().shell("python3 -c 'import sys; print(sys.executable)'");
+    let context = with_an_old_python();
+    // A version manager has a script for every version, which fails unless that one is selected.
+    context.write_program("bin/python3.14", "exit 127");
+    fs_err::os::unix::fs::symlink(real.trim(), context.path("bin/python3.9")).unwrap();
+    assert!(context.ok("versions zlib").contains("1.3"));
+}
