@@ -34,6 +34,7 @@ pub use legacy::respelled;
 pub use paths::Paths;
 pub use save::{GROUP_LOCK, Transaction};
 pub use save::{Rewrite, backup_of};
+pub use schema::{Setting, settings_of};
 pub use scope::Scope;
 pub use secrets::without_secrets;
 pub use section::{Section, UnknownSection};

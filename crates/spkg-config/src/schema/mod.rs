@@ -2,12 +2,14 @@
 
 mod check;
 mod common;
+mod describe;
 mod modules;
 mod packages;
 mod sections;
 
 pub(crate) use check::check;
 pub(crate) use common::TEXTS;
+pub use describe::{Setting, settings_of};
 pub(crate) use sections::{SPECS, of};
 
 /// The form of a value.

@@ -19,6 +19,7 @@ mod graphs;
 mod install;
 mod locking;
 mod migrating;
+mod manual;
 mod mirror;
 mod modules;
 mod recipes;

@@ -1,0 +1,69 @@
+//! Pages whose `sh` blocks are run in order, in one shell, in an empty home folder. A block is left
+//! out if a comment such as `<!-- not run: it needs a network -->` stands right above it.
+
+use regex_lite::Regex;
+use spkg_test::assert_has;
+
+use super::checkout;
+use crate::harness::TestContext;
+
+/// Runs the page, and checks that the lines of its `text` blocks were printed. In those, `...`
+/// stands for anything, such as a hash or a path.
+fn follow(page: &str) {
+    let text = fs_err::read_to_string(checkout().join("docs").join(page)).unwrap();
+    let block = Regex::new(r"(?ms)(^<!-- not run[^\n]*\n)?^```(sh|text)\n(.*?)^```$").unwrap();
+    let blocks = |kind: &str| -> String {
+        let found = block.captures_iter(&text);
+        let chosen = found.filter(|it| it.get(1).is_none() && &it[2] == kind);
+        chosen.map(|it| it[3].to_owned()).collect()
+    };
+    // Of the site's settings, only the one that takes away the public mirror stays.
+    let context = TestContext::new();
+    for file in ["system/repos.yaml", "system/config.yaml"] {
+        fs_err::remove_file(context.path(file)).unwrap();
+    }
+    // A command that a page shows failing ends in `# fails`, and then has to.
+    let failing = Regex::new(r"(?m)^(.*?) +# fails$").unwrap();
+    let commands = blocks("sh");
+    assert_has(&commands, &["spkg "]);
+    let commands = failing.replace_all(&commands, "if $1; then exit 1; fi");
+    let script =
+        format!("exec 2>&1; cd; trap 'echo \"stopped at: $BASH_COMMAND\"' ERR\n{commands}");
+    let outcome = context.outcome(context.program("bash").args(["-ec", &script]));
+    assert_eq!(outcome.status, Some(0), "{outcome}");
+    for line in blocks("text").lines() {
+        let parts: Vec<_> = line.trim().split("...").map(regex_lite::escape).collect();
+        let shown = Regex::new(&parts.join(".*")).unwrap();
+        assert!(
+            shown.is_match(&outcome.stdout),
+            "`{line}` is not in:\n{outcome}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Lmod"]
+fn getting_started() {
+    follow("getting-started.md");
+}
+
+#[test]
+#[ignore = "needs Lmod"]
+fn running_a_site() {
+    follow("guides/running-a-site.md");
+}
+
+#[test]
+fn working_without_a_network() {
+    follow("guides/working-without-a-network.md");
+}
+
+#[test]
+fn writing_a_recipe() {
+    follow("guides/writing-a-recipe.md");
+}
+
+#[test]
+fn when_something_fails() {
+    follow("guides/when-something-fails.md");
+}
