@@ -25,6 +25,15 @@ pub trait Binaries: Sync {
         observer: &dyn Observer,
     ) -> Result<(), BinariesError>;
 
+    /// Fills the prefix of a spliced spec with a copy of the installed `source`, pointed at the
+    /// spec's own dependencies.
+    fn rewire(
+        &self,
+        source: &ConcreteSpec,
+        spec: &ConcreteSpec,
+        prefix: &Path,
+    ) -> Result<(), BinariesError>;
+
     /// Offers a spec that was just built from source to the caches that want every build.
     fn push(&self, spec: &ConcreteSpec, prefix: &Path) -> Result<(), BinariesError>;
 }
@@ -40,6 +49,10 @@ impl Binaries for () {
 
     fn unpack(&self, spec: &ConcreteSpec, _: &Path, _: &dyn Observer) -> Result<(), BinariesError> {
         self.download(spec, &())
+    }
+
+    fn rewire(&self, _: &ConcreteSpec, spec: &ConcreteSpec, _: &Path) -> Result<(), BinariesError> {
+        Err(format!("nothing here can rewire {}", spec.label()).into())
     }
 
     fn push(&self, _: &ConcreteSpec, _: &Path) -> Result<(), BinariesError> {

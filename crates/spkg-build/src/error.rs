@@ -21,9 +21,6 @@ pub enum Error {
     #[error("no binary cache has {0}")]
     NotCached(String),
 
-    #[error("{0} is spliced, so it cannot be built from source")]
-    Spliced(String),
-
     #[error("recipes have changed since these specs were concretized:{0}")]
     RecipesChanged(String),
 
@@ -106,7 +103,6 @@ impl Hinted for Error {
                 "install them first, with `spkg install --only dependencies`"
             }
             Self::NotCached(..) => "leave out `--cache-only` to build it from source",
-            Self::Spliced(..) => "run `spkg concretize -f`, which splices nothing",
             Self::RecipesChanged(..) => {
                 "run `spkg update` with their names, or build under the old hashes with `--allow-changed-recipes`"
             }

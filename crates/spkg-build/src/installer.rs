@@ -138,12 +138,14 @@ impl Run<'_> {
             }
             (Action::Build, None) => return Err(Error::Bug),
             (Action::Fake, _) => fake::install(&spec.name, &prefix)?,
-            (Action::Unpack, _) => {
+            (Action::Unpack | Action::Rewire, _) => {
                 reporter.report(Event::Started(step.action));
-                self.installer
-                    .binaries
-                    .unpack(spec, &prefix, &reporter)
-                    .map_err(Error::Binaries)?;
+                let binaries = self.installer.binaries;
+                match &step.source {
+                    Some(source) => binaries.rewire(source, spec, &prefix),
+                    None => binaries.unpack(spec, &prefix, &reporter),
+                }
+                .map_err(Error::Binaries)?;
                 sbang.shorten_all(&prefix)?;
             }
         }

@@ -63,6 +63,8 @@ pub enum Action {
     Build,
     /// From a binary cache.
     Unpack,
+    /// From a copy of [`Step::source`], for a spliced spec.
+    Rewire,
     Fake,
 }
 
@@ -71,6 +73,8 @@ pub enum Action {
 pub struct Step {
     pub spec: ConcreteSpec,
     pub action: Action,
+    /// The installation that is copied and rewired.
+    pub source: Option<ConcreteSpec>,
     pub is_root: bool,
     pub explicit: bool,
     /// It replaces an installation.
@@ -106,10 +110,16 @@ impl Plan {
                 planner.visit(root)?;
             }
         }
-        let dependencies = planner.plan.steps.iter().filter(|step| !step.is_root);
-        let missing: Vec<_> = dependencies.map(|step| step.spec.label()).collect();
-        if request.only == Some(Only::Package) && !missing.is_empty() {
-            return Err(Error::MissingDependencies(missing));
+        if request.only == Some(Only::Package) {
+            // The original of a spliced root is no dependency, and is built with all that it needs.
+            let below = traverse(&request.roots, Order::Pre, DepTypes::ALL);
+            let below: FxHashSet<_> = below.into_iter().collect();
+            let steps = planner.plan.steps.iter();
+            let missing = steps.filter(|step| !step.is_root && below.contains(&step.spec));
+            let missing: Vec<_> = missing.map(|step| step.spec.label()).collect();
+            if !missing.is_empty() {
+                return Err(Error::MissingDependencies(missing));
+            }
         }
         for step in planner
             .plan
@@ -165,10 +175,12 @@ impl Step {
     /// The installed specs that this step reads.
     pub(crate) fn inputs(&self) -> Vec<&ConcreteSpec> {
         let types = match self.action {
-            Action::Unpack => DepTypes::LINK_RUN,
+            Action::Unpack | Action::Rewire => DepTypes::LINK_RUN,
             Action::Build | Action::Fake => types_to_build(self.run_tests),
         };
-        inputs(&self.spec, types)
+        let mut inputs = inputs(&self.spec, types);
+        inputs.extend(&self.source);
+        inputs
     }
 }
 
@@ -215,15 +227,26 @@ impl<'a> Planner<'a> {
             self.plan.present.push((spec.clone(), explicit));
             steps
         } else {
-            let action = self.action(spec, is_root, is_outdated)?;
+            let mut source = self.installed_source(spec)?;
+            let action = match source {
+                Some(_) => Action::Rewire,
+                None => self.action(spec, is_root, is_outdated)?,
+            };
             let types = match action {
-                Action::Unpack => self.types_to_use(),
+                Action::Unpack | Action::Rewire => self.types_to_use(),
                 Action::Build | Action::Fake => self.types_to_build(spec),
             };
-            let needs = self.visit_dependencies(spec, types)?;
+            let mut needs = self.visit_dependencies(spec, types)?;
+            if action == Action::Rewire && source.is_none() {
+                needs.extend(self.visit(spec.as_built())?);
+                needs.sort_unstable();
+                needs.dedup();
+                source = Some(spec.as_built().clone());
+            }
             self.plan.steps.push(Step {
                 spec: spec.clone(),
                 action,
+                source,
                 is_root,
                 explicit,
                 overwrite,
@@ -240,6 +263,28 @@ impl<'a> Planner<'a> {
     fn is_installed(&self, spec: &ConcreteSpec) -> Result<bool> {
         let is_recorded = self.installs.is_installed(spec.dag_hash());
         Ok(is_recorded && self.installs.prefix(spec)?.join(METADATA).exists())
+    }
+
+    /// An installation that a spliced spec can be copied from: its original, or else another splice
+    /// of that. The latter's externals must stay, since their paths may be the system's too.
+    fn installed_source(&self, spec: &ConcreteSpec) -> Result<Option<ConcreteSpec>> {
+        if spec.build_spec.is_none() || self.request.fake {
+            return Ok(None);
+        }
+        let mut copies = self.installs.named(&spec.name)?;
+        copies.retain(|copy| {
+            let keeps_externals = || {
+                let replaced = copy.replaced_in(spec);
+                replaced.iter().all(|(old, _)| !old.is_external())
+            };
+            copy != spec && copy.as_built() == spec.as_built() && keeps_externals()
+        });
+        for copy in [spec.as_built()].into_iter().chain(&copies) {
+            if self.is_installed(copy)? {
+                return Ok(Some(copy.clone()));
+            }
+        }
+        Ok(None)
     }
 
     fn visit_dependencies(
@@ -273,7 +318,7 @@ impl<'a> Planner<'a> {
             CacheUse::Only if is_cached()? => Action::Unpack,
             CacheUse::Only => return Err(Error::NotCached(spec.label())),
             CacheUse::Auto if !needs_building && is_cached()? => Action::Unpack,
-            _ if spec.build_spec.is_some() => return Err(Error::Spliced(spec.label())),
+            _ if spec.build_spec.is_some() => Action::Rewire,
             CacheUse::Auto | CacheUse::Never => Action::Build,
         };
         Ok(action)

@@ -15,7 +15,7 @@ use tempfile::NamedTempFile;
 use crate::build_info::BuildInfo;
 use crate::layout::Media;
 use crate::mirror::Reader;
-use crate::relocate::{PrefixMap, relocate};
+use crate::relocate::{PrefixMap, relocate, spliced_paths};
 use crate::{Error, Key, Keyring, Mirror, Problem, Result, archive, is_cacheable};
 
 const CONCURRENT_REQUESTS: usize = 8;
@@ -72,7 +72,10 @@ impl Installer {
 
     /// Whether a mirror claims to have the spec. One that cannot be reached gives a notice, once.
     pub fn has(&self, spec: &ConcreteSpec, observer: &dyn Observer) -> bool {
-        let found = self.offers(as_built(spec), observer).next().is_some();
+        let found = self
+            .offers(self.archived(spec, observer), observer)
+            .next()
+            .is_some();
         self.look_ahead(
             spec,
             if found {
@@ -125,14 +128,15 @@ impl Installer {
             return Ok(());
         }
         let mut failures = Vec::new();
-        for (mirror, manifest) in self.offers(as_built(spec), observer) {
+        let archived = self.archived(spec, observer);
+        for (mirror, manifest) in self.offers(archived, observer) {
             let reader = Reader {
                 mirror,
                 downloader: &self.downloader,
                 observer,
                 is_prompt: true,
             };
-            match self.download_from(reader, as_built(spec), &manifest, folder) {
+            match self.download_from(reader, archived, &manifest, folder) {
                 Ok(archive) => {
                     failures.iter().for_each(|failure| {
                         observer.event(Event::Notice(format!("skipped {failure}")))
@@ -171,6 +175,14 @@ impl Installer {
             &info,
             &self.prefix_map(spec, prefix, &info)?,
         )?)
+    }
+
+    /// Whose archive to install. A spliced spec that was never pushed is made from its original's.
+    fn archived<'s>(&self, spec: &'s ConcreteSpec, observer: &dyn Observer) -> &'s ConcreteSpec {
+        match spec.build_spec.is_some() && self.offers(spec, observer).next().is_none() {
+            true => spec.as_built(),
+            false => spec,
+        }
     }
 
     /// Each mirror that has a manifest for the spec, with its text. Later ones are asked lazily.
@@ -279,7 +291,11 @@ impl Installer {
                 .clone()
                 .map(|old| (old, sbang_of(&self.store))),
         );
-        for built in as_built(spec).traverse(Order::Pre, DepTypes::all()) {
+        let archived = match info.hash_to_prefix.contains_key(spec.dag_hash()) {
+            true => spec,
+            false => spec.as_built(),
+        };
+        for built in archived.traverse(Order::Pre, DepTypes::all()) {
             let external = built
                 .external
                 .as_ref()
@@ -289,44 +305,21 @@ impl Installer {
             let Some(old) = info.hash_to_prefix.get(built.dag_hash()).or(external) else {
                 continue;
             };
-            let node = counterpart(built, spec);
             pairs.push((
                 old.clone(),
-                if node == spec {
+                if built == archived {
                     prefix.to_owned()
                 } else {
-                    installs.prefix(node)?
+                    installs.prefix(built)?
                 },
             ));
         }
+        let old_prefix = |old: &ConcreteSpec| info.hash_to_prefix.get(old.dag_hash()).cloned();
+        pairs.extend(spliced_paths(
+            archived, spec, prefix, &installs, old_prefix,
+        )?);
         Ok(PrefixMap::new(pairs)?)
     }
-}
-
-/// A spliced spec is installed from the archive of the spec that was really built.
-fn as_built(spec: &ConcreteSpec) -> &ConcreteSpec {
-    spec.build_spec.as_ref().unwrap_or(spec)
-}
-
-/// The node of `spec` that stands where `built` stood in the graph that was really built.
-fn counterpart<'a>(built: &'a ConcreteSpec, spec: &'a ConcreteSpec) -> &'a ConcreteSpec {
-    let Some(original) = &spec.build_spec else {
-        return built;
-    };
-    let mut edges = original
-        .edges(DepTypes::LINK | DepTypes::RUN)
-        .filter(|edge| edge.spec == *built)
-        .peekable();
-    if edges.peek().is_none() {
-        return if built == original { spec } else { built };
-    }
-    let names = [&built.name]
-        .into_iter()
-        .chain(edges.flat_map(|edge| &edge.virtuals));
-    names
-        .filter_map(|name| spec.find(name))
-        .next()
-        .unwrap_or(built)
 }
 
 /// Recorded hashes are only claims, so the content of the nodes is compared as well.

@@ -41,6 +41,7 @@ mod redistribution;
 pub mod removal;
 mod report;
 pub mod repos;
+pub mod rewiring;
 pub mod roots;
 pub mod run;
 pub mod script;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use spkg_build::{BuildOptions, BuildRecipes, Event, Observer, SourcesBySpec, sources_of};
-use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
+use spkg_spec::{ConcreteSpec, Spec, to_build};
 
 use crate::concretize::SolveOptions;
 use crate::consent::consent_to_unverified;
@@ -53,8 +53,8 @@ pub struct SourcePlan<'a> {
 /// Chooses the specs, and asks the reporter about any source that cannot be verified.
 pub fn plan<'a>(workspace: &'a Workspace, options: &'a SourceOptions) -> Result<SourcePlan<'a>> {
     let mut specs = targets(workspace, &options.specs, &options.solve)?;
-    if options.dependencies {
-        let all = traverse(&specs, Order::Post, DepTypes::ALL);
+    if options.dependencies || options.specs.is_empty() {
+        let all = to_build(&specs);
         specs = all.into_iter().cloned().collect();
     }
     specs.retain(|spec| !options.excluded.iter().any(|it| spec.satisfies(it)));

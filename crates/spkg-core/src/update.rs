@@ -51,7 +51,7 @@ pub fn update(workspace: &Workspace, options: &UpdateOptions) -> Result<Updated>
     })
 }
 
-fn solve(workspace: &Workspace, options: &UpdateOptions) -> Result<Updated> {
+pub(crate) fn solve(workspace: &Workspace, options: &UpdateOptions) -> Result<Updated> {
     let before = workspace.require_environment("update")?.lockfile()?.clone();
     for name in &options.packages {
         ensure_locked(name, &before)?;

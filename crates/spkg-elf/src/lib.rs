@@ -9,6 +9,7 @@ mod grow;
 mod image;
 mod linkage;
 mod rewrite;
+mod symbols;
 
 use std::io;
 use std::path::Path;
@@ -17,6 +18,7 @@ use fs_err::os::unix::fs::FileExt;
 pub use image::{Image, Machine};
 pub use linkage::Elf;
 pub use rewrite::Role;
+pub use symbols::{Binding, Symbol, SymbolKind, Symbols};
 
 /// The first bytes of every ELF file.
 pub const MAGIC: &[u8] = &object::elf::ELFMAG;
@@ -48,15 +50,49 @@ pub fn apply(path: &Path, edits: &[Edit]) -> io::Result<()> {
 
 /// Lends the image of a file, or gives `None` if it is not a well-formed ELF file. Only the pages
 /// that `read` looks at come from the disk.
-#[allow(unsafe_code)]
 pub fn with_image<T>(path: &Path, read: impl FnOnce(&Image) -> T) -> io::Result<Option<T>> {
+    let content = map_if_starts_with(path, &[MAGIC])?;
+    Ok(content.and_then(|content| Image::parse(&content).as_ref().map(read)))
+}
+
+/// Where an [`Image`] was found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Container {
+    /// It is the whole file.
+    File,
+    /// It is a member of a static library.
+    Archive,
+}
+
+/// Lends the image of an ELF file, or that of each ELF member of a static library.
+pub fn with_objects(path: &Path, mut read: impl FnMut(&Image, Container)) -> io::Result<()> {
+    let Some(content) = map_if_starts_with(path, &[MAGIC, &object::archive::MAGIC])? else {
+        return Ok(());
+    };
+    if let Some(image) = Image::parse(&content) {
+        read(&image, Container::File);
+    } else if let Ok(archive) = object::read::archive::ArchiveFile::parse(&*content) {
+        let members = archive.members().map_while(Result::ok);
+        for member in members.filter_map(|member| member.data(&*content).ok()) {
+            // In the archive, a member is not aligned as its tables must be.
+            let aligned = member.to_vec();
+            if let Some(image) = Image::parse(&aligned) {
+                read(&image, Container::Archive);
+            }
+        }
+    }
+    Ok(())
+}
+
+#[allow(unsafe_code)]
+fn map_if_starts_with(path: &Path, magics: &[&[u8]]) -> io::Result<Option<memmap2::Mmap>> {
     let file = fs_err::File::open(path)?;
-    let mut start = [0; MAGIC.len()];
-    if file.read_at(&mut start, 0)? < MAGIC.len() || start != MAGIC {
+    let mut start = [0; 8];
+    let length = file.read_at(&mut start, 0)?;
+    if !magics.iter().any(|it| start[..length].starts_with(it)) {
         return Ok(None);
     }
     // SAFETY: installed programs and libraries are removed or replaced, but never cut short, since
     // that would crash whatever runs them too.
-    let content = unsafe { memmap2::Mmap::map(file.file())? };
-    Ok(Image::parse(&content).as_ref().map(read))
+    Ok(Some(unsafe { memmap2::Mmap::map(file.file())? }))
 }

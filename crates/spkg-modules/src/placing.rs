@@ -68,13 +68,9 @@ impl Modules<'_> {
 
     /// The compiler in whose folder `spec` belongs, or `None` for `Core`.
     fn outer_compiler<'s>(&self, spec: &'s ConcreteSpec) -> Option<&'s ConcreteSpec> {
-        let used = spec.direct_dependency(LANGUAGES[0]).or_else(|| {
+        let used = spec.compiler_for(LANGUAGES[0]).or_else(|| {
             let nodes = spec.traverse(Order::Pre, DepTypes::LINK_RUN);
-            let first_user = |language| {
-                nodes
-                    .iter()
-                    .find_map(|node| node.direct_dependency(language))
-            };
+            let first_user = |language| nodes.iter().find_map(|node| node.compiler_for(language));
             LANGUAGES.into_iter().find_map(first_user)
         });
         used.filter(|used| !self.is_core(used) && !self.satisfies_any(spec, &self.set.core_specs))

@@ -23,8 +23,8 @@ mod version;
 pub use arch::{Arch, ArchSpec, InvalidArch, TargetRange};
 pub use concrete::{
     Annotations, ConcreteSpec, Dependency, DependencyRecord, Difference, External, Fact, Node,
-    NodeJson, NodeRecord, Order, Provides, SPECFILE_VERSION, SpecFileError, link_nodes,
-    link_nodes_with, traverse,
+    NodeJson, NodeRecord, Order, Provides, SPECFILE_VERSION, SpecFileError, VirtualsOf, link_nodes,
+    link_nodes_with, to_build, traverse,
 };
 pub use deptypes::{DepTypes, UnknownDepType};
 pub use flags::{Flag, FlagKind, Flags};

@@ -57,6 +57,7 @@ fn verb(change: &Change) -> &'static str {
         Change::Updated(..) => "update",
         Change::Added(_) => "add",
         Change::Removed(_) => "remove",
+        Change::Rehashed(_, new) if new.build_spec.is_some() => "rewire",
         Change::Rehashed(..) => "rebuild",
     }
 }

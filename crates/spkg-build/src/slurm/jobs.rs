@@ -86,7 +86,7 @@ impl Task {
             fake: self.action == Action::Fake,
             root_cache: match self.action {
                 Action::Unpack => CacheUse::Only,
-                Action::Build | Action::Fake => CacheUse::Never,
+                Action::Build | Action::Rewire | Action::Fake => CacheUse::Never,
             },
             dependency_cache: CacheUse::Never,
             include_build_dependencies: false,

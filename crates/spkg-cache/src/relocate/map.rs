@@ -89,7 +89,7 @@ impl PrefixMap {
 
     /// In text, `/opt` must not be the end of `/usr/opt`, nor the start of `/options`. It may
     /// follow a flag, as in `-L/opt`.
-    fn in_text<'a>(&'a self, text: &[u8]) -> impl Iterator<Item = Occurrence<'a>> {
+    pub(super) fn in_text<'a>(&'a self, text: &[u8]) -> impl Iterator<Item = Occurrence<'a>> {
         self.occurrences(text, |before, after| {
             let word = before
                 .iter()

@@ -3,6 +3,7 @@
 //! Files are changed in place, so that hard links stay links.
 
 mod map;
+mod rewire;
 mod strings;
 
 use std::collections::HashSet;
@@ -13,6 +14,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 pub use map::PrefixMap;
+pub(crate) use rewire::spliced_paths;
+pub use rewire::{obstacle_to_rewiring, rewire};
 use spkg_elf::Image;
 use spkg_fetch::unpack::{Modes, TreeWriter};
 use spkg_spec::Hinted;
@@ -32,6 +35,17 @@ pub enum RelocationError {
         new: String,
         padding: usize,
     },
+    #[error(
+        "cannot rewire `{}`: it has a path compiled in, and there is no room for {new}",
+        file.display()
+    )]
+    TooLong { file: PathBuf, new: String },
+    #[error("the prefix of the external {0} is not known")]
+    UnknownPrefix(String),
+    #[error("it was built against {} in {}, and no path there can be told from the system's own", .0, .1.display())]
+    SystemPrefix(String, PathBuf),
+    #[error(transparent)]
+    Store(#[from] spkg_store::StoreError),
     #[error(transparent)]
     Io(#[from] io::Error),
 }
@@ -43,6 +57,11 @@ impl Hinted for RelocationError {
                 "build and push it with `config:install_tree:padded_length: {padding}` or more, \
                  or install into a shorter root"
             ),
+            Self::TooLong { .. } | Self::SystemPrefix(..) => {
+                "build it against the replacement, in place of splicing that in"
+            }
+            Self::UnknownPrefix(..) => "give the external a `prefix`, and concretize again",
+            Self::Store(error) => return error.hints(),
             Self::Io(..) => return Vec::new(),
         };
         vec![hint.to_owned()]

@@ -131,7 +131,12 @@ const REUSE_SOURCE: Shape = Loose(&[
     ("exclude", TEXTS),
 ]);
 
-const NO_SPLICING: &str = "spkg does not splice specs";
+const EXPLICIT_SPLICE: Shape = Fields(&[
+    ("target", Required(&Text)),
+    ("replacement", Required(&Text)),
+    ("transitive", Bool),
+]);
+
 const NO_SOLVE_CACHE: &str = "spkg does not cache answers";
 
 const CONCRETIZER: Shape = Fields(&[
@@ -160,10 +165,7 @@ const CONCRETIZER: Shape = Fields(&[
     ("compiler_mixing", Either(&[Bool, TEXTS])),
     (
         "splice",
-        Fields(&[
-            ("explicit", Ignored(&[], NO_SPLICING)),
-            ("automatic", Ignored(&["false"], NO_SPLICING)),
-        ]),
+        Fields(&[("explicit", List(&EXPLICIT_SPLICE)), ("automatic", Bool)]),
     ),
     (
         "duplicates",

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use spkg_spec::{Name, Spec};
 
-use super::parse_all;
+use super::{Sourced, parse_all};
 use crate::{Node, Paths, Result};
 
 /// The `concretizer` section. A field has the name of its key.
@@ -31,6 +31,21 @@ pub struct Concretizer {
     pub timeout: Option<Duration>,
     /// `externals:completion` is `default_variants`, and not `architecture_only`.
     pub complete_external_variants: bool,
+    /// `splice:explicit`, in the order in which they are made.
+    pub explicit_splices: Vec<Sourced<ExplicitSplice>>,
+    /// `splice:automatic`: whether `can_splice` directives count.
+    pub automatic_splices: bool,
+}
+
+/// One entry of `splice:explicit`.
+#[derive(Clone, Debug)]
+pub struct ExplicitSplice {
+    /// What a solved graph must contain for the splice to be made.
+    pub target: Spec,
+    /// What to splice in. It has a hash.
+    pub replacement: Spec,
+    /// Whether the replacement's dependencies replace those of the graph, and not the reverse.
+    pub transitive: bool,
 }
 
 /// `concretizer:reuse`, in all its forms.
@@ -118,6 +133,8 @@ impl Concretizer {
             .at(&["duplicates", "max_dupes"])
             .into_iter()
             .flat_map(Node::entries);
+        let splices = node.get("splice").into_iter();
+        let splices = splices.flat_map(|splice| splice.get_items("explicit"));
         Ok(Self {
             force: flag(&["force"], false),
             reuse: Reuse::read(node.get("reuse").unwrap_or(&Node::default()), paths)?,
@@ -149,7 +166,26 @@ impl Concretizer {
                 .map(Duration::from_secs),
             complete_external_variants: word(&["externals", "completion"])
                 != Some("architecture_only"),
+            explicit_splices: splices.map(ExplicitSplice::read).collect::<Result<_>>()?,
+            automatic_splices: flag(&["splice", "automatic"], false),
         })
+    }
+}
+
+impl ExplicitSplice {
+    fn read(node: &Node) -> Result<Sourced<Self>> {
+        let spec = |key| node.get(key).unwrap_or(node).parse::<Spec>();
+        let splice = Self {
+            target: spec("target")?,
+            replacement: spec("replacement")?,
+            transitive: node.get_bool("transitive").unwrap_or(false),
+        };
+        if splice.replacement.hash.is_none() {
+            let problem = format!("the replacement `{}` has no hash", splice.replacement);
+            let hint = "write it as `name/hash`; `spkg spec -l NAME` shows the hash";
+            return Err(node.origin.remark(problem).hint(hint).into());
+        }
+        Ok(Sourced::new(splice, node))
     }
 }
 

@@ -12,6 +12,7 @@ mod renewal;
 mod requests;
 mod reuse;
 mod solver;
+mod splicing;
 mod warnings;
 mod watch;
 

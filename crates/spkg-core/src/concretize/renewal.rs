@@ -31,8 +31,8 @@ impl<'a> Renewal<'a> {
         names: &'a [Name],
         roots: impl IntoIterator<Item = &'a ConcreteSpec>,
     ) -> Self {
-        let nodes = traverse(roots, Order::Post, DepTypes::ALL);
-        let edges = || nodes.iter().copied().flat_map(|node| &node.dependencies);
+        let nodes = with_tools_of_originals(roots);
+        let edges = || nodes.iter().copied().flat_map(edges_as_built);
         let providers = edges().filter(|edge| names.iter().any(|name| edge.provides(name)));
         let moving: BTreeSet<_> = providers.map(|edge| &edge.spec.name).chain(names).collect();
         let compilers: HashSet<_> = edges().filter(is_compiler).map(|it| &it.spec).collect();
@@ -44,7 +44,7 @@ impl<'a> Renewal<'a> {
                     edge.deptypes == DepTypes::BUILD && compilers.contains(&edge.spec);
                 moving.contains(&edge.spec.name) || stale.contains(&edge.spec) && !only_compiles
             };
-            if moving.contains(&node.name) || node.dependencies.iter().any(spreads) {
+            if moving.contains(&node.name) || edges_as_built(node).any(spreads) {
                 stale.insert(node);
             }
         }
@@ -146,7 +146,7 @@ impl<'a> Renewal<'a> {
 
     /// `%[when=%c virtuals=c] gcc@=12`, which costs nothing if the package stops using C.
     fn compiler_preference(&self, node: &ConcreteSpec, language: &str) -> Option<Spec> {
-        let compiler = node.direct_dependency(language)?;
+        let compiler = node.compiler_for(language)?;
         if self.names.iter().any(|name| name == language) {
             return None;
         }
@@ -181,6 +181,41 @@ impl<'a> Renewal<'a> {
         };
         providers.into_iter().filter_map(preference).collect()
     }
+}
+
+/// The node's edges and, if it is spliced, those to the tools that built its original.
+fn edges_as_built(node: &ConcreteSpec) -> impl Iterator<Item = &Dependency> {
+    let original = node.build_spec.iter().map(ConcreteSpec::as_built);
+    let tools = original.flat_map(|original| &original.dependencies);
+    let tools = tools.filter(|edge| edge.deptypes == DepTypes::BUILD);
+    node.dependencies.iter().chain(tools)
+}
+
+/// Every node, dependencies first, with the tools that built the originals of spliced ones. A tool
+/// that runs on another copy of a locked package is left out, or it could bring that copy back.
+fn with_tools_of_originals<'a>(
+    roots: impl IntoIterator<Item = &'a ConcreteSpec>,
+) -> Vec<&'a ConcreteSpec> {
+    let nodes = traverse(roots, Order::Post, DepTypes::ALL);
+    let locked = by_name(&nodes);
+    let spliced = nodes.iter().filter(|node| node.build_spec.is_some());
+    let tools = spliced.flat_map(|node| edges_as_built(node));
+    let tools = tools.filter(|edge| edge.deptypes == DepTypes::BUILD);
+    let mut fitting = HashSet::new();
+    let mut all = traverse(
+        tools.map(|edge| &edge.spec),
+        Order::Post,
+        DepTypes::LINK_RUN,
+    );
+    all.retain(|&node| {
+        let mut below = node.dependencies_of(DepTypes::LINK_RUN);
+        let copies = locked.get(&node.name);
+        let fits = copies.is_none_or(|copies| copies.contains(&node))
+            && below.all(|edge| fitting.contains(&edge.spec));
+        fits && fitting.insert(node)
+    });
+    all.extend(nodes.iter().filter(|node| !fitting.contains(*node)));
+    all
 }
 
 fn is_compiler(edge: &&Dependency) -> bool {

@@ -13,6 +13,7 @@ use super::compiler_checks::CompilerChecks;
 use super::compilers::Working;
 use super::options::{ReusePolicy, SolveOptions, Tested};
 use super::reuse::Candidates;
+use super::splicing::{automatic, explicit};
 use super::watch::Watch;
 use super::{machine_tools, other_repository, requests, warnings};
 use crate::Workspace;
@@ -69,7 +70,11 @@ impl<'a> Solver<'a> {
 
     fn solve_once(&self, attempt: &Attempt<'_>, specs: &[Spec]) -> Result<Solved> {
         self.pose(attempt, specs, |problem, requests| {
-            let solved = self.unify(problem, requests)?;
+            let unify = |problem: &Problem<'_>| self.unify(problem, requests);
+            let mut solved = match problem.concretizer.automatic_splices {
+                true => automatic::solve(problem, unify, |solved| &solved.roots)?,
+                false => unify(problem)?,
+            };
             for solution in &solved.solutions {
                 attempt.reporter().detail(format_args!(
                     "solved {}: {:?}",
@@ -78,8 +83,9 @@ impl<'a> Solver<'a> {
                 ));
             }
             warnings::about(problem, &solved.roots, attempt.reporter());
-            Ok(solved)
-        })
+            let spliced = explicit::apply(attempt, problem, requests, &mut solved.roots);
+            Ok(spliced.map(|()| solved))
+        })?
     }
 
     fn unify(&self, problem: &Problem<'_>, requests: &[Spec]) -> Result<Solved, Error> {

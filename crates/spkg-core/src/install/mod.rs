@@ -17,6 +17,7 @@ mod slurm;
 pub use job::{job_workspace, run_job};
 pub use options::{InstallOptions, LockfileUse, Venue};
 pub use outcome::{Installed, log_text};
+pub(crate) use planning::plan_dependencies;
 pub use planning::{InstallPlan, plan, plan_for};
 pub use prepared::Prepared;
 pub use preview::{Preview, PreviewedStep};

@@ -7,7 +7,7 @@ use spkg_build::{
     Binaries, BuildOptions, BuildRecipes, Builder, Installer, Limits, Observer, Outcome, Plan,
     Request,
 };
-use spkg_spec::ConcreteSpec;
+use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 use spkg_store::Running;
 
 use super::options::InstallOptions;
@@ -47,7 +47,7 @@ impl<'a> InstallPlan<'a> {
         request: Request,
     ) -> Result<Self> {
         let binaries = workspace.binaries(options.unsigned)?;
-        let keep = || workspace.keep_while_running(&request.roots);
+        let keep = || workspace.keep_while_running(&with_originals(&request.roots));
         let kept = (!options.dry_run).then(keep).transpose()?.flatten();
         Ok(Self {
             steps: Plan::new(&request, &*workspace.store()?.installs()?, &*binaries)?,
@@ -132,6 +132,23 @@ impl<'a> InstallPlan<'a> {
         };
         Ok(paired(steps, installer.install(steps, observer)?))
     }
+}
+
+/// The roots, and the originals that the spliced specs below them are copied from.
+fn with_originals(roots: &[ConcreteSpec]) -> Vec<ConcreteSpec> {
+    let nodes = traverse(roots, Order::Pre, DepTypes::ALL).into_iter();
+    let originals = nodes.filter_map(|node| node.build_spec.as_ref());
+    let originals = originals.map(ConcreteSpec::as_built);
+    roots.iter().chain(originals).cloned().collect()
+}
+
+/// The plan for specs that are not wanted for their own sake.
+pub(crate) fn plan_dependencies<'a>(
+    workspace: &'a Workspace,
+    options: &'a InstallOptions,
+    specs: Vec<ConcreteSpec>,
+) -> Result<InstallPlan<'a>> {
+    InstallPlan::new(workspace, options, options.request(specs, Vec::new()))
 }
 
 pub(super) fn paired(plan: &Plan, outcomes: Vec<Outcome>) -> Vec<(ConcreteSpec, Outcome)> {

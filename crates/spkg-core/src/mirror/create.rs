@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use spkg_fetch::{Fetcher, Mirrored, Sources};
 use spkg_host::parallel::map_in_order;
 use spkg_recipe::Recipes;
-use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, Spec, Version, VersionList, traverse};
+use spkg_spec::{
+    ConcreteSpec, DepTypes, Name, Order, Spec, Version, VersionList, to_build, traverse,
+};
 
 use crate::concretize::SolveOptions;
 use crate::redistribution::{Form, allows};
@@ -125,7 +127,7 @@ impl Options {
                 return Err(Error::refused("the environment has no concrete specs")
                     .hint("run `spkg concretize`"));
             }
-            return Ok(builds(locked));
+            return Ok(builds(to_build(locked)));
         };
         if requests.is_empty() {
             return Err(Error::usage("there are no specs to mirror"));
@@ -164,12 +166,11 @@ impl Options {
             }
             roots.push(chosen);
         }
-        let followed = if self.dependencies {
-            DepTypes::ALL
-        } else {
-            DepTypes::empty()
+        let specs = match self.dependencies {
+            true => to_build(&roots),
+            false => traverse(&roots, Order::Post, DepTypes::empty()),
         };
-        Ok([builds(traverse(&roots, Order::Post, followed)), others].concat())
+        Ok([builds(specs), others].concat())
     }
 
     fn add(

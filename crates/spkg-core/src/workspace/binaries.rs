@@ -121,6 +121,21 @@ impl Binaries for Caches<'_> {
         Ok(())
     }
 
+    fn rewire(
+        &self,
+        source: &ConcreteSpec,
+        spec: &ConcreteSpec,
+        prefix: &Path,
+    ) -> Result<(), BinariesError> {
+        let installs = self.workspace.store()?.installs()?;
+        spkg_cache::relocate::rewire(source, spec, prefix, &installs)
+            .map_err(spkg_cache::Error::from)?;
+        if may_have_hook(spec, prefix) {
+            self.run_hook(spec)?;
+        }
+        Ok(())
+    }
+
     /// One mirror's failure does not keep the others from getting the build.
     fn push(&self, spec: &ConcreteSpec, prefix: &Path) -> Result<(), BinariesError> {
         let mirrors = self.workspace.config()?.mirrors()?;

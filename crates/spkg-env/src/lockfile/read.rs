@@ -33,6 +33,7 @@ struct File<N> {
 #[derive(Deserialize)]
 struct Skimmed {
     external: Option<IgnoredAny>,
+    build_spec: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -70,8 +71,8 @@ impl Lockfile {
 }
 
 impl Outline {
-    /// Reads a lockfile's outline; `None` if there is no such file, or it is so old that its keys
-    /// are not the specs' hashes.
+    /// Reads a lockfile's outline; `None` if there is no such file, or its keys are not the hashes
+    /// of its specs. They are not in an old file, nor in one that holds the originals of splices.
     pub(crate) fn read(path: &Path) -> Result<Option<Self>> {
         let is_keyed = |file: &File<_>| file.meta.as_ref().is_some_and(|meta| meta.version >= 4);
         let Some(mut file) = File::<Skimmed>::read(path)?.filter(is_keyed) else {
@@ -79,6 +80,9 @@ impl Outline {
         };
         let mut records = Vec::new();
         file.take_records(&mut records);
+        if records.iter().any(|(_, node)| node.build_spec.is_some()) {
+            return Ok(None);
+        }
         let is_external = |(hash, node): (Name, Skimmed)| (hash, node.external.is_some());
         let nodes: FxHashMap<_, _> = records.into_iter().map(is_external).collect();
         let outlined = |root: &Root| {

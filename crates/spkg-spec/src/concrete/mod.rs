@@ -4,6 +4,7 @@ mod diff;
 mod link;
 mod read;
 mod satisfies;
+mod splice;
 mod traverse;
 mod write;
 
@@ -21,6 +22,7 @@ pub use diff::{Difference, Fact};
 pub use link::{SpecFileError, link_nodes, link_nodes_with};
 pub use read::{DependencyRecord, NodeRecord};
 pub use satisfies::Provides;
+pub use splice::{VirtualsOf, to_build};
 pub use traverse::{Order, traverse};
 pub use write::NodeJson;
 
@@ -106,7 +108,13 @@ impl Node {
     pub fn compiler(&self) -> Option<&ConcreteSpec> {
         LANGUAGES
             .iter()
-            .find_map(|language| self.direct_dependency(language))
+            .find_map(|language| self.compiler_for(language))
+    }
+
+    /// The compiler of a language. That of a spliced node is the one that built its original.
+    pub fn compiler_for(&self, language: &str) -> Option<&ConcreteSpec> {
+        self.direct_dependency(language)
+            .or_else(|| self.build_spec.as_ref()?.compiler_for(language))
     }
 
     /// The node as a request for exactly itself, without its hash or dependencies.
@@ -166,6 +174,11 @@ impl Dependency {
     /// Whether the dependency is called `name` or provides it.
     pub fn answers_to(&self, name: &str) -> bool {
         self.spec.name == name || self.provides(name)
+    }
+
+    /// The name of the dependency, and then the virtuals that it provides.
+    pub fn names(&self) -> impl Iterator<Item = &Name> {
+        std::iter::once(&self.spec.name).chain(&self.virtuals)
     }
 
     /// An edge with no recorded type counts as having all.

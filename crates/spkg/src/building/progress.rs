@@ -176,6 +176,7 @@ impl Observer for Progress {
             Event::Downloaded => self.forget(spec),
             Event::Waiting(cause) => self.tell(spec, format_args!("waiting for {cause}")),
             Event::Started(Action::Unpack) => self.tell(spec, "unpacking from a binary cache"),
+            Event::Started(Action::Rewire) => self.tell(spec, "rewiring"),
             Event::Started(_) => self.forget(spec),
             Event::Phase(_) | Event::Ended(Outcome::Failed(_)) if self.is_log => {}
             Event::Output(lines) if self.is_log => errln!("{}", lines.trim_end_matches('\n')),

@@ -1,9 +1,14 @@
 //! `spkg update`.
 
+use spkg_core::install::{self, BuildOptions, InstallOptions, InstallPlan};
+use spkg_core::rewiring::{Decision, Fate, update_by_splicing};
 use spkg_core::update::{HeldBack, UpdateOptions, update};
 use spkg_core::{Result, Workspace};
+use spkg_env::Change;
 use spkg_spec::Name;
 
+use crate::building::{Interrupt, Progress};
+use crate::output::{self, DIM, SUCCESS, WARNING, paint};
 use crate::solving::TestArg;
 
 /// Move locked packages to what would be chosen now, and print the difference
@@ -19,6 +24,10 @@ pub(crate) struct Args {
     /// Print the difference, and leave the lockfile alone
     #[arg(short = 'n', long)]
     dry_run: bool,
+
+    /// Build the packages now, and rewire copies of their dependents where that is provably safe
+    #[arg(long, requires = "packages")]
+    splice: bool,
 
     /// Allow deprecated versions
     #[arg(long)]
@@ -36,20 +45,71 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         deprecated: args.deprecated,
         tests: args.test.map(Into::into),
     };
+    if args.splice {
+        return splice(&options, workspace);
+    }
     let updated = update(workspace, &options)?;
     let changes = updated.changes();
     changes.iter().for_each(crate::changes::print);
-    for HeldBack { locked, best } in &updated.held_back {
-        status!(
-            "{} is at {}, not {best}: the manifest, the configuration or another locked package holds it back",
-            locked.name,
-            locked.version
-        );
-    }
+    print_held_back(&updated.held_back);
     match changes.is_empty() {
         true => status!("Nothing to update"),
         false if args.dry_run => status!("This was a dry run, so the lockfile is as it was"),
         false => status!("Updated the lockfile; `spkg install` builds what is new"),
     }
     Ok(())
+}
+
+fn print_held_back(held_back: &[HeldBack]) {
+    for HeldBack { locked, best } in held_back {
+        status!(
+            "{} is at {}, not {best}: the manifest, the configuration or another locked package holds it back",
+            locked.name,
+            locked.version
+        );
+    }
+}
+
+fn splice(options: &UpdateOptions, workspace: &Workspace) -> Result<()> {
+    let mut installing = InstallOptions {
+        build: BuildOptions {
+            dirty: workspace.config()?.settings()?.dirty,
+            ..BuildOptions::default()
+        },
+        ..InstallOptions::default()
+    };
+    installing.solve.deprecated = options.deprecated;
+    let spliced = update_by_splicing(workspace, options, &installing, carry_out)?;
+    spliced.decisions.iter().for_each(print_decision);
+    print_held_back(&spliced.held_back);
+    if spliced.decisions.is_empty() {
+        status!("Nothing to update");
+    } else if options.dry_run {
+        status!("This was a dry run, so nothing was built and the lockfile is as it was");
+    } else {
+        carry_out(install::plan(workspace, &installing)?)?;
+    }
+    Ok(())
+}
+
+fn carry_out(plan: InstallPlan<'_>) -> Result<()> {
+    let prepared = plan.prepare()?;
+    output::flush();
+    let interrupt = Interrupt::catch_briefly()?;
+    let progress = Progress::new(interrupt.clone()).counting(prepared.plan.step_count(), false);
+    let installed = prepared.run(progress)?;
+    interrupt.check()?;
+    installed.into_result()
+}
+
+fn print_decision(Decision { old, new, fate }: &Decision) {
+    let (style, verb, reason) = match (fate, old) {
+        (Fate::Changed, None) => return crate::changes::print(&Change::Added(new)),
+        (Fate::Changed, Some(old)) => return crate::changes::print(&Change::Updated(old, new)),
+        (Fate::Rewired, _) => (SUCCESS, "rewire", String::new()),
+        (Fate::Unproved, _) => (DIM, "check", " (once what it needs is built)".to_owned()),
+        (Fate::Rebuilt(reason), _) => (WARNING, "rebuild", format!(" ({reason})")),
+    };
+    let verb = paint(style, verb);
+    outln!("{verb:7}  {}@{}{reason}", new.name, new.version);
 }

@@ -29,6 +29,7 @@ mod shells;
 mod sites;
 mod solving;
 mod solving_at_sites;
+mod splicing;
 mod stock;
 mod store;
 mod update;

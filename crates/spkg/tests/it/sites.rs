@@ -189,7 +189,6 @@ fn indexes_go_to_the_misc_cache() {
 fn a_key_without_effect_is_reported_and_a_sandbox_stops_builds() {
     let context = with_plain_recipes();
     for setting in [
-        "concretizer:splice:automatic:true",
         "concretizer:static_analysis:true",
         "concretizer:error_on_timeout:false",
         "config:test_stage:/scratch",

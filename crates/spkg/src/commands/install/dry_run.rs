@@ -35,6 +35,7 @@ pub(super) fn print(preview: Preview) -> Result<()> {
         let verb = match step.action {
             Action::Build => "build",
             Action::Unpack => "unpack",
+            Action::Rewire => "rewire",
             Action::Fake => "fake",
         };
         let again = if step.overwrite { " again" } else { "" };
@@ -46,6 +47,7 @@ pub(super) fn print(preview: Preview) -> Result<()> {
             )
         );
         field("prefix", [prefix.display().to_string()]);
+        field("copy of", step.source.as_ref().map(|it| it.label()));
         field("after", (!after.is_empty()).then(|| after.join(", ")));
         field("develop", step.spec.dev_path().map(str::to_owned));
         if let Some((sources, description)) = build {
