@@ -36,7 +36,7 @@ pub trait Catalog: Sync {
     }
 
     /// The packages that may give the `variant` of `package` this value, or with none, any value.
-    /// It may name too many. Asked in every solve, so worth answering without reading a recipe.
+    /// It may name too many. Asked of many variants at once, so worth answering without reading a recipe.
     fn setters(
         &self,
         package: &str,

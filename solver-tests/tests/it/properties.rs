@@ -63,6 +63,16 @@ fn scenarios_with_carets_get_their_best_graph() {
 }
 
 #[test]
+fn scenarios_with_sticky_variants_get_their_best_graph() {
+    try_family(Family::Sticky, 270);
+}
+
+#[test]
+fn scenarios_with_setters_get_their_best_graph() {
+    try_family(Family::Setters, 170);
+}
+
+#[test]
 fn large_scenarios_agree_with_related_ones() {
     try_family(Family::Large, 100);
 }

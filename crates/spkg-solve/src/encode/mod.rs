@@ -231,7 +231,7 @@ impl Theory for Encoder<'_> {
 
     fn refine(&mut self) -> Result<(), Stop> {
         loop {
-            self.graph = Rc::new(self.walk());
+            self.graph = Rc::new(self.walk(&[]));
             let links = self.link_count();
             self.check_graph();
             // A check may state a directive ahead of its time, which the next walk must see.

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use spkg_recipe::{Recipe, ValueCondition, VariantDefinition};
+use spkg_recipe::{Recipe, ValueCondition, VariantDefinition, VariantKind};
 use spkg_spec::{Name, Spec, Variant as Setting};
 
 use super::node::{Needed, NodeId, Pending};
 use super::package::PackageId;
-use super::variants::{VariantId, by_name};
+use super::variants::{NONE, VariantId, by_name};
 use super::virtuals::VirtualId;
 use super::{Encoder, Stop};
 
@@ -19,10 +19,17 @@ pub(super) const LONGEST_CHAIN: usize = 4;
 #[derive(Clone, Copy)]
 pub(super) enum Holder<'a> {
     Directive(Pending),
-    /// The condition of a value of the variant with this name.
-    Value(&'a str),
+    /// The condition of this variant's value.
+    Value(&'a str, &'a str),
     /// What is asked of whichever package provides this virtual.
     Provider(VirtualId),
+}
+
+impl Holder<'_> {
+    /// Whether the spec's own variants are those of the holder's package.
+    pub(super) fn is_own(self) -> bool {
+        !matches!(self, Self::Directive(Pending::Dependency(_)))
+    }
 }
 
 type HeldSpecs<'a> = Rc<[(Holder<'a>, &'a Spec)]>;
@@ -87,7 +94,7 @@ impl<'a> Encoder<'a> {
         for definition in &recipe.variants {
             for value in &definition.values {
                 if let ValueCondition::When(when) = &value.condition {
-                    held.push((Holder::Value(&definition.name), &**when));
+                    held.push((Holder::Value(&definition.name, &value.value), &**when));
                 }
             }
         }
@@ -116,7 +123,7 @@ impl<'a> Encoder<'a> {
     pub(super) fn state_holder(&mut self, node: NodeId, holder: Holder<'a>) {
         match holder {
             Holder::Directive(directive) => self.state_now(node, directive),
-            Holder::Value(name) => drop(self.variant(node, name, &[])),
+            Holder::Value(name, _) => drop(self.variant(node, name, &[])),
             Holder::Provider(id) => self.state_provider(id, self.name_of(node)),
         }
     }
@@ -130,30 +137,54 @@ impl<'a> Encoder<'a> {
         let recipe = self.packages[id.0].recipe;
         let held = self.held_specs(id);
         let own = held.iter().filter(|(holder, spec)| {
-            !matches!(holder, Holder::Directive(Pending::Dependency(_)))
-                && spec.variants.iter().any(|it| sets(recipe, it, wanted))
+            holder.is_own() && spec.variants.iter().any(|it| sets(recipe, it, wanted))
         });
         own.map(|&(holder, _)| holder).collect()
     }
 
-    /// Whether a node may have the value at no cost, though no other package sets it.
-    pub(super) fn may_come_free(
-        &mut self,
+    /// Whether a node may have the value by default, by request or by propagation. With no value,
+    /// whether the variant may be set in those ways.
+    pub(super) fn is_given(
+        &self,
+        id: PackageId,
+        definitions: &'a [VariantDefinition],
+        value: Option<&str>,
+    ) -> bool {
+        let package = &self.packages[id.0];
+        let is_default = |definition| {
+            let mut defaults = self.defaults(package.name(), definition).iter();
+            defaults.any(|it| value == Some(it))
+        };
+        let is_requested = |&node: &NodeId| {
+            let stated = self.stated_variant(node, definitions);
+            stated.is_some_and(|id| self.variants[id.0].is_requested(value))
+        };
+        let wanted = (definitions[0].name.as_str(), value);
+        definitions.iter().any(is_default)
+            || package.copies.iter().any(is_requested)
+            || self
+                .propagations_to(package.recipe, wanted)
+                .next()
+                .is_some()
+    }
+
+    /// Whether the variant is sticky, and cannot have `value` beside its defaults.
+    pub(super) fn moves_sticky_default(
+        &self,
         id: PackageId,
         definitions: &'a [VariantDefinition],
         value: &str,
     ) -> bool {
-        let recipe = self.packages[id.0].recipe;
-        let wanted = (definitions[0].name.as_str(), Some(value));
-        let is_default = |it| self.defaults(&recipe.name, it).iter().any(|it| it == value);
-        let is_requested = |&node: &NodeId| {
-            let stated = self.stated_variant(node, definitions);
-            stated.is_some_and(|id| self.variants[id.0].has_own_setter(value))
-        };
-        definitions.iter().any(is_default)
-            || self.packages[id.0].copies.iter().any(is_requested)
-            || self.propagations_to(recipe, wanted).next().is_some()
-            || !self.own_holders(id, wanted).is_empty()
+        definitions.iter().all(|definition| {
+            let set_of = |value: &str| definition.values.iter().find(|it| it.value == value)?.set;
+            let excludes = |default: &Name| {
+                definition.kind != VariantKind::Multi
+                    || default == NONE
+                    || set_of(default) != set_of(value)
+            };
+            let mut defaults = self.defaults(self.packages[id.0].name(), definition).iter();
+            definition.sticky && defaults.any(excludes)
+        })
     }
 
     /// Whether the node is the only root of every graph, so that no package depends on it.

@@ -15,7 +15,7 @@ use crate::sat::{Cause, Conjunction, Formula, Lit, Values, Var};
 
 static SWITCH: [Name; 2] = [Name::new_inline(TRUE), Name::new_inline(FALSE)];
 /// The value of a multi-valued variant that stands alone.
-const NONE: &str = "none";
+pub(super) const NONE: &str = "none";
 /// The penalty of a value that the recipe accepts without listing it.
 const UNLISTED_PENALTY: u32 = 100;
 

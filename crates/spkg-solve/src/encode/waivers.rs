@@ -18,8 +18,17 @@ use crate::sat::{Cause, Conjunction, Group, Lit};
 struct Setter {
     value: usize,
     guard: Conjunction,
+    source: Source,
+}
+
+impl Setter {
     /// The other package whose directive this is. It counts only if that is in the graph.
-    by: Option<NodeId>,
+    fn by(&self) -> Option<NodeId> {
+        match self.source {
+            Source::Dependent(parent) => Some(parent),
+            _ => None,
+        }
+    }
 }
 
 /// While `guard` holds, the node pays for the value or something sets it.
@@ -36,6 +45,8 @@ pub(super) struct Waivers {
     /// For each value, "the built node has it and pays". Empty until a clause or a cost needs it.
     pub(super) paid: Vec<Lit>,
     pub(super) claims: Vec<Claim>,
+    /// Whether the index has been asked who could make the claims true.
+    pub(super) is_screened: bool,
     /// One bit for each level at which it is priced.
     pub(super) priced: u64,
 }
@@ -49,10 +60,12 @@ impl Waivers {
 }
 
 impl Variant<'_> {
-    /// Whether something other than another package is known to set the value.
-    pub(super) fn has_own_setter(&self, value: &str) -> bool {
+    /// Whether a request sets the value, or with none, any value.
+    pub(super) fn is_requested(&self, value: Option<&str>) -> bool {
         let mut setters = self.waivers.setters.iter();
-        setters.any(|it| it.by.is_none() && self.values[it.value] == value)
+        setters.any(|it| {
+            it.source == Source::Request && value.is_none_or(|value| self.values[it.value] == value)
+        })
     }
 }
 
@@ -65,17 +78,13 @@ impl<'a> Encoder<'a> {
         setting: &Setting,
         source: Source,
     ) {
-        let by = match (source, self.setters.required) {
-            (Source::Dependent(parent), _) => Some(parent),
-            (_, Some((spec, parent))) => {
-                let mut settings = spec.variants.iter();
-                settings
-                    .any(|it| std::ptr::eq(it, setting))
-                    .then_some(parent)
+        let source = match self.setters.required {
+            Some((spec, parent)) if spec.variants.iter().any(|it| std::ptr::eq(it, setting)) => {
+                Source::Dependent(parent)
             }
-            _ => None,
+            _ => source,
         };
-        self.note_chain(node, guard, setting, by, 0);
+        self.note_chain(node, guard, setting, source, 0);
     }
 
     fn note_chain(
@@ -83,7 +92,7 @@ impl<'a> Encoder<'a> {
         node: NodeId,
         guard: &[Lit],
         setting: &Setting,
-        by: Option<NodeId>,
+        source: Source,
         depth: usize,
     ) {
         let Some(id) = self.variant(node, &setting.name, &[]) else {
@@ -93,7 +102,11 @@ impl<'a> Encoder<'a> {
         for value in setting.value.values() {
             if let Some(value) = variant.index_of(value) {
                 let guard = guard.into();
-                variant.waivers.setters.push(Setter { value, guard, by });
+                variant.waivers.setters.push(Setter {
+                    value,
+                    guard,
+                    source,
+                });
             }
         }
         // Asking for `cuda_arch=80` asks for the `+cuda` that it exists under.
@@ -104,7 +117,13 @@ impl<'a> Encoder<'a> {
             .collect();
         for (definition, active) in chain.into_iter().filter(|_| depth < LONGEST_CHAIN) {
             for implied in definition.when.variants.iter() {
-                self.note_chain(node, &and(guard, active.clone()), implied, by, depth + 1);
+                self.note_chain(
+                    node,
+                    &and(guard, active.clone()),
+                    implied,
+                    source,
+                    depth + 1,
+                );
             }
         }
     }
@@ -114,7 +133,7 @@ impl<'a> Encoder<'a> {
         self.variants[id.0].waivers.setters.iter().any(|setter| {
             value.is_none_or(|value| value == setter.value)
                 && self.formula.all_hold(&setter.guard)
-                && setter.by.is_none_or(|parent| self.graph.contains(parent))
+                && setter.by().is_none_or(|parent| self.graph.contains(parent))
         })
     }
 
@@ -127,7 +146,7 @@ impl<'a> Encoder<'a> {
     ) -> Vec<Lit> {
         let setters = self.variants[id.0].waivers.setters.iter();
         setters
-            .filter(|it| it.by == by && value.is_none_or(|value| value == it.value))
+            .filter(|it| it.by() == by && value.is_none_or(|value| value == it.value))
             .map(|it| self.formula.all(&it.guard))
             .collect()
     }
@@ -146,17 +165,19 @@ impl<'a> Encoder<'a> {
         ways
     }
 
+    /// False only where it is plain that nothing sets the value.
+    ///
+    /// This does not ask the index. The answer shapes the formula, and so decides between graphs
+    /// that tie, which a recipe that has nothing to do with them must not.
     fn may_be_set(&mut self, id: VariantId, value: Option<usize>) -> bool {
         let variant = &self.variants[id.0];
         let mut known = variant.waivers.setters.iter();
         let package = self.nodes[variant.node.0].package;
         let (recipe, wanted) = self.variant_and_value(id, value);
-        known.any(|it| value.is_none_or(|value| value == it.value))
+        !self.is_lone_root(variant.node)
+            || known.any(|it| value.is_none_or(|value| value == it.value))
             || self.propagations_to(recipe, wanted).next().is_some()
             || !self.own_holders(package, wanted).is_empty()
-            || (!self.is_lone_root(self.variants[id.0].node)
-                && (self.has_configured_setter(id, value)
-                    || !self.indexed_setters(id, value).is_empty()))
     }
 
     /// "All of `guard` hold, and nothing sets the value", for a cost to be put on.

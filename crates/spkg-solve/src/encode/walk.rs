@@ -17,7 +17,7 @@ use crate::sat::{Conjunction, Lit, Values};
 pub(super) const KEPT: DepTypes = DepTypes::LINK_RUN.union(DepTypes::TEST);
 
 /// A node that has run into directives in this many walks is being moved from value to value.
-const PATIENCE_WITH_CONFLICTS: u32 = 4;
+const PATIENCE: u32 = 4;
 
 /// A link whose guard holds, and where it leads.
 #[derive(Clone, Copy)]
@@ -87,10 +87,10 @@ impl<'a> Graph<'a> {
     }
 
     /// Orders the nodes by a depth-first search, and notes a cycle for each edge that leads back.
-    fn sort(&mut self) {
+    fn sort(&mut self, tops: Vec<NodeId>) {
         let mut seen = vec![false; self.edges.len()];
         let mut on_path = seen.clone();
-        for root in self.root_nodes() {
+        for root in tops {
             let mut path = Vec::new();
             let mut next = Some(root);
             loop {
@@ -125,7 +125,8 @@ impl<'a> Graph<'a> {
 }
 
 impl<'a> Encoder<'a> {
-    pub(super) fn walk(&mut self) -> Graph<'a> {
+    /// The graph below the roots, and below `others` as if something depended on them.
+    pub(super) fn walk(&mut self, others: &[NodeId]) -> Graph<'a> {
         self.split_duplicates();
         let mut graph = Graph::default();
         for request in 0..self.requests.len() {
@@ -136,7 +137,8 @@ impl<'a> Encoder<'a> {
                 graph.roots.push((request, root));
             }
         }
-        let mut queue = VecDeque::from(graph.root_nodes());
+        let tops = [&graph.root_nodes(), others].concat();
+        let mut queue = VecDeque::from(tops.clone());
         while let Some(node) = queue.pop_front() {
             if !graph.contains(node) {
                 let edges = self.visit(node);
@@ -150,7 +152,7 @@ impl<'a> Encoder<'a> {
                 graph.edges[node.0] = Some(edges);
             }
         }
-        graph.sort();
+        graph.sort(tops);
         graph
     }
 
@@ -243,24 +245,34 @@ impl<'a> Encoder<'a> {
         // what the other versions would run into, or each of them costs a search.
         if surprised && self.nodes[node.0].surprises > 1 {
             self.state_triggered(node, &edges, Match::AnyVersion);
-            self.state_own_conflicts(node);
+            if self.nodes[node.0].surprises.is_multiple_of(PATIENCE) {
+                self.state_all_at_hand(node);
+            }
         }
         edges
     }
 
-    /// States the conflicts that speak of the node alone, which takes no other recipe.
-    fn state_own_conflicts(&mut self, node: NodeId) {
+    /// States what other variants would run into, as far as that brings in no other package.
+    fn state_all_at_hand(&mut self, node: NodeId) {
         let recipe = self.package_of(node).recipe;
         let is_own = |spec: &Spec| {
             spec.dependencies.is_empty() && spec.name.as_ref().is_none_or(|it| *it == recipe.name)
         };
-        if self.nodes[node.0].surprises == PATIENCE_WITH_CONFLICTS {
-            for (index, conflict) in recipe.conflicts.iter().enumerate() {
-                if is_own(&conflict.when) && is_own(&conflict.spec) {
-                    self.state_now(node, Pending::Conflict(index));
-                }
+        for (index, conflict) in recipe.conflicts.iter().enumerate() {
+            if is_own(&conflict.when) && is_own(&conflict.spec) {
+                self.state_now(node, Pending::Conflict(index));
             }
         }
+        for (index, dependency) in recipe.dependencies.iter().enumerate() {
+            if is_own(&dependency.when) && self.has_node(dependency.spec.name_or_empty()) {
+                self.state_now(node, Pending::Dependency(index));
+            }
+        }
+    }
+
+    fn has_node(&self, package: &str) -> bool {
+        let id = self.package_ids.get(package).copied().flatten();
+        id.is_some_and(|id| !self.packages[id.0].copies.is_empty())
     }
 
     fn is_as_scanned(&self, node: NodeId, edges: &[Edge<'a>]) -> bool {
@@ -363,9 +375,8 @@ impl<'a> Encoder<'a> {
         let package = self.package_of(node);
         let holds = |spec| self.may_hold(node, edges, spec, how);
         // Stating a dependency reads its recipe, which only a real need justifies.
-        let is_at_hand = |it: &Dependency| {
-            how == Match::Strict || self.package_ids.contains_key(it.spec.name_or_empty())
-        };
+        let is_at_hand =
+            |it: &Dependency| how == Match::Strict || self.has_node(it.spec.name_or_empty());
         match directive {
             Pending::Rule(index) => holds(&package.rules.unwrap_or_default()[index].when),
             _ if !package

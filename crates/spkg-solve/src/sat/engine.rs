@@ -46,6 +46,10 @@ impl DependencyProvider for Types {
 
 type Package = Id<u32>;
 
+/// PubGrub looks at all of a package's dependencies whenever it loses a version. So the literals of
+/// a longer clause are spread over a selector of selectors.
+const WIDEST_SELECTOR: usize = 16;
+
 /// Which needed packages are decided first. Among equals, the oldest is.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Urgency {
@@ -63,7 +67,7 @@ enum Urgency {
 enum Role {
     Variable(Var),
     Selector {
-        /// The literal that each version needs.
+        /// Those of which its versions need one.
         literals: Box<[Lit]>,
         /// The versions whose literal holds at 0.
         idle: Values,
@@ -264,20 +268,41 @@ impl Engine {
 
     /// A package whose every version needs one of `literals`.
     fn selector(&mut self, literals: &[Open], urgency: Urgency) -> Assumption {
-        let numbered = || (0..).zip(literals.iter().map(|it| &it.holding));
-        let idle = numbered().filter(|(_, it)| it.values.has(0));
+        let mut needs: SmallVec<[_; 4]> = SmallVec::new();
+        let mut idle = Values::NONE;
+        let is_idle = |it: &Open| it.holding.values.has(0);
+        let group = match literals.len() {
+            ..=WIDEST_SELECTOR => 1,
+            all => all.isqrt(),
+        };
+        for run in literals.chunk_by(|a, b| !is_idle(a) && !is_idle(b)) {
+            for part in run.chunks(group) {
+                if is_idle(&part[0]) {
+                    idle = idle.or(&Values::one(needs.len() as u32));
+                }
+                needs.push(self.need_for(part, urgency));
+            }
+        }
         let package = self.package(Role::Selector {
-            literals: numbered().map(|(_, it)| it.clone()).collect(),
-            idle: idle.map(|(version, _)| version).collect(),
+            literals: literals.iter().map(|it| it.holding.clone()).collect(),
+            idle,
             urgency,
         });
-        for (version, literal) in numbered() {
-            let needed = self.dependency_on(literal);
+        let versions = needs.len() as u32;
+        for (version, needed) in (0..).zip(needs) {
             self.state
                 .add_dependency(package, Values::one(version), needed);
         }
-        let versions = literals.len() as u32;
         Assumption { package, versions }
+    }
+
+    /// The dependency that makes one of `literals` hold.
+    fn need_for(&mut self, literals: &[Open], urgency: Urgency) -> (Package, Values) {
+        if let [only] = literals {
+            return self.dependency_on(&only.holding);
+        }
+        let selector = self.selector(literals, urgency);
+        (selector.package, Values::below(selector.versions))
     }
 
     fn turn_on(&mut self, package: Package, values: Values, assumption: Assumption) {
@@ -301,14 +326,7 @@ impl Engine {
         // A literal that holds at 0 can only fail if its package is needed.
         let trigger = open.iter().position(|it| !it.failing.has(0));
         let trigger = trigger.map(|at| open.remove(at));
-        let needed = match open.as_slice() {
-            [] => None,
-            [only] => Some(self.dependency_on(&only.holding)),
-            several => {
-                let selector = self.selector(several, urgency);
-                Some((selector.package, Values::below(selector.versions)))
-            }
-        };
+        let needed = (!open.is_empty()).then(|| self.need_for(&open, urgency));
         // Each open literal can go either way, so only a clause of one has a consequence yet.
         match (trigger, needed) {
             (None, None) => return Err(Contradiction),
@@ -463,7 +481,7 @@ impl Engine {
             }
             Role::Variable(var) => formula.variables[var.index()].best_of(values),
             Role::Selector { literals, .. } => {
-                let is_met = values.iter().any(|at| is_certain(&literals[at as usize]));
+                let is_met = literals.iter().any(is_certain);
                 values.iter().next().filter(|_| !is_met)
             }
             Role::Switch => None,

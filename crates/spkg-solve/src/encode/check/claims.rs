@@ -88,7 +88,10 @@ impl<'a> Encoder<'a> {
         for it in near {
             corrections.extend(self.demand_setter(it, false));
         }
-        if corrections.is_empty() {
+        let is_violated = |it: &Correction| {
+            self.formula.all_hold(&it.guard) && !it.ways.iter().any(|way| self.formula.holds(way))
+        };
+        if !corrections.iter().any(is_violated) {
             corrections.extend(far.into_iter().flat_map(|it| self.demand_setter(it, true)));
         }
         self.correct(corrections);
@@ -117,7 +120,10 @@ impl<'a> Encoder<'a> {
 
     /// "The propagation with this index reaches the node."
     pub(in crate::encode) fn inherits(&mut self, propagation: usize, node: NodeId) -> Lit {
-        self.flag(Key::Marked(Tag::Variant(propagation), node), false)
+        match self.reaches_every_node(propagation) {
+            true => Lit::TRUE,
+            false => self.flag(Key::Marked(Tag::Variant(propagation), node), false),
+        }
     }
 
     fn check_inheritance_of(
@@ -148,21 +154,29 @@ impl<'a> Encoder<'a> {
         }));
     }
 
-    /// Once the penalties are fixed, few packages can still enter the graph. This then rules out
-    /// all claims that none of them could make true, and returns those values.
+    /// Rules out at once all claims that no package could make true, and returns those values.
     fn rule_out_claims(&mut self, corrections: &mut Vec<Correction>) -> Vec<(VariantId, usize)> {
-        if !self.progress.has_fixed(Criterion::Variants)
-            || !self.first_time(Key::ClaimsRuledOut(self.progress))
+        // Once the penalties are fixed, few packages can still enter the graph, and all can be read.
+        let is_search_short = self.progress.has_fixed(Criterion::Variants);
+        if !self.progress.has_reached(Criterion::RootVariants)
+            || (is_search_short && !self.first_time(Key::ClaimsRuledOut(self.progress)))
         {
             return Vec::new();
         }
-        let mut open = Vec::new();
-        for (id, variant) in (0..).map(VariantId).zip(&self.variants) {
-            let is_open = |guard: &[Lit]| !guard.iter().any(|it| self.formula.is_refuted(it));
-            let claims = variant.waivers.claims.iter();
-            open.extend((claims.filter(|it| is_open(&it.guard))).map(|it| (id, it.value)));
+        let mut never = Vec::new();
+        for (id, variant) in (0..).map(VariantId).zip(&mut self.variants) {
+            let waivers = &mut variant.waivers;
+            if is_search_short || !waivers.is_screened {
+                waivers.is_screened = !waivers.claims.is_empty();
+                let is_open = |guard: &[Lit]| !guard.iter().any(|it| self.formula.is_refuted(it));
+                let open = waivers.claims.iter().filter(|it| is_open(&it.guard));
+                never.extend(open.map(|it| (id, it.value)));
+            }
         }
-        let never = self.never_set(open);
+        match is_search_short {
+            true => never = self.never_set(never),
+            false => never.retain(|&(id, value)| !self.may_have_setter_above(id, Some(value))),
+        }
         for &(id, value) in &never {
             let ways = self.own_ways_to_set(id, Some(value));
             let awaits_split = self.awaits_split(self.variants[id.0].node);
@@ -198,13 +212,13 @@ impl<'a> Encoder<'a> {
     fn may_have_setter_above(&mut self, id: VariantId, value: Option<usize>) -> bool {
         if self.is_lone_root(self.variants[id.0].node) {
             return false;
-        } else if self.has_configured_setter(id, value) {
+        }
+        // With the penalties fixed, the search itself reads few recipes.
+        if self.progress.has_fixed(Criterion::Variants) || self.has_configured_setter(id, value) {
             return true;
         }
         let setters = self.indexed_setters(id, value);
-        // With the penalties fixed, the search itself reads few recipes.
-        !setters.is_empty()
-            && (self.progress.has_fixed(Criterion::Variants) || self.may_need_any(&setters))
+        self.may_need_any(&setters)
     }
 
     /// The claim that a sticky variant makes, if it lacks a default in the working model.

@@ -101,6 +101,12 @@ impl<'a> Encoder<'a> {
             .map(|(index, _)| index)
     }
 
+    /// Whether the propagation with this index always starts above all that is in the graph.
+    pub(super) fn reaches_every_node(&self, index: usize) -> bool {
+        let Propagation { source, guard, .. } = &self.checks.propagations[index];
+        self.is_lone_root(*source) && guard.iter().all(Lit::is_true)
+    }
+
     pub(super) fn check_propagation(&mut self) {
         let mut heirs = Vec::new();
         for (index, propagation) in self.checks.propagations.clone().into_iter().enumerate() {
@@ -113,7 +119,15 @@ impl<'a> Encoder<'a> {
             if !self.graph.contains(source) || !self.formula.all_hold(&guard) {
                 continue;
             }
-            for (node, mark) in self.spread(Tag::Variant(index), &[source], DepTypes::ALL) {
+            let tag = Tag::Variant(index);
+            let reached = if self.reaches_every_node(index) {
+                let nodes = self.graph.top_down.clone().into_iter();
+                let fresh = nodes.filter(|&node| self.first_time(Key::Applied(tag, node)));
+                fresh.map(|node| (node, Lit::TRUE)).collect()
+            } else {
+                self.spread(tag, &[source], DepTypes::ALL)
+            };
+            for (node, mark) in reached {
                 if node == source {
                     self.formula
                         .require(&guard, mark.clone(), Cause::DEFINITION);

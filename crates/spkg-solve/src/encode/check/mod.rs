@@ -87,8 +87,19 @@ impl<'a> Encoder<'a> {
         self.check_compiler_count();
         self.check_awaited_extras();
         self.check_sticky_root();
-        let exact: [fn(&mut Self); 7] = [
+        // A second copy offers the search many ways to go wrong, so all are shut at once.
+        if self
+            .graph
+            .top_down
+            .iter()
+            .any(|node| self.nodes[node.0].copy > 0)
+        {
+            self.check_unification();
+            self.check_edges();
+        }
+        let exact: [fn(&mut Self); 8] = [
             Self::check_libraries,
+            Self::check_spare_copies,
             Self::check_mentions,
             Self::check_edges,
             Self::check_mixing,

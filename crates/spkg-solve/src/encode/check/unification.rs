@@ -3,6 +3,8 @@
 //! Each node's build dependencies, with all they link to and run, go in one of a few numbered
 //! sets. A set holds one copy of each package, and a node pays its set's number.
 
+use std::rc::Rc;
+
 use spkg_spec::DepTypes;
 
 use super::Key;
@@ -46,6 +48,26 @@ impl Encoder<'_> {
                     }
                 }
             }
+        }
+    }
+
+    /// Holds a copy that nothing depends on to the rules of a graph.
+    ///
+    /// The model has it in order to get past a cut. If it is unsound in itself, that is better found
+    /// now than after the search has tried each edge that could lead to it.
+    pub(super) fn check_spare_copies(&mut self) {
+        let is_present = |node: &NodeId| self.formula.holds(&self.is_present(*node));
+        let duplicated = self.packages.iter().map(|it| &it.copies);
+        let duplicated = duplicated.filter(|copies| copies.get(1).is_some_and(is_present));
+        let spare = duplicated.flatten().copied().filter(is_present);
+        let spare: Vec<_> = spare.filter(|&it| !self.graph.contains(it)).collect();
+        if !spare.is_empty() && self.reach.is_used() {
+            let widened = Rc::new(self.walk(&spare));
+            let graph = std::mem::replace(&mut self.graph, widened);
+            self.check_cycles();
+            self.check_propagation();
+            self.check_unification();
+            self.graph = graph;
         }
     }
 

@@ -16,6 +16,8 @@ use crate::sat::Values;
 const IN_GRAPH: u8 = 1;
 /// The place can be reached in the way that the goal must be.
 const ON_ROUTE: u8 = 2;
+/// The place can be a build. A compiler, or a dependency of a reused spec, is concrete instead.
+const BUILT: u8 = 4;
 /// The copy cannot be present. It counts as reached in every way, so that no step tries it.
 const IMPOSSIBLE: u8 = u8::MAX;
 
@@ -98,6 +100,8 @@ struct Target {
 pub(super) struct Search<'s, 'a> {
     encoder: &'s mut Encoder<'a>,
     target: Target,
+    /// The only root, if there is just one. An edge to it would close a cycle.
+    lone_root: Option<NameId>,
     gates: &'s mut Gates,
     /// Gates below this tier are open, unless they were met earlier and kept shut.
     tier: Tier,
@@ -128,7 +132,10 @@ impl<'s, 'a> Search<'s, 'a> {
         tier: Tier,
     ) -> Self {
         gates.known.values_mut().for_each(|it| it.1 = None);
+        let roots = encoder.graph.root_nodes();
+        let lone_root = roots.first().filter(|&&root| encoder.is_lone_root(root));
         let mut search = Self {
+            lone_root: lone_root.map(|&root| encoder.place_of(root).name),
             target: goal.map(|it| encoder.target(it)).unwrap_or_default(),
             encoder,
             gates,
@@ -186,7 +193,7 @@ impl<'s, 'a> Search<'s, 'a> {
 
     fn start(&mut self) {
         if let Some(top) = self.target.top {
-            self.reach(top, IN_GRAPH | ON_ROUTE);
+            self.reach(top, IN_GRAPH | ON_ROUTE | BUILT);
         }
         for request in 0..self.encoder.requests.len() {
             let name = match self.encoder.requests[request].root {
@@ -206,8 +213,8 @@ impl<'s, 'a> Search<'s, 'a> {
 
     fn reach_root(&mut self, place: Place) {
         match self.target.top {
-            Some(_) => self.reach(place, IN_GRAPH),
-            None => self.reach(place, IN_GRAPH | ON_ROUTE),
+            Some(_) => self.reach(place, IN_GRAPH | BUILT),
+            None => self.reach(place, IN_GRAPH | ON_ROUTE | BUILT),
         }
     }
 
@@ -338,12 +345,26 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     fn try_step(&mut self, place: Place, index: usize, step: &Step<'a>) {
+        let is_own = matches!(step.kind, StepKind::Own);
+        if self.lone_root == Some(step.to) && !is_own {
+            return;
+        }
         let mut how = self.reached[place.name.0][place.copy];
         if !step.types.intersects(self.target.types) {
-            how &= IN_GRAPH;
+            how &= !ON_ROUTE;
         }
-        let is_aside = matches!(step.kind, StepKind::Aside(_));
-        let sets_goal = step.sets.iter().any(|it| self.target.settings.contains(it));
+        let language = match &step.kind {
+            StepKind::Directive(directive) => directive.language,
+            _ => None,
+        };
+        let is_reused = matches!(step.kind, StepKind::Reused { .. });
+        if !is_reused && how & BUILT == 0 {
+            return;
+        } else if is_reused || language.is_some() {
+            how &= !BUILT;
+        }
+        let is_aside = is_own || matches!(step.kind, StepKind::Aside(_));
+        let sets_goal = !is_own && step.sets.iter().any(|it| self.target.settings.contains(it));
         let serves_goal = how & ON_ROUTE != 0 && self.is_for_the_goal(step);
         let copies = self.reached.get(step.to.0).map_or(&[][..], |it| it);
         let leads_on = !is_aside && (copies.is_empty() || copies.iter().any(|it| it | how != *it));
@@ -363,10 +384,6 @@ impl<'s, 'a> Search<'s, 'a> {
         for &setting in &step.sets {
             self.note_set(setting);
         }
-        let language = match &step.kind {
-            StepKind::Directive(directive) => directive.language,
-            _ => None,
-        };
         let copies = if leads_on { self.copies(step.to) } else { 0 };
         for copy in 0..copies {
             let (name, before) = (step.to, self.reached[step.to.0][copy]);

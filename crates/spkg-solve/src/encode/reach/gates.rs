@@ -3,7 +3,7 @@
 use spkg_spec::Spec;
 
 use super::Goal;
-use super::map::{Directive, Place, SettingId, StepKind, Subject};
+use super::map::{ANY_VALUE, Directive, Place, SettingId, StepKind, Subject};
 use crate::encode::Encoder;
 use crate::encode::compilers::Language;
 use crate::encode::condition::Role;
@@ -298,7 +298,7 @@ impl<'a> Encoder<'a> {
     fn paid_tier(&mut self, setting: SettingId) -> Tier {
         let it = &self.reach.map.settings[setting.0];
         let (name, value) = (it.variant, it.value);
-        let Subject::Package(id) = self.subject(it.package) else {
+        let (Subject::Package(id), false) = (self.subject(it.package), value == ANY_VALUE) else {
             return Tier::Never;
         };
         let package = &self.packages[id.0];
@@ -403,7 +403,11 @@ impl<'a> Encoder<'a> {
         match (subject, parent, language) {
             (Subject::Virtual(id), ..) => self.chooses(Owner::Virtual(id), child),
             (_, None, _) => Lit::FALSE,
-            (_, Some(parent), None) => self.chooses(Owner::Node(parent), child),
+            (_, Some(parent), None) => {
+                let chosen = self.chooses(Owner::Node(parent), child);
+                let edge = self.has_edge_to(parent, child, &|_| true);
+                self.formula.all(&[chosen, edge])
+            }
             (_, Some(parent), Some(language)) => {
                 let package = self.nodes[child.0].package;
                 let entries = self.compilers.entries();

@@ -12,7 +12,7 @@ use crate::encode::Encoder;
 use crate::encode::compilers::Language;
 use crate::encode::concrete::binds;
 use crate::encode::flags::is_automatic;
-use crate::encode::node::NodeId;
+use crate::encode::node::{NodeId, Pending};
 use crate::encode::package::{PackageId, group_value};
 use crate::encode::setters::{Holder, LONGEST_CHAIN, variants_that_need};
 use crate::encode::variants::VariantId;
@@ -34,7 +34,7 @@ pub(super) struct Place {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct SettingId(pub(super) usize);
 
-const ANY_VALUE: &str = "";
+pub(super) const ANY_VALUE: &str = "";
 
 type Settings = SmallVec<[SettingId; 2]>;
 
@@ -60,8 +60,8 @@ pub(super) struct Setting<'a> {
     pub(super) sources: Settings,
     /// The steps of the package that it helps to take, by their index.
     pub(super) needed_by: Vec<usize>,
-    /// Whether a node may have it without paying, and without a dependent that sets it.
-    is_free: Option<bool>,
+    /// What must be set or paid for before a node can have it. Filled when it is asked for.
+    takes: Option<Settings>,
 }
 
 /// One way from a package or virtual to another.
@@ -88,6 +88,8 @@ pub(super) enum StepKind<'a> {
     },
     /// A `^` or `%` inside a directive. It sets variants of a package, but does not bring that in.
     Aside(Holder<'a>),
+    /// A requirement, or the condition of a value, that sets variants of the package itself.
+    Own,
 }
 
 pub(super) struct Directive<'a> {
@@ -139,15 +141,20 @@ impl<'a> Map<'a> {
                 value,
                 sources: Settings::new(),
                 needed_by: Vec::new(),
-                is_free: None,
+                takes: None,
             });
             SettingId(self.settings.len() - 1)
         })
     }
 
     /// A step that sets the variants of `spec`, and needs none.
-    fn step(&mut self, spec: &'a Spec, types: DepTypes, kind: StepKind<'a>) -> Step<'a> {
-        let to = self.id_of(spec.name_or_empty());
+    fn step(
+        &mut self,
+        (to, spec): (&'a str, &'a Spec),
+        types: DepTypes,
+        kind: StepKind<'a>,
+    ) -> Step<'a> {
+        let to = self.id_of(to);
         let mut sets = Settings::new();
         for variant in spec.variants.iter() {
             let values = variant.value.values().iter().map(Name::as_str);
@@ -159,6 +166,19 @@ impl<'a> Map<'a> {
             sets,
             ..Step::plain(to, types, kind)
         }
+    }
+
+    /// The setting for a step that needs `value`, or with none, that the variant be set.
+    fn needed(
+        &mut self,
+        recipe: &'a Recipe,
+        variant: &'a str,
+        value: Option<&'a str>,
+    ) -> SettingId {
+        let sources = self.sources(recipe, variant, value);
+        let own = sources[0];
+        self.settings[own.0].sources = sources;
+        own
     }
 
     /// The settings of which any gives the variant `value`, or with none, some value.
@@ -232,6 +252,7 @@ impl<'a> Encoder<'a> {
         let steps = match self.subject(id) {
             Subject::Package(package) => {
                 let mut steps = self.directive_steps(package);
+                self.add_held_steps(package, &mut steps);
                 self.add_reused_steps(package, &mut steps);
                 steps
             }
@@ -281,7 +302,11 @@ impl<'a> Encoder<'a> {
             };
             let map = &mut self.reach.map;
             if language.is_none() {
-                let step = map.step(&dependency.spec, types, kind());
+                let step = map.step(
+                    (dependency.spec.name_or_empty(), &dependency.spec),
+                    types,
+                    kind(),
+                );
                 steps.push(Step { needs, ..step });
                 continue;
             }
@@ -290,13 +315,50 @@ impl<'a> Encoder<'a> {
                 ..Step::plain(map.id_of(name), types, kind())
             }));
         }
+        steps
+    }
+
+    fn add_held_steps(&mut self, package: PackageId, steps: &mut Vec<Step<'a>>) {
+        let (name, types) = (self.packages[package.0].name(), DepTypes::empty());
         for &(holder, spec) in self.held_specs(package).iter() {
+            let mut needs = Settings::new();
+            let may_apply = match holder {
+                Holder::Directive(Pending::Rule(index)) => {
+                    let when = &self.package_rules(package)[index].when;
+                    self.add_needs(package, when, 0, &mut needs)
+                }
+                Holder::Value(variant, value) => {
+                    self.add_need(package, variant, value, &mut needs);
+                    true
+                }
+                _ => true,
+            };
+            if !may_apply {
+                continue;
+            }
+            // A requirement may set the very value that it waits for, and so excuse itself.
+            needs.retain(|need| {
+                let Setting { variant, value, .. } = self.reach.map.settings[need.0];
+                let wanted = (variant, Some(value).filter(|&it| it != ANY_VALUE));
+                self.own_holders(package, wanted).is_empty()
+            });
+            let map = &mut self.reach.map;
+            if !spec.variants.is_empty() && holder.is_own() {
+                let step = map.step((name, spec), types, StepKind::Own);
+                steps.push(Step {
+                    needs: needs.clone(),
+                    ..step
+                });
+            }
             for other in spec.nodes().skip(1).filter(|it| !it.variants.is_empty()) {
                 let kind = StepKind::Aside(holder);
-                steps.push(self.reach.map.step(other, DepTypes::empty(), kind));
+                let step = map.step((other.name_or_empty(), other), types, kind);
+                steps.push(Step {
+                    needs: needs.clone(),
+                    ..step
+                });
             }
         }
-        steps
     }
 
     /// Adds the values that `when` needs and that are not free. Returns false if it cannot hold.
@@ -320,17 +382,7 @@ impl<'a> Encoder<'a> {
                 return false;
             }
             for value in values {
-                let id = self.reach.map.id_of(&recipe.name);
-                let setting = self.reach.map.setting(id, name, value);
-                if self.reach.map.settings[setting.0].is_free.is_none() {
-                    let is_free = self.may_come_free(package, definitions, value);
-                    let sources = self.reach.map.sources(recipe, name, Some(value));
-                    let known = &mut self.reach.map.settings[setting.0];
-                    (known.is_free, known.sources) = (Some(is_free), sources);
-                }
-                if self.reach.map.settings[setting.0].is_free == Some(false) {
-                    needs.push(setting);
-                }
+                self.add_need(package, name, value, needs);
             }
             if let [only] = definitions
                 && depth < LONGEST_CHAIN
@@ -340,6 +392,31 @@ impl<'a> Encoder<'a> {
             }
         }
         true
+    }
+
+    fn add_need(&mut self, id: PackageId, variant: &'a str, value: &'a str, needs: &mut Settings) {
+        let recipe = self.packages[id.0].recipe;
+        let name = self.reach.map.id_of(&recipe.name);
+        let setting = self.reach.map.setting(name, variant, value);
+        if self.reach.map.settings[setting.0].takes.is_none() {
+            let definitions = recipe.variant_definitions(variant);
+            let mut takes = Settings::new();
+            if !self.is_given(id, definitions, Some(value)) {
+                // Paying does not move a sticky variant, so something must have set it first.
+                if self.moves_sticky_default(id, definitions, value)
+                    && !self.is_given(id, definitions, None)
+                {
+                    takes.push(self.reach.map.needed(recipe, variant, None));
+                }
+                takes.push(self.reach.map.needed(recipe, variant, Some(value)));
+            }
+            self.reach.map.settings[setting.0].takes = Some(takes);
+        }
+        needs.extend(
+            (self.reach.map.settings[setting.0].takes.iter())
+                .flatten()
+                .copied(),
+        );
     }
 
     fn add_reused_steps(&mut self, package: PackageId, steps: &mut Vec<Step<'a>>) {

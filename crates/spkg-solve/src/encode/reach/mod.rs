@@ -27,6 +27,8 @@ use crate::sat::Lit;
 
 /// A goal that takes several choices gets a clause for each, up to this many at a time.
 const MOST_CUTS: usize = 5;
+/// A cut after the first is not needed, and a wide one costs more than it proves.
+const WIDEST_FURTHER_CUT: usize = 160;
 
 /// Something that the working graph lacks.
 #[derive(Clone, Copy)]
@@ -55,7 +57,7 @@ pub(super) struct Reach<'a> {
 }
 
 impl Reach<'_> {
-    /// Whether some clause may rest on what is known of propagated variants.
+    /// Whether any search has been made.
     pub(super) fn is_used(&self) -> bool {
         !self.map.is_empty()
     }
@@ -88,7 +90,7 @@ impl<'a> Encoder<'a> {
         cuts.into_iter().map(|(_, literals)| literals).collect()
     }
 
-    /// A cut with its literals, unless the gates below `tier` already lead to the goal.
+    /// A cut with its literals, unless the gates below `tier` already lead to the goal or it is of no use.
     fn next_cut(
         &mut self,
         goal: Goal<'a>,
@@ -97,6 +99,9 @@ impl<'a> Encoder<'a> {
     ) -> Option<(Cut, Vec<Lit>)> {
         loop {
             let cut = Search::new(self, Some(goal), gates, tier).cut()?;
+            if tier == Tier::Earlier && cut.gates.len() > WIDEST_FURTHER_CUT {
+                return None;
+            }
             let literal = |&gate: &Gate| self.gate_literal(gate, goal, gates.tier(gate));
             let literals: Vec<_> = cut.gates.iter().map(literal).collect();
             // The working model may have opened a gate in a way that only its literal shows.
@@ -133,6 +138,9 @@ impl<'a> Encoder<'a> {
 
     /// Whether any of `names` could be in some graph. This reads no recipe.
     pub(super) fn may_need_any(&mut self, names: &[Name]) -> bool {
+        if names.is_empty() {
+            return false;
+        }
         let recipes = self.problem.recipes;
         let possible = self.reach.possible_names.get_or_insert_with(|| {
             let runtimes = self.runtimes.dependencies.iter().map(|it| &it.spec);
