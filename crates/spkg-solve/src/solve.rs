@@ -3,6 +3,7 @@
 use spkg_host::parallel::{Threads, map_in_order};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
 
+use crate::criteria::LEVELS;
 use crate::encode::{Encoder, Foresight, Stop, Storage};
 use crate::sat::{Effort, Halt, Theory, minimal_core, minimize};
 use crate::{Costs, Error, Problem, explain, validate};
@@ -29,6 +30,8 @@ pub(crate) enum Mode {
     Reasons,
     /// All must hold, and nobody will read the refusal.
     Silent,
+    /// The same, and any graph will do.
+    Any,
     /// As many as possible must hold.
     Optional,
 }
@@ -124,12 +127,13 @@ impl Problem<'_> {
         requests
             .iter()
             .try_for_each(|request| validate::request(self, request, mode))?;
+        let levels = if mode == Mode::Any { 0 } else { LEVELS };
         let (mut foresight, mut effort) = (Foresight::default(), Effort::default());
         loop {
             let storage = Storage::default();
             let mut encoder =
                 Encoder::new(*self, requests, mode == Mode::Optional, &storage, foresight);
-            let outcome = minimize(&mut encoder, self.stop, &mut effort);
+            let outcome = minimize(&mut encoder, levels, self.stop, &mut effort);
             if matches!(outcome, Ok(_) | Err(Halt::Unsatisfiable)) {
                 encoder.built_recipes().try_for_each(validate::conditions)?;
             }
@@ -140,7 +144,9 @@ impl Problem<'_> {
                 Err(Halt::Stopped(Stop::Fault(fault))) => return Err(Error::Internal(fault)),
                 Err(Halt::Interrupted) => return Err(Error::Interrupted),
                 Err(Halt::Inconsistent) => return Err(Error::Internal("it lost a solution")),
-                Err(Halt::Unsatisfiable) if matches!(mode, Mode::Silent | Mode::Optional) => {
+                Err(Halt::Unsatisfiable)
+                    if matches!(mode, Mode::Silent | Mode::Any | Mode::Optional) =>
+                {
                     return Err(crate::Refusal::default().into());
                 }
                 Err(Halt::Unsatisfiable) => {

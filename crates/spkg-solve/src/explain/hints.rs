@@ -118,7 +118,7 @@ fn unstuck(problem: &Problem<'_>, requests: &[Spec], fact: &Fact<'_>) -> Option<
 /// The advice to ask for `request`, if that has a solution.
 pub(crate) fn solvable(problem: &Problem<'_>, request: Spec) -> Option<String> {
     problem
-        .solve_as(std::slice::from_ref(&request), Mode::Silent)
+        .solve_as(std::slice::from_ref(&request), Mode::Any)
         .ok()?;
     Some(format!("try `{request}`"))
 }
@@ -141,8 +141,13 @@ fn relaxed(problem: &Problem<'_>, requests: &[Spec], part: &RequestPart<'_>) -> 
         Some(edge) if part.spec.is_unconstrained() => drop(request.dependencies.remove(edge)),
         _ => remove(node_of(request, part), part.spec),
     }
+    // The graph matters only if it has to fill in for the part.
+    let mode = match part.spec.is_unconstrained() {
+        true => Mode::Any,
+        false => Mode::Silent,
+    };
     let root = problem
-        .solve_as(&changed, Mode::Silent)
+        .solve_as(&changed, mode)
         .ok()?
         .roots
         .swap_remove(part.request);
@@ -207,7 +212,7 @@ fn fill(node: &mut Spec, part: &Spec, chosen: &ConcreteSpec) {
 }
 
 fn apart(problem: &Problem<'_>, requests: &[Spec], involved: &[usize]) -> Option<String> {
-    let alone = |&at: &usize| problem.solve_as(&requests[at..=at], Mode::Silent).is_ok();
+    let alone = |&at: &usize| problem.solve_as(&requests[at..=at], Mode::Any).is_ok();
     let helps = (2..=MOST_ATTEMPTS).contains(&involved.len()) && involved.iter().all(alone);
     helps.then(|| {
         "each solves alone; `concretizer:unify: when_possible` lets them differ".to_owned()

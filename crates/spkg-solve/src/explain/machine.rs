@@ -35,7 +35,7 @@ pub(super) fn hint(
         concretizer: &concretizer,
         ..*problem
     };
-    anywhere.solve_as(requests, Mode::Silent).ok()?;
+    anywhere.solve_as(requests, Mode::Any).ok()?;
     Some(
         "to build for another machine, set `concretizer:targets:host_compatible: false`".to_owned(),
     )

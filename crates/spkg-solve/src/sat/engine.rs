@@ -49,6 +49,8 @@ type Package = Id<u32>;
 /// PubGrub looks at all of a package's dependencies whenever it loses a version. So the literals of
 /// a longer clause are spread over a selector of selectors.
 const WIDEST_SELECTOR: usize = 16;
+/// PubGrub takes quadratic time over what one decision needs, so more assumptions are bundled.
+const WIDEST_QUERY: usize = 256;
 
 /// Which needed packages are decided first. Among equals, the oldest is.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -115,6 +117,8 @@ pub(super) struct Engine {
     touched: Vec<Package>,
     /// The package whose decision turns on the last search's assumptions.
     query: Option<(Package, Vec<Assumption>)>,
+    /// That package, and the bundles through which it needs them.
+    query_parts: FxHashSet<Package>,
     /// The assumptions that conflict resolution traced back to the query.
     blamed: FxHashSet<Package>,
     pub(super) conflicts: u64,
@@ -133,6 +137,7 @@ impl Engine {
             variables: Vec::new(),
             touched: Vec::new(),
             query: None,
+            query_parts: FxHashSet::default(),
             blamed: FxHashSet::default(),
             conflicts: 0,
         }
@@ -185,14 +190,13 @@ impl Engine {
             .state
             .unit_propagation(package)
             .map_err(|_| Contradiction)?;
-        let query = self.query.as_ref().map(|(query, _)| *query);
         let mut conflicted = false;
         for (pivot, step) in steps {
             conflicted = true;
             if self
                 .state
                 .conflict_packages(&step)
-                .any(|package| Some(package) == query)
+                .any(|package| self.query_parts.contains(&package))
             {
                 self.blamed.insert(pivot);
             }
@@ -380,8 +384,15 @@ impl Engine {
         }
         let query = self.package(Role::Switch);
         self.need(query, Values::below(2));
-        for &assumption in assumptions {
-            self.turn_on(query, Values::one(1), assumption);
+        self.query_parts = FxHashSet::from_iter([query]);
+        let mut parts = assumptions.to_vec();
+        if assumptions.len() > WIDEST_QUERY {
+            let groups = assumptions.chunks(assumptions.len().isqrt());
+            parts = groups.filter_map(|group| self.bundle(group)).collect();
+            self.query_parts.extend(parts.iter().map(|it| it.package));
+        }
+        for part in parts {
+            self.turn_on(query, Values::one(1), part);
         }
         self.query = Some((query, assumptions.to_vec()));
         self.blamed.clear();

@@ -133,13 +133,14 @@ struct Optimizer<'a, T> {
     effort: &'a mut Effort,
 }
 
-/// Leaves an optimal solution in the theory's formula, and returns its cost at each level.
+/// Leaves a solution in the theory's formula that is optimal at the first `levels`, and returns its
+/// cost at each of those.
 pub(crate) fn minimize<T: Theory>(
     theory: &mut T,
+    levels: usize,
     stop: &dyn Fn() -> bool,
     effort: &mut Effort,
 ) -> Result<Vec<u64>, Halt<T::Stop>> {
-    let levels = theory.formula().costs.len();
     let mut optimizer = Optimizer {
         theory,
         engine: Engine::new(),

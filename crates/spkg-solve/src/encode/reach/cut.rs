@@ -52,6 +52,12 @@ impl Gates {
         self.known.get(&gate).map_or(Tier::Never, |&(tier, _)| tier)
     }
 
+    /// The tier of a gate that no search need have met.
+    pub(super) fn tier_in(&mut self, encoder: &mut Encoder<'_>, gate: Gate) -> Tier {
+        let known = self.known.entry(gate);
+        known.or_insert_with(|| (encoder.tier_of(gate), None)).0
+    }
+
     pub(super) fn set_tier(&mut self, gate: Gate, tier: Tier) {
         self.known.insert(gate, (tier, None));
     }

@@ -12,6 +12,7 @@
 mod cut;
 mod gates;
 mod map;
+mod paths;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spkg_spec::{DepTypes, Name};
@@ -23,6 +24,7 @@ use super::compilers::Language;
 use super::node::NodeId;
 use super::variants::VariantId;
 use super::{Encoder, Stop};
+use crate::Criterion;
 use crate::sat::Lit;
 
 /// A goal that takes several choices gets a clause for each, up to this many at a time.
@@ -52,6 +54,8 @@ pub(super) struct Reach<'a> {
     map: Map<'a>,
     /// The conditions of steps that some clause speaks of.
     conditions: FxHashMap<Gate, Lit>,
+    /// How often each gate has been on a path that was offered to the search.
+    offered: FxHashMap<Gate, u32>,
     /// The names that some chain of directives leads to from the roots.
     possible_names: Option<FxHashSet<Name>>,
 }
@@ -87,7 +91,17 @@ impl<'a> Encoder<'a> {
         if cuts.is_empty() && !self.formula.is_broken() {
             self.fail(Stop::Fault("a graph both reaches and lacks something"));
         }
-        cuts.into_iter().map(|(_, literals)| literals).collect()
+        let mut cuts: Vec<_> = cuts.into_iter().map(|(_, literals)| literals).collect();
+        if let Some(last) = cuts
+            .last()
+            .filter(|_| !self.progress.has_reached(Criterion::Variants))
+        {
+            let paths = self.paths_to(goal, &mut gates);
+            if !paths.is_empty() {
+                cuts.push([&paths[..], last].concat());
+            }
+        }
+        cuts
     }
 
     /// A cut with its literals, unless the gates below `tier` already lead to the goal or it is of no use.
