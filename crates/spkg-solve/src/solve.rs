@@ -6,35 +6,11 @@ use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
 use crate::criteria::LEVELS;
 use crate::encode::{Encoder, Foresight, Stop, Storage};
 use crate::sat::{Effort, Halt, Theory, minimal_core, minimize};
+use crate::solution::{Mode, Solution};
 use crate::{Costs, Error, Problem, explain, validate};
 
 /// PubGrub and the encoder recurse along chains of dependencies.
 const WORKER_STACK: usize = 32 << 20;
-
-/// The best graph for some requests.
-#[derive(Clone, Debug)]
-pub struct Solution {
-    /// One for each request, in order.
-    pub roots: Vec<ConcreteSpec>,
-    pub costs: Costs,
-    pub effort: Effort,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Mode {
-    /// All requests must hold, and a refusal says why they cannot.
-    Explained,
-    /// All must hold, and a refusal gives its reasons but no hints.
-    Brief,
-    /// The same, for a caller who set the pins and need not be told of them.
-    Reasons,
-    /// All must hold, and nobody will read the refusal.
-    Silent,
-    /// The same, and any graph will do.
-    Any,
-    /// As many as possible must hold.
-    Optional,
-}
 
 impl Problem<'_> {
     /// The best graph that holds all of `requests`, with one copy of each package between them.

@@ -6,9 +6,9 @@ use spkg_spec::{
 };
 
 use crate::encode::{allows, is_automatic, listed};
-use crate::explain::{Reason, hints, some_of};
-use crate::solve::Mode;
-use crate::{Error, Problem, Refusal};
+use crate::explain::{hints, solvable};
+use crate::solution::Mode;
+use crate::{Error, Problem, Reason, Refusal, some_of};
 
 /// What is wrong, and perhaps what to do about it.
 struct Fault(Reason, Option<String>);
@@ -57,7 +57,7 @@ fn version_hints(
     let instead = fault.nearest.iter().rev().find_map(|version| {
         let mut changed = request.clone();
         replace_versions(&mut changed, node, &version.as_str().parse().ok()?);
-        hints::solvable(problem, changed)
+        solvable(problem, changed)
     });
     let other = if fault.is_deprecated {
         hints::with_deprecated(problem, std::slice::from_ref(request))

@@ -226,7 +226,6 @@ fn no_modules_of_one_folder_import_each_other() {
     let folders = fs_err::read_dir(crates).unwrap();
     let mut folders: Vec<_> = folders.map(|entry| entry.unwrap().path()).collect();
     folders.push(crates.with_file_name("solver-tests"));
-    folders.retain(|folder| !folder.ends_with("spkg-solve")); // EXEMPT until its encoder is split.
     let mut faults = String::new();
     for folder in folders {
         let circles = Crate::parse(&sources(&folder.join("src"))).circles();

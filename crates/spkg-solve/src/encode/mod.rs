@@ -1,69 +1,41 @@
 //! Spack's rules as clauses, stated only as far as candidate graphs run into them.
 //!
-//! A package has a few copies, the [`Node`]s. A node is one variable: absent, built at a version,
+//! A package has a few copies, its nodes. A node is one variable: absent, built at a version,
 //! or one of the package's concrete specs. Its variants, target and compilers become variables
 //! when a clause first needs them, and have their defaults until then.
 //!
 //! Each model is walked from the roots. A directive whose condition may hold on a reached node is
 //! turned into clauses, once. When a walk adds nothing that the model violates, the checks that
 //! concern the whole graph run, and each violation adds a clause of its own.
+//!
+//! `graph` has the nodes and their edges, `variants` their variants, `check` the rules about the
+//! whole graph, `reach` the ways to what a graph lacks, and `cost` the criteria. `terms` has the
+//! words that they share, and docs/concretizer.md defines them.
 
-mod arch;
 mod check;
-mod compilers;
-mod concrete;
-mod condition;
-mod copies;
-mod evaluate;
-mod extract;
-mod fact;
-mod flags;
-mod impose;
-mod node;
-mod package;
-mod penalties;
-mod price;
+mod cost;
+mod graph;
 mod reach;
-mod request;
-mod requirements;
-mod rocm;
-mod runtimes;
-mod setters;
+mod terms;
 mod variants;
-mod virtuals;
-mod waivers;
-mod walk;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use spkg_recipe::{Dependency, Recipe};
-use spkg_spec::{ConcreteSpec, Name, Spec, Target};
+use spkg_spec::{ConcreteSpec, Name, Spec};
 use typed_arena::Arena;
 
-pub(crate) use self::fact::{Fact, RequestPart, VariantLimit};
-pub use self::flags::is_automatic;
-pub(crate) use self::requirements::{Rule, RuleKind};
-pub use self::variants::allows;
-pub(crate) use self::variants::listed;
-use self::{
-    check::Checks,
-    compilers::Compilers,
-    node::{Node, NodeId},
-    package::{Package, PackageId},
-    price::Progress,
-    reach::Reach,
-    request::Request,
-    runtimes::Runtimes,
-    setters::Setters,
-    variants::Variant,
-    virtuals::{Virtual, VirtualId},
-    walk::Graph,
-};
+use self::check::Checks;
+use self::cost::CostState;
+use self::graph::GraphState;
+use self::reach::Reach;
+pub(crate) use self::terms::{Fact, RequestPart, Rule, RuleKind, VariantLimit, listed};
+pub use self::terms::{allows, is_automatic};
+use self::variants::Variants;
 use crate::criteria::LEVELS;
 use crate::sat::{Cause, Formula, Theory};
-use crate::{CatalogError, Problem, targets};
+use crate::{CatalogError, Problem};
 
 /// Keeps what the encoder reads or derives in place, so that it can be borrowed freely.
 #[derive(Default)]
@@ -99,38 +71,21 @@ pub(crate) enum Stop {
     Fault(&'static str),
 }
 
+/// The formula for one attempt at a solve. Each subject has a folder, and a field for its state.
 pub(crate) struct Encoder<'a> {
     problem: Problem<'a>,
+    specs: &'a [Spec],
     storage: &'a Storage,
     foresight: Foresight,
     /// Its size at the start.
     foreseen: usize,
     formula: Formula,
     facts: Vec<Fact<'a>>,
-    specs: &'a [Spec],
-    requests: Vec<Request<'a>>,
-    /// The values that requests give variants: package, variant, values.
-    requested: Vec<(&'a str, &'a str, &'a [Name])>,
-    packages: Vec<Package<'a>>,
-    package_ids: FxHashMap<&'a str, Option<PackageId>>,
-    concretes: FxHashMap<&'a str, &'a [ConcreteSpec]>,
-    nodes: Vec<Node<'a>>,
-    variants: Vec<Variant<'a>>,
-    virtuals: Vec<Virtual<'a>>,
-    virtual_ids: FxHashMap<&'a str, Option<VirtualId>>,
-    setters: Setters<'a>,
-    reach: Reach<'a>,
-    progress: Progress,
-    compilers: Compilers<'a>,
-    runtimes: Runtimes<'a>,
-    targets: Vec<Target>,
-    systems: arch::Systems,
-    rocm: rocm::Stack,
+    graph: GraphState<'a>,
+    variants: Variants<'a>,
     checks: Checks<'a>,
-    /// Edges that are priced: level, parent, child.
-    priced_edges: FxHashSet<(usize, NodeId, NodeId)>,
-    /// The graph of the working model, as of the last walk.
-    graph: Rc<Graph<'a>>,
+    reach: Reach<'a>,
+    cost: CostState,
     failure: Option<Stop>,
     outdated: bool,
 }
@@ -152,26 +107,11 @@ impl<'a> Encoder<'a> {
             formula: Formula::new(LEVELS),
             facts: Vec::new(),
             specs,
-            requests: Vec::new(),
-            requested: request::requested_defaults(specs),
-            packages: Vec::new(),
-            package_ids: FxHashMap::default(),
-            concretes: FxHashMap::default(),
-            nodes: Vec::new(),
-            variants: Vec::new(),
-            virtuals: Vec::new(),
-            virtual_ids: FxHashMap::default(),
-            setters: Setters::default(),
-            reach: Reach::default(),
-            progress: Progress::default(),
-            compilers: Compilers::default(),
-            runtimes: Runtimes::new(&problem, storage),
-            targets: targets::ranked_targets(&problem, specs),
-            systems: arch::Systems::new(&problem, specs),
-            rocm: rocm::Stack::default(),
+            graph: GraphState::new(&problem, specs, storage),
+            variants: Variants::default(),
             checks: Checks::default(),
-            priced_edges: FxHashSet::default(),
-            graph: Rc::default(),
+            reach: Reach::default(),
+            cost: CostState::default(),
             failure: None,
             outdated: false,
         };
@@ -209,7 +149,12 @@ impl<'a> Encoder<'a> {
             return Ok(());
         }
         let mut foresight = self.foresight.clone();
-        for package in self.packages.iter().filter(|it| !it.copies.is_empty()) {
+        for package in self
+            .graph
+            .packages
+            .iter()
+            .filter(|it| !it.copies.is_empty())
+        {
             if !foresight.packages.contains(&package.recipe.name) {
                 foresight.packages.push(package.recipe.name.clone());
             }
@@ -231,7 +176,7 @@ impl Theory for Encoder<'_> {
 
     fn refine(&mut self) -> Result<(), Stop> {
         loop {
-            self.graph = Rc::new(self.walk(&[]));
+            self.graph.working = Rc::new(self.walk(&[]));
             let links = self.link_count();
             self.check_graph();
             // A check may state a directive ahead of its time, which the next walk must see.

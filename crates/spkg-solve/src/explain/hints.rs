@@ -8,10 +8,10 @@ use spkg_spec::{
     ConcreteSpec, DepTypes, Order, Spec, Variant, VariantValue, VersionList, traverse,
 };
 
-use super::some_of;
+use super::{solvable, some_of};
 use crate::Problem;
 use crate::encode::{Fact, RequestPart, VariantLimit};
-use crate::solve::Mode;
+use crate::solution::Mode;
 
 const MOST_HINTS: usize = 2;
 /// Each attempt is a whole solve.
@@ -55,7 +55,7 @@ pub(super) fn checked(
         .take(MOST_ATTEMPTS)
         .map(|part| relaxed(problem, requests, part));
     // Lazy, since each is a solve.
-    let attempts = once_with(|| crate::gpu_targets::hint(problem, requests, facts))
+    let attempts = once_with(|| super::gpu_targets::hint(problem, requests, facts))
         .chain(once_with(|| apart(problem, requests, involved)))
         .chain(facts.iter().map(|fact| unstuck(problem, requests, fact)))
         .chain(once_with(|| {
@@ -113,14 +113,6 @@ fn unstuck(problem: &Problem<'_>, requests: &[Spec], fact: &Fact<'_>) -> Option<
         setting = format!("^{setting}").parse().ok()?;
     }
     solvable(problem, request.constrained(&setting).ok()?)
-}
-
-/// The advice to ask for `request`, if that has a solution.
-pub(crate) fn solvable(problem: &Problem<'_>, request: Spec) -> Option<String> {
-    problem
-        .solve_as(std::slice::from_ref(&request), Mode::Any)
-        .ok()?;
-    Some(format!("try `{request}`"))
 }
 
 /// Stands for a whole `^` dependency.

@@ -6,7 +6,7 @@ use super::reasons::Wording;
 use super::{Reason, label};
 use crate::Problem;
 use crate::encode::Fact;
-use crate::solve::Mode;
+use crate::solution::Mode;
 use crate::targets::ranked_targets;
 
 /// The advice to build for other machines too, if that has a solution.

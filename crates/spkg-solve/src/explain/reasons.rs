@@ -10,7 +10,7 @@ use super::ranges::{alike, widened};
 use super::{MOST_LINES, Reason, about, label, some_of, sources};
 use crate::Problem;
 use crate::encode::{Fact, RequestPart, Rule, RuleKind};
-use crate::solve::Mode;
+use crate::solution::Mode;
 
 /// Above this many lines, the steps that only lead from one package to the next share a line.
 const CROWDED: usize = MOST_LINES - 4;

@@ -3,7 +3,7 @@
 use spkg_spec::Spec;
 
 use super::Refusal;
-use crate::solve::Mode;
+use crate::solution::Mode;
 use crate::{Error, Problem, Solution};
 
 /// The most requests of one refusal that are tried alone, since each try is a solve.

@@ -6,7 +6,7 @@ use spkg_spec::{
 };
 
 use crate::explain::label;
-use crate::solve::Mode;
+use crate::solution::Mode;
 use crate::{Criterion, Error, Problem, Reason, Scope, Solution};
 
 /// Something that a node could be expected to be.

@@ -31,7 +31,7 @@ impl Problem<'_> {
         roots: &[ConcreteSpec],
         subject: &Spec,
     ) -> Result<Vec<Why>, Error> {
-        crate::validate::request(self, subject, crate::solve::Mode::Reasons)?;
+        crate::validate::request(self, subject, crate::solution::Mode::Reasons)?;
         let account = |(request, chain): (usize, path::Chain<'_>)| {
             let node = chain.end();
             let together = match self.concretizer.unify {

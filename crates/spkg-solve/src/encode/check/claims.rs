@@ -4,11 +4,9 @@ use spkg_spec::{DepTypes, Name};
 
 use super::{Key, Tag};
 use crate::Criterion;
-use crate::encode::impose::and;
-use crate::encode::node::NodeId;
+use crate::encode::Encoder;
 use crate::encode::reach::Goal;
-use crate::encode::variants::VariantId;
-use crate::encode::{Encoder, Fact, VariantLimit};
+use crate::encode::terms::{Fact, NodeId, VariantId, VariantLimit, and};
 use crate::sat::{Cause, Conjunction, Lit};
 
 /// While `guard` holds, one of `ways` does. These wait until the whole model has been checked,
@@ -31,11 +29,16 @@ impl<'a> Encoder<'a> {
     /// Keeps the sticky variants of a lone root in place. Nothing else can set them, so this need
     /// not wait for a sound model, and spares the search trying each of their values.
     pub(super) fn check_sticky_root(&mut self) {
-        let roots = self.graph.root_nodes();
+        let roots = self.graph.working.root_nodes();
         let Some(&root) = roots.first().filter(|&&it| self.is_lone_root(it)) else {
             return;
         };
-        for id in self.nodes[root.0].variants.clone().into_iter().flatten() {
+        for id in self.graph.nodes[root.0]
+            .variants
+            .clone()
+            .into_iter()
+            .flatten()
+        {
             if let Some(slip) = self.slipped(id).filter(|_| !self.is_set(id, None)) {
                 let corrections = self.demand_setter(slip, false);
                 self.correct(corrections);
@@ -45,8 +48,8 @@ impl<'a> Encoder<'a> {
 
     pub(super) fn check_claims(&mut self) {
         let (mut corrections, mut unfounded) = (Vec::new(), Vec::new());
-        for id in (0..self.variants.len()).map(VariantId) {
-            if !self.graph.contains(self.variants[id.0].node) {
+        for id in (0..self.variants.stated.len()).map(VariantId) {
+            if !self.graph.working.contains(self.variants.stated[id.0].node) {
                 continue;
             }
             if let Some(slip) = self.slipped(id)
@@ -54,15 +57,15 @@ impl<'a> Encoder<'a> {
             {
                 unfounded.push(slip);
             }
-            for at in 0..self.variants[id.0].waivers.claims.len() {
-                let claim = &self.variants[id.0].waivers.claims[at];
+            for at in 0..self.variants.stated[id.0].waivers.claims.len() {
+                let claim = &self.variants.stated[id.0].waivers.claims[at];
                 if !self.formula.all_hold(&claim.guard) || self.formula.holds(&claim.paid) {
                     continue;
                 }
                 let claim = claim.clone();
                 if self.is_really_set(id, Some(claim.value), &mut corrections) {
                     continue;
-                } else if !self.progress.has_reached(Criterion::RootVariants) {
+                } else if !self.cost.progress.has_reached(Criterion::RootVariants) {
                     // Paying costs nothing yet.
                     self.formula.assume(&claim.paid);
                     continue;
@@ -110,7 +113,7 @@ impl<'a> Encoder<'a> {
         value: Option<usize>,
         corrections: &mut Vec<Correction>,
     ) -> bool {
-        let (node, before) = (self.variants[id.0].node, corrections.len());
+        let (node, before) = (self.variants.stated[id.0].node, corrections.len());
         let (recipe, wanted) = self.variant_and_value(id, value);
         for propagation in self.propagations_to(recipe, wanted).collect::<Vec<_>>() {
             self.check_inheritance_of(propagation, node, corrections);
@@ -119,7 +122,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// "The propagation with this index reaches the node."
-    pub(in crate::encode) fn inherits(&mut self, propagation: usize, node: NodeId) -> Lit {
+    pub(crate) fn inherits(&mut self, propagation: usize, node: NodeId) -> Lit {
         match self.reaches_every_node(propagation) {
             true => Lit::TRUE,
             false => self.flag(Key::Marked(Tag::Variant(propagation), node), false),
@@ -139,9 +142,14 @@ impl<'a> Encoder<'a> {
             return;
         } else if !self.formula.all_hold(&guard) {
             guard.into_iter().map(|part| vec![part]).collect()
-        } else if !self.graph.contains(top) {
+        } else if !self.graph.working.contains(top) {
             self.cuts_before(Goal::Present(top))
-        } else if !self.graph.below(&[top], DepTypes::ALL).contains(&node) {
+        } else if !self
+            .graph
+            .working
+            .below(&[top], DepTypes::ALL)
+            .contains(&node)
+        {
             let (name, copy) = (self.name_of(node), Some(node));
             self.cuts_before(Goal::Below { top, name, copy })
         } else {
@@ -157,14 +165,14 @@ impl<'a> Encoder<'a> {
     /// Rules out at once all claims that no package could make true, and returns those values.
     fn rule_out_claims(&mut self, corrections: &mut Vec<Correction>) -> Vec<(VariantId, usize)> {
         // Once the penalties are fixed, few packages can still enter the graph, and all can be read.
-        let is_search_short = self.progress.has_fixed(Criterion::Variants);
-        if !self.progress.has_reached(Criterion::RootVariants)
-            || (is_search_short && !self.first_time(Key::ClaimsRuledOut(self.progress)))
+        let is_search_short = self.cost.progress.has_fixed(Criterion::Variants);
+        if !self.cost.progress.has_reached(Criterion::RootVariants)
+            || (is_search_short && !self.first_time(Key::ClaimsRuledOut(self.cost.progress)))
         {
             return Vec::new();
         }
         let mut never = Vec::new();
-        for (id, variant) in (0..).map(VariantId).zip(&mut self.variants) {
+        for (id, variant) in (0..).map(VariantId).zip(&mut self.variants.stated) {
             let waivers = &mut variant.waivers;
             if is_search_short || !waivers.is_screened {
                 waivers.is_screened = !waivers.claims.is_empty();
@@ -179,8 +187,8 @@ impl<'a> Encoder<'a> {
         }
         for &(id, value) in &never {
             let ways = self.own_ways_to_set(id, Some(value));
-            let awaits_split = self.awaits_split(self.variants[id.0].node);
-            let claims = self.variants[id.0].waivers.claims.iter();
+            let awaits_split = self.awaits_split(self.variants.stated[id.0].node);
+            let claims = self.variants.stated[id.0].waivers.claims.iter();
             for claim in claims.filter(|it| it.value == value) {
                 corrections.push(Correction {
                     guard: claim.guard.clone(),
@@ -199,7 +207,7 @@ impl<'a> Encoder<'a> {
         };
         let mut own = self.own_ways_to_set(it.id, it.value);
         // Until the demands on a package are split among its copies, who sets what is not known.
-        own.push(self.awaits_split(self.variants[it.id.0].node));
+        own.push(self.awaits_split(self.variants.stated[it.id.0].node));
         let correction = |cut| Correction {
             guard: it.guard.clone(),
             ways: [cut, own.clone()].concat(),
@@ -210,11 +218,13 @@ impl<'a> Encoder<'a> {
 
     /// False only if no other package can set the value. This spares reading recipes in vain.
     fn may_have_setter_above(&mut self, id: VariantId, value: Option<usize>) -> bool {
-        if self.is_lone_root(self.variants[id.0].node) {
+        if self.is_lone_root(self.variants.stated[id.0].node) {
             return false;
         }
         // With the penalties fixed, the search itself reads few recipes.
-        if self.progress.has_fixed(Criterion::Variants) || self.has_configured_setter(id, value) {
+        if self.cost.progress.has_fixed(Criterion::Variants)
+            || self.has_configured_setter(id, value)
+        {
             return true;
         }
         let setters = self.indexed_setters(id, value);
@@ -223,7 +233,7 @@ impl<'a> Encoder<'a> {
 
     /// The claim that a sticky variant makes, if it lacks a default in the working model.
     fn slipped(&mut self, id: VariantId) -> Option<Unfounded> {
-        let variant = &self.variants[id.0];
+        let variant = &self.variants.stated[id.0];
         let (recipe, definitions) = (self.package_of(variant.node).recipe, variant.definitions);
         let mut sticky = definitions.iter().zip(&variant.active);
         let (definition, active) =

@@ -2,15 +2,14 @@
 
 use spkg_spec::DepTypes;
 
-use crate::encode::condition::Role;
-use crate::encode::node::{Needed, NodeId};
-use crate::encode::walk::Edge;
-use crate::encode::{Encoder, Fact};
+use crate::encode::Encoder;
+use crate::encode::graph::walk::Edge;
+use crate::encode::terms::{Fact, Needed, NodeId, Role};
 use crate::sat::Conjunction;
 
 impl<'a> Encoder<'a> {
     pub(super) fn check_cycles(&mut self) {
-        for cycle in &self.graph.clone().cycles {
+        for cycle in &self.graph.working.clone().cycles {
             let pairs = cycle.iter().zip(cycle.iter().cycle().skip(1));
             let edges: Conjunction = pairs
                 .map(|(&a, &b)| self.has_edge_to(a, b, &|_| true))
@@ -29,11 +28,11 @@ impl<'a> Encoder<'a> {
     }
 
     pub(super) fn check_edges(&mut self) {
-        let graph = self.graph.clone();
+        let graph = self.graph.working.clone();
         let has_duplicates = graph
             .top_down
             .iter()
-            .any(|node| self.nodes[node.0].copy > 0);
+            .any(|node| self.graph.nodes[node.0].copy > 0);
         for &node in &graph.top_down {
             for edge in graph.edges(node) {
                 if !edge.virtuals.is_empty() {
@@ -57,11 +56,11 @@ impl<'a> Encoder<'a> {
     }
 
     fn are_different_copies(&self, a: NodeId, b: NodeId) -> bool {
-        a != b && self.nodes[a.0].package == self.nodes[b.0].package
+        a != b && self.graph.nodes[a.0].package == self.graph.nodes[b.0].package
     }
 
     fn check_one_copy(&mut self, node: NodeId, edge: &Edge<'a>) {
-        let graph = self.graph.clone();
+        let graph = self.graph.working.clone();
         let mut earlier = graph
             .edges(node)
             .iter()
@@ -88,7 +87,7 @@ impl<'a> Encoder<'a> {
         {
             return;
         }
-        let graph = self.graph.clone();
+        let graph = self.graph.working.clone();
         let mut children: Vec<_> = graph.edges(node).iter().collect();
         children.sort_by_key(|edge| edge.to);
         children.dedup_by_key(|edge| edge.to);
@@ -110,7 +109,7 @@ impl<'a> Encoder<'a> {
 
     /// A dependent that takes one virtual of a `provides` takes the others it needs there too.
     fn check_provided_together(&mut self, node: NodeId, edge: &Edge<'a>) {
-        let (graph, provider) = (self.graph.clone(), self.package_of(edge.to).recipe);
+        let (graph, provider) = (self.graph.working.clone(), self.package_of(edge.to).recipe);
         for set in provider
             .provided_together
             .iter()
@@ -121,10 +120,10 @@ impl<'a> Encoder<'a> {
                 .iter()
                 .filter(|it| it.to != edge.to && it.types != DepTypes::empty())
             {
-                let Needed::Virtual(id) = self.nodes[node.0].links[other.link].needed else {
+                let Needed::Virtual(id) = self.graph.nodes[node.0].links[other.link].needed else {
                     continue;
                 };
-                if !set.virtuals.contains(self.virtuals[id.0].name) {
+                if !set.virtuals.contains(self.graph.virtuals[id.0].name) {
                     continue;
                 }
                 let applies = self.meets(edge.to, &set.when, Role::Trigger);
@@ -138,7 +137,7 @@ impl<'a> Encoder<'a> {
                     let cause = self.cause(Fact::Other(text));
                     let guard = [
                         self.reason(node, edge),
-                        self.nodes[node.0].links[other.link].guard.clone(),
+                        self.graph.nodes[node.0].links[other.link].guard.clone(),
                         applies,
                     ];
                     self.formula.require(

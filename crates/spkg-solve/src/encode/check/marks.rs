@@ -5,11 +5,8 @@ use spkg_spec::{DepTypes, Variant};
 
 use super::{Key, Tag};
 use crate::encode::Encoder;
-use crate::encode::flags::Source;
-use crate::encode::impose::and;
-use crate::encode::node::NodeId;
-use crate::encode::setters::sets;
-use crate::encode::variants::{VariantId, allows};
+use crate::encode::terms::{NodeId, Source, VariantId, allows, and};
+use crate::encode::variants::setters::sets;
 use crate::sat::{Cause, Conjunction, Lit};
 
 /// `++name` on a node, while `guard` holds.
@@ -35,9 +32,9 @@ impl<'a> Encoder<'a> {
         sources: &[NodeId],
         types: DepTypes,
     ) -> Vec<(NodeId, Lit)> {
-        let graph = self.graph.clone();
+        let graph = self.graph.working.clone();
         let below = graph.below(sources, types);
-        let mut marked = vec![false; self.nodes.len()];
+        let mut marked = vec![false; self.graph.nodes.len()];
         for &node in &below {
             for edge in graph
                 .edges(node)
@@ -72,7 +69,7 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    pub(in crate::encode) fn propagate_variant(
+    pub(crate) fn propagate_variant(
         &mut self,
         source: NodeId,
         guard: &[Lit],
@@ -81,7 +78,7 @@ impl<'a> Encoder<'a> {
     ) {
         // Costs and cuts are made as if every propagated value were known.
         let is_new = (self.checks.propagations.iter()).all(|it| it.setting != setting);
-        self.outdated |= is_new && (self.reach.is_used() || self.progress.has_solution());
+        self.outdated |= is_new && (self.reach.is_used() || self.cost.progress.has_solution());
         self.checks.propagations.push(Propagation {
             source,
             guard: guard.into(),
@@ -91,7 +88,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// The indices of the propagations that would give a variant of `recipe` a value.
-    pub(in crate::encode) fn propagations_to(
+    pub(crate) fn propagations_to(
         &self,
         recipe: &Recipe,
         wanted: (&str, Option<&str>),
@@ -116,12 +113,12 @@ impl<'a> Encoder<'a> {
                 setting,
                 cause,
             } = propagation;
-            if !self.graph.contains(source) || !self.formula.all_hold(&guard) {
+            if !self.graph.working.contains(source) || !self.formula.all_hold(&guard) {
                 continue;
             }
             let tag = Tag::Variant(index);
             let reached = if self.reaches_every_node(index) {
-                let nodes = self.graph.top_down.clone().into_iter();
+                let nodes = self.graph.working.top_down.clone().into_iter();
                 let fresh = nodes.filter(|&node| self.first_time(Key::Applied(tag, node)));
                 fresh.map(|node| (node, Lit::TRUE)).collect()
             } else {
@@ -152,7 +149,7 @@ impl<'a> Encoder<'a> {
     ) -> Option<VariantId> {
         let wanted = setting.value.values();
         let id = self.variant(node, &setting.name, wanted)?;
-        let variant = &self.variants[id.0];
+        let variant = &self.variants.stated[id.0];
         let possible = |value: &&spkg_spec::Name| variant.index_of(value).is_some();
         let differing = self.package_of(node).concretes_where(|spec| {
             let own = spec
@@ -183,7 +180,7 @@ impl<'a> Encoder<'a> {
     /// A multi-valued variant that inherits `setting` keeps no value that nothing asks for, unless
     /// a request names the variant on that package.
     fn exclude_other_values(&mut self, id: VariantId, mark: Lit, setting: &Variant, cause: Cause) {
-        let (variant, wanted) = (&self.variants[id.0], setting.value.values());
+        let (variant, wanted) = (&self.variants.stated[id.0], setting.value.values());
         let requested = self.requested_default(self.name_of(variant.node), &setting.name);
         if variant.var.is_some() || requested.is_some() {
             return;
@@ -204,8 +201,11 @@ impl<'a> Encoder<'a> {
     }
 
     pub(super) fn check_inheritance(&mut self) {
-        for &(request, root) in &self.graph.clone().roots {
-            let (tag, rules) = (Tag::Inherited(request), self.requests[request].inherited);
+        for &(request, root) in &self.graph.working.clone().roots {
+            let (tag, rules) = (
+                Tag::Inherited(request),
+                self.graph.requests[request].inherited,
+            );
             if rules.is_empty() {
                 continue;
             }

@@ -5,14 +5,10 @@ use spkg_spec::DepTypes;
 
 use super::Key;
 use super::claims::Correction;
-use crate::encode::concrete::binds;
-use crate::encode::copies::Owner;
-use crate::encode::impose::and;
-use crate::encode::node::{Needed, NodeId};
+use crate::encode::Encoder;
+use crate::encode::graph::request::Mention;
 use crate::encode::reach::Goal;
-use crate::encode::request::Mention;
-use crate::encode::walk::KEPT;
-use crate::encode::{Encoder, Fact};
+use crate::encode::terms::{Fact, KEPT, Needed, NodeId, Owner, and, binds};
 use crate::sat::{Cause, Conjunction, Lit};
 
 /// A `^` that the working graph does not hold.
@@ -63,9 +59,9 @@ impl<'a> Encoder<'a> {
     }
 
     fn missed_mentions(&mut self) -> Vec<Missed<'a>> {
-        let graph = self.graph.clone();
+        let graph = self.graph.working.clone();
         let mut missed = Vec::new();
-        if self.requests.iter().all(|it| it.mentions.is_empty()) {
+        if self.graph.requests.iter().all(|it| it.mentions.is_empty()) {
             return missed;
         }
         let kept = graph.below(&graph.root_nodes(), KEPT);
@@ -74,7 +70,7 @@ impl<'a> Encoder<'a> {
                 name,
                 needed,
                 guard,
-            } in self.requests[request].mentions.clone()
+            } in self.graph.requests[request].mentions.clone()
             {
                 let node = match needed {
                     Needed::Package(package) => self.chosen(Owner::Request(request), package),
@@ -86,7 +82,7 @@ impl<'a> Encoder<'a> {
                         edge.types.intersects(types) && (Some(edge.to) == node || edge.is_for(name))
                     })
                 };
-                let is_root = |request: usize| self.requests[request].root == Some(needed);
+                let is_root = |request: usize| self.graph.requests[request].root == Some(needed);
                 if !self.formula.all_hold(&guard)
                     || node.map_or(is_root(request), |node| node == root)
                     || leads_there(&[root], DepTypes::ALL)
@@ -118,8 +114,8 @@ impl<'a> Encoder<'a> {
     /// The roots and all they link to or run share one copy of a package. So a `^` means that
     /// copy, or else the one that its root depends on.
     fn tie_to_copy(&mut self, missed: &Missed<'a>) {
-        let package = missed.node.map(|node| self.nodes[node.0].package);
-        let Some(package) = package.filter(|it| self.packages[it.0].max_copies > 1) else {
+        let package = missed.node.map(|node| self.graph.nodes[node.0].package);
+        let Some(package) = package.filter(|it| self.graph.packages[it.0].max_copies > 1) else {
             return;
         };
         self.unify_package(package);
@@ -143,7 +139,7 @@ impl<'a> Encoder<'a> {
         let Missed { root, name, .. } = *missed;
         let mut ways = Conjunction::new();
         if let Some(node) = missed.node {
-            for copy in self.copies(self.nodes[node.0].package) {
+            for copy in self.copies(self.graph.nodes[node.0].package) {
                 let chosen = self.chooses(Owner::Request(missed.request), copy);
                 let edge = self.has_edge_to(root, copy, &|_| true);
                 ways.push(self.formula.all(&[chosen, edge]));
@@ -168,7 +164,7 @@ impl<'a> Encoder<'a> {
             helps_build: false,
         });
         // After the first solution there will be no refusal to word.
-        if !self.progress.has_solution() {
+        if !self.cost.progress.has_solution() {
             let found = self.directives_that_lead_to(missed);
             if let Fact::Needed {
                 ways, helps_build, ..
@@ -196,7 +192,11 @@ impl<'a> Encoder<'a> {
             name == missed.name || provided.any(|it| it.spec.name_or_empty() == name)
         };
         let mut found = Vec::new();
-        for node in self.graph.below(&self.graph.root_nodes(), KEPT) {
+        for node in self
+            .graph
+            .working
+            .below(&self.graph.working.root_nodes(), KEPT)
+        {
             let recipe = self.package_of(node).recipe;
             let counts = |it: &&Dependency| {
                 (node == missed.root || self.types_of(node, it).intersects(KEPT))

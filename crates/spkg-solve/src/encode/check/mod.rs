@@ -11,17 +11,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spkg_spec::Target;
 
 use self::marks::Propagation;
-use super::compilers::Language;
-use super::node::NodeId;
-use super::package::PackageId;
-use super::price::Progress;
-use super::variants::VariantId;
-use super::{Encoder, Fact};
+use super::Encoder;
+use super::terms::{Fact, Language, NodeId, PackageId, Progress, VariantId};
 use crate::sat::{Cause, Group, Lit, Var};
 
 /// Names a helper variable, or a group of clauses that is stated once.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Key<'a> {
+pub(crate) enum Key<'a> {
     /// The node lies below the source of a tag.
     Marked(Tag, NodeId),
     /// The tag passes along one of the node's links, to this child.
@@ -56,7 +52,7 @@ pub(super) enum Key<'a> {
 
 /// Something that spreads along edges.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Tag {
+pub(crate) enum Tag {
     /// An index into [`Checks::propagations`].
     Variant(usize),
     /// The `%%` of a request.
@@ -67,18 +63,18 @@ pub(super) enum Tag {
 }
 
 #[derive(Default)]
-pub(super) struct Checks<'a> {
+pub(crate) struct Checks<'a> {
     variables: FxHashMap<Key<'a>, Var>,
     stated: FxHashSet<Key<'a>>,
     propagations: Vec<Propagation<'a>>,
     causes: FxHashMap<Key<'a>, Cause>,
-    pub(super) supported: FxHashMap<(u32, Target), bool>,
+    pub(crate) supported: FxHashMap<(u32, Target), bool>,
     /// The edges whose literals are being built.
-    pub(super) asking: Vec<(NodeId, &'a str)>,
+    pub(crate) asking: Vec<(NodeId, &'a str)>,
 }
 
 impl<'a> Encoder<'a> {
-    pub(super) fn check_graph(&mut self) {
+    pub(crate) fn check_graph(&mut self) {
         // These also help a broken guess along, so that the next search has less left to find.
         self.check_cycles();
         self.check_targets();
@@ -90,9 +86,10 @@ impl<'a> Encoder<'a> {
         // A second copy offers the search many ways to go wrong, so all are shut at once.
         if self
             .graph
+            .working
             .top_down
             .iter()
-            .any(|node| self.nodes[node.0].copy > 0)
+            .any(|node| self.graph.nodes[node.0].copy > 0)
         {
             self.check_unification();
             self.check_edges();
@@ -115,7 +112,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// The helper variable `key`, and whether this call made it.
-    pub(super) fn helper(&mut self, key: Key<'a>, size: usize) -> (Var, bool) {
+    pub(crate) fn helper(&mut self, key: Key<'a>, size: usize) -> (Var, bool) {
         let mut is_new = false;
         let var = *self.checks.variables.entry(key).or_insert_with(|| {
             is_new = true;
@@ -125,7 +122,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// The helper Boolean `key`. If it is new, it starts as `initially`.
-    pub(super) fn flag(&mut self, key: Key<'a>, initially: bool) -> Lit {
+    pub(crate) fn flag(&mut self, key: Key<'a>, initially: bool) -> Lit {
         let (var, is_new) = self.helper(key, 2);
         if is_new {
             self.formula.assign(var, u32::from(initially));
@@ -141,7 +138,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// True the first time it is asked about `key`.
-    pub(super) fn first_time(&mut self, key: Key<'a>) -> bool {
+    pub(crate) fn first_time(&mut self, key: Key<'a>) -> bool {
         self.checks.stated.insert(key)
     }
 }

@@ -5,14 +5,10 @@ use spkg_recipe::RuntimeRule;
 use spkg_spec::{ConcreteSpec, DepTypes};
 
 use super::{Key, Tag};
-use crate::encode::compilers::{Language, WRAPPED_LANGUAGES};
-use crate::encode::condition::Role;
-use crate::encode::impose::and;
-use crate::encode::node::{Needed, NodeId};
-use crate::encode::package::Candidate;
-use crate::encode::runtimes::GCC_RUNTIME;
-use crate::encode::walk::KEPT;
-use crate::encode::{Encoder, Fact};
+use crate::encode::Encoder;
+use crate::encode::terms::{
+    Candidate, Fact, GCC_RUNTIME, KEPT, Language, Needed, NodeId, Role, WRAPPED_LANGUAGES, and,
+};
 use crate::sat::{Cause, Lit, Values};
 
 impl<'a> Encoder<'a> {
@@ -20,7 +16,7 @@ impl<'a> Encoder<'a> {
     pub(super) fn check_compiler_count(&mut self) {
         for language in Language::all() {
             let limit = self.max_compilers(language);
-            let used = self.compilers.offers[language.0]
+            let used = self.graph.compilers.offers[language.0]
                 .used
                 .iter()
                 .filter(|it| self.formula.holds(it));
@@ -41,7 +37,7 @@ impl<'a> Encoder<'a> {
         let CompilerMixing::Only(exempt) = &self.problem.concretizer.compiler_mixing else {
             return;
         };
-        let graph = self.graph.clone();
+        let graph = self.graph.working.clone();
         for &(request, root) in &graph.roots {
             self.mark_root(Tag::RootSet, request, root);
         }
@@ -65,7 +61,7 @@ impl<'a> Encoder<'a> {
         node: NodeId,
         language: Language,
     ) -> Vec<(&'a ConcreteSpec, Lit)> {
-        let entries: Vec<_> = self.compilers.entries().collect();
+        let entries: Vec<_> = self.graph.compilers.entries().collect();
         let mut found: Vec<_> = entries
             .into_iter()
             .map(|(value, it)| {
@@ -112,15 +108,15 @@ impl<'a> Encoder<'a> {
     /// What a compiler's recipe demands of the compilers below, such as "no newer gcc".
     pub(super) fn check_compiler_limits(&mut self) {
         self.check_runtime_source();
-        let graph = self.graph.clone();
-        for (index, rule) in self.runtimes.rules.clone().into_iter().enumerate() {
+        let graph = self.graph.working.clone();
+        for (index, rule) in self.graph.runtimes.rules.clone().into_iter().enumerate() {
             let RuntimeRule::Propagate { spec, when, at } = rule else {
                 continue;
             };
             let Some(package) = self.package(spec.name_or_empty()) else {
                 continue;
             };
-            let mut copies = self.packages[package.0].copies.clone();
+            let mut copies = self.graph.packages[package.0].copies.clone();
             copies.retain(|node| graph.contains(*node));
             if copies.len() < 2 {
                 continue;
@@ -162,7 +158,7 @@ impl<'a> Encoder<'a> {
 
     /// gcc's runtime is taken from a gcc that compiles something, if any does.
     fn check_runtime_source(&mut self) {
-        let graph = self.graph.clone();
+        let graph = self.graph.working.clone();
         let Some(&runtime) = graph
             .top_down
             .iter()
@@ -186,9 +182,9 @@ impl<'a> Encoder<'a> {
                     .any(|edge| edge.to == node && edge.types.contains(DepTypes::BUILD))
             })
         };
-        let package = self.nodes[edge.to.0].package;
+        let package = self.graph.nodes[edge.to.0].package;
         if compiles(edge.to)
-            || !self.packages[package.0]
+            || !self.graph.packages[package.0]
                 .copies
                 .iter()
                 .any(|&it| compiles(it) && self.as_compiler(it).is_some())
@@ -197,12 +193,14 @@ impl<'a> Encoder<'a> {
         }
         let (mut used, mut from_used) = (Vec::new(), Vec::new());
         for (value, entry) in self
+            .graph
             .compilers
             .entries()
             .filter(|(_, it)| it.package == package)
             .collect::<Vec<_>>()
         {
             let uses: Vec<_> = self
+                .graph
                 .compilers
                 .offers
                 .iter()
@@ -223,21 +221,21 @@ impl<'a> Encoder<'a> {
     }
 
     /// Whether the node may be an installed compiler, or something that one runs.
-    pub(in crate::encode) fn is_toolchain(&self, node: NodeId) -> bool {
-        self.runtimes.tools.contains(&self.name_of(node))
+    pub(crate) fn is_toolchain(&self, node: NodeId) -> bool {
+        self.graph.runtimes.tools.contains(&self.name_of(node))
     }
 
     /// "The node is there for its own sake." Otherwise what it links to stays out of the solve, so
     /// that a compiler's zlib does not dictate everyone's.
-    pub(in crate::encode) fn is_library(&mut self, node: NodeId) -> Lit {
+    pub(crate) fn is_library(&mut self, node: NodeId) -> Lit {
         self.flag(Key::Library(node), false)
     }
 
     pub(super) fn check_libraries(&mut self) {
-        if self.runtimes.tools.is_empty() {
+        if self.graph.runtimes.tools.is_empty() {
             return;
         }
-        let graph = self.graph.clone();
+        let graph = self.graph.working.clone();
         let mut reasons: Vec<_> = graph
             .roots
             .iter()
@@ -255,7 +253,7 @@ impl<'a> Encoder<'a> {
                 .filter(|it| self.is_toolchain(it.to))
                 .collect::<Vec<_>>()
             {
-                let link = &self.nodes[node.0].links[edge.link];
+                let link = &self.graph.nodes[node.0].links[edge.link];
                 if matches!(link.needed, Needed::Language(_))
                     || (!edge.is_kept() && self.as_compiler(edge.to).is_some())
                 {

@@ -8,11 +8,8 @@ use std::rc::Rc;
 use spkg_spec::DepTypes;
 
 use super::Key;
-use crate::encode::compilers::Language;
-use crate::encode::node::NodeId;
-use crate::encode::package::PackageId;
-use crate::encode::walk::KEPT;
-use crate::encode::{Encoder, Fact};
+use crate::encode::Encoder;
+use crate::encode::terms::{Fact, KEPT, Language, NodeId, PackageId};
 use crate::sat::{Cause, Conjunction, Cost, Lit, Values, Var};
 use crate::{Criterion, Scope};
 
@@ -20,9 +17,9 @@ const BUILD_SETS: u32 = 4;
 
 impl Encoder<'_> {
     pub(super) fn check_unification(&mut self) {
-        let graph = self.graph.clone();
-        for package in (0..self.packages.len()).map(PackageId) {
-            if self.packages[package.0]
+        let graph = self.graph.working.clone();
+        for package in (0..self.graph.packages.len()).map(PackageId) {
+            if self.graph.packages[package.0]
                 .copies
                 .iter()
                 .filter(|&&it| graph.contains(it))
@@ -43,7 +40,7 @@ impl Encoder<'_> {
                 for compiler in compilers.iter() {
                     if self.first_time(Key::SetCompiler(node, language, compiler)) {
                         let uses = self.compiled_by(node, language, &Values::one(compiler));
-                        let size = self.compilers.entries().count() + 1;
+                        let size = self.graph.compilers.entries().count() + 1;
                         self.fill_set(node, uses, language.name(), size, compiler);
                     }
                 }
@@ -57,17 +54,19 @@ impl Encoder<'_> {
     /// now than after the search has tried each edge that could lead to it.
     pub(super) fn check_spare_copies(&mut self) {
         let is_present = |node: &NodeId| self.formula.holds(&self.is_present(*node));
-        let duplicated = self.packages.iter().map(|it| &it.copies);
+        let duplicated = self.graph.packages.iter().map(|it| &it.copies);
         let duplicated = duplicated.filter(|copies| copies.get(1).is_some_and(is_present));
         let spare = duplicated.flatten().copied().filter(is_present);
-        let spare: Vec<_> = spare.filter(|&it| !self.graph.contains(it)).collect();
+        let spare: Vec<_> = spare
+            .filter(|&it| !self.graph.working.contains(it))
+            .collect();
         if !spare.is_empty() && self.reach.is_used() {
             let widened = Rc::new(self.walk(&spare));
-            let graph = std::mem::replace(&mut self.graph, widened);
+            let graph = std::mem::replace(&mut self.graph.working, widened);
             self.check_cycles();
             self.check_propagation();
             self.check_unification();
-            self.graph = graph;
+            self.graph.working = graph;
         }
     }
 
@@ -75,10 +74,12 @@ impl Encoder<'_> {
     fn kept_copy(&mut self, node: NodeId, package: PackageId) -> Var {
         let (var, is_new) = self.helper(
             Key::KeptCopy(node, package),
-            self.packages[package.0].max_copies + 1,
+            self.graph.packages[package.0].max_copies + 1,
         );
-        if is_new && self.nodes[node.0].package == package {
-            let itself = self.formula.equals(var, self.nodes[node.0].copy as u32 + 1);
+        if is_new && self.graph.nodes[node.0].package == package {
+            let itself = self
+                .formula
+                .equals(var, self.graph.nodes[node.0].copy as u32 + 1);
             self.formula
                 .require(&[self.is_present(node)], itself, Cause::DEFINITION);
         }
@@ -86,22 +87,22 @@ impl Encoder<'_> {
     }
 
     /// "If the roots link to or run the node's package, it is this copy."
-    pub(in crate::encode) fn is_shared_copy(&mut self, node: NodeId) -> Lit {
+    pub(crate) fn is_shared_copy(&mut self, node: NodeId) -> Lit {
         let package = self.package_of(node);
         let (shared, _) = self.helper(Key::Holds(None, package.name()), package.max_copies + 1);
         self.formula
-            .equals(shared, self.nodes[node.0].copy as u32 + 1)
+            .equals(shared, self.graph.nodes[node.0].copy as u32 + 1)
     }
 
     pub(super) fn unify_package(&mut self, package: PackageId) {
-        let graph = self.graph.clone();
+        let graph = self.graph.working.clone();
         let (name, size) = (
-            self.packages[package.0].name(),
-            self.packages[package.0].max_copies + 1,
+            self.graph.packages[package.0].name(),
+            self.graph.packages[package.0].max_copies + 1,
         );
-        let mut keeps = vec![false; self.nodes.len()];
+        let mut keeps = vec![false; self.graph.nodes.len()];
         for &node in graph.top_down.iter().rev() {
-            keeps[node.0] = self.nodes[node.0].package == package;
+            keeps[node.0] = self.graph.nodes[node.0].package == package;
             for edge in graph.edges(node) {
                 if keeps[edge.to.0] {
                     keeps[node.0] |= edge.is_kept();
@@ -135,8 +136,8 @@ impl Encoder<'_> {
             return;
         }
         let (name, size) = (
-            self.packages[package.0].name(),
-            self.packages[package.0].max_copies + 1,
+            self.graph.packages[package.0].name(),
+            self.graph.packages[package.0].max_copies + 1,
         );
         let above = match for_build {
             true => self.build_copy(parent, package),
@@ -166,8 +167,8 @@ impl Encoder<'_> {
 
     fn build_copy(&mut self, node: NodeId, package: PackageId) -> Var {
         let (name, size) = (
-            self.packages[package.0].name(),
-            self.packages[package.0].max_copies + 1,
+            self.graph.packages[package.0].name(),
+            self.graph.packages[package.0].max_copies + 1,
         );
         let (var, is_new) = self.helper(Key::BuildCopy(node, package), size);
         for value in (1..size as u32).filter(|_| is_new) {

@@ -8,8 +8,7 @@ use super::Goal;
 use super::gates::{Gate, Tier};
 use super::map::{NameId, Place, SettingId, Step, StepKind, Subject};
 use crate::encode::Encoder;
-use crate::encode::node::{Needed, NodeId};
-use crate::encode::walk::KEPT;
+use crate::encode::terms::{KEPT, Needed, NodeId};
 use crate::sat::Values;
 
 /// The place can be in the graph, where its directives set variants.
@@ -138,7 +137,7 @@ impl<'s, 'a> Search<'s, 'a> {
         tier: Tier,
     ) -> Self {
         gates.known.values_mut().for_each(|it| it.1 = None);
-        let roots = encoder.graph.root_nodes();
+        let roots = encoder.graph.working.root_nodes();
         let lone_root = roots.first().filter(|&&root| encoder.is_lone_root(root));
         let mut search = Self {
             lone_root: lone_root.map(|&root| encoder.place_of(root).name),
@@ -201,10 +200,10 @@ impl<'s, 'a> Search<'s, 'a> {
         if let Some(top) = self.target.top {
             self.reach(top, IN_GRAPH | ON_ROUTE | BUILT);
         }
-        for request in 0..self.encoder.requests.len() {
-            let name = match self.encoder.requests[request].root {
-                Some(Needed::Package(id)) => self.encoder.packages[id.0].name(),
-                Some(Needed::Virtual(id)) => self.encoder.virtuals[id.0].name,
+        for request in 0..self.encoder.graph.requests.len() {
+            let name = match self.encoder.graph.requests[request].root {
+                Some(Needed::Package(id)) => self.encoder.graph.packages[id.0].name(),
+                Some(Needed::Virtual(id)) => self.encoder.graph.virtuals[id.0].name,
                 _ => continue,
             };
             let name = self.encoder.reach.map.id_of(name);
@@ -275,7 +274,7 @@ impl<'s, 'a> Search<'s, 'a> {
         if self.reached[name.0].is_empty() {
             self.reached[name.0] = match self.encoder.subject(name) {
                 Subject::Package(id) => {
-                    let package = &self.encoder.packages[id.0];
+                    let package = &self.encoder.graph.packages[id.0];
                     let present = Values::below(package.size() as u32).without(&Values::one(0));
                     let start = |copy| match self.encoder.if_cannot_take(id, copy, &present) {
                         Some(Tier::Never) => IMPOSSIBLE,
@@ -415,7 +414,7 @@ impl<'s, 'a> Search<'s, 'a> {
         let Some(node) = self.encoder.present_node(to) else {
             return false;
         };
-        !self.encoder.graph.contains(node)
+        !self.encoder.graph.working.contains(node)
             || (how & ON_ROUTE != 0 && !self.target.on_route.contains(&node))
     }
 
@@ -440,7 +439,7 @@ impl<'a> Encoder<'a> {
             Goal::Kept(name) => {
                 let name = self.reach.map.id_of(name);
                 let has_copies = matches!(self.subject(name),
-                    Subject::Package(id) if self.packages[id.0].max_copies > 1);
+                    Subject::Package(id) if self.graph.packages[id.0].max_copies > 1);
                 Target {
                     name: Some(name),
                     types: KEPT,
@@ -462,16 +461,21 @@ impl<'a> Encoder<'a> {
                 ..Target::default()
             },
             Goal::Set(id, value) => Target {
-                place: Some(self.place_of(self.variants[id.0].node)),
+                place: Some(self.place_of(self.variants.stated[id.0].node)),
                 settings: self.sources_of_value(id, value),
                 ..Target::default()
             },
         };
         let tops = match goal {
             Goal::Below { top, .. } => vec![top],
-            _ => self.graph.root_nodes(),
+            _ => self.graph.working.root_nodes(),
         };
-        target.on_route = self.graph.below(&tops, target.types).into_iter().collect();
+        target.on_route = self
+            .graph
+            .working
+            .below(&tops, target.types)
+            .into_iter()
+            .collect();
         target
     }
 }

@@ -5,14 +5,11 @@ use spkg_spec::Spec;
 use super::Goal;
 use super::map::{ANY_VALUE, Directive, Place, SettingId, StepKind, Subject};
 use crate::encode::Encoder;
-use crate::encode::compilers::Language;
-use crate::encode::condition::Role;
-use crate::encode::copies::Owner;
-use crate::encode::evaluate::Match;
-use crate::encode::node::{Needed, NodeId, Pending};
-use crate::encode::package::PackageId;
-use crate::encode::setters::Holder;
-use crate::encode::virtuals::{VirtualId, provider_criterion};
+use crate::encode::graph::virtuals::provider_criterion;
+use crate::encode::terms::{
+    Language, Match, Needed, NodeId, Owner, PackageId, Pending, Role, VirtualId,
+};
+use crate::encode::variants::setters::Holder;
 use crate::sat::{Conjunction, Lit, Values};
 use crate::{Criterion, Scope};
 
@@ -55,7 +52,7 @@ pub(super) enum Tier {
 impl<'a> Encoder<'a> {
     /// The tier of something that the clauses rule out.
     fn ruled_out(&self) -> Tier {
-        if self.progress.has_solution() {
+        if self.cost.progress.has_solution() {
             Tier::Never
         } else {
             Tier::Refuted
@@ -79,7 +76,7 @@ impl<'a> Encoder<'a> {
     }
 
     fn known_node(&self, package: PackageId, copy: usize) -> Option<NodeId> {
-        self.packages[package.0].copies.get(copy).copied()
+        self.graph.packages[package.0].copies.get(copy).copied()
     }
 
     fn node_at(&mut self, place: Place) -> Option<NodeId> {
@@ -95,11 +92,15 @@ impl<'a> Encoder<'a> {
             return None;
         };
         let node = self.known_node(package, place.copy)?;
-        (self.formula.value(self.nodes[node.0].var) != 0).then_some(node)
+        (self.formula.value(self.graph.nodes[node.0].var) != 0).then_some(node)
     }
 
     fn is_working_root(&self, node: NodeId) -> bool {
-        self.graph.roots.iter().any(|&(_, root)| root == node)
+        self.graph
+            .working
+            .roots
+            .iter()
+            .any(|&(_, root)| root == node)
     }
 
     /// The tier of "this copy takes one of `values`", if it cannot.
@@ -109,11 +110,15 @@ impl<'a> Encoder<'a> {
         copy: usize,
         values: &Values,
     ) -> Option<Tier> {
-        let (package, node) = (&self.packages[id.0], self.known_node(id, copy));
+        let (package, node) = (&self.graph.packages[id.0], self.known_node(id, copy));
         // Once a criterion is fixed, whatever was not priced for it can cost nothing there.
         let must_be_free = |criterion: Criterion, scope| {
-            let priced = node.map_or(0, |node| self.nodes[node.0].priced);
-            !package.is_runtime && self.progress.forbids_more(criterion.level(scope), priced)
+            let priced = node.map_or(0, |node| self.graph.nodes[node.0].priced);
+            !package.is_runtime
+                && self
+                    .cost
+                    .progress
+                    .forbids_more(criterion.level(scope), priced)
         };
         let mut values = values.clone();
         if must_be_free(Criterion::Builds, Scope::Graph) {
@@ -139,7 +144,7 @@ impl<'a> Encoder<'a> {
             Tier::Root => Criterion::RootVariants,
             _ => return tier,
         };
-        match self.progress.has_fixed(criterion) {
+        match self.cost.progress.has_fixed(criterion) {
             true => Tier::Afforded,
             false => tier,
         }
@@ -181,7 +186,7 @@ impl<'a> Encoder<'a> {
             (StepKind::Reused { values, .. }, Subject::Package(package)) => {
                 let node = self.known_node(package, place.copy);
                 let is_otherwise = node.is_some_and(|node| {
-                    self.graph.contains(node)
+                    self.graph.working.contains(node)
                         && !self.formula.holds(&self.takes(node, values.clone()))
                 });
                 let tier = if is_otherwise {
@@ -208,9 +213,9 @@ impl<'a> Encoder<'a> {
     }
 
     fn provider_tier(&self, id: VirtualId, is_first_choice: bool, may_cost_nothing: bool) -> Tier {
-        let it = &self.virtuals[id.0];
+        let it = &self.graph.virtuals[id.0];
         let level = provider_criterion(it.name).level(Scope::Built);
-        if !it.prepared && !may_cost_nothing && self.progress.forbids_more(level, 0) {
+        if !it.prepared && !may_cost_nothing && self.cost.progress.forbids_more(level, 0) {
             Tier::Never
         } else if is_first_choice && self.formula.value(it.var) == 0 {
             Tier::Likely
@@ -220,13 +225,15 @@ impl<'a> Encoder<'a> {
     }
 
     fn directive_tier(&self, id: PackageId, copy: usize, directive: &Directive<'a>) -> Tier {
-        let (package, when) = (&self.packages[id.0], &directive.dependency.when);
+        let (package, when) = (&self.graph.packages[id.0], &directive.dependency.when);
         let is_own = when.name.as_ref().is_none_or(|it| it == package.name());
         let versions = directive.applies_to.get_or_init(|| {
             let range = when.arch.target.as_ref();
             if !is_own {
                 package.built.clone()
-            } else if range.is_none_or(|range| self.targets.iter().any(|it| range.contains(it))) {
+            } else if range
+                .is_none_or(|range| self.graph.targets.iter().any(|it| range.contains(it)))
+            {
                 self.buildable_as(id, when)
             } else {
                 Values::NONE
@@ -240,20 +247,20 @@ impl<'a> Encoder<'a> {
         {
             return tier;
         }
-        let Some(node) = node.filter(|&it| self.graph.contains(it)) else {
+        let Some(node) = node.filter(|&it| self.graph.working.contains(it)) else {
             let is_usual = package.order.first().is_some_and(|&it| versions.has(it));
             return match is_usual && when.dependencies.is_empty() && when.arch.is_any() {
                 true => Tier::Likely,
                 false => Tier::Version,
             };
         };
-        if !versions.has(self.formula.value(self.nodes[node.0].var)) {
+        if !versions.has(self.formula.value(self.graph.nodes[node.0].var)) {
             return match self.is_working_root(node) {
                 true => Tier::Root,
                 false => Tier::Version,
             };
         }
-        match self.may_hold(node, self.graph.edges(node), when, Match::Strict) {
+        match self.may_hold(node, self.graph.working.edges(node), when, Match::Strict) {
             true => Tier::Likely,
             false => Tier::Version,
         }
@@ -263,7 +270,7 @@ impl<'a> Encoder<'a> {
         let recipe = self.package_of(node).recipe;
         when.variants.iter().find_map(|setting| {
             let id = self.stated_variant(node, recipe.variant_definitions(&setting.name))?;
-            let variant = &self.variants[id.0];
+            let variant = &self.variants.stated[id.0];
             let values = setting.value.values().iter();
             values
                 .filter_map(|value| variant.index_of(value))
@@ -275,7 +282,7 @@ impl<'a> Encoder<'a> {
         let values = directive
             .accepts
             .get_or_init(|| self.allowed_values(target, &directive.dependency.spec));
-        let mut copies = 0..self.packages[target.0].max_copies;
+        let mut copies = 0..self.graph.packages[target.0].max_copies;
         copies.all(|copy| self.if_cannot_take(target, copy, values).is_some())
     }
 
@@ -289,7 +296,7 @@ impl<'a> Encoder<'a> {
             Subject::Nothing => None,
         };
         let chosen = owner.and_then(|owner| self.chosen(owner, target));
-        match chosen.map_or(0, |node| self.nodes[node.0].copy) == to.copy {
+        match chosen.map_or(0, |node| self.graph.nodes[node.0].copy) == to.copy {
             true => Tier::Likely,
             false => Tier::Version,
         }
@@ -301,8 +308,8 @@ impl<'a> Encoder<'a> {
         let (Subject::Package(id), false) = (self.subject(it.package), value == ANY_VALUE) else {
             return Tier::Never;
         };
-        let package = &self.packages[id.0];
-        let mut requests = self.requests.iter();
+        let package = &self.graph.packages[id.0];
+        let mut requests = self.graph.requests.iter();
         let is_root = package.max_copies == 1
             && requests.any(|it| it.root == Some(Needed::Package(id)) && it.active.is_true());
         let (criterion, usual) = match is_root {
@@ -314,8 +321,8 @@ impl<'a> Encoder<'a> {
         let of_copy = |copy| {
             let node = self.known_node(id, copy);
             let stated = node.and_then(|node| self.stated_variant(node, definitions));
-            let variant = stated.map(|id| &self.variants[id.0]);
-            if (self.progress).forbids_more(level, variant.map_or(0, |it| it.waivers.priced)) {
+            let variant = stated.map(|id| &self.variants.stated[id.0]);
+            if (self.cost.progress).forbids_more(level, variant.map_or(0, |it| it.waivers.priced)) {
                 return Tier::Never;
             }
             let known = variant.and_then(|variant| {
@@ -331,7 +338,7 @@ impl<'a> Encoder<'a> {
     fn root_literal(&mut self, request: usize, place: Place) -> Lit {
         match self.node_at(place) {
             Some(node) => self.is_root_of(request, node),
-            None => self.requests[request].active.clone(),
+            None => self.graph.requests[request].active.clone(),
         }
     }
 
@@ -409,8 +416,8 @@ impl<'a> Encoder<'a> {
                 self.formula.all(&[chosen, edge])
             }
             (_, Some(parent), Some(language)) => {
-                let package = self.nodes[child.0].package;
-                let entries = self.compilers.entries();
+                let package = self.graph.nodes[child.0].package;
+                let entries = self.graph.compilers.entries();
                 let entries: Vec<_> = entries.filter(|(_, it)| it.package == package).collect();
                 let mut ways = Conjunction::new();
                 for (value, entry) in entries {
@@ -432,7 +439,7 @@ impl<'a> Encoder<'a> {
         let mut ways = Conjunction::new();
         for node in self.copies(package) {
             if let Some(id) = self.variant(node, name, &[])
-                && let Some(at) = self.variants[id.0].index_of(value)
+                && let Some(at) = self.variants.stated[id.0].index_of(value)
             {
                 ways.push(self.paid_values(id)[at].clone());
             }

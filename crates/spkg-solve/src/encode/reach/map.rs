@@ -9,14 +9,10 @@ use spkg_recipe::{Dependency, Recipe};
 use spkg_spec::{DepTypes, Name, Spec};
 
 use crate::encode::Encoder;
-use crate::encode::compilers::Language;
-use crate::encode::concrete::binds;
-use crate::encode::flags::is_automatic;
-use crate::encode::node::{NodeId, Pending};
-use crate::encode::package::{PackageId, group_value};
-use crate::encode::setters::{Holder, LONGEST_CHAIN, variants_that_need};
-use crate::encode::variants::VariantId;
-use crate::encode::virtuals::VirtualId;
+use crate::encode::terms::{
+    Language, NodeId, PackageId, Pending, VariantId, VirtualId, binds, group_value, is_automatic,
+};
+use crate::encode::variants::setters::{Holder, LONGEST_CHAIN, variants_that_need};
 use crate::sat::Values;
 
 /// A package or a virtual, which need not have been read.
@@ -231,12 +227,12 @@ impl<'a> Encoder<'a> {
         let name = self.name_of(node);
         Place {
             name: self.reach.map.id_of(name),
-            copy: self.nodes[node.0].copy,
+            copy: self.graph.nodes[node.0].copy,
         }
     }
 
     pub(super) fn sources_of_value(&mut self, id: VariantId, value: Option<usize>) -> Settings {
-        let variant = &self.variants[id.0];
+        let variant = &self.variants.stated[id.0];
         let (name, recipe) = (
             &variant.definitions[0].name,
             self.package_of(variant.node).recipe,
@@ -272,12 +268,15 @@ impl<'a> Encoder<'a> {
     }
 
     fn directive_steps(&mut self, package: PackageId) -> Vec<Step<'a>> {
-        let recipe = self.packages[package.0].recipe;
+        let recipe = self.graph.packages[package.0].recipe;
         let is_tested = self.problem.tests.include(&recipe.name);
-        let dependencies = recipe.dependencies.iter().chain(self.runtimes.dependencies);
+        let dependencies = recipe
+            .dependencies
+            .iter()
+            .chain(self.graph.runtimes.dependencies);
         let mut compilers: Vec<&'a str> = Vec::new();
-        for (_, entry) in self.compilers.entries() {
-            let name = self.packages[entry.package.0].name();
+        for (_, entry) in self.graph.compilers.entries() {
+            let name = self.graph.packages[entry.package.0].name();
             compilers.extend(Some(name).filter(|it| !compilers.contains(it)));
         }
         let mut steps = Vec::with_capacity(dependencies.size_hint().0);
@@ -319,7 +318,7 @@ impl<'a> Encoder<'a> {
     }
 
     fn add_held_steps(&mut self, package: PackageId, steps: &mut Vec<Step<'a>>) {
-        let (name, types) = (self.packages[package.0].name(), DepTypes::empty());
+        let (name, types) = (self.graph.packages[package.0].name(), DepTypes::empty());
         for &(holder, spec) in self.held_specs(package).iter() {
             let mut needs = Settings::new();
             let may_apply = match holder {
@@ -369,7 +368,7 @@ impl<'a> Encoder<'a> {
         depth: usize,
         needs: &mut Settings,
     ) -> bool {
-        let recipe = self.packages[package.0].recipe;
+        let recipe = self.graph.packages[package.0].recipe;
         if when.name.as_ref().is_some_and(|name| *name != recipe.name) {
             return true;
         }
@@ -395,7 +394,7 @@ impl<'a> Encoder<'a> {
     }
 
     fn add_need(&mut self, id: PackageId, variant: &'a str, value: &'a str, needs: &mut Settings) {
-        let recipe = self.packages[id.0].recipe;
+        let recipe = self.graph.packages[id.0].recipe;
         let name = self.reach.map.id_of(&recipe.name);
         let setting = self.reach.map.setting(name, variant, value);
         if self.reach.map.settings[setting.0].takes.is_none() {
@@ -421,7 +420,7 @@ impl<'a> Encoder<'a> {
 
     fn add_reused_steps(&mut self, package: PackageId, steps: &mut Vec<Step<'a>>) {
         let mut edges = Vec::new();
-        for (value, spec) in self.packages[package.0].reusable() {
+        for (value, spec) in self.graph.packages[package.0].reusable() {
             for edge in spec.node().dependencies.iter().filter(|edge| binds(edge)) {
                 let types = edge.deptypes - DepTypes::BUILD;
                 group_value(
@@ -443,7 +442,10 @@ impl<'a> Encoder<'a> {
     }
 
     fn provider_steps(&mut self, id: VirtualId) -> Vec<Step<'a>> {
-        let (name, providers) = (self.virtuals[id.0].name, self.virtuals[id.0].providers);
+        let (name, providers) = (
+            self.graph.virtuals[id.0].name,
+            self.graph.virtuals[id.0].providers,
+        );
         let weights = self.provider_weights(name, self.virtual_rules(name), providers);
         let least = weights.iter().copied().min();
         let step = |(provider, weight): (&'a Name, u32)| {

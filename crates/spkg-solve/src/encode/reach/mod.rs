@@ -20,9 +20,7 @@ use spkg_spec::{DepTypes, Name};
 use self::cut::{Cut, Gates, Search};
 use self::gates::{Gate, Tier};
 use self::map::Map;
-use super::compilers::Language;
-use super::node::NodeId;
-use super::variants::VariantId;
+use super::terms::{Language, NodeId, VariantId};
 use super::{Encoder, Stop};
 use crate::Criterion;
 use crate::sat::Lit;
@@ -34,7 +32,7 @@ const WIDEST_FURTHER_CUT: usize = 160;
 
 /// Something that the working graph lacks.
 #[derive(Clone, Copy)]
-pub(super) enum Goal<'a> {
+pub(crate) enum Goal<'a> {
     /// The roots link to or run this package or virtual.
     Kept(&'a str),
     /// The node is in the graph.
@@ -50,7 +48,7 @@ pub(super) enum Goal<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Reach<'a> {
+pub(crate) struct Reach<'a> {
     map: Map<'a>,
     /// The conditions of steps that some clause speaks of.
     conditions: FxHashMap<Gate, Lit>,
@@ -62,7 +60,7 @@ pub(super) struct Reach<'a> {
 
 impl Reach<'_> {
     /// Whether any search has been made.
-    pub(super) fn is_used(&self) -> bool {
+    pub(crate) fn is_used(&self) -> bool {
         !self.map.is_empty()
     }
 }
@@ -70,7 +68,7 @@ impl Reach<'_> {
 impl<'a> Encoder<'a> {
     /// Sets of literals, of each of which one holds in every graph that reaches the goal, and none
     /// in the working model. The last set starts with the most promising.
-    pub(super) fn cuts_before(&mut self, goal: Goal<'a>) -> Vec<Vec<Lit>> {
+    pub(crate) fn cuts_before(&mut self, goal: Goal<'a>) -> Vec<Vec<Lit>> {
         let mut gates = Gates::default();
         let mut cuts: Vec<(Cut, Vec<Lit>)> = Vec::new();
         let mut tier = Tier::Likely;
@@ -94,7 +92,7 @@ impl<'a> Encoder<'a> {
         let mut cuts: Vec<_> = cuts.into_iter().map(|(_, literals)| literals).collect();
         if let Some(last) = cuts
             .last()
-            .filter(|_| !self.progress.has_reached(Criterion::Variants))
+            .filter(|_| !self.cost.progress.has_reached(Criterion::Variants))
         {
             let paths = self.paths_to(goal, &mut gates);
             if !paths.is_empty() {
@@ -135,7 +133,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// Those of `values` that no package can set any more, at the costs that are already fixed.
-    pub(super) fn never_set(&mut self, values: Vec<(VariantId, usize)>) -> Vec<(VariantId, usize)> {
+    pub(crate) fn never_set(&mut self, values: Vec<(VariantId, usize)>) -> Vec<(VariantId, usize)> {
         let sources: Vec<_> = values
             .iter()
             .map(|&(id, value)| self.sources_of_value(id, Some(value)))
@@ -151,13 +149,13 @@ impl<'a> Encoder<'a> {
     }
 
     /// Whether any of `names` could be in some graph. This reads no recipe.
-    pub(super) fn may_need_any(&mut self, names: &[Name]) -> bool {
+    pub(crate) fn may_need_any(&mut self, names: &[Name]) -> bool {
         if names.is_empty() {
             return false;
         }
         let recipes = self.problem.recipes;
         let possible = self.reach.possible_names.get_or_insert_with(|| {
-            let runtimes = self.runtimes.dependencies.iter().map(|it| &it.spec);
+            let runtimes = self.graph.runtimes.dependencies.iter().map(|it| &it.spec);
             let starts = self.specs.iter().chain(runtimes);
             let mut pending: Vec<Name> = starts.map(|it| it.name_or_empty().into()).collect();
             let mut seen: FxHashSet<Name> = pending.iter().cloned().collect();

@@ -14,7 +14,7 @@ use super::cut::Gates;
 use super::gates::{Gate, Tier};
 use super::map::{NameId, Place, Step, StepKind};
 use crate::encode::Encoder;
-use crate::encode::walk::KEPT;
+use crate::encode::terms::KEPT;
 use crate::sat::Lit;
 
 /// Some paths are ruled out as soon as they are tried, so a few are offered together.
@@ -50,11 +50,11 @@ impl<'a> Encoder<'a> {
     /// "The graph takes this path", for a few short paths unlike those that were offered before.
     pub(super) fn paths_to(&mut self, goal: Goal<'a>, gates: &mut Gates) -> Vec<Lit> {
         let (tops, name, types) = match goal {
-            Goal::Kept(name) => (self.graph.root_nodes(), name, KEPT),
+            Goal::Kept(name) => (self.graph.working.root_nodes(), name, KEPT),
             Goal::Below { top, name, .. } => (vec![top], name, DepTypes::ALL),
             Goal::Present(_) | Goal::Set(..) => return Vec::new(),
         };
-        let on_route = self.graph.below(&tops, types).into_iter();
+        let on_route = self.graph.working.below(&tops, types).into_iter();
         let places: Vec<_> = on_route.map(|node| self.place_of(node)).collect();
         let route = Route {
             starts: tops.iter().map(|&top| self.place_of(top).name).collect(),

@@ -9,70 +9,50 @@ use spkg_recipe::{Generation, Recipe};
 use spkg_spec::{ConcreteSpec, Spec, Version, VersionItem, VersionList};
 
 use super::copies::Demand;
-use super::node::NodeId;
-use super::virtuals::VirtualId;
-use super::{Encoder, Rule, Stop};
 use crate::Scope;
+use crate::encode::terms::{Candidate, NodeId, PackageId, Rule, VirtualId};
+use crate::encode::{Encoder, Stop};
 use crate::sat::Values;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct PackageId(pub(super) usize);
-
-/// Adds a node's `value` to the group of `key`. Groups keep the order in which they first appear.
-pub(super) fn group_value<K: PartialEq>(groups: &mut Vec<(K, Vec<u32>)>, key: K, value: u32) {
-    match groups.iter_mut().find(|(known, _)| *known == key) {
-        Some((_, values)) => values.push(value),
-        None => groups.push((key, vec![value])),
-    }
-}
-
-/// What a value of a node's variable stands for.
-#[derive(Clone, Copy)]
-pub(super) enum Candidate<'a, 'p> {
-    Absent,
-    Built(&'p Version),
-    Concrete(&'a ConcreteSpec),
-}
-
-pub(super) struct Package<'a> {
-    pub(super) recipe: &'a Recipe,
+pub(crate) struct Package<'a> {
+    pub(crate) recipe: &'a Recipe,
     /// The values from 1 up stand for these, and those after them for `concretes`.
-    pub(super) versions: Vec<Version>,
-    pub(super) concretes: Vec<&'a ConcreteSpec>,
-    pub(super) built: Values,
+    pub(crate) versions: Vec<Version>,
+    pub(crate) concretes: Vec<&'a ConcreteSpec>,
+    pub(crate) built: Values,
     /// For each value, the rank of its version in the order of preference.
-    pub(super) ranks: Rc<[u32]>,
+    pub(crate) ranks: Rc<[u32]>,
     /// The values whose version is deprecated, externals aside.
-    pub(super) deprecated: Values,
+    pub(crate) deprecated: Values,
     /// What a deprecated version weighs on top of its rank: enough to put it last.
     deprecation_penalty: u32,
     /// The values that are not absence, the most promising first.
-    pub(super) order: Rc<[u32]>,
+    pub(crate) order: Rc<[u32]>,
     /// The setting that forbids building it.
-    pub(super) unbuildable: Option<&'a Origin>,
+    pub(crate) unbuildable: Option<&'a Origin>,
     /// A compiler's runtime, which counts as reused even when it is built.
-    pub(super) is_runtime: bool,
-    pub(super) max_copies: usize,
-    pub(super) copies: SmallVec<[NodeId; 2]>,
+    pub(crate) is_runtime: bool,
+    pub(crate) max_copies: usize,
+    pub(crate) copies: SmallVec<[NodeId; 2]>,
     /// Demands that so far bind only the first copy, unless there is a second. `None` once
     /// each edge chooses its copy.
-    pub(super) unsplit: Option<Vec<Demand<'a>>>,
+    pub(crate) unsplit: Option<Vec<Demand<'a>>>,
     /// Filled when the package is first reached.
-    pub(super) rules: Option<&'a [Rule]>,
+    pub(crate) rules: Option<&'a [Rule]>,
     /// For each dependency directive, the virtual that it names. Filled when first needed.
-    pub(super) virtuals: Option<Rc<[Option<VirtualId>]>>,
+    pub(crate) virtuals: Option<Rc<[Option<VirtualId>]>>,
 }
 
 impl<'a> Package<'a> {
-    pub(super) fn name(&self) -> &'a str {
+    pub(crate) fn name(&self) -> &'a str {
         &self.recipe.name
     }
 
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         1 + self.versions.len() + self.concretes.len()
     }
 
-    pub(super) fn candidate(&self, value: u32) -> Candidate<'a, '_> {
+    pub(crate) fn candidate(&self, value: u32) -> Candidate<'a, '_> {
         let Some(index) = (value as usize).checked_sub(1) else {
             return Candidate::Absent;
         };
@@ -82,7 +62,7 @@ impl<'a> Package<'a> {
         }
     }
 
-    pub(super) fn built_where(&self, keep: impl Fn(&Version) -> bool) -> Values {
+    pub(crate) fn built_where(&self, keep: impl Fn(&Version) -> bool) -> Values {
         (1..)
             .zip(&self.versions)
             .filter(|(_, version)| keep(version))
@@ -90,7 +70,7 @@ impl<'a> Package<'a> {
             .collect()
     }
 
-    pub(super) fn built_at(&self, versions: &VersionList) -> Values {
+    pub(crate) fn built_at(&self, versions: &VersionList) -> Values {
         if versions.is_any() {
             self.built.clone()
         } else {
@@ -99,11 +79,11 @@ impl<'a> Package<'a> {
     }
 
     /// The concrete specs with their values.
-    pub(super) fn reusable(&self) -> impl Iterator<Item = (u32, &'a ConcreteSpec)> + '_ {
+    pub(crate) fn reusable(&self) -> impl Iterator<Item = (u32, &'a ConcreteSpec)> + '_ {
         (1 + self.versions.len() as u32..).zip(self.concretes.iter().copied())
     }
 
-    pub(super) fn concretes_where(&self, keep: impl Fn(&'a ConcreteSpec) -> bool) -> Values {
+    pub(crate) fn concretes_where(&self, keep: impl Fn(&'a ConcreteSpec) -> bool) -> Values {
         self.reusable()
             .filter(|(_, spec)| keep(spec))
             .map(|(value, _)| value)
@@ -111,7 +91,7 @@ impl<'a> Package<'a> {
     }
 
     /// Where a build of the package counts.
-    pub(super) fn build_scope(&self) -> Scope {
+    pub(crate) fn build_scope(&self) -> Scope {
         if self.is_runtime {
             Scope::Reused
         } else {
@@ -120,21 +100,21 @@ impl<'a> Package<'a> {
     }
 
     /// What the version of a value costs.
-    pub(super) fn badness(&self, value: u32) -> u32 {
+    pub(crate) fn badness(&self, value: u32) -> u32 {
         self.ranks[value as usize]
             + self.deprecation_penalty * u32::from(self.deprecated.has(value))
     }
 
     /// Orders the values from the best: anything concrete beats a build.
-    pub(super) fn merit(&self, value: u32) -> (bool, u32) {
+    pub(crate) fn merit(&self, value: u32) -> (bool, u32) {
         (self.built.has(value), self.badness(value))
     }
 }
 
 impl<'a> Encoder<'a> {
     /// The package called `name`, if it has a recipe.
-    pub(super) fn package(&mut self, name: &'a str) -> Option<PackageId> {
-        if let Some(&known) = self.package_ids.get(name) {
+    pub(crate) fn package(&mut self, name: &'a str) -> Option<PackageId> {
+        if let Some(&known) = self.graph.package_ids.get(name) {
             return known;
         }
         let mut asked = self.specs.iter().flat_map(Spec::nodes);
@@ -150,12 +130,12 @@ impl<'a> Encoder<'a> {
                 None
             }
         };
-        self.package_ids.insert(name, id);
+        self.graph.package_ids.insert(name, id);
         id
     }
 
     fn add_package(&mut self, recipe: &'a Recipe) -> PackageId {
-        let id = PackageId(self.packages.len());
+        let id = PackageId(self.graph.packages.len());
         let seen = self.concretes_named(&recipe.name);
         let is_candidate = |spec: &&_| self.is_usable(spec) && !self.is_shadowed(spec, recipe);
         let concretes: Vec<_> = seen.iter().filter(is_candidate).collect();
@@ -192,7 +172,7 @@ impl<'a> Encoder<'a> {
             deprecation_penalty,
             order: Rc::default(),
             unbuildable: self.unbuildable(recipe),
-            is_runtime: self.runtimes.includes(&recipe.name),
+            is_runtime: self.graph.runtimes.includes(&recipe.name),
             max_copies,
             copies: SmallVec::new(),
             unsplit: (max_copies > 1).then(Vec::new),
@@ -202,7 +182,7 @@ impl<'a> Encoder<'a> {
         let mut order: Vec<u32> = (1..package.size() as u32).collect();
         order.sort_by_key(|&value| package.merit(value));
         package.order = order.into();
-        self.packages.push(package);
+        self.graph.packages.push(package);
         id
     }
 
@@ -229,7 +209,7 @@ impl<'a> Encoder<'a> {
             .iter()
             .chain(self.problem.develop)
             .chain(self.problem.pins))
-        .chain(self.runtimes.named_versions())
+        .chain(self.graph.runtimes.named_versions())
         .flat_map(Spec::nodes)
         .filter(|spec| spec.name.as_ref() == Some(&recipe.name))
         .map(|spec| &spec.versions);
@@ -298,7 +278,7 @@ impl<'a> Encoder<'a> {
             .all
             .buildable
             .as_ref()
-            .filter(|_| !self.runtimes.includes(&recipe.name));
+            .filter(|_| !self.graph.runtimes.includes(&recipe.name));
         let decisive = virtuals()
             .find(|it| !it.value)
             .or_else(|| setting(&recipe.name))
@@ -318,7 +298,7 @@ impl<'a> Encoder<'a> {
         match concretizer.duplicates {
             Duplicates::None => 1,
             Duplicates::Minimal => configured.max(1),
-            Duplicates::Full if self.runtimes.includes(&recipe.name) => 1,
+            Duplicates::Full if self.graph.runtimes.includes(&recipe.name) => 1,
             Duplicates::Full => 2,
         }
     }

@@ -1,26 +1,13 @@
 //! Specs as conditions: literals that hold exactly when a node meets the spec.
 
 use smallvec::smallvec;
-use spkg_spec::{ConcreteSpec, DepTypes, Edge, Name, Spec};
+use spkg_spec::{DepTypes, Edge, Name, Spec};
 
-use super::Encoder;
-use super::compilers::Language;
-use super::concrete::binds;
-use super::copies::Owner;
-use super::evaluate::is_as_wanted;
-use super::node::NodeId;
-use super::package::PackageId;
-use super::virtuals::VirtualId;
+use crate::encode::Encoder;
+use crate::encode::terms::{
+    Language, NodeId, Owner, PackageId, Role, VirtualId, binds, concrete_meets,
+};
 use crate::sat::{Conjunction, Lit, Values};
-
-/// What a spec is asked for, which changes a little what it sees.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
-    /// A `when`. The build dependencies of a reused spec are out of its sight.
-    Trigger,
-    /// Something that the user or a recipe wants. Flags appear if it is to hold.
-    Goal,
-}
 
 /// An edge of a condition, without its own `when`.
 #[derive(Clone, Copy)]
@@ -39,34 +26,9 @@ impl<'a> Wanted<'a> {
     }
 }
 
-/// Whether a concrete spec meets `spec`. As for a node that is built, `^` sees one edge down.
-pub(super) fn concrete_meets(concrete: &ConcreteSpec, spec: &Spec, role: Role) -> bool {
-    is_as_wanted(concrete, spec)
-        && spec
-            .dependencies
-            .iter()
-            .all(|wanted| concrete_has_edge(concrete, wanted, role))
-}
-
-pub(super) fn concrete_has_edge(concrete: &ConcreteSpec, wanted: &Edge, role: Role) -> bool {
-    if wanted
-        .when
-        .as_ref()
-        .is_some_and(|when| !concrete_meets(concrete, when, Role::Goal))
-    {
-        return true;
-    }
-    let name = wanted.spec.name_or_empty();
-    concrete.dependencies.iter().any(|edge| {
-        (binds(edge) || (wanted.direct && role == Role::Goal))
-            && wanted.virtuals.iter().all(|it| edge.provides(it))
-            && (edge.provides(name) || concrete_meets(&edge.spec, &wanted.spec, role))
-    })
-}
-
 impl<'a> Encoder<'a> {
     /// "The node is present and meets `spec`."
-    pub(super) fn meets(&mut self, node: NodeId, spec: &'a Spec, role: Role) -> Conjunction {
+    pub(crate) fn meets(&mut self, node: NodeId, spec: &'a Spec, role: Role) -> Conjunction {
         let built = self.built_and(node, spec, role);
         let concretes = self
             .package_of(node)
@@ -80,7 +42,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// "The node is built and meets `spec`."
-    pub(super) fn built_and(&mut self, node: NodeId, spec: &'a Spec, role: Role) -> Conjunction {
+    pub(crate) fn built_and(&mut self, node: NodeId, spec: &'a Spec, role: Role) -> Conjunction {
         let package = self.package_of(node);
         if spec
             .name
@@ -92,7 +54,10 @@ impl<'a> Encoder<'a> {
                 self.has_edge(node, Wanted { spec, edge: None }, role)
             ];
         }
-        let versions = self.takes(node, self.buildable_as(self.nodes[node.0].package, spec));
+        let versions = self.takes(
+            node,
+            self.buildable_as(self.graph.nodes[node.0].package, spec),
+        );
         if versions.is_false() {
             return smallvec![Lit::FALSE];
         }
@@ -116,8 +81,8 @@ impl<'a> Encoder<'a> {
     }
 
     /// The versions at which a build of the package could meet `spec`.
-    pub(super) fn buildable_as(&self, package: PackageId, spec: &Spec) -> Values {
-        let package = &self.packages[package.0];
+    pub(crate) fn buildable_as(&self, package: PackageId, spec: &Spec) -> Values {
+        let package = &self.graph.packages[package.0];
         let elsewhere = spec
             .namespace
             .as_ref()
@@ -134,7 +99,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// "The built node has this edge, or the edge's own condition does not apply."
-    pub(super) fn edge_holds(&mut self, node: NodeId, edge: &'a Edge, role: Role) -> Lit {
+    pub(crate) fn edge_holds(&mut self, node: NodeId, edge: &'a Edge, role: Role) -> Lit {
         let applies = match &edge.when {
             Some(when) => self.built_and(node, when, Role::Trigger),
             None => Conjunction::new(),
@@ -199,6 +164,7 @@ impl<'a> Encoder<'a> {
             .unwrap_or_default();
         if DepTypes::BUILD.contains(typed) {
             let compilers = self
+                .graph
                 .compilers
                 .values_where(|it| concrete_meets(it, wanted.spec, role));
             for language in Language::all().filter(|it| allows(it.name())) {
@@ -217,7 +183,7 @@ impl<'a> Encoder<'a> {
             );
         }
         for id in self.virtuals_provided_by(node, name) {
-            let provided = self.virtuals[id.0].name;
+            let provided = self.graph.virtuals[id.0].name;
             if allows(provided) {
                 let route = smallvec![
                     self.needs(node, provided, wanted),
@@ -248,7 +214,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// The virtuals that the node may depend on and `provider` may provide.
-    pub(super) fn virtuals_provided_by(&mut self, node: NodeId, provider: &str) -> Vec<VirtualId> {
+    pub(crate) fn virtuals_provided_by(&mut self, node: NodeId, provider: &str) -> Vec<VirtualId> {
         let mut ids: Vec<_> = self
             .dependency_virtuals(node)
             .iter()
@@ -258,7 +224,7 @@ impl<'a> Encoder<'a> {
         ids.sort_unstable();
         ids.dedup();
         ids.retain(|id| {
-            self.virtuals[id.0]
+            self.graph.virtuals[id.0]
                 .providers
                 .iter()
                 .any(|it| it == provider)
@@ -276,7 +242,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// "A directive of the built node asks for `name`", among those whose types `keep` accepts.
-    pub(super) fn depends_on(
+    pub(crate) fn depends_on(
         &mut self,
         node: NodeId,
         name: &'a str,
@@ -308,7 +274,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// "`parent` has an edge to `child`", by a directive or a link whose types `keep` accepts.
-    pub(super) fn has_edge_to(
+    pub(crate) fn has_edge_to(
         &mut self,
         parent: NodeId,
         child: NodeId,
@@ -329,7 +295,7 @@ impl<'a> Encoder<'a> {
             ways.push(self.formula.all(&[direct, chosen]));
         }
         for id in self.virtuals_provided_by(parent, name) {
-            let needed = self.depends_on(parent, self.virtuals[id.0].name, keep);
+            let needed = self.depends_on(parent, self.graph.virtuals[id.0].name, keep);
             let route = [
                 needed,
                 self.is_provider(id, name),

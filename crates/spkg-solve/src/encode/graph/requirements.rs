@@ -1,99 +1,17 @@
 //! Requirements, preferences and conflicts, from recipes and configuration alike.
 
 use spkg_config::{PackageSettings, Requirement};
-use spkg_recipe::{Place, Recipe, RuntimeRule};
-use spkg_spec::{ConcreteSpec, Spec};
+use spkg_recipe::{Recipe, RuntimeRule};
+use spkg_spec::Spec;
 
-use super::compilers::WRAPPED_LANGUAGES;
-use super::condition::Role;
-use super::copies::{Demand, Owner, Want};
-use super::flags::{Source, is_automatic};
-use super::impose::and;
-use super::node::NodeId;
-use super::package::PackageId;
-use super::variants::allows;
-use super::virtuals::VirtualId;
-use super::{Encoder, Fact};
+use super::copies::{Demand, Want};
+use crate::encode::Encoder;
+use crate::encode::terms::{
+    Fact, NodeId, Owner, PackageId, Role, Rule, RuleKind, Source, VirtualId, WRAPPED_LANGUAGES,
+    allows, and, is_automatic,
+};
 use crate::sat::{Cause, Conjunction, Cost, Lit};
 use crate::{Criterion, Scope};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum RuleKind {
-    Require,
-    Prefer,
-    Conflict,
-    /// `%%` in a request: a preference that weighs double.
-    Inherit,
-    Develop,
-    /// An assumption of [`Problem::pins`](crate::Problem::pins).
-    Pin,
-}
-
-/// Alternatives of which one must hold. Each costs its position.
-///
-/// A preference is a rule whose second alternative is "anything". So is a conflict, which holds
-/// because only one of its alternatives may.
-#[derive(Clone)]
-pub(crate) struct Rule {
-    pub(crate) kind: RuleKind,
-    pub(crate) when: Spec,
-    pub(crate) members: Vec<Spec>,
-    pub(crate) only_one: bool,
-    pub(crate) message: Option<String>,
-    pub(crate) at: Option<Place>,
-}
-
-impl Rule {
-    pub(super) fn new(kind: RuleKind, spec: Spec) -> Self {
-        let mut members = vec![spec];
-        if matches!(
-            kind,
-            RuleKind::Prefer | RuleKind::Conflict | RuleKind::Inherit
-        ) {
-            members.push(Spec::default());
-        }
-        let only_one = kind == RuleKind::Conflict;
-        Self {
-            kind,
-            when: Spec::default(),
-            members,
-            only_one,
-            message: None,
-            at: None,
-        }
-    }
-
-    fn configured(kind: RuleKind, entry: &Requirement) -> Self {
-        let mut rule = Self::new(kind, Spec::default());
-        rule.members.splice(..1, entry.specs.iter().cloned());
-        rule.only_one |= kind == RuleKind::Require && entry.policy == spkg_config::Policy::OneOf;
-        rule.when = entry.when.clone().unwrap_or_default();
-        rule.message.clone_from(&entry.message);
-        rule.at = Some(Place {
-            file: entry.origin.file.to_path_buf(),
-            line: entry.origin.line,
-        });
-        rule
-    }
-
-    /// The first alternative of a virtual's rule that `provider` could meet.
-    pub(super) fn first_member_for(&self, name: &str, provider: &str) -> Option<usize> {
-        self.members
-            .iter()
-            .position(|it| ["", name, provider].contains(&it.name_or_empty()))
-    }
-
-    /// What a concrete provider of the virtual `name` pays, or `None` if it breaks the rule.
-    pub(super) fn weight_of(&self, name: &str, provider: &ConcreteSpec) -> Option<u32> {
-        if !provider.satisfies(&self.when) {
-            return Some(0);
-        }
-        let holds = |member: &Spec| member.name_or_empty() == name || provider.satisfies(member);
-        let mut held = (0..).zip(&self.members).filter(|(_, member)| holds(member));
-        let (first, _) = held.next()?;
-        (!self.only_one || held.next().is_none()).then_some(first)
-    }
-}
 
 fn sections(settings: &PackageSettings) -> [(RuleKind, &[Requirement]); 3] {
     [
@@ -126,7 +44,7 @@ fn suits(recipe: &Recipe, kind: RuleKind, spec: &Spec) -> bool {
 }
 
 impl<'a> Encoder<'a> {
-    pub(super) fn virtual_rules(&self, name: &str) -> &'a [Rule] {
+    pub(crate) fn virtual_rules(&self, name: &str) -> &'a [Rule] {
         let sections = self
             .problem
             .packages
@@ -149,11 +67,11 @@ impl<'a> Encoder<'a> {
         own.map(|(_, spec)| Rule::new(RuleKind::Prefer, spec.clone()))
     }
 
-    pub(super) fn package_rules(&mut self, id: PackageId) -> &'a [Rule] {
-        if let Some(rules) = self.packages[id.0].rules {
+    pub(crate) fn package_rules(&mut self, id: PackageId) -> &'a [Rule] {
+        if let Some(rules) = self.graph.packages[id.0].rules {
             return rules;
         }
-        let recipe = self.packages[id.0].recipe;
+        let recipe = self.graph.packages[id.0].recipe;
         let declared = recipe.requirements.iter().map(|it| Rule {
             kind: RuleKind::Require,
             when: it.when.clone(),
@@ -164,7 +82,7 @@ impl<'a> Encoder<'a> {
         });
         let mut rules: Vec<_> = declared.chain(self.configured_rules(recipe)).collect();
         let is_ours = |spec: &Spec| spec.name.as_ref() == Some(&recipe.name);
-        for rule in &self.runtimes.rules {
+        for rule in &self.graph.runtimes.rules {
             if let RuntimeRule::Requires { spec, when, at } = rule
                 && is_ours(spec)
             {
@@ -188,7 +106,7 @@ impl<'a> Encoder<'a> {
         }
         rules.extend(self.extra_preferences(&recipe.name));
         let rules = self.storage.rules.alloc_extend(rules);
-        self.packages[id.0].rules.insert(rules)
+        self.graph.packages[id.0].rules.insert(rules)
     }
 
     /// Each kind of rule comes from the package's own entry, or else from `all`.
@@ -214,7 +132,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// States a package's rule for the node, while `guard` holds.
-    pub(super) fn state_rule(&mut self, node: NodeId, guard: &[Lit], rule: &'a Rule) {
+    pub(crate) fn state_rule(&mut self, node: NodeId, guard: &[Lit], rule: &'a Rule) {
         let active = [guard, &self.meets(node, &rule.when, Role::Trigger)].concat();
         let cause = self.cause(Fact::Rule(self.name_of(node), rule));
         match rule.members.as_slice() {
@@ -237,14 +155,14 @@ impl<'a> Encoder<'a> {
     }
 
     /// States a virtual's rule for the provider `node`, while `guard` holds.
-    pub(super) fn state_virtual_rule(
+    pub(crate) fn state_virtual_rule(
         &mut self,
         id: VirtualId,
         node: NodeId,
         guard: &[Lit],
         rule: &'a Rule,
     ) {
-        let (name, provider) = (self.virtuals[id.0].name, self.name_of(node));
+        let (name, provider) = (self.graph.virtuals[id.0].name, self.name_of(node));
         let active = match rule.when.name.as_ref() {
             Some(named) if named == name => {
                 and(guard, self.virtual_version(id, &rule.when.versions))
@@ -259,7 +177,7 @@ impl<'a> Encoder<'a> {
         {
             let (want, package) = (
                 Want::Spec(only, Source::Requirement),
-                self.nodes[node.0].package,
+                self.graph.nodes[node.0].package,
             );
             return self.demand(
                 package,

@@ -5,69 +5,64 @@ use std::collections::VecDeque;
 use spkg_recipe::Dependency;
 use spkg_spec::{DepTypes, Name, Spec};
 
-use super::Encoder;
-use super::compilers::{LANGUAGES, Language};
-use super::copies::Owner;
-use super::evaluate::Match;
-use super::node::{Needed, NodeId, Pending};
-use super::package::Candidate;
+use crate::encode::Encoder;
+use crate::encode::terms::{
+    Candidate, KEPT, LANGUAGES, Language, Match, Needed, NodeId, Owner, Pending,
+};
 use crate::sat::{Conjunction, Lit, Values};
-
-/// The types of dependency that stay with a package once it is built.
-pub(super) const KEPT: DepTypes = DepTypes::LINK_RUN.union(DepTypes::TEST);
 
 /// A node that has run into directives in this many walks is being moved from value to value.
 const PATIENCE: u32 = 4;
 
 /// A link whose guard holds, and where it leads.
 #[derive(Clone, Copy)]
-pub(super) struct Edge<'a> {
-    pub(super) to: NodeId,
-    pub(super) types: DepTypes,
-    pub(super) virtuals: &'a [Name],
-    pub(super) link: usize,
+pub(crate) struct Edge<'a> {
+    pub(crate) to: NodeId,
+    pub(crate) types: DepTypes,
+    pub(crate) virtuals: &'a [Name],
+    pub(crate) link: usize,
 }
 
 impl Edge<'_> {
-    pub(super) fn is_for(&self, name: &str) -> bool {
+    pub(crate) fn is_for(&self, name: &str) -> bool {
         self.virtuals.iter().any(|it| it == name)
     }
 
-    pub(super) fn is_kept(&self) -> bool {
+    pub(crate) fn is_kept(&self) -> bool {
         self.types.intersects(KEPT)
     }
 }
 
 /// The part of the working model that its roots reach.
 #[derive(Default)]
-pub(super) struct Graph<'a> {
+pub(crate) struct Graph<'a> {
     /// Each solved request with its root.
-    pub(super) roots: Vec<(usize, NodeId)>,
+    pub(crate) roots: Vec<(usize, NodeId)>,
     /// Parents before children, but for `cycles`.
-    pub(super) top_down: Vec<NodeId>,
-    pub(super) cycles: Vec<Vec<NodeId>>,
+    pub(crate) top_down: Vec<NodeId>,
+    pub(crate) cycles: Vec<Vec<NodeId>>,
     /// By node; `None` for those not reached.
     edges: Vec<Option<Vec<Edge<'a>>>>,
 }
 
 impl<'a> Graph<'a> {
-    pub(super) fn contains(&self, node: NodeId) -> bool {
+    pub(crate) fn contains(&self, node: NodeId) -> bool {
         self.edges.get(node.0).is_some_and(Option::is_some)
     }
 
-    pub(super) fn edges(&self, node: NodeId) -> &[Edge<'a>] {
+    pub(crate) fn edges(&self, node: NodeId) -> &[Edge<'a>] {
         self.edges
             .get(node.0)
             .and_then(Option::as_deref)
             .unwrap_or_default()
     }
 
-    pub(super) fn root_nodes(&self) -> Vec<NodeId> {
+    pub(crate) fn root_nodes(&self) -> Vec<NodeId> {
         self.roots.iter().map(|&(_, node)| node).collect()
     }
 
     /// `from` and all that edges with any of `types` lead to, breadth first.
-    pub(super) fn below(&self, from: &[NodeId], types: DepTypes) -> Vec<NodeId> {
+    pub(crate) fn below(&self, from: &[NodeId], types: DepTypes) -> Vec<NodeId> {
         let mut seen = vec![false; self.edges.len()];
         let mut is_new = |node: &NodeId| {
             seen.get_mut(node.0)
@@ -126,12 +121,12 @@ impl<'a> Graph<'a> {
 
 impl<'a> Encoder<'a> {
     /// The graph below the roots, and below `others` as if something depended on them.
-    pub(super) fn walk(&mut self, others: &[NodeId]) -> Graph<'a> {
+    pub(crate) fn walk(&mut self, others: &[NodeId]) -> Graph<'a> {
         self.split_duplicates();
         let mut graph = Graph::default();
-        for request in 0..self.requests.len() {
-            if self.formula.holds(&self.requests[request].active)
-                && let Some(needed) = self.requests[request].root
+        for request in 0..self.graph.requests.len() {
+            if self.formula.holds(&self.graph.requests[request].active)
+                && let Some(needed) = self.graph.requests[request].root
                 && let Some((root, _)) = self.resolve(Owner::Request(request), needed)
             {
                 graph.roots.push((request, root));
@@ -148,7 +143,7 @@ impl<'a> Encoder<'a> {
                         .map(|edge| edge.to)
                         .filter(|&it| !graph.contains(it)),
                 );
-                graph.edges.resize(self.nodes.len(), None);
+                graph.edges.resize(self.graph.nodes.len(), None);
                 graph.edges[node.0] = Some(edges);
             }
         }
@@ -164,7 +159,7 @@ impl<'a> Encoder<'a> {
                 let provider = self.provider(id)?;
                 (
                     self.chosen(Owner::Virtual(id), provider)?,
-                    std::slice::from_ref(self.virtuals[id.0].name),
+                    std::slice::from_ref(self.graph.virtuals[id.0].name),
                 )
             }
             (Needed::Language(language), Owner::Node(node)) => {
@@ -181,8 +176,8 @@ impl<'a> Encoder<'a> {
     }
 
     /// The literals that, holding now, make this edge.
-    pub(super) fn reason(&mut self, node: NodeId, edge: &Edge<'a>) -> Conjunction {
-        let link = &self.nodes[node.0].links[edge.link];
+    pub(crate) fn reason(&mut self, node: NodeId, edge: &Edge<'a>) -> Conjunction {
+        let link = &self.graph.nodes[node.0].links[edge.link];
         let mut reason = link.guard.clone();
         match link.needed {
             Needed::Package(_) => reason.push(self.chooses(Owner::Node(node), edge.to)),
@@ -193,8 +188,8 @@ impl<'a> Encoder<'a> {
             Needed::Language(language) => {
                 let compiler = self
                     .as_compiler(edge.to)
-                    .and_then(|it| self.compilers.value_of(it));
-                let value = Values::one(self.formula.value(self.nodes[edge.to.0].var));
+                    .and_then(|it| self.graph.compilers.value_of(it));
+                let value = Values::one(self.formula.value(self.graph.nodes[edge.to.0].var));
                 reason.push(compiler.map_or(Lit::FALSE, |it| {
                     self.compiled_by(node, language, &Values::one(it))
                 }));
@@ -210,7 +205,7 @@ impl<'a> Encoder<'a> {
         let mut followed = 0;
         let mut surprised = false;
         loop {
-            while let Some(link) = self.nodes[node.0].links.get(followed) {
+            while let Some(link) = self.graph.nodes[node.0].links.get(followed) {
                 let (types, own, link_index) = (link.types, link.virtuals, followed);
                 followed += 1;
                 if self.formula.all_hold(&link.guard)
@@ -234,18 +229,18 @@ impl<'a> Encoder<'a> {
             if !surprised && self.is_as_scanned(node, &edges) {
                 return edges;
             }
-            self.nodes[node.0].scanned_at = Some(self.formula.now());
+            self.graph.nodes[node.0].scanned_at = Some(self.formula.now());
             if !self.state_triggered(node, &edges, Match::Strict) {
                 break;
             }
             surprised = true;
         }
-        self.nodes[node.0].surprises += u32::from(surprised);
+        self.graph.nodes[node.0].surprises += u32::from(surprised);
         // A node that keeps running into directives is being moved from version to version. State
         // what the other versions would run into, or each of them costs a search.
-        if surprised && self.nodes[node.0].surprises > 1 {
+        if surprised && self.graph.nodes[node.0].surprises > 1 {
             self.state_triggered(node, &edges, Match::AnyVersion);
-            if self.nodes[node.0].surprises.is_multiple_of(PATIENCE) {
+            if self.graph.nodes[node.0].surprises.is_multiple_of(PATIENCE) {
                 self.state_all_at_hand(node);
             }
         }
@@ -271,17 +266,22 @@ impl<'a> Encoder<'a> {
     }
 
     fn has_node(&self, package: &str) -> bool {
-        let id = self.package_ids.get(package).copied().flatten();
-        id.is_some_and(|id| !self.packages[id.0].copies.is_empty())
+        let id = self.graph.package_ids.get(package).copied().flatten();
+        id.is_some_and(|id| !self.graph.packages[id.0].copies.is_empty())
     }
 
     fn is_as_scanned(&self, node: NodeId, edges: &[Edge<'a>]) -> bool {
-        let Some(time) = self.nodes[node.0].scanned_at else {
+        let Some(time) = self.graph.nodes[node.0].scanned_at else {
             return false;
         };
-        let changed = |node: NodeId| self.formula.changed_since(self.nodes[node.0].group, time);
-        let rerouted = |edge: &Edge<'a>| match self.nodes[node.0].links[edge.link].needed {
-            Needed::Virtual(id) => self.formula.changed_since(self.virtuals[id.0].group, time),
+        let changed = |node: NodeId| {
+            self.formula
+                .changed_since(self.graph.nodes[node.0].group, time)
+        };
+        let rerouted = |edge: &Edge<'a>| match self.graph.nodes[node.0].links[edge.link].needed {
+            Needed::Virtual(id) => self
+                .formula
+                .changed_since(self.graph.virtuals[id.0].group, time),
             _ => false,
         };
         !changed(node) && !edges.iter().any(|edge| changed(edge.to) || rerouted(edge))
@@ -291,23 +291,23 @@ impl<'a> Encoder<'a> {
     fn prepare(&mut self, node: NodeId) {
         self.pending(node);
         match self.candidate(node) {
-            Candidate::Built(_) if !self.nodes[node.0].prepared => {
-                self.nodes[node.0].prepared = true;
+            Candidate::Built(_) if !self.graph.nodes[node.0].prepared => {
+                self.graph.nodes[node.0].prepared = true;
                 self.state_delicate_variants(node);
                 for language in Language::all() {
                     self.language_var(node, language);
                 }
             }
             Candidate::Concrete(_) => {
-                self.link_concrete(node, self.formula.value(self.nodes[node.0].var))
+                self.link_concrete(node, self.formula.value(self.graph.nodes[node.0].var))
             }
             _ => {}
         }
     }
 
     fn pending(&mut self, node: NodeId) -> &mut Vec<Pending> {
-        if self.nodes[node.0].pending.is_none() {
-            let rules = self.package_rules(self.nodes[node.0].package);
+        if self.graph.nodes[node.0].pending.is_none() {
+            let rules = self.package_rules(self.graph.nodes[node.0].package);
             let counted = self
                 .dependencies(node)
                 .enumerate()
@@ -316,14 +316,14 @@ impl<'a> Encoder<'a> {
                 .map(Pending::Rule)
                 .chain(counted.map(|(index, _)| Pending::Dependency(index)))
                 .chain((0..self.package_of(node).recipe.conflicts.len()).map(Pending::Conflict));
-            self.nodes[node.0].pending = Some(pending.collect());
+            self.graph.nodes[node.0].pending = Some(pending.collect());
             self.judge_earlier_compilers(node);
         }
-        self.nodes[node.0].pending.get_or_insert_default()
+        self.graph.nodes[node.0].pending.get_or_insert_default()
     }
 
     /// States a directive whether or not its condition holds, unless that is done.
-    pub(super) fn state_now(&mut self, node: NodeId, directive: Pending) {
+    pub(crate) fn state_now(&mut self, node: NodeId, directive: Pending) {
         // A language's variable is defined by all its directives at once.
         if let Pending::Dependency(index) = directive
             && let Some(language) =
@@ -350,7 +350,7 @@ impl<'a> Encoder<'a> {
     fn state_triggered(&mut self, node: NodeId, edges: &[Edge<'a>], how: Match) -> bool {
         let mut any = false;
         let mut next = 0;
-        while let Some(&directive) = self.nodes[node.0]
+        while let Some(&directive) = self.graph.nodes[node.0]
             .pending
             .as_ref()
             .and_then(|it| it.get(next))
@@ -381,7 +381,7 @@ impl<'a> Encoder<'a> {
             Pending::Rule(index) => holds(&package.rules.unwrap_or_default()[index].when),
             _ if !package
                 .built
-                .has(self.formula.value(self.nodes[node.0].var)) =>
+                .has(self.formula.value(self.graph.nodes[node.0].var)) =>
             {
                 false
             }

@@ -5,27 +5,22 @@ use smallvec::smallvec;
 use spkg_recipe::Recipe;
 use spkg_spec::{ConcreteSpec, DepTypes, Dependency, Order};
 
-use super::compilers::Language;
-use super::copies::{Demand, Owner, Want};
-use super::node::{Link, Needed, NodeId};
-use super::package::group_value;
-use super::runtimes::{GCC_RUNTIME, LIBC, WRAPPER};
-use super::{Encoder, Fact, Stop};
+use super::copies::{Demand, Want};
+use super::node::Link;
+use super::runtimes::WRAPPER;
+use crate::encode::terms::{
+    Fact, GCC_RUNTIME, LIBC, Language, Needed, NodeId, Owner, binds, group_value,
+};
+use crate::encode::{Encoder, Stop};
 use crate::sat::{Conjunction, Lit, Values};
 
 /// The first format in which a spec records its compiler's runtime.
 const FIRST_REUSABLE_FORMAT: u32 = 5;
 
-/// Whether an edge of a reused spec is part of the solve. Its build tools are history, and its
-/// runtimes may be replaced by newer ones.
-pub(super) fn binds(edge: &Dependency) -> bool {
-    edge.deptypes != DepTypes::BUILD && edge.spec.name != GCC_RUNTIME && !edge.provides(LIBC)
-}
-
 impl<'a> Encoder<'a> {
     /// The concrete specs of a package that the solve knows of: externals first, then by hash.
-    pub(super) fn concretes_named(&mut self, name: &'a str) -> &'a [ConcreteSpec] {
-        if let Some(known) = self.concretes.get(name) {
+    pub(crate) fn concretes_named(&mut self, name: &'a str) -> &'a [ConcreteSpec] {
+        if let Some(known) = self.graph.concretes.get(name) {
             return known;
         }
         let [mut specs, mut reusable] =
@@ -41,13 +36,13 @@ impl<'a> Encoder<'a> {
             .problem
             .given
             .iter()
-            .chain(self.runtimes.toolchain.iter().copied());
+            .chain(self.graph.runtimes.toolchain.iter().copied());
         specs.extend(given.filter(|spec| spec.name == name).cloned());
         specs.extend(reusable);
         let mut seen = FxHashSet::default();
         specs.retain(|spec| seen.insert(spec.clone()));
         let specs = self.storage.concretes.alloc_extend(specs);
-        self.concretes.insert(name, specs);
+        self.graph.concretes.insert(name, specs);
         specs
     }
 
@@ -78,7 +73,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// Whether a concrete spec can run where this solve's packages will.
-    pub(super) fn is_usable(&self, spec: &ConcreteSpec) -> bool {
+    pub(crate) fn is_usable(&self, spec: &ConcreteSpec) -> bool {
         let libcs = || {
             self.problem
                 .compilers
@@ -96,33 +91,33 @@ impl<'a> Encoder<'a> {
         };
         libc_fits
             && spec.arch.platform == self.problem.host.platform
-            && self.targets.contains(&spec.arch.target)
+            && self.graph.targets.contains(&spec.arch.target)
             && (spec.name != GCC_RUNTIME || spec.is_external() || asked_by_hash())
     }
 
     /// Whether the spec was made from a recipe that another repository now hides. It is then not
     /// reused, unless it is asked for by its hash, is a declared external, or is part of a compiler.
-    pub(super) fn is_shadowed(&self, spec: &ConcreteSpec, recipe: &Recipe) -> bool {
+    pub(crate) fn is_shadowed(&self, spec: &ConcreteSpec, recipe: &Recipe) -> bool {
         let is_declared = || {
             let externals = self.problem.externals.named(&spec.name);
             externals.is_ok_and(|externals| externals.contains(spec))
         };
         let is_wanted_anyway = || {
             self.problem.given.contains(spec)
-                || self.runtimes.toolchain.contains(&spec)
+                || self.graph.runtimes.toolchain.contains(&spec)
                 || (spec.is_external() && is_declared())
         };
         spec.namespace != recipe.namespace && !is_wanted_anyway()
     }
 
     /// States the edges of the node's concrete spec, and of more of its siblings each time.
-    pub(super) fn link_concrete(&mut self, node: NodeId, value: u32) {
-        let linked = &self.nodes[node.0].linked;
+    pub(crate) fn link_concrete(&mut self, node: NodeId, value: u32) {
+        let linked = &self.graph.nodes[node.0].linked;
         if linked.has(value) {
             return;
         }
         let package = self.package_of(node);
-        let possible = self.formula.possible(self.nodes[node.0].var);
+        let possible = self.formula.possible(self.graph.nodes[node.0].var);
         let siblings = package.order.iter().copied().filter(|&other| {
             other != value && possible.has(other) && !package.built.has(other) && !linked.has(other)
         });
@@ -134,7 +129,7 @@ impl<'a> Encoder<'a> {
             .reusable()
             .filter(|(value, _)| batch.has(*value))
             .collect();
-        self.nodes[node.0].linked = linked.or(&batch);
+        self.graph.nodes[node.0].linked = linked.or(&batch);
 
         let mut edges: Vec<(&'a Dependency, Vec<u32>)> = Vec::new();
         for (value, spec) in specs {
@@ -153,7 +148,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// "A concrete spec of the node brings its dependencies of these types into the graph."
-    pub(super) fn brings_along(&mut self, node: NodeId, types: DepTypes) -> Lit {
+    pub(crate) fn brings_along(&mut self, node: NodeId, types: DepTypes) -> Lit {
         if !types.contains(DepTypes::RUN) && self.is_toolchain(node) {
             self.is_library(node)
         } else {
@@ -175,7 +170,7 @@ impl<'a> Encoder<'a> {
                 return;
             };
             let runtime = self.copy(package, 0);
-            let package = &self.packages[package.0];
+            let package = &self.graph.packages[package.0];
             let too_old = match edge.provides(LIBC) {
                 true => package.concretes_where(|libc| !can_replace(libc, child)),
                 false => package
@@ -194,7 +189,8 @@ impl<'a> Encoder<'a> {
         let Some(package) = self.package(&child.name) else {
             return self.formula.forbid(&guard, cause);
         };
-        let want = Want::Values(self.packages[package.0].concretes_where(|spec| spec == child));
+        let want =
+            Want::Values(self.graph.packages[package.0].concretes_where(|spec| spec == child));
         self.demand(
             package,
             Demand {
@@ -220,7 +216,7 @@ impl<'a> Encoder<'a> {
             types,
             virtuals: &edge.virtuals,
         };
-        self.nodes[node.0].links.push(link);
+        self.graph.nodes[node.0].links.push(link);
     }
 }
 

@@ -6,18 +6,17 @@ use rustc_hash::FxHashMap;
 use spkg_recipe::{Recipe, ValueCondition, VariantDefinition, VariantKind};
 use spkg_spec::{Name, Spec, Variant as Setting};
 
-use super::node::{Needed, NodeId, Pending};
-use super::package::PackageId;
-use super::variants::{NONE, VariantId, by_name};
-use super::virtuals::VirtualId;
-use super::{Encoder, Stop};
+use crate::encode::terms::{
+    NONE, Needed, NodeId, PackageId, Pending, VariantId, VirtualId, by_name,
+};
+use crate::encode::{Encoder, Stop};
 
 /// Chains of variants that exist only when another is set are followed this far.
-pub(super) const LONGEST_CHAIN: usize = 4;
+pub(crate) const LONGEST_CHAIN: usize = 4;
 
 /// Where a spec stands that is imposed on a node, or on its dependencies.
 #[derive(Clone, Copy)]
-pub(super) enum Holder<'a> {
+pub(crate) enum Holder<'a> {
     Directive(Pending),
     /// The condition of this variant's value.
     Value(&'a str, &'a str),
@@ -27,7 +26,7 @@ pub(super) enum Holder<'a> {
 
 impl Holder<'_> {
     /// Whether the spec's own variants are those of the holder's package.
-    pub(super) fn is_own(self) -> bool {
+    pub(crate) fn is_own(self) -> bool {
         !matches!(self, Self::Directive(Pending::Dependency(_)))
     }
 }
@@ -35,12 +34,12 @@ impl Holder<'_> {
 type HeldSpecs<'a> = Rc<[(Holder<'a>, &'a Spec)]>;
 
 #[derive(Default)]
-pub(super) struct Setters<'a> {
+pub(crate) struct Setters<'a> {
     held: FxHashMap<PackageId, HeldSpecs<'a>>,
     /// The `^` and `%` with variants in the configuration, which no index lists.
     configured: Option<Vec<&'a Spec>>,
     /// A `^` or `%` of a requirement that is being imposed, and the node whose requirement that is.
-    pub(super) required: Option<(&'a Spec, NodeId)>,
+    pub(crate) required: Option<(&'a Spec, NodeId)>,
 }
 
 /// Whether setting the variant `name` also gives `variant` a value, since it exists only then.
@@ -56,12 +55,12 @@ fn gives(setting: &Setting, (variant, value): (&str, Option<&str>)) -> bool {
 }
 
 /// Whether `setting` gives a variant of the recipe a value, itself or through one that needs it.
-pub(super) fn sets(recipe: &Recipe, setting: &Setting, wanted: (&str, Option<&str>)) -> bool {
+pub(crate) fn sets(recipe: &Recipe, setting: &Setting, wanted: (&str, Option<&str>)) -> bool {
     gives(setting, wanted) || needs(recipe, &setting.name, wanted, 0)
 }
 
 /// The variants that exist only where `variant` has `value`, or with none, some particular value.
-pub(super) fn variants_that_need<'r>(
+pub(crate) fn variants_that_need<'r>(
     recipe: &'r Recipe,
     variant: &str,
     value: Option<&str>,
@@ -81,11 +80,11 @@ fn has_variants(spec: &Spec) -> bool {
 impl<'a> Encoder<'a> {
     /// The specs with variants that may be imposed on a node of the package, by itself or by the
     /// configuration. Dependency directives are among them only if they have a `^` or `%`.
-    pub(super) fn held_specs(&mut self, id: PackageId) -> HeldSpecs<'a> {
-        if let Some(known) = self.setters.held.get(&id) {
+    pub(crate) fn held_specs(&mut self, id: PackageId) -> HeldSpecs<'a> {
+        if let Some(known) = self.variants.setters.held.get(&id) {
             return known.clone();
         }
-        let recipe = self.packages[id.0].recipe;
+        let recipe = self.graph.packages[id.0].recipe;
         let mut held = Vec::new();
         for (index, rule) in self.package_rules(id).iter().enumerate() {
             let holder = Holder::Directive(Pending::Rule(index));
@@ -117,10 +116,15 @@ impl<'a> Encoder<'a> {
             }
         }
         held.retain(|(_, spec)| has_variants(spec));
-        self.setters.held.entry(id).or_insert(held.into()).clone()
+        self.variants
+            .setters
+            .held
+            .entry(id)
+            .or_insert(held.into())
+            .clone()
     }
 
-    pub(super) fn state_holder(&mut self, node: NodeId, holder: Holder<'a>) {
+    pub(crate) fn state_holder(&mut self, node: NodeId, holder: Holder<'a>) {
         match holder {
             Holder::Directive(directive) => self.state_now(node, directive),
             Holder::Value(name, _) => drop(self.variant(node, name, &[])),
@@ -129,12 +133,12 @@ impl<'a> Encoder<'a> {
     }
 
     /// What may give the package's own variant a value, or with none, any value.
-    pub(super) fn own_holders(
+    pub(crate) fn own_holders(
         &mut self,
         id: PackageId,
         wanted: (&str, Option<&str>),
     ) -> Vec<Holder<'a>> {
-        let recipe = self.packages[id.0].recipe;
+        let recipe = self.graph.packages[id.0].recipe;
         let held = self.held_specs(id);
         let own = held.iter().filter(|(holder, spec)| {
             holder.is_own() && spec.variants.iter().any(|it| sets(recipe, it, wanted))
@@ -144,20 +148,20 @@ impl<'a> Encoder<'a> {
 
     /// Whether a node may have the value by default, by request or by propagation. With no value,
     /// whether the variant may be set in those ways.
-    pub(super) fn is_given(
+    pub(crate) fn is_given(
         &self,
         id: PackageId,
         definitions: &'a [VariantDefinition],
         value: Option<&str>,
     ) -> bool {
-        let package = &self.packages[id.0];
+        let package = &self.graph.packages[id.0];
         let is_default = |definition| {
             let mut defaults = self.defaults(package.name(), definition).iter();
             defaults.any(|it| value == Some(it))
         };
         let is_requested = |&node: &NodeId| {
             let stated = self.stated_variant(node, definitions);
-            stated.is_some_and(|id| self.variants[id.0].is_requested(value))
+            stated.is_some_and(|id| self.variants.stated[id.0].is_requested(value))
         };
         let wanted = (definitions[0].name.as_str(), value);
         definitions.iter().any(is_default)
@@ -169,7 +173,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// Whether the variant is sticky, and cannot have `value` beside its defaults.
-    pub(super) fn moves_sticky_default(
+    pub(crate) fn moves_sticky_default(
         &self,
         id: PackageId,
         definitions: &'a [VariantDefinition],
@@ -182,21 +186,23 @@ impl<'a> Encoder<'a> {
                     || default == NONE
                     || set_of(default) != set_of(value)
             };
-            let mut defaults = self.defaults(self.packages[id.0].name(), definition).iter();
+            let mut defaults = self
+                .defaults(self.graph.packages[id.0].name(), definition)
+                .iter();
             definition.sticky && defaults.any(excludes)
         })
     }
 
     /// Whether the node is the only root of every graph, so that no package depends on it.
-    pub(super) fn is_lone_root(&self, node: NodeId) -> bool {
-        let package = self.nodes[node.0].package;
-        let mut roots = self.requests.iter().map(|request| request.root);
-        self.packages[package.0].max_copies == 1
+    pub(crate) fn is_lone_root(&self, node: NodeId) -> bool {
+        let package = self.graph.nodes[node.0].package;
+        let mut roots = self.graph.requests.iter().map(|request| request.root);
+        self.graph.packages[package.0].max_copies == 1
             && roots.all(|root| root == Some(Needed::Package(package)))
     }
 
     /// The packages whose recipes may give the variant a value, or with none, any value.
-    pub(super) fn indexed_setters(&mut self, id: VariantId, value: Option<usize>) -> Vec<Name> {
+    pub(crate) fn indexed_setters(&mut self, id: VariantId, value: Option<usize>) -> Vec<Name> {
         let (recipe, (variant, value)) = self.variant_and_value(id, value);
         let chained = variants_that_need(recipe, variant, value).map(|it| (it, None));
         let mut names = Vec::new();
@@ -210,17 +216,17 @@ impl<'a> Encoder<'a> {
     }
 
     /// Whether the configuration may have another package give the variant a value.
-    pub(super) fn has_configured_setter(&mut self, id: VariantId, value: Option<usize>) -> bool {
+    pub(crate) fn has_configured_setter(&mut self, id: VariantId, value: Option<usize>) -> bool {
         let (recipe, wanted) = self.variant_and_value(id, value);
         let (problem, requests) = (self.problem, self.specs);
-        let configured = self.setters.configured.get_or_insert_with(|| {
+        let configured = self.variants.setters.configured.get_or_insert_with(|| {
             let entries = problem.packages.by_name.values();
             let rules = entries.chain([&problem.packages.all]);
             let rules = rules.flat_map(|it| it.require.iter().chain(&it.prefer));
             let specs = (rules.flat_map(|it| &it.specs))
                 .chain(problem.preferences.iter().map(|(_, spec)| spec))
                 .chain(problem.develop.iter().chain(problem.pins).chain(requests))
-                .chain(self.runtimes.dependencies.iter().map(|it| &it.spec));
+                .chain(self.graph.runtimes.dependencies.iter().map(|it| &it.spec));
             let nodes = specs.filter(|it| has_variants(it)).flat_map(Spec::nodes);
             nodes.filter(|it| !it.variants.is_empty()).collect()
         });
@@ -230,24 +236,28 @@ impl<'a> Encoder<'a> {
         })
     }
 
-    pub(super) fn variant_and_value(
+    pub(crate) fn variant_and_value(
         &self,
         id: VariantId,
         value: Option<usize>,
     ) -> (&'a Recipe, (&'a str, Option<&'a str>)) {
-        let variant = &self.variants[id.0];
+        let variant = &self.variants.stated[id.0];
         let value = value.map(|at| variant.values[at].as_str());
         let recipe = self.package_of(variant.node).recipe;
         (recipe, (&variant.definitions[0].name, value))
     }
 
     /// States the directives of the package that propagate a variant.
-    pub(super) fn state_propagations(&mut self, id: PackageId) {
+    pub(crate) fn state_propagations(&mut self, id: PackageId) {
         let propagates = |spec: &Spec| {
             let mut settings = spec.nodes().flat_map(|it| it.variants.iter());
             settings.any(|it| it.propagate)
         };
-        let dependencies = self.packages[id.0].recipe.dependencies.iter().enumerate();
+        let dependencies = self.graph.packages[id.0]
+            .recipe
+            .dependencies
+            .iter()
+            .enumerate();
         let dependencies = dependencies
             .map(|(index, it)| (Holder::Directive(Pending::Dependency(index)), &it.spec));
         let held = self.held_specs(id);

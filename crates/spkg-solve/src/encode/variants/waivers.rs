@@ -6,12 +6,10 @@
 
 use spkg_spec::Variant as Setting;
 
-use super::Encoder;
-use super::flags::Source;
-use super::impose::and;
-use super::node::NodeId;
+use super::Variant;
 use super::setters::LONGEST_CHAIN;
-use super::variants::{Variant, VariantId};
+use crate::encode::Encoder;
+use crate::encode::terms::{NodeId, Source, VariantId, and};
 use crate::sat::{Cause, Conjunction, Group, Lit};
 
 /// Something that sets a value of a variant while `guard` holds.
@@ -33,27 +31,27 @@ impl Setter {
 
 /// While `guard` holds, the node pays for the value or something sets it.
 #[derive(Clone)]
-pub(super) struct Claim {
-    pub(super) value: usize,
-    pub(super) guard: Conjunction,
-    pub(super) paid: Lit,
+pub(crate) struct Claim {
+    pub(crate) value: usize,
+    pub(crate) guard: Conjunction,
+    pub(crate) paid: Lit,
 }
 
 #[derive(Default)]
-pub(super) struct Waivers {
+pub(crate) struct Waivers {
     setters: Vec<Setter>,
     /// For each value, "the built node has it and pays". Empty until a clause or a cost needs it.
-    pub(super) paid: Vec<Lit>,
-    pub(super) claims: Vec<Claim>,
+    pub(crate) paid: Vec<Lit>,
+    pub(crate) claims: Vec<Claim>,
     /// Whether the index has been asked who could make the claims true.
-    pub(super) is_screened: bool,
+    pub(crate) is_screened: bool,
     /// One bit for each level at which it is priced.
-    pub(super) priced: u64,
+    pub(crate) priced: u64,
 }
 
 impl Waivers {
     /// The guards of all that is known to set the value.
-    pub(super) fn guards_of(&self, value: usize) -> impl Iterator<Item = &Conjunction> {
+    pub(crate) fn guards_of(&self, value: usize) -> impl Iterator<Item = &Conjunction> {
         let setters = self.setters.iter().filter(move |it| it.value == value);
         setters.map(|it| &it.guard)
     }
@@ -61,7 +59,7 @@ impl Waivers {
 
 impl Variant<'_> {
     /// Whether a request sets the value, or with none, any value.
-    pub(super) fn is_requested(&self, value: Option<&str>) -> bool {
+    pub(crate) fn is_requested(&self, value: Option<&str>) -> bool {
         let mut setters = self.waivers.setters.iter();
         setters.any(|it| {
             it.source == Source::Request && value.is_none_or(|value| self.values[it.value] == value)
@@ -71,14 +69,14 @@ impl Variant<'_> {
 
 impl<'a> Encoder<'a> {
     /// Records that `setting` is set on the node while `guard` holds.
-    pub(super) fn note_setter(
+    pub(crate) fn note_setter(
         &mut self,
         node: NodeId,
         guard: &[Lit],
         setting: &Setting,
         source: Source,
     ) {
-        let source = match self.setters.required {
+        let source = match self.variants.setters.required {
             Some((spec, parent)) if spec.variants.iter().any(|it| std::ptr::eq(it, setting)) => {
                 Source::Dependent(parent)
             }
@@ -98,7 +96,7 @@ impl<'a> Encoder<'a> {
         let Some(id) = self.variant(node, &setting.name, &[]) else {
             return;
         };
-        let variant = &mut self.variants[id.0];
+        let variant = &mut self.variants.stated[id.0];
         for value in setting.value.values() {
             if let Some(value) = variant.index_of(value) {
                 let guard = guard.into();
@@ -129,22 +127,28 @@ impl<'a> Encoder<'a> {
     }
 
     /// Whether something in the working graph gives the variant `value`, or with none, any value.
-    pub(super) fn is_set(&self, id: VariantId, value: Option<usize>) -> bool {
-        self.variants[id.0].waivers.setters.iter().any(|setter| {
-            value.is_none_or(|value| value == setter.value)
-                && self.formula.all_hold(&setter.guard)
-                && setter.by().is_none_or(|parent| self.graph.contains(parent))
-        })
+    pub(crate) fn is_set(&self, id: VariantId, value: Option<usize>) -> bool {
+        self.variants.stated[id.0]
+            .waivers
+            .setters
+            .iter()
+            .any(|setter| {
+                value.is_none_or(|value| value == setter.value)
+                    && self.formula.all_hold(&setter.guard)
+                    && setter
+                        .by()
+                        .is_none_or(|parent| self.graph.working.contains(parent))
+            })
     }
 
     /// "This one does", for each known setter of the value that belongs to `by`.
-    pub(super) fn setter_guards(
+    pub(crate) fn setter_guards(
         &mut self,
         id: VariantId,
         value: Option<usize>,
         by: Option<NodeId>,
     ) -> Vec<Lit> {
-        let setters = self.variants[id.0].waivers.setters.iter();
+        let setters = self.variants.stated[id.0].waivers.setters.iter();
         setters
             .filter(|it| it.by() == by && value.is_none_or(|value| value == it.value))
             .map(|it| self.formula.all(&it.guard))
@@ -152,10 +156,10 @@ impl<'a> Encoder<'a> {
     }
 
     /// "This one does", for each way to set the value that takes no other package.
-    pub(super) fn own_ways_to_set(&mut self, id: VariantId, value: Option<usize>) -> Vec<Lit> {
-        let node = self.variants[id.0].node;
+    pub(crate) fn own_ways_to_set(&mut self, id: VariantId, value: Option<usize>) -> Vec<Lit> {
+        let node = self.variants.stated[id.0].node;
         let (recipe, wanted) = self.variant_and_value(id, value);
-        for holder in self.own_holders(self.nodes[node.0].package, wanted) {
+        for holder in self.own_holders(self.graph.nodes[node.0].package, wanted) {
             self.state_holder(node, holder);
         }
         let mut ways = self.setter_guards(id, value, None);
@@ -170,9 +174,9 @@ impl<'a> Encoder<'a> {
     /// This does not ask the index. The answer shapes the formula, and so decides between graphs
     /// that tie, which a recipe that has nothing to do with them must not.
     fn may_be_set(&mut self, id: VariantId, value: Option<usize>) -> bool {
-        let variant = &self.variants[id.0];
+        let variant = &self.variants.stated[id.0];
         let mut known = variant.waivers.setters.iter();
-        let package = self.nodes[variant.node.0].package;
+        let package = self.graph.nodes[variant.node.0].package;
         let (recipe, wanted) = self.variant_and_value(id, value);
         !self.is_lone_root(variant.node)
             || known.any(|it| value.is_none_or(|value| value == it.value))
@@ -181,7 +185,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// "All of `guard` hold, and nothing sets the value", for a cost to be put on.
-    pub(super) fn unless_set(&mut self, id: VariantId, value: usize, guard: &[Lit]) -> Option<Lit> {
+    pub(crate) fn unless_set(&mut self, id: VariantId, value: usize, guard: &[Lit]) -> Option<Lit> {
         if guard.iter().any(|it| self.formula.settled(it).is_false()) {
             return Some(Lit::FALSE);
         }
@@ -198,7 +202,7 @@ impl<'a> Encoder<'a> {
         }
         // A claim takes work to check, so the search makes one only to gain something.
         self.formula.want(&paid, guard[0].clone());
-        self.variants[id.0].waivers.claims.push(Claim {
+        self.variants.stated[id.0].waivers.claims.push(Claim {
             value,
             guard: guard.into(),
             paid: paid.clone(),
@@ -207,9 +211,9 @@ impl<'a> Encoder<'a> {
     }
 
     /// For each value, "the node is built with it, and pays for it if it is not the default".
-    pub(super) fn paid_values(&mut self, id: VariantId) -> Vec<Lit> {
-        if self.variants[id.0].waivers.paid.is_empty() {
-            let mut paid = self.variants[id.0].has.clone();
+    pub(crate) fn paid_values(&mut self, id: VariantId) -> Vec<Lit> {
+        if self.variants.stated[id.0].waivers.paid.is_empty() {
+            let mut paid = self.variants.stated[id.0].has.clone();
             let settable = if self.may_be_set(id, None) {
                 paid.len()
             } else {
@@ -221,14 +225,14 @@ impl<'a> Encoder<'a> {
                     *paid = unless_set;
                 }
             }
-            self.variants[id.0].waivers.paid = paid;
+            self.variants.stated[id.0].waivers.paid = paid;
         }
-        self.variants[id.0].waivers.paid.clone()
+        self.variants.stated[id.0].waivers.paid.clone()
     }
 
     /// "The node is built with the value, which is not a default of the definition that counts."
     fn has_other_than_default(&mut self, id: VariantId, value: usize) -> Conjunction {
-        let variant = &self.variants[id.0];
+        let variant = &self.variants.stated[id.0];
         let name = self.name_of(variant.node);
         let definitions = variant.definitions.iter().zip(&variant.active);
         let charging: Conjunction = definitions

@@ -6,34 +6,29 @@ use smallvec::SmallVec;
 use spkg_recipe::Generation;
 use spkg_spec::{Name, Spec, VersionList};
 
-use super::condition::Role;
-use super::copies::{Demand, Owner, Want};
-use super::flags::Source;
-use super::impose::and;
-use super::node::NodeId;
-use super::package::PackageId;
+use super::copies::{Demand, Want};
 use super::runtimes::FORTRAN_RUNTIME;
-use super::{Encoder, Fact, Rule, RuleKind};
+use crate::encode::Encoder;
+use crate::encode::terms::{
+    Fact, Language, NodeId, Owner, PackageId, Role, Rule, RuleKind, Source, VirtualId, and,
+};
 use crate::sat::{Cause, Conjunction, Cost, Group, Lit, Values, Var};
 use crate::{Criterion, Scope};
 
 /// The weight of a provider that the configuration does not list.
 const UNLISTED_WEIGHT: u32 = 100;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct VirtualId(pub(super) usize);
-
-pub(super) struct Virtual<'a> {
-    pub(super) name: &'a Name,
-    pub(super) providers: &'a [Name],
+pub(crate) struct Virtual<'a> {
+    pub(crate) name: &'a Name,
+    pub(crate) providers: &'a [Name],
     /// 0, or one more than the index of the provider.
-    pub(super) var: Var,
-    pub(super) group: Group,
-    pub(super) choices: SmallVec<[(PackageId, Var); 2]>,
+    pub(crate) var: Var,
+    pub(crate) group: Group,
+    pub(crate) choices: SmallVec<[(PackageId, Var); 2]>,
     rules: &'a [Rule],
     weights: Vec<u32>,
     /// Whether the providers are ranked and the rules stated, which waits for the first use.
-    pub(super) prepared: bool,
+    pub(crate) prepared: bool,
     /// The providers whose conditions are stated.
     activated: Values,
     /// For each range of versions that was named, "the virtual's version lies in it".
@@ -44,19 +39,18 @@ pub(super) struct Virtual<'a> {
 
 impl<'a> Encoder<'a> {
     /// The virtual called `name`, unless that is a language or no virtual.
-    pub(super) fn virtual_named(&mut self, name: &'a str) -> Option<VirtualId> {
-        if let Some(&known) = self.virtual_ids.get(name) {
+    pub(crate) fn virtual_named(&mut self, name: &'a str) -> Option<VirtualId> {
+        if let Some(&known) = self.graph.virtual_ids.get(name) {
             return known;
         }
-        let is_virtual = super::compilers::Language::named(name).is_none()
-            && self.problem.recipes.is_virtual(name);
+        let is_virtual = Language::named(name).is_none() && self.problem.recipes.is_virtual(name);
         let id = is_virtual.then(|| {
             let providers = self
                 .storage
                 .names
                 .alloc_extend(self.problem.recipes.providers(name));
             let group = self.formula.group();
-            self.virtuals.push(Virtual {
+            self.graph.virtuals.push(Virtual {
                 name: self.storage.names.alloc(name.into()),
                 var: self.formula.variable(providers.len() + 1, group),
                 providers,
@@ -69,14 +63,14 @@ impl<'a> Encoder<'a> {
                 ranges: Vec::new(),
                 demands: Vec::new(),
             });
-            VirtualId(self.virtuals.len() - 1)
+            VirtualId(self.graph.virtuals.len() - 1)
         });
-        self.virtual_ids.insert(name, id);
+        self.graph.virtual_ids.insert(name, id);
         id
     }
 
     /// For each dependency directive of the node, the virtual that it names.
-    pub(super) fn dependency_virtuals(&mut self, node: NodeId) -> Rc<[Option<VirtualId>]> {
+    pub(crate) fn dependency_virtuals(&mut self, node: NodeId) -> Rc<[Option<VirtualId>]> {
         if let Some(known) = &self.package_of(node).virtuals {
             return known.clone();
         }
@@ -84,15 +78,15 @@ impl<'a> Encoder<'a> {
             .dependencies(node)
             .map(|it| self.virtual_named(it.spec.name_or_empty()))
             .collect();
-        self.packages[self.nodes[node.0].package.0]
+        self.graph.packages[self.graph.nodes[node.0].package.0]
             .virtuals
             .insert(ids)
             .clone()
     }
 
     /// "The virtual is in the graph, from a provider that `keep` accepts."
-    pub(super) fn provider_among(&self, id: VirtualId, keep: impl Fn(&str) -> bool) -> Lit {
-        let Virtual { providers, var, .. } = self.virtuals[id.0];
+    pub(crate) fn provider_among(&self, id: VirtualId, keep: impl Fn(&str) -> bool) -> Lit {
+        let Virtual { providers, var, .. } = self.graph.virtuals[id.0];
         let values = (1..)
             .zip(providers)
             .filter(|(_, name)| keep(name))
@@ -100,18 +94,18 @@ impl<'a> Encoder<'a> {
         self.formula.among(var, values.collect())
     }
 
-    pub(super) fn is_provider(&self, id: VirtualId, package: &str) -> Lit {
+    pub(crate) fn is_provider(&self, id: VirtualId, package: &str) -> Lit {
         self.provider_among(id, |name| name == package)
     }
 
     /// "The virtual's version lies in `versions`."
     ///
     /// Ranges that meet in pairs have a version in common, so no variable holds the version itself.
-    pub(super) fn virtual_version(&mut self, id: VirtualId, versions: &'a VersionList) -> Lit {
+    pub(crate) fn virtual_version(&mut self, id: VirtualId, versions: &'a VersionList) -> Lit {
         if versions.is_any() {
             return Lit::TRUE;
         }
-        let Virtual { ranges, group, .. } = &mut self.virtuals[id.0];
+        let Virtual { ranges, group, .. } = &mut self.graph.virtuals[id.0];
         if let Some((_, known)) = ranges.iter().find(|(known, _)| *known == versions) {
             return known.clone();
         }
@@ -137,7 +131,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// While `guard` holds, the virtual is in the graph as `spec` asks.
-    pub(super) fn demand_virtual(
+    pub(crate) fn demand_virtual(
         &mut self,
         id: VirtualId,
         guard: &[Lit],
@@ -146,8 +140,11 @@ impl<'a> Encoder<'a> {
         cause: Cause,
     ) {
         self.prepare_virtual(id);
-        self.formula
-            .require(guard, self.formula.nonzero(self.virtuals[id.0].var), cause);
+        self.formula.require(
+            guard,
+            self.formula.nonzero(self.graph.virtuals[id.0].var),
+            cause,
+        );
         let version = self.virtual_version(id, &spec.versions);
         self.formula.require(guard, version, cause);
         if let Source::Dependent(node) = source {
@@ -165,7 +162,7 @@ impl<'a> Encoder<'a> {
         };
         if !of_provider.is_unconstrained() {
             let want = Want::Spec(self.storage.specs.alloc(of_provider), source);
-            self.virtuals[id.0].demands.push(Demand {
+            self.graph.virtuals[id.0].demands.push(Demand {
                 owner: Owner::Virtual(id),
                 guard: guard.into(),
                 want,
@@ -175,7 +172,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// A provider's place among those that rules and `providers` name. It pays for each mention.
-    pub(super) fn provider_weights(
+    pub(crate) fn provider_weights(
         &self,
         name: &str,
         rules: &[Rule],
@@ -223,7 +220,7 @@ impl<'a> Encoder<'a> {
     /// Ranks the providers and states what follows from their names alone, so that the search need
     /// not read a provider's recipe to learn that it is out or dear.
     fn prepare_virtual(&mut self, id: VirtualId) {
-        if std::mem::replace(&mut self.virtuals[id.0].prepared, true) {
+        if std::mem::replace(&mut self.graph.virtuals[id.0].prepared, true) {
             return;
         }
         let Virtual {
@@ -231,7 +228,7 @@ impl<'a> Encoder<'a> {
             providers,
             var,
             ..
-        } = self.virtuals[id.0];
+        } = self.graph.virtuals[id.0];
         let rules = self.virtual_rules(name);
         let weights = self.provider_weights(name, rules, providers);
         let mut rule_weights = vec![0; providers.len() + 1];
@@ -277,35 +274,39 @@ impl<'a> Encoder<'a> {
                 },
             );
         }
-        (self.virtuals[id.0].rules, self.virtuals[id.0].weights) = (rules, weights);
+        (
+            self.graph.virtuals[id.0].rules,
+            self.graph.virtuals[id.0].weights,
+        ) = (rules, weights);
     }
 
-    pub(super) fn may_count_as_reused(&mut self, package: &'a str) -> bool {
-        self.runtimes.includes(package) || !self.concretes_named(package).is_empty()
+    pub(crate) fn may_count_as_reused(&mut self, package: &'a str) -> bool {
+        self.graph.runtimes.includes(package) || !self.concretes_named(package).is_empty()
     }
 
     /// The provider in the working model, with its conditions stated.
-    pub(super) fn provider(&mut self, id: VirtualId) -> Option<PackageId> {
+    pub(crate) fn provider(&mut self, id: VirtualId) -> Option<PackageId> {
         self.prepare_virtual(id);
-        let var = self.virtuals[id.0].var;
+        let var = self.graph.virtuals[id.0].var;
         self.formula.assume(&self.formula.nonzero(var));
         self.stated_provider(id, self.formula.value(var))
     }
 
     /// States the conditions of a provider, though the working model may have another.
-    pub(super) fn state_provider(&mut self, id: VirtualId, name: &str) {
+    pub(crate) fn state_provider(&mut self, id: VirtualId, name: &str) {
         self.prepare_virtual(id);
-        let mut providers = (1..).zip(self.virtuals[id.0].providers);
+        let mut providers = (1..).zip(self.graph.virtuals[id.0].providers);
         if let Some((value, _)) = providers.find(|(_, it)| *it == name) {
             self.stated_provider(id, value);
         }
     }
 
     fn stated_provider(&mut self, id: VirtualId, value: u32) -> Option<PackageId> {
-        let Virtual { providers, var, .. } = self.virtuals[id.0];
+        let Virtual { providers, var, .. } = self.graph.virtuals[id.0];
         let package = self.package(providers.get((value as usize).checked_sub(1)?)?);
-        if !self.virtuals[id.0].activated.has(value) {
-            self.virtuals[id.0].activated = self.virtuals[id.0].activated.or(&Values::one(value));
+        if !self.graph.virtuals[id.0].activated.has(value) {
+            self.graph.virtuals[id.0].activated =
+                self.graph.virtuals[id.0].activated.or(&Values::one(value));
             match package {
                 Some(package) => self.activate(id, value, package),
                 None => self
@@ -324,9 +325,9 @@ impl<'a> Encoder<'a> {
             ref weights,
             ref demands,
             ..
-        } = self.virtuals[id.0];
+        } = self.graph.virtuals[id.0];
         let (weight, demands) = (weights[value as usize - 1], demands.clone());
-        let recipe = self.packages[package.0].recipe;
+        let recipe = self.graph.packages[package.0].recipe;
         let chosen = self.formula.equals(var, value);
         let cause = self.cause(Fact::Provides(recipe, name));
         let want = Want::Spec(
@@ -375,7 +376,7 @@ impl<'a> Encoder<'a> {
 
     /// "The node provides the virtual." While `guard` holds, it also limits the virtual's version.
     fn provides(&mut self, node: NodeId, id: VirtualId, guard: &[Lit], cause: Cause) -> Lit {
-        let name = self.virtuals[id.0].name;
+        let name = self.graph.virtuals[id.0].name;
         let mut ways = Conjunction::new();
         for provided in self
             .package_of(node)
@@ -397,7 +398,7 @@ impl<'a> Encoder<'a> {
     fn defer_to_roots(&mut self, id: VirtualId, provider: &str, chosen: Lit) {
         let Virtual {
             name, providers, ..
-        } = self.virtuals[id.0];
+        } = self.graph.virtuals[id.0];
         let is_root = |name: &str| self.specs.iter().any(|root| root.name_or_empty() == name);
         if is_root(provider) {
             return;
@@ -418,7 +419,7 @@ impl<'a> Encoder<'a> {
     }
 }
 
-pub(super) fn provider_criterion(name: &str) -> Criterion {
+pub(crate) fn provider_criterion(name: &str) -> Criterion {
     if name == FORTRAN_RUNTIME {
         Criterion::RuntimeProviders
     } else {

@@ -3,9 +3,8 @@
 //! One variable names the graph's release, among those that the site declares, and each part of
 //! another release pays. Without such externals nothing is stated: the recipes then see to it.
 
-use super::Encoder;
-use super::node::NodeId;
-use super::package::Candidate;
+use crate::encode::Encoder;
+use crate::encode::terms::{Candidate, NodeId};
 use crate::rocm::{HIP, Numbering, Release, TAG};
 use crate::sat::{Cost, Group, Values, Var};
 use crate::{Criterion, Problem, Scope};
@@ -14,7 +13,7 @@ use crate::{Criterion, Problem, Scope};
 const HIP_WEIGHT: u32 = 100;
 
 #[derive(Default)]
-pub(super) enum Stack {
+pub(crate) enum Stack {
     /// No part of ROCm has been read.
     #[default]
     Unasked,
@@ -56,19 +55,19 @@ impl Encoder<'_> {
     }
 
     /// Makes a new node pay whenever it is a part of ROCm from another release than the graph's.
-    pub(super) fn keep_to_one_rocm(&mut self, node: NodeId) {
+    pub(crate) fn keep_to_one_rocm(&mut self, node: NodeId) {
         if !self.package_of(node).recipe.has_tag(TAG) {
             return;
         }
-        if matches!(self.rocm, Stack::Unasked) {
-            self.rocm = self.rocm_stack().unwrap_or(Stack::Unneeded);
+        if matches!(self.cost.rocm, Stack::Unasked) {
+            self.cost.rocm = self.rocm_stack().unwrap_or(Stack::Unneeded);
         }
         let package = self.package_of(node);
         let Stack::Declared {
             numbering,
             releases,
             var,
-        } = &self.rocm
+        } = &self.cost.rocm
         else {
             return;
         };

@@ -4,19 +4,13 @@ use smallvec::smallvec;
 use spkg_recipe::Conflict;
 use spkg_spec::{Edge, Spec};
 
-use super::condition::{Role, concrete_has_edge};
-use super::copies::{Demand, Owner, Want};
-use super::evaluate::is_as_wanted;
-use super::flags::Source;
-use super::node::{Link, Needed, NodeId};
-use super::package::PackageId;
-use super::{Encoder, Fact};
+use super::copies::{Demand, Want};
+use super::node::Link;
+use crate::encode::Encoder;
+use crate::encode::terms::{
+    Fact, Needed, NodeId, Owner, PackageId, Role, Source, and, concrete_has_edge, is_as_wanted,
+};
 use crate::sat::{Cause, Conjunction, Lit, Values};
-
-/// `guard` and one more literal.
-pub(super) fn and(guard: &[Lit], also: Lit) -> Conjunction {
-    guard.iter().cloned().chain([also]).collect()
-}
 
 /// The edges of an imposed spec that concern the node itself. A `^` in a dependency directive
 /// concerns the dependent, and a request's are stated one by one.
@@ -28,8 +22,8 @@ fn own_edges(spec: &Spec, source: Source) -> impl Iterator<Item = &Edge> {
 
 impl<'a> Encoder<'a> {
     /// The values of a node that `spec` leaves possible.
-    pub(super) fn allowed_values(&self, id: PackageId, spec: &Spec) -> Values {
-        let package = &self.packages[id.0];
+    pub(crate) fn allowed_values(&self, id: PackageId, spec: &Spec) -> Values {
+        let package = &self.graph.packages[id.0];
         if package.concretes.is_empty() {
             return self.buildable_as(id, spec);
         }
@@ -45,7 +39,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// While `guard` holds, the node is present and meets `spec`.
-    pub(super) fn impose(
+    pub(crate) fn impose(
         &mut self,
         node: NodeId,
         guard: &[Lit],
@@ -56,16 +50,16 @@ impl<'a> Encoder<'a> {
         if guard.iter().any(Lit::is_false) {
             return;
         }
-        let package = self.nodes[node.0].package;
+        let package = self.graph.nodes[node.0].package;
         let mut allowed = self.allowed_values(package, spec);
         for edge in own_edges(spec, source).filter(|edge| !edge.direct) {
             let lacking = |it| !concrete_has_edge(it, edge, Role::Goal);
-            allowed = allowed.without(&self.packages[package.0].concretes_where(lacking));
+            allowed = allowed.without(&self.graph.packages[package.0].concretes_where(lacking));
         }
         self.formula
             .require(guard, self.takes(node, allowed.clone()), cause);
 
-        let only_built = allowed.within(&self.packages[package.0].built);
+        let only_built = allowed.within(&self.graph.packages[package.0].built);
         let if_built = and(
             guard,
             if only_built {
@@ -101,7 +95,7 @@ impl<'a> Encoder<'a> {
         if !(edge.spec.variants.is_empty() && edge.spec.flags.is_empty())
             && edge.when.is_none()
             && let Some(Needed::Package(package)) = self.needed(edge.spec.name_or_empty())
-            && !self.compilers.include_package(package)
+            && !self.graph.compilers.include_package(package)
         {
             let want = Want::Spec(&edge.spec, source);
             self.demand(
@@ -117,7 +111,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// States the dependency directive at `index`.
-    pub(super) fn state_dependency(&mut self, node: NodeId, index: usize) {
+    pub(crate) fn state_dependency(&mut self, node: NodeId, index: usize) {
         let (recipe, dependency) = (self.package_of(node).recipe, self.dependency(node, index));
         let guard = self.built_and(node, &dependency.when, Role::Trigger);
         if guard.iter().any(Lit::is_false) {
@@ -127,7 +121,7 @@ impl<'a> Encoder<'a> {
             None => Fact::Dependency(recipe, dependency),
             Some(index) => Fact::Runtime {
                 dependency,
-                at: self.runtimes.places[index],
+                at: self.graph.runtimes.places[index],
             },
         });
         let spec = &dependency.spec;
@@ -159,7 +153,7 @@ impl<'a> Encoder<'a> {
             self.impose_edge(node, &guard, edge, Source::Dependent(node), cause);
         }
         let types = self.types_of(node, dependency);
-        self.nodes[node.0].links.push(Link {
+        self.graph.nodes[node.0].links.push(Link {
             guard,
             needed,
             types,
@@ -167,7 +161,7 @@ impl<'a> Encoder<'a> {
         });
     }
 
-    pub(super) fn state_conflict(&mut self, node: NodeId, conflict: &'a Conflict) {
+    pub(crate) fn state_conflict(&mut self, node: NodeId, conflict: &'a Conflict) {
         let mut both: Conjunction = smallvec![];
         for spec in [&conflict.when, &conflict.spec] {
             both.extend(self.built_and(node, spec, Role::Trigger));

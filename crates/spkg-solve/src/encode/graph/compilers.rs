@@ -5,114 +5,85 @@
 
 use std::rc::Rc;
 
-use spkg_spec::{ConcreteSpec, Name};
+use spkg_spec::ConcreteSpec;
 
-use super::condition::{Role, concrete_meets};
-use super::node::{NodeId, Pending};
-use super::package::{Candidate, PackageId};
-use super::{Encoder, Fact, Rule};
+use crate::encode::Encoder;
+use crate::encode::terms::{
+    Candidate, Fact, Language, Needed, NodeId, PackageId, Pending, Role, Rule, WRAPPED_LANGUAGES,
+    concrete_meets,
+};
 use crate::sat::{Cause, Conjunction, Cost, Group, Lit, Values, Var};
 use crate::targets::supports;
 use crate::{Criterion, Scope};
 
-pub(super) static LANGUAGES: [Name; 5] = [
-    Name::new_inline("c"),
-    Name::new_inline("cxx"),
-    Name::new_inline("fortran"),
-    Name::new_inline("cuda-lang"),
-    Name::new_inline("hip-lang"),
-];
-/// The languages that go through the compiler wrapper.
-pub(super) const WRAPPED_LANGUAGES: [Language; 3] = [Language::C, Language::CXX, Language(2)];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Language(pub(super) usize);
-
-impl Language {
-    pub(super) const C: Self = Self(0);
-    pub(super) const CXX: Self = Self(1);
-
-    pub(super) fn all() -> impl Iterator<Item = Self> + Clone {
-        (0..LANGUAGES.len()).map(Self)
-    }
-
-    pub(super) fn named(name: &str) -> Option<Self> {
-        LANGUAGES.iter().position(|it| it == name).map(Self)
-    }
-
-    pub(super) fn name(self) -> &'static str {
-        &LANGUAGES[self.0]
-    }
-}
-
 /// A concrete spec that compiles some language.
 #[derive(Clone, Copy)]
-pub(super) struct Entry<'a> {
-    pub(super) spec: &'a ConcreteSpec,
-    pub(super) package: PackageId,
+pub(crate) struct Entry<'a> {
+    pub(crate) spec: &'a ConcreteSpec,
+    pub(crate) package: PackageId,
     /// Its value in the package's nodes.
-    pub(super) value: u32,
+    pub(crate) value: u32,
 }
 
 /// The compilers of one language. The lists are by the value of a node's variable.
-pub(super) struct Offer<'a> {
+pub(crate) struct Offer<'a> {
     able: Values,
     order: Rc<[u32]>,
     /// "Some node uses it for this language."
-    pub(super) used: Vec<Lit>,
-    pub(super) weights: Vec<u32>,
+    pub(crate) used: Vec<Lit>,
+    pub(crate) weights: Vec<u32>,
     rules: &'a [Rule],
     rule_weights: Rc<[u32]>,
     cause: Cause,
 }
 
 impl Offer<'_> {
-    pub(super) fn best(&self) -> Option<u32> {
+    pub(crate) fn best(&self) -> Option<u32> {
         self.order.first().copied()
     }
 }
 
 #[derive(Default)]
-pub(super) struct Compilers<'a> {
+pub(crate) struct Compilers<'a> {
     table: Vec<Entry<'a>>,
-    pub(super) offers: Vec<Offer<'a>>,
+    pub(crate) offers: Vec<Offer<'a>>,
 }
 
 impl<'a> Compilers<'a> {
-    pub(super) fn entries(&self) -> impl Iterator<Item = (u32, Entry<'a>)> + '_ {
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (u32, Entry<'a>)> + '_ {
         (1..).zip(self.table.iter().copied())
     }
 
-    pub(super) fn entry(&self, value: u32) -> Option<Entry<'a>> {
+    pub(crate) fn entry(&self, value: u32) -> Option<Entry<'a>> {
         self.table.get((value as usize).checked_sub(1)?).copied()
     }
 
-    pub(super) fn value_of(&self, spec: &ConcreteSpec) -> Option<u32> {
+    pub(crate) fn value_of(&self, spec: &ConcreteSpec) -> Option<u32> {
         self.entries()
             .find(|(_, it)| it.spec == spec)
             .map(|(value, _)| value)
     }
 
-    pub(super) fn values_where(&self, keep: impl Fn(&ConcreteSpec) -> bool) -> Values {
+    pub(crate) fn values_where(&self, keep: impl Fn(&ConcreteSpec) -> bool) -> Values {
         self.entries()
             .filter(|(_, it)| keep(it.spec))
             .map(|(value, _)| value)
             .collect()
     }
 
-    pub(super) fn include_package(&self, package: PackageId) -> bool {
+    pub(crate) fn include_package(&self, package: PackageId) -> bool {
         self.table.iter().any(|it| it.package == package)
     }
 }
 
 impl<'a> Encoder<'a> {
-    pub(super) fn find_compilers(&mut self) {
+    pub(crate) fn find_compilers(&mut self) {
         let able: Vec<_> = Language::all()
             .map(|language| self.compilers_for(language))
             .collect();
         for (language, able) in Language::all().zip(able) {
             let offer = self.offer(language, able);
-            self.compilers.offers.push(offer);
+            self.graph.compilers.offers.push(offer);
         }
     }
 
@@ -127,7 +98,7 @@ impl<'a> Encoder<'a> {
             let Some(id) = known.then(|| self.package(name)).flatten() else {
                 continue;
             };
-            let package = &self.packages[id.0];
+            let package = &self.graph.packages[id.0];
             for (value, spec) in package.reusable() {
                 let mut provided = package
                     .recipe
@@ -137,13 +108,13 @@ impl<'a> Encoder<'a> {
                 let works = !WRAPPED_LANGUAGES.contains(&language)
                     || self.problem.compilers.iter().any(|it| it.spec == *spec);
                 if works && provided.any(|it| concrete_meets(spec, &it.when, Role::Trigger)) {
-                    able.push(self.compilers.value_of(spec).unwrap_or_else(|| {
-                        self.compilers.table.push(Entry {
+                    able.push(self.graph.compilers.value_of(spec).unwrap_or_else(|| {
+                        self.graph.compilers.table.push(Entry {
                             spec,
                             package: id,
                             value,
                         });
-                        self.compilers.table.len() as u32
+                        self.graph.compilers.table.len() as u32
                     }));
                 }
             }
@@ -152,7 +123,7 @@ impl<'a> Encoder<'a> {
     }
 
     fn offer(&mut self, language: Language, able: Values) -> Offer<'a> {
-        let (name, entries) = (language.name(), self.compilers.table.clone());
+        let (name, entries) = (language.name(), self.graph.compilers.table.clone());
         let rules = self.virtual_rules(name);
         let names: Vec<_> = entries.iter().map(|it| it.spec.name.clone()).collect();
         let weights = [vec![0], self.provider_weights(name, rules, &names)].concat();
@@ -187,7 +158,7 @@ impl<'a> Encoder<'a> {
             (
                 rule_weights[at],
                 weights[at],
-                self.packages[entry.package.0].badness(entry.value),
+                self.graph.packages[entry.package.0].badness(entry.value),
             )
         });
         let listed = order
@@ -226,8 +197,8 @@ impl<'a> Encoder<'a> {
     }
 
     /// The node's variable for a language, unless its recipe never uses that.
-    pub(super) fn language_var(&mut self, node: NodeId, language: Language) -> Option<Var> {
-        if let Some(var) = self.nodes[node.0].compilers[language.0] {
+    pub(crate) fn language_var(&mut self, node: NodeId, language: Language) -> Option<Var> {
+        if let Some(var) = self.graph.nodes[node.0].compilers[language.0] {
             return Some(var);
         }
         let directives = self.dependencies(node).enumerate();
@@ -238,11 +209,12 @@ impl<'a> Encoder<'a> {
             return None;
         }
         // One value more than there are compilers, so that the lack of one has a cause to blame.
-        let var = self
-            .formula
-            .variable(self.compilers.table.len() + 2, self.nodes[node.0].group);
-        self.nodes[node.0].compilers[language.0] = Some(var);
-        let offer = &self.compilers.offers[language.0];
+        let var = self.formula.variable(
+            self.graph.compilers.table.len() + 2,
+            self.graph.nodes[node.0].group,
+        );
+        self.graph.nodes[node.0].compilers[language.0] = Some(var);
+        let offer = &self.graph.compilers.offers[language.0];
         self.formula.prefer(var, offer.order.clone());
         let weights = offer.rule_weights.iter().copied().chain([0]).collect();
         self.formula.charge(
@@ -265,7 +237,7 @@ impl<'a> Encoder<'a> {
         let needed = self.depends_on_language(node, language);
         self.formula
             .require(&[self.formula.nonzero(var)], needed, Cause::DEFINITION);
-        let offer = &self.compilers.offers[language.0];
+        let offer = &self.graph.compilers.offers[language.0];
         for value in offer.able.iter() {
             let used = offer.used[value as usize].clone();
             self.formula
@@ -276,25 +248,25 @@ impl<'a> Encoder<'a> {
     }
 
     fn depends_on_language(&mut self, node: NodeId, language: Language) -> Lit {
-        let links = self.nodes[node.0].links.iter();
-        let links = links.filter(|it| it.needed == super::node::Needed::Language(language));
+        let links = self.graph.nodes[node.0].links.iter();
+        let links = links.filter(|it| it.needed == Needed::Language(language));
         let guards: Vec<_> = links.map(|link| link.guard.clone()).collect();
         let guards: Conjunction = guards.iter().map(|guard| self.formula.all(guard)).collect();
         self.formula.any(&guards)
     }
 
     fn pair_c_with_cxx(&mut self, node: NodeId, added: Language) {
-        let [Some(c), Some(cxx), ..] = self.nodes[node.0].compilers else {
+        let [Some(c), Some(cxx), ..] = self.graph.nodes[node.0].compilers else {
             return;
         };
-        if self.compilers.table.len() < 2 || ![Language::C, Language::CXX].contains(&added) {
+        if self.graph.compilers.table.len() < 2 || ![Language::C, Language::CXX].contains(&added) {
             return;
         }
         let cause = self.cause(Fact::Other(format!(
             "{} must take C and C++ from one compiler",
             self.name_of(node)
         )));
-        for (value, _) in self.compilers.entries() {
+        for (value, _) in self.graph.compilers.entries() {
             let same = self.formula.among(cxx, [0, value].into_iter().collect());
             self.formula
                 .require(&[self.formula.equals(c, value)], same, cause);
@@ -302,26 +274,26 @@ impl<'a> Encoder<'a> {
     }
 
     /// How many compilers a graph may have for a language.
-    pub(super) fn max_compilers(&self, language: Language) -> usize {
+    pub(crate) fn max_compilers(&self, language: Language) -> usize {
         match self.problem.concretizer.duplicates {
             spkg_config::Duplicates::None => 1,
             _ => self.problem.concretizer.max_dupes(language.name()).max(1),
         }
     }
 
-    pub(super) fn uses_language(&mut self, node: NodeId, language: Language) -> Lit {
+    pub(crate) fn uses_language(&mut self, node: NodeId, language: Language) -> Lit {
         self.language_var(node, language)
             .map_or(Lit::FALSE, |var| self.formula.nonzero(var))
     }
 
     /// "The node takes the language from one of `compilers`."
-    pub(super) fn compiled_by(
+    pub(crate) fn compiled_by(
         &mut self,
         node: NodeId,
         language: Language,
         compilers: &Values,
     ) -> Lit {
-        if compilers.avoids(&self.compilers.offers[language.0].able) {
+        if compilers.avoids(&self.graph.compilers.offers[language.0].able) {
             return Lit::FALSE;
         }
         self.language_var(node, language)
@@ -329,9 +301,10 @@ impl<'a> Encoder<'a> {
     }
 
     /// For each compiler that `child` can be, "it is, and `parent` takes a language from it".
-    pub(super) fn compiler_edges(&mut self, parent: NodeId, child: NodeId) -> Conjunction {
-        let package = self.nodes[child.0].package;
+    pub(crate) fn compiler_edges(&mut self, parent: NodeId, child: NodeId) -> Conjunction {
+        let package = self.graph.nodes[child.0].package;
         let entries: Vec<_> = self
+            .graph
             .compilers
             .entries()
             .filter(|(_, it)| it.package == package)
@@ -348,32 +321,32 @@ impl<'a> Encoder<'a> {
     }
 
     /// The node's compiler for a language in the working model, as a value of its variable.
-    pub(super) fn compiler_of(&self, node: NodeId, language: Language) -> Option<u32> {
+    pub(crate) fn compiler_of(&self, node: NodeId, language: Language) -> Option<u32> {
         let value = self
             .formula
-            .value(self.nodes[node.0].compilers[language.0]?);
-        self.compilers.entry(value).map(|_| value)
+            .value(self.graph.nodes[node.0].compilers[language.0]?);
+        self.graph.compilers.entry(value).map(|_| value)
     }
 
     /// The node that is the compiler `value` in the working model.
-    pub(super) fn compiler_node(&self, value: u32) -> Option<NodeId> {
-        let entry = self.compilers.entry(value)?;
-        let mut copies = self.packages[entry.package.0].copies.iter().copied();
-        copies.find(|&node| self.formula.value(self.nodes[node.0].var) == entry.value)
+    pub(crate) fn compiler_node(&self, value: u32) -> Option<NodeId> {
+        let entry = self.graph.compilers.entry(value)?;
+        let mut copies = self.graph.packages[entry.package.0].copies.iter().copied();
+        copies.find(|&node| self.formula.value(self.graph.nodes[node.0].var) == entry.value)
     }
 
     /// The compiler that the node is in the working model, if it is one.
-    pub(super) fn as_compiler(&self, node: NodeId) -> Option<&'a ConcreteSpec> {
+    pub(crate) fn as_compiler(&self, node: NodeId) -> Option<&'a ConcreteSpec> {
         let Candidate::Concrete(spec) = self.candidate(node) else {
             return None;
         };
-        self.compilers.value_of(spec).map(|_| spec)
+        self.graph.compilers.value_of(spec).map(|_| spec)
     }
 
     /// Holds reused specs to the rules for the languages that they were built with.
-    pub(super) fn judge_earlier_compilers(&mut self, node: NodeId) {
+    pub(crate) fn judge_earlier_compilers(&mut self, node: NodeId) {
         for language in Language::all() {
-            for rule in self.compilers.offers[language.0].rules {
+            for rule in self.graph.compilers.offers[language.0].rules {
                 let package = self.package_of(node);
                 let (mut weights, mut broken) = (vec![0; package.size()], Vec::new());
                 for (value, spec) in package.reusable() {
@@ -388,7 +361,7 @@ impl<'a> Encoder<'a> {
                     .forbid(&[self.takes(node, broken.into_iter().collect())], cause);
                 let cost = Cost {
                     guard: Conjunction::new(),
-                    var: self.nodes[node.0].var,
+                    var: self.graph.nodes[node.0].var,
                     weights: weights.into(),
                 };
                 self.formula
@@ -397,12 +370,12 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    pub(super) fn check_compiler_targets(&mut self, node: NodeId) {
+    pub(crate) fn check_compiler_targets(&mut self, node: NodeId) {
         for language in Language::all() {
             let Some(value) = self.compiler_of(node, language) else {
                 continue;
             };
-            let Some(compiler) = self.compilers.entry(value).map(|it| it.spec) else {
+            let Some(compiler) = self.graph.compilers.entry(value).map(|it| it.spec) else {
                 continue;
             };
             let target = self.target_of(node).clone();

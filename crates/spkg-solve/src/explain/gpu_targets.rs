@@ -3,9 +3,9 @@
 use spkg_recipe::Recipe;
 use spkg_spec::{Name, Spec, Variant, VariantValue};
 
+use super::solvable;
 use crate::Problem;
 use crate::encode::Fact;
-use crate::explain::hints::solvable;
 
 /// The variants by which recipes are told which GPUs to compile for.
 pub const GPU_VARIANTS: [&str; 2] = ["amdgpu_target", "cuda_arch"];

@@ -3,36 +3,18 @@
 use std::borrow::Cow;
 
 use spkg_recipe::VariantDefinition;
-use spkg_spec::{ConcreteSpec, Name, Spec};
+use spkg_spec::{Name, Spec};
 
-use super::Encoder;
-use super::node::NodeId;
-use super::package::Candidate;
 use super::walk::Edge;
-
-/// How much of a condition must hold.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Match {
-    Strict,
-    /// It would hold with other versions.
-    AnyVersion,
-}
+use crate::encode::Encoder;
+use crate::encode::terms::{Candidate, Language, Match, NodeId, is_as_wanted, is_automatic};
 
 /// Variant definitions that depend on each other deeper than this are taken not to hold.
 const DEEPEST_DEFINITION: usize = 8;
 
-/// Whether a concrete spec meets `spec`, dependencies aside.
-pub(super) fn is_as_wanted(concrete: &ConcreteSpec, spec: &Spec) -> bool {
-    concrete.satisfies_node(spec)
-        && spec
-            .hash
-            .as_ref()
-            .is_none_or(|start| concrete.dag_hash().starts_with(start.as_str()))
-}
-
 impl<'a> Encoder<'a> {
     /// False only if `spec` does not hold on the node, which has these `edges`.
-    pub(super) fn may_hold(
+    pub(crate) fn may_hold(
         &self,
         node: NodeId,
         edges: &[Edge<'a>],
@@ -64,7 +46,7 @@ impl<'a> Encoder<'a> {
 
     /// A compiler serves a language only on the edge for it. Any other provider serves everyone.
     fn may_serve(&self, edge: &Edge<'a>, name: &str) -> bool {
-        edge.is_for(name) || super::compilers::Language::named(name).is_none()
+        edge.is_for(name) || Language::named(name).is_none()
     }
 
     /// Whether the node itself meets `spec`. Flags and the like are taken to.
@@ -83,7 +65,7 @@ impl<'a> Encoder<'a> {
                     .recipe
                     .variant_definitions(&wanted.name);
                 if definitions.is_empty() {
-                    return super::flags::is_automatic(&wanted.name);
+                    return is_automatic(&wanted.name);
                 }
                 let values = self.values_at_depth(node, definitions, depth);
                 wanted
@@ -95,7 +77,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// The values that a built node has for a variant. None if it does not have the variant.
-    pub(super) fn variant_values(
+    pub(crate) fn variant_values(
         &self,
         node: NodeId,
         definitions: &'a [VariantDefinition],
@@ -110,21 +92,21 @@ impl<'a> Encoder<'a> {
         depth: usize,
     ) -> Cow<'a, [Name]> {
         if let Some(id) = self.stated_variant(node, definitions) {
-            return self.variants[id.0].values_in(&self.formula);
+            return self.variants.stated[id.0].values_in(&self.formula);
         }
         let definition = self.definition_at_depth(node, definitions, depth);
         Cow::Borrowed(definition.map_or(&[], |it| self.defaults(self.name_of(node), it)))
     }
 
     /// The definition of a variant that counts on a built node.
-    pub(super) fn active_definition(
+    pub(crate) fn active_definition(
         &self,
         node: NodeId,
         definitions: &'a [VariantDefinition],
     ) -> Option<&'a VariantDefinition> {
         match self.stated_variant(node, definitions) {
             Some(id) => {
-                let mut stated = definitions.iter().zip(&self.variants[id.0].active);
+                let mut stated = definitions.iter().zip(&self.variants.stated[id.0].active);
                 stated
                     .find(|(_, active)| self.formula.holds(active))
                     .map(|it| it.0)

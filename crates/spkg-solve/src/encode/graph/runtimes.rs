@@ -3,33 +3,30 @@
 use spkg_recipe::{Dependency, Place, RuntimeRule};
 use spkg_spec::{ConcreteSpec, DepTypes, Edge, Name, Order, Spec, VersionList};
 
-use super::compilers::WRAPPED_LANGUAGES;
-use super::node::NodeId;
-use super::{Encoder, Storage};
+use crate::encode::terms::{LIBC, NodeId, WRAPPED_LANGUAGES};
+use crate::encode::{Encoder, Storage};
 use crate::sat::Cost;
 use crate::{Compiler, Criterion, Problem, Scope};
 
-pub(super) const WRAPPER: &str = "compiler-wrapper";
-pub(super) const GCC_RUNTIME: &str = "gcc-runtime";
-pub(super) const LIBC: &str = "libc";
+pub(crate) const WRAPPER: &str = "compiler-wrapper";
 /// The virtual whose providers are ranked after nearly all else.
-pub(super) const FORTRAN_RUNTIME: &str = "fortran-rt";
+pub(crate) const FORTRAN_RUNTIME: &str = "fortran-rt";
 
-pub(super) struct Runtimes<'a> {
+pub(crate) struct Runtimes<'a> {
     /// Directives that every recipe has in effect.
-    pub(super) dependencies: &'a [Dependency],
+    pub(crate) dependencies: &'a [Dependency],
     /// Where each was written, if in a recipe.
-    pub(super) places: Vec<Option<&'a Place>>,
-    pub(super) rules: Vec<&'a RuntimeRule>,
+    pub(crate) places: Vec<Option<&'a Place>>,
+    pub(crate) rules: Vec<&'a RuntimeRule>,
     /// The compilers and what they need to run. They are usable even when nothing else is reused.
-    pub(super) toolchain: Vec<&'a ConcreteSpec>,
+    pub(crate) toolchain: Vec<&'a ConcreteSpec>,
     /// The names of the installed compilers and of what they run.
-    pub(super) tools: Vec<&'a str>,
+    pub(crate) tools: Vec<&'a str>,
     packages: Vec<&'a str>,
 }
 
 impl<'a> Runtimes<'a> {
-    pub(super) fn new(problem: &Problem<'a>, storage: &'a Storage) -> Self {
+    pub(crate) fn new(problem: &Problem<'a>, storage: &'a Storage) -> Self {
         let has_wrapper = matches!(problem.recipes.recipe(WRAPPER, None), Ok(Some(_)) | Err(_));
         let rules: Vec<_> = problem.compilers.iter().flat_map(|it| &it.rules).collect();
         let declared = rules.iter().filter_map(|&rule| match rule {
@@ -81,12 +78,12 @@ impl<'a> Runtimes<'a> {
         }
     }
 
-    pub(super) fn includes(&self, package: &str) -> bool {
+    pub(crate) fn includes(&self, package: &str) -> bool {
         self.packages.contains(&package)
     }
 
     /// Specs whose versions exist because a compiler says so.
-    pub(super) fn named_versions(&self) -> impl Iterator<Item = &'a Spec> + '_ {
+    pub(crate) fn named_versions(&self) -> impl Iterator<Item = &'a Spec> + '_ {
         self.rules.iter().filter_map(|rule| match rule {
             RuntimeRule::Requires { spec, .. } => Some(spec),
             _ => None,
@@ -96,7 +93,7 @@ impl<'a> Runtimes<'a> {
 
 impl Encoder<'_> {
     /// Building a runtime is otherwise free, so that a declared one would lose on its target alone.
-    pub(super) fn prefer_external_runtime(&mut self, node: NodeId) {
+    pub(crate) fn prefer_external_runtime(&mut self, node: NodeId) {
         let package = self.package_of(node);
         if package.is_runtime
             && package.unbuildable.is_none()

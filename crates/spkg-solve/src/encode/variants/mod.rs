@@ -1,48 +1,50 @@
 //! Variants: which a node has, and which values they may take.
 
+pub(super) mod setters;
+pub(super) mod waivers;
+
 use std::borrow::Cow;
 
-use spkg_recipe::{FALSE, TRUE, Validator, ValueCondition, VariantDefinition, VariantKind};
+use spkg_recipe::{ValueCondition, VariantDefinition, VariantKind};
 use spkg_spec::{Name, Variant as Setting};
 
-use super::condition::Role;
-use super::flags::{Source, has_extras, is_automatic};
-use super::impose::and;
-use super::node::NodeId;
-use super::waivers::Waivers;
-use super::{Encoder, Fact, VariantLimit};
+use self::setters::Setters;
+use self::waivers::Waivers;
+use super::Encoder;
+use super::terms::{
+    Fact, NONE, NodeId, Role, Source, VariantId, VariantLimit, allows, and, by_name, has_extras,
+    is_automatic, listed,
+};
 use crate::sat::{Cause, Conjunction, Formula, Lit, Values, Var};
 
-static SWITCH: [Name; 2] = [Name::new_inline(TRUE), Name::new_inline(FALSE)];
-/// The value of a multi-valued variant that stands alone.
-pub(super) const NONE: &str = "none";
-/// The penalty of a value that the recipe accepts without listing it.
-const UNLISTED_PENALTY: u32 = 100;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct VariantId(pub(super) usize);
+#[derive(Default)]
+pub(crate) struct Variants<'a> {
+    /// Those that some clause speaks of.
+    pub(crate) stated: Vec<Variant<'a>>,
+    pub(crate) setters: Setters<'a>,
+}
 
 /// A variant of one node that some clause speaks of.
-pub(super) struct Variant<'a> {
-    pub(super) node: NodeId,
-    pub(super) definitions: &'a [VariantDefinition],
+pub(crate) struct Variant<'a> {
+    pub(crate) node: NodeId,
+    pub(crate) definitions: &'a [VariantDefinition],
     /// Every value that some definition allows.
-    pub(super) values: Vec<&'a Name>,
+    pub(crate) values: Vec<&'a Name>,
     /// For each value, "the node is built, and has it".
-    pub(super) has: Vec<Lit>,
+    pub(crate) has: Vec<Lit>,
     /// Unless the variant is multi-valued: 0, or one more than the index of its value.
-    pub(super) var: Option<Var>,
+    pub(crate) var: Option<Var>,
     /// For each definition, "the node is built, and this is the one that counts".
-    pub(super) active: Vec<Lit>,
-    pub(super) waivers: Waivers,
+    pub(crate) active: Vec<Lit>,
+    pub(crate) waivers: Waivers,
 }
 
 impl<'a> Variant<'a> {
-    pub(super) fn index_of(&self, value: &str) -> Option<usize> {
+    pub(crate) fn index_of(&self, value: &str) -> Option<usize> {
         self.values.iter().position(|it| *it == value)
     }
 
-    pub(super) fn values_in(&self, formula: &Formula) -> Cow<'a, [Name]> {
+    pub(crate) fn values_in(&self, formula: &Formula) -> Cow<'a, [Name]> {
         let mut held = self
             .values
             .iter()
@@ -61,45 +63,9 @@ impl<'a> Variant<'a> {
     }
 }
 
-/// The values that a definition names, its defaults first.
-pub(crate) fn listed(definition: &VariantDefinition) -> impl Iterator<Item = &Name> {
-    let switch = if definition.kind == VariantKind::Bool {
-        &SWITCH[..]
-    } else {
-        &[]
-    };
-    let others = definition
-        .values
-        .iter()
-        .map(|it| &it.value)
-        .filter(move |_| switch.is_empty());
-    let others = switch
-        .iter()
-        .chain(others)
-        .filter(|value| !definition.default.contains(value));
-    definition.default.iter().chain(others)
-}
-
-pub fn allows(definition: &VariantDefinition, value: &str) -> bool {
-    (definition.validator != Validator::Listed && definition.kind != VariantKind::Bool)
-        || listed(definition).any(|it| it == value)
-}
-
-/// What a value costs where it is not the default.
-pub(super) fn penalty(definition: &VariantDefinition, value: &str) -> u32 {
-    listed(definition)
-        .position(|it| it == value)
-        .map_or(UNLISTED_PENALTY, |at| at as u32 + 1)
-}
-
-/// The definitions of each variant of a recipe.
-pub(super) fn by_name(all: &[VariantDefinition]) -> impl Iterator<Item = &[VariantDefinition]> {
-    all.chunk_by(|a, b| a.name == b.name)
-}
-
 impl<'a> Encoder<'a> {
     /// What the request, or else the configuration, or else the recipe would have.
-    pub(super) fn defaults(&self, package: &str, definition: &'a VariantDefinition) -> &'a [Name] {
+    pub(crate) fn defaults(&self, package: &str, definition: &'a VariantDefinition) -> &'a [Name] {
         let preferred = || {
             let values = self
                 .problem
@@ -124,16 +90,16 @@ impl<'a> Encoder<'a> {
             .element_offset(definitions.first()?)
     }
 
-    pub(super) fn stated_variant(
+    pub(crate) fn stated_variant(
         &self,
         node: NodeId,
         definitions: &[VariantDefinition],
     ) -> Option<VariantId> {
-        self.nodes[node.0].variants[self.slot(node, definitions)?]
+        self.graph.nodes[node.0].variants[self.slot(node, definitions)?]
     }
 
     /// The variant called `name`, able to take `wanted` if the recipe allows that.
-    pub(super) fn variant(
+    pub(crate) fn variant(
         &mut self,
         node: NodeId,
         name: &str,
@@ -141,11 +107,11 @@ impl<'a> Encoder<'a> {
     ) -> Option<VariantId> {
         let definitions = self.package_of(node).recipe.variant_definitions(name);
         let slot = self.slot(node, definitions)?;
-        let Some(id) = self.nodes[node.0].variants[slot] else {
+        let Some(id) = self.graph.nodes[node.0].variants[slot] else {
             return Some(self.add_variant(node, slot, definitions, wanted));
         };
         for value in wanted {
-            if self.variants[id.0].index_of(value).is_none()
+            if self.variants.stated[id.0].index_of(value).is_none()
                 && definitions.iter().any(|it| allows(it, value))
             {
                 self.foresight
@@ -158,7 +124,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// States the variants whose defaults depend on more than the node's own attributes.
-    pub(super) fn state_delicate_variants(&mut self, node: NodeId) {
+    pub(crate) fn state_delicate_variants(&mut self, node: NodeId) {
         let recipe = self.package_of(node).recipe;
         for definitions in by_name(&recipe.variants) {
             let delicate = definitions.iter().any(|definition| {
@@ -184,7 +150,7 @@ impl<'a> Encoder<'a> {
         definitions: &'a [VariantDefinition],
         wanted: &'a [Name],
     ) -> VariantId {
-        let (recipe, group) = (self.package_of(node).recipe, self.nodes[node.0].group);
+        let (recipe, group) = (self.package_of(node).recipe, self.graph.nodes[node.0].group);
         let foreseen = self.foresight.values.iter();
         let foreseen = foreseen
             .filter(|[package, name, _]| *package == recipe.name && *name == definitions[0].name);
@@ -223,9 +189,9 @@ impl<'a> Encoder<'a> {
                 self.formula.assume(has);
             }
         }
-        let id = VariantId(self.variants.len());
+        let id = VariantId(self.variants.stated.len());
         let waivers = Waivers::default();
-        self.variants.push(Variant {
+        self.variants.stated.push(Variant {
             node,
             definitions,
             values,
@@ -234,9 +200,9 @@ impl<'a> Encoder<'a> {
             active: Vec::new(),
             waivers,
         });
-        self.nodes[node.0].variants[slot] = Some(id);
+        self.graph.nodes[node.0].variants[slot] = Some(id);
 
-        self.variants[id.0].active = self.active_literals(node, definitions);
+        self.variants.stated[id.0].active = self.active_literals(node, definitions);
         let cause = self.cause(Fact::Variant {
             recipe,
             definitions,
@@ -270,7 +236,7 @@ impl<'a> Encoder<'a> {
             ref values,
             ref active,
             ..
-        } = self.variants[id.0];
+        } = self.variants.stated[id.0];
         let active = active.clone();
         let allowed = |definition| -> Values {
             (1..)
@@ -305,7 +271,7 @@ impl<'a> Encoder<'a> {
             ref has,
             ref active,
             ..
-        } = self.variants[id.0];
+        } = self.variants.stated[id.0];
         let (values, has, active) = (values.clone(), has.clone(), active.clone());
         let recipe = self.package_of(node).recipe;
         for (value, has) in values.iter().zip(&has) {
@@ -391,11 +357,11 @@ impl<'a> Encoder<'a> {
     fn limit_conditional_values(&mut self, id: VariantId) {
         let Variant {
             node, definitions, ..
-        } = self.variants[id.0];
+        } = self.variants.stated[id.0];
         let recipe = self.package_of(node).recipe;
         let values = definitions.iter().flat_map(|definition| &definition.values);
         for value in values.filter(|it| it.condition != ValueCondition::Always) {
-            let variant = &self.variants[id.0];
+            let variant = &self.variants.stated[id.0];
             let Some(has) = variant
                 .index_of(&value.value)
                 .map(|at| variant.has[at].clone())
@@ -417,7 +383,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// "The node is built, with this setting."
-    pub(super) fn variant_literals(
+    pub(crate) fn variant_literals(
         &mut self,
         node: NodeId,
         setting: &'a Setting,
@@ -431,7 +397,7 @@ impl<'a> Encoder<'a> {
         let Some(id) = self.variant(node, &setting.name, addable) else {
             return [Lit::FALSE].into_iter().collect();
         };
-        let variant = &self.variants[id.0];
+        let variant = &self.variants.stated[id.0];
         let has = |value: &Name| {
             variant
                 .index_of(value)
@@ -450,7 +416,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// Sets a variant on the node while `guard` holds. `if_built` adds that the node is built.
-    pub(super) fn impose_variant(
+    pub(crate) fn impose_variant(
         &mut self,
         node: NodeId,
         guard: &[Lit],

@@ -4,33 +4,31 @@
 use smallvec::SmallVec;
 use spkg_spec::{ArchSpec, Edge, Name, Spec};
 
-use super::compilers::Language;
-use super::condition::Role;
-use super::copies::{Demand, Owner, Want};
-use super::flags::Source;
-use super::impose::and;
-use super::node::{Needed, NodeId};
-use super::package::PackageId;
-use super::{Encoder, Fact, RequestPart, Rule, RuleKind};
+use super::copies::{Demand, Want};
+use crate::encode::Encoder;
+use crate::encode::terms::{
+    Fact, Language, Needed, NodeId, Owner, PackageId, RequestPart, Role, Rule, RuleKind, Source,
+    and,
+};
 use crate::sat::{Cause, Conjunction, Cost, Group, Lit, Var};
 use crate::{Criterion, Scope};
 
-pub(super) struct Request<'a> {
+pub(crate) struct Request<'a> {
     /// "It is solved", which is certain unless requests are optional.
-    pub(super) active: Lit,
-    pub(super) root: Option<Needed>,
-    pub(super) choices: SmallVec<[(PackageId, Var); 2]>,
-    pub(super) mentions: Vec<Mention<'a>>,
+    pub(crate) active: Lit,
+    pub(crate) root: Option<Needed>,
+    pub(crate) choices: SmallVec<[(PackageId, Var); 2]>,
+    pub(crate) mentions: Vec<Mention<'a>>,
     /// What `%%` prefers for the link and run dependencies.
-    pub(super) inherited: &'a [Rule],
+    pub(crate) inherited: &'a [Rule],
 }
 
 /// A `^` dependency.
 #[derive(Clone)]
-pub(super) struct Mention<'a> {
-    pub(super) name: &'a str,
-    pub(super) needed: Needed,
-    pub(super) guard: Conjunction,
+pub(crate) struct Mention<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) needed: Needed,
+    pub(crate) guard: Conjunction,
 }
 
 /// A node of a request, one attribute at a time. The first part is the bare name.
@@ -134,7 +132,7 @@ fn inherited(edge: &Edge) -> Vec<Rule> {
 }
 
 impl<'a> Encoder<'a> {
-    pub(super) fn state_requests(&mut self, optional: bool) {
+    pub(crate) fn state_requests(&mut self, optional: bool) {
         for spec in self.specs {
             let active = if optional {
                 self.formula.boolean(Group::UNWATCHED)
@@ -155,7 +153,7 @@ impl<'a> Encoder<'a> {
                 .storage
                 .rules
                 .alloc_extend(propagating.flat_map(inherited));
-            self.requests.push(Request {
+            self.graph.requests.push(Request {
                 active,
                 root,
                 choices: SmallVec::new(),
@@ -164,6 +162,7 @@ impl<'a> Encoder<'a> {
             });
         }
         let active: Vec<_> = self
+            .graph
             .requests
             .iter()
             .map(|request| request.active.clone())
@@ -176,7 +175,7 @@ impl<'a> Encoder<'a> {
         for (request, spec) in self.specs.iter().enumerate() {
             let Request {
                 root, ref active, ..
-            } = self.requests[request];
+            } = self.graph.requests[request];
             let guard = [active.clone()];
             self.state_parts(request, None, root, &guard, spec);
             for (index, edge) in spec.dependencies.iter().enumerate() {
@@ -191,8 +190,8 @@ impl<'a> Encoder<'a> {
     fn root_named(&mut self, name: &'a str) -> Option<Needed> {
         match self.needed(name)? {
             Needed::Language(language) => {
-                let best = self.compilers.offers[language.0].best()?;
-                Some(Needed::Package(self.compilers.entry(best)?.package))
+                let best = self.graph.compilers.offers[language.0].best()?;
+                Some(Needed::Package(self.graph.compilers.entry(best)?.package))
             }
             other => Some(other),
         }
@@ -201,7 +200,7 @@ impl<'a> Encoder<'a> {
     fn mention_guard(&mut self, request: usize, edge: &'a Edge) -> Conjunction {
         let Request {
             root, ref active, ..
-        } = self.requests[request];
+        } = self.graph.requests[request];
         let mut guard = and(&[], active.clone());
         if let (Some(when), Some(Needed::Package(package))) = (&edge.when, root) {
             let mut ways = Conjunction::new();
@@ -230,7 +229,7 @@ impl<'a> Encoder<'a> {
                     needed,
                     guard: guard.clone(),
                 });
-                self.requests[request].mentions.extend(mention);
+                self.graph.requests[request].mentions.extend(mention);
             }
         }
     }
@@ -287,9 +286,9 @@ impl<'a> Encoder<'a> {
     }
 
     /// "The node is the root of this request."
-    pub(super) fn is_root_of(&mut self, request: usize, node: NodeId) -> Lit {
-        let route = match self.requests[request].root {
-            Some(Needed::Package(package)) if package == self.nodes[node.0].package => {
+    pub(crate) fn is_root_of(&mut self, request: usize, node: NodeId) -> Lit {
+        let route = match self.graph.requests[request].root {
+            Some(Needed::Package(package)) if package == self.graph.nodes[node.0].package => {
                 [Lit::TRUE, self.chooses(Owner::Request(request), node)]
             }
             Some(Needed::Virtual(id)) if !self.is_provider(id, self.name_of(node)).is_false() => [
@@ -299,11 +298,11 @@ impl<'a> Encoder<'a> {
             _ => return Lit::FALSE,
         };
         self.formula
-            .all(&and(&route, self.requests[request].active.clone()))
+            .all(&and(&route, self.graph.requests[request].active.clone()))
     }
 
-    pub(super) fn is_root(&mut self, node: NodeId) -> Lit {
-        let ways: Conjunction = (0..self.requests.len())
+    pub(crate) fn is_root(&mut self, node: NodeId) -> Lit {
+        let ways: Conjunction = (0..self.graph.requests.len())
             .map(|it| self.is_root_of(it, node))
             .collect();
         self.formula.any(&ways)
@@ -314,8 +313,9 @@ impl<'a> Encoder<'a> {
         node: NodeId,
         name: &str,
     ) -> impl Iterator<Item = (usize, &Mention<'a>)> {
-        let root = Some(Needed::Package(self.nodes[node.0].package));
+        let root = Some(Needed::Package(self.graph.nodes[node.0].package));
         let requests = self
+            .graph
             .requests
             .iter()
             .enumerate()
@@ -326,20 +326,21 @@ impl<'a> Encoder<'a> {
     }
 
     /// The values that a request gives a variant of a package, which become its default.
-    pub(super) fn requested_default(&self, package: &str, variant: &str) -> Option<&'a [Name]> {
-        self.requested
+    pub(crate) fn requested_default(&self, package: &str, variant: &str) -> Option<&'a [Name]> {
+        self.graph
+            .requested
             .iter()
             .find(|it| (it.0, it.1) == (package, variant))
             .map(|it| it.2)
     }
 
     /// Whether a request for the node's package has `^name`.
-    pub(super) fn root_mentions(&self, node: NodeId, name: &str) -> bool {
+    pub(crate) fn root_mentions(&self, node: NodeId, name: &str) -> bool {
         self.mentions_from(node, name).next().is_some()
     }
 
     /// For each request with `^name`, "the node is its root, and the `^` applies".
-    pub(super) fn mentions_as_root(&mut self, node: NodeId, name: &str) -> Vec<(usize, Lit)> {
+    pub(crate) fn mentions_as_root(&mut self, node: NodeId, name: &str) -> Vec<(usize, Lit)> {
         let found: Vec<_> = self
             .mentions_from(node, name)
             .map(|(request, it)| (request, it.guard.clone()))
@@ -353,7 +354,7 @@ impl<'a> Encoder<'a> {
 }
 
 /// The values that requests give the variants of their roots and `^` dependencies.
-pub(super) fn requested_defaults(specs: &[Spec]) -> Vec<(&str, &str, &[Name])> {
+pub(crate) fn requested_defaults(specs: &[Spec]) -> Vec<(&str, &str, &[Name])> {
     let carets = |root| {
         Spec::nodes(root).take(1).chain(
             root.dependencies

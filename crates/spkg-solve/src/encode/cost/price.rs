@@ -4,14 +4,10 @@
 
 use spkg_spec::{ConcreteSpec, DepTypes, Target};
 
-use super::Encoder;
-use super::check::Key;
-use super::compilers::Language;
-use super::impose::and;
-use super::node::NodeId;
-use super::package::{Candidate, Package, group_value};
-use super::variants::VariantId;
-use super::walk::KEPT;
+use crate::encode::Encoder;
+use crate::encode::check::Key;
+use crate::encode::graph::package::Package;
+use crate::encode::terms::{Candidate, KEPT, Language, NodeId, VariantId, and, group_value};
 use crate::sat::{Cause, Conjunction, Cost, Lit, Values};
 use crate::{Criterion, Scope};
 
@@ -22,45 +18,21 @@ fn is_unpriced(priced: &mut u64, level: usize) -> bool {
     before != *priced
 }
 
-/// The level that is being minimised, if the first solution has been found.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Progress(Option<usize>);
-
-impl Progress {
-    pub(super) fn has_solution(self) -> bool {
-        self.0.is_some()
-    }
-
-    pub(super) fn has_reached(self, criterion: Criterion) -> bool {
-        self.0 >= Some(criterion.level(Scope::Built))
-    }
-
-    pub(super) fn has_fixed(self, criterion: Criterion) -> bool {
-        self.0 > Some(criterion.level(Scope::Built))
-    }
-
-    /// Whether something that is `priced` at these levels can cost nothing at `level`, because
-    /// the optimum there was reached without it.
-    pub(super) fn forbids_more(self, level: usize, priced: u64) -> bool {
-        self.0 > Some(level) && priced & 1 << level == 0
-    }
-}
-
 impl<'a> Encoder<'a> {
-    pub(super) fn price_level(&mut self, level: usize) {
+    pub(crate) fn price_level(&mut self, level: usize) {
         use Criterion::*;
-        self.progress.0 = self.progress.0.max(Some(level));
-        let (graph, (criterion, scope)) = (self.graph.clone(), Criterion::at(level));
+        self.cost.progress.advance_to(level);
+        let (graph, (criterion, scope)) = (self.graph.working.clone(), Criterion::at(level));
         let mut costs = Vec::new();
         // A node that is present and out of reach is there to prop up some claim. It pays too.
-        let strays = (0..self.nodes.len()).map(NodeId);
+        let strays = (0..self.graph.nodes.len()).map(NodeId);
         // So does a spare copy, or the search would try each of them at every level below.
         let strays = strays.filter(|&it| {
-            let is_spare = criterion == Duplicates && self.nodes[it.0].copy > 0;
+            let is_spare = criterion == Duplicates && self.graph.nodes[it.0].copy > 0;
             !graph.contains(it) && (is_spare || self.formula.holds(&self.is_present(it)))
         });
         for node in [graph.top_down.clone(), strays.collect()].concat() {
-            if is_unpriced(&mut self.nodes[node.0].priced, level) {
+            if is_unpriced(&mut self.graph.nodes[node.0].priced, level) {
                 costs.extend(self.node_costs(node, criterion, scope));
             }
             match (criterion, scope) {
@@ -78,11 +50,11 @@ impl<'a> Encoder<'a> {
             criterion,
             RootVariants | Variants | RootDefaultsUnused | DefaultsUnused
         ) {
-            for id in (0..self.variants.len()).map(VariantId) {
-                let node = self.variants[id.0].node;
+            for id in (0..self.variants.stated.len()).map(VariantId) {
+                let node = self.variants.stated[id.0].node;
                 if self.formula.holds(&self.is_present(node))
                     && self.build_scope(node) == scope
-                    && is_unpriced(&mut self.variants[id.0].waivers.priced, level)
+                    && is_unpriced(&mut self.variants.stated[id.0].waivers.priced, level)
                 {
                     costs.extend(
                         self.where_it_counts(node, criterion, |this| match criterion {
@@ -99,12 +71,12 @@ impl<'a> Encoder<'a> {
     }
 
     /// Where a build of the node counts.
-    pub(super) fn build_scope(&self, node: NodeId) -> Scope {
+    pub(crate) fn build_scope(&self, node: NodeId) -> Scope {
         self.package_of(node).build_scope()
     }
 
     /// The node's values that count in `scope`.
-    pub(super) fn counted_values(&self, node: NodeId, scope: Scope) -> Values {
+    pub(crate) fn counted_values(&self, node: NodeId, scope: Scope) -> Values {
         let package = self.package_of(node);
         let as_built = if package.is_runtime {
             Values::NONE
@@ -126,7 +98,7 @@ impl<'a> Encoder<'a> {
         scope: Scope,
         weight: impl Fn(&Package<'a>, u32) -> u32,
     ) -> Vec<Cost> {
-        let (package, var) = (self.package_of(node), self.nodes[node.0].var);
+        let (package, var) = (self.package_of(node), self.graph.nodes[node.0].var);
         let counted = self
             .counted_values(node, scope)
             .and(self.formula.possible(var));
@@ -188,7 +160,8 @@ impl<'a> Encoder<'a> {
         let is_runtime = self.package_of(node).is_runtime;
         let is_reused = scope == Scope::Reused && !self.package_of(node).concretes.is_empty();
         let target_weight = |spec: &ConcreteSpec| {
-            self.targets
+            self.graph
+                .targets
                 .iter()
                 .position(|it| *it == spec.arch.target)
                 .unwrap_or(0) as u32
@@ -220,12 +193,12 @@ impl<'a> Encoder<'a> {
             CompilersPerNode if scope == self.build_scope(node) => self.mixed_compiler_costs(node),
             ReusedCompilers if scope == Scope::Reused => self.earlier_compiler_costs(node),
             Builds => self.ladder(node, Scope::Built, |_, _| 1),
-            Duplicates if self.nodes[node.0].copy > 0 => {
+            Duplicates if self.graph.nodes[node.0].copy > 0 => {
                 // A compiler that builds its own successor is no duplicate.
                 let first = self.package_of(node).copies[0];
                 let bootstraps = self.compiler_edges(first, node);
                 let guard = and(&[self.is_present(node)], !&self.formula.any(&bootstraps));
-                vec![Cost::flat(guard, self.nodes[node.0].copy as u32)]
+                vec![Cost::flat(guard, self.graph.nodes[node.0].copy as u32)]
             }
             _ => Vec::new(),
         }
@@ -234,6 +207,7 @@ impl<'a> Encoder<'a> {
     /// One for each compiler of the node after its first.
     fn mixed_compiler_costs(&mut self, node: NodeId) -> Vec<Cost> {
         let compilers: Vec<_> = self
+            .graph
             .compilers
             .entries()
             .map(|(value, _)| Values::one(value))
@@ -281,9 +255,10 @@ impl<'a> Encoder<'a> {
             let key = Key::EarlierCompiler(compiler.dag_hash());
             let earlier = self.imply(&[self.takes(node, values.into_iter().collect())], key);
             if self.first_time(key) {
-                let offers = self.compilers.offers.iter();
-                let idle = offers
-                    .filter_map(|it| Some(!&it.used[self.compilers.value_of(compiler)? as usize]));
+                let offers = self.graph.compilers.offers.iter();
+                let idle = offers.filter_map(|it| {
+                    Some(!&it.used[self.graph.compilers.value_of(compiler)? as usize])
+                });
                 costs.push(Cost::flat(
                     [earlier, any_build.clone()]
                         .into_iter()
@@ -307,6 +282,7 @@ impl<'a> Encoder<'a> {
     fn price_mismatches(&mut self, node: NodeId, scope: Scope) {
         for edge in self
             .graph
+            .working
             .clone()
             .edges(node)
             .iter()
@@ -353,8 +329,15 @@ impl<'a> Encoder<'a> {
     /// What the node pays for each edge to an old build tool or a less preferred compiler.
     fn edge_costs(&mut self, node: NodeId, criterion: Criterion, level: usize) -> Vec<Cost> {
         let mut costs = Vec::new();
-        for child in self.graph.clone().edges(node).iter().map(|edge| edge.to) {
-            let (package, var) = (self.package_of(child), self.nodes[child.0].var);
+        for child in self
+            .graph
+            .working
+            .clone()
+            .edges(node)
+            .iter()
+            .map(|edge| edge.to)
+        {
+            let (package, var) = (self.package_of(child), self.graph.nodes[child.0].var);
             let value = self.formula.value(var);
             let own: Vec<Cost> = match criterion {
                 Criterion::EdgeVersions
@@ -371,7 +354,7 @@ impl<'a> Encoder<'a> {
                 }
                 _ => continue,
             };
-            if !own.is_empty() && self.priced_edges.insert((level, node, child)) {
+            if !own.is_empty() && self.cost.priced_edges.insert((level, node, child)) {
                 let counts = [
                     self.has_edge_to(node, child, &|_| true),
                     !&self.is_root(child),
@@ -387,12 +370,12 @@ impl<'a> Encoder<'a> {
 
     /// One for each package whose copy among the roots' dependencies is not its best.
     fn symmetry_costs(&mut self) -> Vec<Cost> {
-        let graph = self.graph.clone();
+        let graph = self.graph.working.clone();
         let mut costs = Vec::new();
         for node in graph.below(&graph.root_nodes(), KEPT) {
             let (package, value) = (
                 self.package_of(node),
-                self.formula.value(self.nodes[node.0].var),
+                self.formula.value(self.graph.nodes[node.0].var),
             );
             let others = package
                 .copies
@@ -424,12 +407,13 @@ impl<'a> Encoder<'a> {
     fn compiler_weights(&self, node: NodeId) -> Vec<Cost> {
         let several = Language::all().filter(|it| self.max_compilers(*it) > 1);
         let entries = || {
-            self.compilers
+            self.graph
+                .compilers
                 .entries()
-                .filter(|(_, it)| it.package == self.nodes[node.0].package)
+                .filter(|(_, it)| it.package == self.graph.nodes[node.0].package)
         };
         let cost = |language: Language, value: u32, own: u32| {
-            let offer = &self.compilers.offers[language.0];
+            let offer = &self.graph.compilers.offers[language.0];
             let guard = and(
                 &[self.takes(node, Values::one(own))],
                 offer.used[value as usize].clone(),

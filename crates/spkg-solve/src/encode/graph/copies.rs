@@ -7,40 +7,29 @@
 
 use spkg_spec::Spec;
 
-use super::Encoder;
-use super::flags::Source;
-use super::node::NodeId;
-use super::package::PackageId;
-use super::virtuals::VirtualId;
+use crate::encode::Encoder;
+use crate::encode::terms::{NodeId, Owner, PackageId, Source};
 use crate::sat::{Cause, Conjunction, Group, Lit, Values, Var};
 
-/// Who chooses a copy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Owner {
-    Node(NodeId),
-    Virtual(VirtualId),
-    Request(usize),
-}
-
 #[derive(Clone)]
-pub(super) enum Want<'a> {
+pub(crate) enum Want<'a> {
     Spec(&'a Spec, Source),
     Values(Values),
 }
 
 /// While `guard` holds, the copy that `owner` chooses is present and as wanted.
 #[derive(Clone)]
-pub(super) struct Demand<'a> {
-    pub(super) owner: Owner,
-    pub(super) guard: Conjunction,
-    pub(super) want: Want<'a>,
-    pub(super) cause: Cause,
+pub(crate) struct Demand<'a> {
+    pub(crate) owner: Owner,
+    pub(crate) guard: Conjunction,
+    pub(crate) want: Want<'a>,
+    pub(crate) cause: Cause,
 }
 
 impl<'a> Encoder<'a> {
-    pub(super) fn demand(&mut self, package: PackageId, demand: Demand<'a>) {
+    pub(crate) fn demand(&mut self, package: PackageId, demand: Demand<'a>) {
         let first = self.copy(package, 0);
-        if self.packages[package.0].max_copies == 1 {
+        if self.graph.packages[package.0].max_copies == 1 {
             return self.bind(first, &demand, Lit::TRUE);
         }
         let allowed = match &demand.want {
@@ -61,7 +50,7 @@ impl<'a> Encoder<'a> {
         let no_better = self.no_better_than(package, &allowed);
         self.formula.require(&demand.guard, no_better, demand.cause);
         let second = self.copy(package, 1);
-        match &mut self.packages[package.0].unsplit {
+        match &mut self.graph.packages[package.0].unsplit {
             None => self.bind_chosen(package, &demand),
             Some(unsplit) => {
                 unsplit.push(demand.clone());
@@ -71,9 +60,9 @@ impl<'a> Encoder<'a> {
     }
 
     /// "The first copy is present, and no better than the best of `values`."
-    pub(super) fn no_better_than(&mut self, id: PackageId, values: &Values) -> Lit {
+    pub(crate) fn no_better_than(&mut self, id: PackageId, values: &Values) -> Lit {
         let first = self.copy(id, 0);
-        let package = &self.packages[id.0];
+        let package = &self.graph.packages[id.0];
         let Some(best) = values.iter().map(|value| package.merit(value)).min() else {
             return Lit::FALSE;
         };
@@ -93,9 +82,9 @@ impl<'a> Encoder<'a> {
                     (Source::Requirement, Owner::Node(parent)) => Some((spec, parent)),
                     _ => None,
                 };
-                let outer = std::mem::replace(&mut self.setters.required, required);
+                let outer = std::mem::replace(&mut self.variants.setters.required, required);
                 self.impose(node, &guard, spec, source, demand.cause);
-                self.setters.required = outer;
+                self.variants.setters.required = outer;
             }
             Want::Values(values) => {
                 self.formula
@@ -112,11 +101,11 @@ impl<'a> Encoder<'a> {
     }
 
     /// Lets each edge choose its copy, for the packages of which the model has a second.
-    pub(super) fn split_duplicates(&mut self) {
-        for id in (0..self.packages.len()).map(PackageId) {
-            let second = self.packages[id.0].copies.get(1);
+    pub(crate) fn split_duplicates(&mut self) {
+        for id in (0..self.graph.packages.len()).map(PackageId) {
+            let second = self.graph.packages[id.0].copies.get(1);
             if second.is_some_and(|&node| self.formula.holds(&self.is_present(node)))
-                && let Some(demands) = self.packages[id.0].unsplit.take()
+                && let Some(demands) = self.graph.packages[id.0].unsplit.take()
             {
                 demands.iter().for_each(|it| self.bind_chosen(id, it));
             }
@@ -124,9 +113,9 @@ impl<'a> Encoder<'a> {
     }
 
     /// "There is a second copy", if the demands on the node's package are not yet split among them.
-    pub(super) fn awaits_split(&mut self, node: NodeId) -> Lit {
-        let package = self.nodes[node.0].package;
-        if self.packages[package.0].unsplit.is_none() {
+    pub(crate) fn awaits_split(&mut self, node: NodeId) -> Lit {
+        let package = self.graph.nodes[node.0].package;
+        if self.graph.packages[package.0].unsplit.is_none() {
             return Lit::FALSE;
         }
         let second = self.copy(package, 1);
@@ -135,9 +124,9 @@ impl<'a> Encoder<'a> {
 
     fn choices(&self, owner: Owner) -> &[(PackageId, Var)] {
         match owner {
-            Owner::Node(node) => &self.nodes[node.0].choices,
-            Owner::Virtual(id) => &self.virtuals[id.0].choices,
-            Owner::Request(index) => &self.requests[index].choices,
+            Owner::Node(node) => &self.graph.nodes[node.0].choices,
+            Owner::Virtual(id) => &self.graph.virtuals[id.0].choices,
+            Owner::Request(index) => &self.graph.requests[index].choices,
         }
     }
 
@@ -149,16 +138,22 @@ impl<'a> Encoder<'a> {
     }
 
     /// The copy that `owner` has in the working model.
-    pub(super) fn chosen(&self, owner: Owner, package: PackageId) -> Option<NodeId> {
+    pub(crate) fn chosen(&self, owner: Owner, package: PackageId) -> Option<NodeId> {
         let copy = self
             .choice(owner, package)
             .map_or(0, |var| self.formula.value(var));
-        self.packages[package.0].copies.get(copy as usize).copied()
+        self.graph.packages[package.0]
+            .copies
+            .get(copy as usize)
+            .copied()
     }
 
     /// "If `owner` depends on the node's package, it is on this copy."
-    pub(super) fn chooses(&mut self, owner: Owner, node: NodeId) -> Lit {
-        let (package, copy) = (self.nodes[node.0].package, self.nodes[node.0].copy);
+    pub(crate) fn chooses(&mut self, owner: Owner, node: NodeId) -> Lit {
+        let (package, copy) = (
+            self.graph.nodes[node.0].package,
+            self.graph.nodes[node.0].copy,
+        );
         if let Some(var) = self.choice(owner, package) {
             return self.formula.equals(var, copy as u32);
         }
@@ -170,9 +165,15 @@ impl<'a> Encoder<'a> {
             return Lit::constant(copy == 0);
         }
         let (group, choices) = match owner {
-            Owner::Node(node) => (self.nodes[node.0].group, &mut self.nodes[node.0].choices),
-            Owner::Virtual(id) => (self.virtuals[id.0].group, &mut self.virtuals[id.0].choices),
-            Owner::Request(index) => (Group::UNWATCHED, &mut self.requests[index].choices),
+            Owner::Node(node) => (
+                self.graph.nodes[node.0].group,
+                &mut self.graph.nodes[node.0].choices,
+            ),
+            Owner::Virtual(id) => (
+                self.graph.virtuals[id.0].group,
+                &mut self.graph.virtuals[id.0].choices,
+            ),
+            Owner::Request(index) => (Group::UNWATCHED, &mut self.graph.requests[index].choices),
         };
         let var = self.formula.variable(copies.len(), group);
         choices.push((package, var));

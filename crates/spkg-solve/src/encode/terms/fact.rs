@@ -4,8 +4,9 @@ use spkg_config::Origin;
 use spkg_recipe::{AllowedValue, Conflict, Dependency, Place, Recipe, VariantDefinition};
 use spkg_spec::{ConcreteSpec, Spec};
 
-use super::package::Candidate;
-use super::{Encoder, Rule};
+use super::ids::Candidate;
+use super::rule::Rule;
+use crate::encode::Encoder;
 
 /// A statement that can take part in a refusal.
 pub(crate) enum Fact<'a> {
@@ -58,7 +59,7 @@ pub(crate) enum Fact<'a> {
 impl<'a> Encoder<'a> {
     /// The recipes of the nodes that the working graph builds.
     pub(crate) fn built_recipes(&self) -> impl Iterator<Item = &'a Recipe> {
-        let nodes = self.graph.top_down.iter();
+        let nodes = self.graph.working.top_down.iter();
         let built = nodes.filter(|&&node| matches!(self.candidate(node), Candidate::Built(_)));
         built.map(|&node| self.package_of(node).recipe)
     }

@@ -5,11 +5,8 @@ use spkg_spec::{
     ConcreteSpec, Dependency, External, Flags, Name, Node, Spec, Variant, VariantValue, Version,
 };
 
-use super::Encoder;
-use super::flags::{COMMIT, PATCHES};
-use super::node::NodeId;
-use super::package::Candidate;
-use super::variants::by_name;
+use crate::encode::Encoder;
+use crate::encode::terms::{COMMIT, Candidate, NodeId, PATCHES, by_name};
 use crate::{Error, Refusal};
 
 /// A concrete spec for each node of the graph, by the node's index.
@@ -46,11 +43,11 @@ impl<'a> Encoder<'a> {
                 )
             },
         )?;
-        let mut roots = vec![None; self.requests.len()];
-        for &(request, root) in &self.graph.roots {
+        let mut roots = vec![None; self.graph.requests.len()];
+        for &(request, root) in &self.graph.working.roots {
             roots[request].clone_from(&sealed[root.0]);
         }
-        let nodes = self.graph.top_down.iter();
+        let nodes = self.graph.working.top_down.iter();
         let built = nodes.filter(|&&node| matches!(self.candidate(node), Candidate::Built(_)));
         let builds: Vec<_> = built.filter_map(|node| sealed[node.0].clone()).collect();
         (self.problem.confirm)(&builds)?;
@@ -63,8 +60,8 @@ impl<'a> Encoder<'a> {
         reuse: impl Fn(&ConcreteSpec) -> Result<ConcreteSpec, Error>,
         build: impl Fn(NodeId, &Version, &Sealed) -> Result<ConcreteSpec, Error>,
     ) -> Result<Sealed, Error> {
-        let mut sealed = vec![None; self.nodes.len()];
-        for &node in self.graph.top_down.iter().rev() {
+        let mut sealed = vec![None; self.graph.nodes.len()];
+        for &node in self.graph.working.top_down.iter().rev() {
             sealed[node.0] = Some(match self.candidate(node) {
                 Candidate::Absent => return Err(Error::Internal("the graph has an absent node")),
                 Candidate::Concrete(spec) => reuse(spec)?,
@@ -131,7 +128,7 @@ impl<'a> Encoder<'a> {
 
     fn concrete_edges(&self, node: NodeId, sealed: &Sealed) -> Vec<Dependency> {
         let mut merged: Vec<(NodeId, Dependency)> = Vec::new();
-        for edge in self.graph.edges(node) {
+        for edge in self.graph.working.edges(node) {
             let Some(child) = &sealed[edge.to.0] else {
                 continue;
             };
@@ -154,10 +151,15 @@ impl<'a> Encoder<'a> {
     /// The checksums of each node's patches, its own and its dependents', in the order of application.
     fn patches(&self, drafts: &Sealed) -> Vec<Vec<Name>> {
         let provides = |node: &Node, wanted: &Spec| {
-            let package = self.package_ids.get(node.name.as_str()).copied().flatten();
+            let package = self
+                .graph
+                .package_ids
+                .get(node.name.as_str())
+                .copied()
+                .flatten();
             let mut provided = package
                 .into_iter()
-                .flat_map(|id| &self.packages[id.0].recipe.provided);
+                .flat_map(|id| &self.graph.packages[id.0].recipe.provided);
             provided.any(|it| it.spec.intersects_node(wanted) && node.satisfies(&it.when))
         };
         let holds = |node: NodeId, when: &Spec| {
@@ -165,9 +167,9 @@ impl<'a> Encoder<'a> {
                 .as_ref()
                 .is_some_and(|it| it.satisfies_with(when, &provides))
         };
-        let mut found: Vec<Vec<(&str, &Patch)>> = vec![Vec::new(); self.nodes.len()];
+        let mut found: Vec<Vec<(&str, &Patch)>> = vec![Vec::new(); self.graph.nodes.len()];
         // Dependents come later, so that of two equal patches a package's own gives the place.
-        for &node in self.graph.top_down.iter().rev() {
+        for &node in self.graph.working.top_down.iter().rev() {
             let recipe = self.package_of(node).recipe;
             let own = recipe
                 .patches
@@ -179,7 +181,7 @@ impl<'a> Encoder<'a> {
                 .iter()
                 .filter(|it| !it.patches.is_empty() && holds(node, &it.when))
             {
-                let mut children = self.graph.edges(node).iter().map(|edge| edge.to);
+                let mut children = self.graph.working.edges(node).iter().map(|edge| edge.to);
                 let Some(child) =
                     children.find(|&it| self.name_of(it) == dependency.spec.name_or_empty())
                 else {

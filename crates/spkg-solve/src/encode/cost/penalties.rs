@@ -3,17 +3,16 @@
 use spkg_recipe::{VariantDefinition, VariantKind};
 use spkg_spec::Name;
 
-use super::Encoder;
-use super::condition::{Role, concrete_meets};
-use super::impose::and;
-use super::node::NodeId;
-use super::package::{Candidate, group_value};
-use super::variants::{Variant, VariantId, allows, by_name, penalty};
+use crate::encode::Encoder;
+use crate::encode::terms::{
+    Candidate, NodeId, Role, VariantId, allows, and, by_name, concrete_meets, group_value, penalty,
+};
+use crate::encode::variants::Variant;
 use crate::sat::{Conjunction, Cost, Lit};
 
 impl<'a> Encoder<'a> {
     /// What the values of a built node's variant cost.
-    pub(super) fn value_costs(&mut self, id: VariantId) -> Vec<Cost> {
+    pub(crate) fn value_costs(&mut self, id: VariantId) -> Vec<Cost> {
         let paid = self.paid_values(id);
         let Variant {
             node,
@@ -23,7 +22,7 @@ impl<'a> Encoder<'a> {
             ref active,
             var,
             ..
-        } = self.variants[id.0];
+        } = self.variants.stated[id.0];
         let mut costs = Vec::new();
         for (definition, active) in definitions.iter().zip(active) {
             let counts = if definitions.len() == 1 {
@@ -55,8 +54,8 @@ impl<'a> Encoder<'a> {
     }
 
     /// One for each default of a built node's multi-valued variant that it lacks.
-    pub(super) fn unused_default_costs(&self, id: VariantId) -> Vec<Cost> {
-        let variant = &self.variants[id.0];
+    pub(crate) fn unused_default_costs(&self, id: VariantId) -> Vec<Cost> {
+        let variant = &self.variants.stated[id.0];
         let definitions = variant.definitions.iter().zip(&variant.active);
         let mut costs = Vec::new();
         for (definition, active) in definitions.filter(|(it, _)| it.kind == VariantKind::Multi) {
@@ -95,8 +94,8 @@ impl<'a> Encoder<'a> {
     }
 
     /// What the variants of the node's concrete specs cost.
-    pub(super) fn concrete_value_costs(&mut self, node: NodeId) -> Vec<Cost> {
-        let (var, name) = (self.nodes[node.0].var, self.name_of(node));
+    pub(crate) fn concrete_value_costs(&mut self, node: NodeId) -> Vec<Cost> {
+        let (var, name) = (self.graph.nodes[node.0].var, self.name_of(node));
         let mut ladder = vec![0; self.package_of(node).size()];
         let mut by_value: Vec<((&'a VariantDefinition, &'a Name), Vec<u32>)> = Vec::new();
         for candidate in self.formula.possible(var).iter() {
@@ -113,7 +112,7 @@ impl<'a> Encoder<'a> {
             let weight = penalty(definition, value);
             let has = self.takes(node, candidates.iter().copied().collect());
             let paid = self.variant(node, &definition.name, &[]).and_then(|id| {
-                let at = self.variants[id.0].index_of(value)?;
+                let at = self.variants.stated[id.0].index_of(value)?;
                 self.unless_set(id, at, &[has])
             });
             match paid {
@@ -130,8 +129,8 @@ impl<'a> Encoder<'a> {
     }
 
     /// How many defaults of multi-valued variants each concrete spec of the node lacks.
-    pub(super) fn concrete_unused_defaults(&self, node: NodeId) -> Cost {
-        let var = self.nodes[node.0].var;
+    pub(crate) fn concrete_unused_defaults(&self, node: NodeId) -> Cost {
+        let var = self.graph.nodes[node.0].var;
         let mut ladder = vec![0; self.package_of(node).size()];
         for candidate in self.formula.possible(var).iter() {
             for (definition, values) in self.concrete_variants(node, candidate) {

@@ -4,42 +4,26 @@
 
 use spkg_spec::{DepTypes, Flag, FlagKind, Flags, Name, Spec, Variant, VariantValue};
 
-use super::compilers::Language;
-use super::condition::Role;
-use super::impose::and;
-use super::node::NodeId;
-use super::{Encoder, Fact};
+use crate::encode::Encoder;
+use crate::encode::terms::{
+    COMMIT, Fact, Language, NodeId, PATCHES, Role, Source, and, automatic, has_extras,
+};
 use crate::sat::{Cause, Conjunction, Lit};
-
-pub(super) const COMMIT: &str = "commit";
-pub(super) const PATCHES: &str = "patches";
-
-pub fn is_automatic(variant: &str) -> bool {
-    ["dev_path", COMMIT, PATCHES].contains(&variant)
-}
 
 /// Whether `text` names a commit in full. A shorter form can come to mean another commit.
 fn is_whole_commit(text: &str) -> bool {
     text.len() == 40 && text.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
 
-/// Who imposes a spec. Flags stand on the command line in this order.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Source {
-    Dependent(NodeId),
-    Requirement,
-    Request,
-}
-
 /// The flags and automatic variants of `spec`, which a node has while `guard` holds.
-pub(super) struct Extra<'a> {
+pub(crate) struct Extra<'a> {
     guard: Conjunction,
     spec: &'a Spec,
     source: Source,
 }
 
 /// A condition on flags or automatic variants, which a directive that is stated later may yet meet.
-pub(super) struct Awaited<'a> {
+pub(crate) struct Awaited<'a> {
     spec: &'a Spec,
     /// "Something that was stated after the condition supplies it."
     is_met: Lit,
@@ -58,18 +42,8 @@ fn supplies(given: &Spec, wanted: &Spec) -> bool {
     given.flags.satisfies(&wanted.flags) && automatic(wanted).all(has)
 }
 
-fn automatic(spec: &Spec) -> impl Iterator<Item = &Variant> {
-    spec.variants
-        .iter()
-        .filter(|variant| is_automatic(&variant.name))
-}
-
-pub(super) fn has_extras(spec: &Spec) -> bool {
-    !spec.flags.is_empty() || automatic(spec).next().is_some()
-}
-
 impl<'a> Encoder<'a> {
-    pub(super) fn add_extras(
+    pub(crate) fn add_extras(
         &mut self,
         node: NodeId,
         guard: &[Lit],
@@ -99,16 +73,16 @@ impl<'a> Encoder<'a> {
                         .is_some_and(|theirs| theirs.values() != it.value.values())
                 })
         };
-        for other in self.nodes[node.0].extras.iter().filter(clashes) {
+        for other in self.graph.nodes[node.0].extras.iter().filter(clashes) {
             self.formula.forbid(&[guard, &other.guard].concat(), cause);
         }
-        for awaited in &mut self.nodes[node.0].awaited {
+        for awaited in &mut self.graph.nodes[node.0].awaited {
             if supplies(spec, awaited.spec) {
                 self.formula.require(guard, awaited.is_met.clone(), cause);
                 awaited.suppliers.push(self.formula.all(guard));
             }
         }
-        self.nodes[node.0].extras.push(Extra {
+        self.graph.nodes[node.0].extras.push(Extra {
             guard: guard.into(),
             spec,
             source,
@@ -144,14 +118,14 @@ impl<'a> Encoder<'a> {
             ),
         };
         let reason = self.cause(Fact::Other(text));
-        let asked = self.formula.boolean(self.nodes[node.0].group);
+        let asked = self.formula.boolean(self.graph.nodes[node.0].group);
         self.formula.require(guard, asked.clone(), cause);
         self.formula
             .forbid(&[asked, self.takes(node, unfit)], reason);
     }
 
     /// "The built node has the flags and automatic variants of `spec`", if that has any.
-    pub(super) fn extra_literal(
+    pub(crate) fn extra_literal(
         &mut self,
         node: NodeId,
         spec: &'a Spec,
@@ -160,19 +134,19 @@ impl<'a> Encoder<'a> {
         if !has_extras(spec) {
             return None;
         }
-        let extras = self.nodes[node.0].extras.iter();
+        let extras = self.graph.nodes[node.0].extras.iter();
         let guards = extras.filter(|extra| supplies(extra.spec, spec));
         let guards: Vec<_> = guards.map(|extra| extra.guard.clone()).collect();
         let mut ways: Conjunction = guards.iter().map(|guard| self.formula.all(guard)).collect();
         if role == Role::Goal {
-            let granted = self.formula.boolean(self.nodes[node.0].group);
+            let granted = self.formula.boolean(self.graph.nodes[node.0].group);
             let guard = and(&[self.is_built(node)], granted.clone());
             self.add_extras(node, &guard, spec, Source::Requirement, Cause::DEFINITION);
             ways.push(granted);
         }
-        let is_met = self.formula.boolean(self.nodes[node.0].group);
+        let is_met = self.formula.boolean(self.graph.nodes[node.0].group);
         ways.push(is_met.clone());
-        self.nodes[node.0].awaited.push(Awaited {
+        self.graph.nodes[node.0].awaited.push(Awaited {
             spec,
             is_met,
             suppliers: Conjunction::new(),
@@ -182,8 +156,8 @@ impl<'a> Encoder<'a> {
 
     /// Ties a condition to the statements that could meet it, where the model took it as met
     /// without one. By then the whole graph has been walked, so they have been stated.
-    pub(super) fn check_awaited_extras(&mut self) {
-        for node in &mut self.nodes {
+    pub(crate) fn check_awaited_extras(&mut self) {
+        for node in &mut self.graph.nodes {
             node.awaited.retain(|it| {
                 let is_unfounded = !self.formula.is_broken()
                     && self.formula.holds(&it.is_met)
@@ -199,20 +173,20 @@ impl<'a> Encoder<'a> {
     }
 
     fn extras_of(&self, node: NodeId) -> impl Iterator<Item = &Extra<'a>> {
-        self.nodes[node.0]
+        self.graph.nodes[node.0]
             .extras
             .iter()
             .filter(|extra| self.formula.all_hold(&extra.guard))
     }
 
-    pub(super) fn automatic_variants(&self, node: NodeId) -> impl Iterator<Item = &'a Variant> {
+    pub(crate) fn automatic_variants(&self, node: NodeId) -> impl Iterator<Item = &'a Variant> {
         self.extras_of(node).flat_map(|extra| automatic(extra.spec))
     }
 
     /// The flags of each built node of the graph, by the node's index.
-    pub(super) fn flags(&self) -> Vec<Flags> {
-        let mut groups: Vec<Vec<(Source, Vec<&Flag>)>> = vec![Vec::new(); self.nodes.len()];
-        for &node in &self.graph.top_down {
+    pub(crate) fn flags(&self) -> Vec<Flags> {
+        let mut groups: Vec<Vec<(Source, Vec<&Flag>)>> = vec![Vec::new(); self.graph.nodes.len()];
+        for &node in &self.graph.working.top_down {
             for extra in self.extras_of(node) {
                 groups[node.0].push((extra.source, extra.spec.flags.iter().collect()));
                 let propagated = || extra.spec.flags.iter().filter(|flag| flag.propagate);
@@ -226,8 +200,8 @@ impl<'a> Encoder<'a> {
                 }
             }
         }
-        let mut all = vec![Flags::new(); self.nodes.len()];
-        for &node in &self.graph.top_down {
+        let mut all = vec![Flags::new(); self.graph.nodes.len()];
+        for &node in &self.graph.working.top_down {
             let groups = &mut groups[node.0];
             let mut dependents = Vec::new();
             let from_dependents = groups
@@ -267,8 +241,14 @@ impl<'a> Encoder<'a> {
         if ordered.contains(&node) {
             return;
         }
-        let mut parents = self.graph.top_down.clone();
-        parents.retain(|&parent| self.graph.edges(parent).iter().any(|edge| edge.to == node));
+        let mut parents = self.graph.working.top_down.clone();
+        parents.retain(|&parent| {
+            self.graph
+                .working
+                .edges(parent)
+                .iter()
+                .any(|edge| edge.to == node)
+        });
         parents.sort_by_key(|&parent| self.name_of(parent));
         for parent in parents {
             self.dependents_first(parent, ordered);
@@ -283,7 +263,7 @@ impl<'a> Encoder<'a> {
 
     /// The link and run dependencies that have the same compilers as `source`.
     fn heirs(&self, source: NodeId) -> Vec<NodeId> {
-        let mut below = self.graph.below(&[source], DepTypes::LINK_RUN);
+        let mut below = self.graph.working.below(&[source], DepTypes::LINK_RUN);
         below.retain(|&node| {
             let agrees = |language| {
                 let theirs = self.compiler_of(source, language);
@@ -299,6 +279,7 @@ impl<'a> Encoder<'a> {
         let mut flags = Flags::new();
         let build_edges = self
             .graph
+            .working
             .edges(node)
             .iter()
             .filter(|it| it.types.contains(DepTypes::BUILD));

@@ -5,14 +5,13 @@ use std::cmp::Reverse;
 
 use spkg_spec::{Arch, ArchSpec, Name, Spec, Target};
 
-use super::node::NodeId;
-use super::package::Candidate;
-use super::{Encoder, Fact};
+use crate::encode::Encoder;
+use crate::encode::terms::{Candidate, Fact, NodeId};
 use crate::sat::{Cause, Conjunction, Cost, Lit, Values, Var};
 use crate::{Criterion, Problem, targets};
 
 /// The operating systems of a solve.
-pub(super) struct Systems {
+pub(crate) struct Systems {
     /// Those to build for, the host's first.
     buildable: Vec<Name>,
     /// Those of the concrete specs too, the most preferred first. It is made when the first spec of
@@ -21,7 +20,7 @@ pub(super) struct Systems {
 }
 
 impl Systems {
-    pub(super) fn new(problem: &Problem<'_>, requests: &[Spec]) -> Self {
+    pub(crate) fn new(problem: &Problem<'_>, requests: &[Spec]) -> Self {
         Self {
             buildable: targets::buildable_systems(problem, requests),
             ranked: OnceCell::new(),
@@ -42,7 +41,9 @@ impl Encoder<'_> {
     /// A variable that is 0 unless the node is built, and then one of `1..=options`, which cost
     /// their position.
     fn built_attribute(&mut self, node: NodeId, options: usize, criterion: Criterion) -> Var {
-        let var = self.formula.variable(options + 1, self.nodes[node.0].group);
+        let var = self
+            .formula
+            .variable(options + 1, self.graph.nodes[node.0].group);
         let weights = [0].into_iter().chain(0..options as u32).collect();
         let level = criterion.level(self.build_scope(node));
         self.formula.charge(
@@ -64,39 +65,40 @@ impl Encoder<'_> {
     }
 
     fn target_var(&mut self, node: NodeId) -> Var {
-        let var = self.nodes[node.0].target;
+        let var = self.graph.nodes[node.0].target;
         let is_runtime = self.package_of(node).is_runtime;
         let criterion = if is_runtime {
             Criterion::RuntimeTargets
         } else {
             Criterion::Targets
         };
-        let var = var.unwrap_or_else(|| self.built_attribute(node, self.targets.len(), criterion));
-        *self.nodes[node.0].target.insert(var)
+        let var =
+            var.unwrap_or_else(|| self.built_attribute(node, self.graph.targets.len(), criterion));
+        *self.graph.nodes[node.0].target.insert(var)
     }
 
     fn system_var(&mut self, node: NodeId) -> Var {
-        let var = self.nodes[node.0].system;
+        let var = self.graph.nodes[node.0].system;
         let var = var.unwrap_or_else(|| {
             self.built_attribute(
                 node,
-                self.systems.buildable.len(),
+                self.graph.systems.buildable.len(),
                 Criterion::OperatingSystems,
             )
         });
-        *self.nodes[node.0].system.insert(var)
+        *self.graph.nodes[node.0].system.insert(var)
     }
 
     /// What a reused spec of `os` pays. After the host's system come those that no request names,
     /// and then those that one does. Within each group a later name is better: rhel9 before rhel8.
-    pub(super) fn system_weight(&self, os: &Name) -> u32 {
-        let (host, buildable) = (&self.problem.host.os, &self.systems.buildable);
+    pub(crate) fn system_weight(&self, os: &Name) -> u32 {
+        let (host, buildable) = (&self.problem.host.os, &self.graph.systems.buildable);
         if os == host {
             return 0;
         }
         let merit = |os: &Name| (os == host, !buildable.contains(os), os.clone());
-        let ranked = self.systems.ranked.get_or_init(|| {
-            let concretes = self.concretes.values().flat_map(|specs| specs.iter());
+        let ranked = self.graph.systems.ranked.get_or_init(|| {
+            let concretes = self.graph.concretes.values().flat_map(|specs| specs.iter());
             let mut all: Vec<_> = concretes.map(|it| &it.arch.os).chain(buildable).collect();
             all.sort_by_cached_key(|os| Reverse(merit(os)));
             all.dedup();
@@ -106,27 +108,27 @@ impl Encoder<'_> {
     }
 
     /// "The node is built for such a target and operating system."
-    pub(super) fn arch_literals(&mut self, node: NodeId, arch: &ArchSpec) -> Conjunction {
+    pub(crate) fn arch_literals(&mut self, node: NodeId, arch: &ArchSpec) -> Conjunction {
         let mut parts = Conjunction::new();
         if let Some(range) = &arch.target {
             parts.push(self.built_for(node, |target| range.contains(target)));
         }
         if let Some(os) = &arch.os {
             let var = self.system_var(node);
-            parts.push(
-                self.formula
-                    .among(var, values_where(&self.systems.buildable, |it| it == os)),
-            );
+            parts.push(self.formula.among(
+                var,
+                values_where(&self.graph.systems.buildable, |it| it == os),
+            ));
         }
         parts
     }
 
     /// "The node is built for a target that `keep` accepts."
-    pub(super) fn built_for(&mut self, node: NodeId, keep: impl Fn(&Target) -> bool) -> Lit {
-        let values = values_where(&self.targets, keep);
+    pub(crate) fn built_for(&mut self, node: NodeId, keep: impl Fn(&Target) -> bool) -> Lit {
+        let values = values_where(&self.graph.targets, keep);
         match values.iter().count() {
             0 => Lit::FALSE,
-            all if all == self.targets.len() => self.is_built(node),
+            all if all == self.graph.targets.len() => self.is_built(node),
             _ => {
                 let var = self.target_var(node);
                 self.formula.among(var, values)
@@ -135,7 +137,7 @@ impl Encoder<'_> {
     }
 
     /// "The node is present, with a target that `keep` accepts."
-    pub(super) fn has_target(&mut self, node: NodeId, keep: impl Fn(&Target) -> bool) -> Lit {
+    pub(crate) fn has_target(&mut self, node: NodeId, keep: impl Fn(&Target) -> bool) -> Lit {
         let concretes = self
             .package_of(node)
             .concretes_where(|it| keep(&it.arch.target));
@@ -148,26 +150,27 @@ impl Encoder<'_> {
     }
 
     /// The node's target in the working model.
-    pub(super) fn target_of(&self, node: NodeId) -> &Target {
+    pub(crate) fn target_of(&self, node: NodeId) -> &Target {
         match self.candidate(node) {
             Candidate::Concrete(concrete) => &concrete.arch.target,
-            _ => &self.targets[self.attribute_index(self.nodes[node.0].target)],
+            _ => &self.graph.targets[self.attribute_index(self.graph.nodes[node.0].target)],
         }
     }
 
     /// The architecture of a built node in the working model.
-    pub(super) fn arch_of(&self, node: NodeId) -> Arch {
+    pub(crate) fn arch_of(&self, node: NodeId) -> Arch {
         Arch {
             platform: self.problem.host.platform.clone(),
-            os: self.systems.buildable[self.attribute_index(self.nodes[node.0].system)].clone(),
+            os: self.graph.systems.buildable[self.attribute_index(self.graph.nodes[node.0].system)]
+                .clone(),
             target: self.target_of(node).clone(),
         }
     }
 
     /// Makes a compiler build only for targets it knows, and link and run dependencies run
     /// wherever their dependents do.
-    pub(super) fn check_targets(&mut self) {
-        let graph = self.graph.clone();
+    pub(crate) fn check_targets(&mut self) {
+        let graph = self.graph.working.clone();
         for &node in &graph.top_down {
             self.check_compiler_targets(node);
             for edge in graph.edges(node).iter().filter(|edge| edge.is_kept()) {
