@@ -96,6 +96,8 @@ struct Target {
     top: Option<Place>,
     /// The very node that the goal is about. Only what lies above it can matter.
     place: Option<Place>,
+    /// What the goal always depends on.
+    below: FxHashSet<NameId>,
     /// The nodes that the working graph has on the route.
     on_route: FxHashSet<NodeId>,
     /// The settings of which one has to be made.
@@ -331,7 +333,7 @@ impl<'s, 'a> Search<'s, 'a> {
         while !self.has_arrived
             && let Some((place, retry)) = self.work.pop()
         {
-            if self.target.place == Some(place) {
+            if self.target.place == Some(place) || self.target.below.contains(&place.name) {
                 continue;
             }
             let steps = self.encoder.steps_from(place.name);
@@ -476,6 +478,8 @@ impl<'a> Encoder<'a> {
             .below(&tops, target.types)
             .into_iter()
             .collect();
+        let name = target.name.or(target.place.map(|place| place.name));
+        target.below = name.map(|it| self.always_below(it)).unwrap_or_default();
         target
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spkg_recipe::{Dependency, Recipe};
 use spkg_spec::{DepTypes, Name, Spec};
@@ -265,6 +265,32 @@ impl<'a> Encoder<'a> {
         }
         let known = &mut self.reach.map.entries[id.0].steps;
         known.insert(steps.into()).clone()
+    }
+
+    /// The packages with one copy that `top` depends on whatever is chosen, directly or not. No way
+    /// to `top` leads through them, since that would close a cycle.
+    pub(super) fn always_below(&mut self, top: NameId) -> FxHashSet<NameId> {
+        let (mut below, mut pending) = (FxHashSet::default(), vec![top]);
+        let mut seen = FxHashSet::from_iter([top]);
+        while let Some(name) = pending.pop() {
+            let Subject::Package(id) = self.subject(name) else {
+                continue;
+            };
+            let package = &self.graph.packages[id.0];
+            if name != top && package.max_copies == 1 {
+                below.insert(name);
+            }
+            if package.concretes.is_empty() {
+                let is_certain = |step: &&Step<'a>| {
+                    matches!(&step.kind, StepKind::Directive(it)
+                        if it.language.is_none() && it.dependency.when.is_unconstrained())
+                };
+                let steps = self.steps_from(name);
+                let next = steps.iter().filter(is_certain).map(|step| step.to);
+                pending.extend(next.filter(|&it| seen.insert(it)));
+            }
+        }
+        below
     }
 
     fn directive_steps(&mut self, package: PackageId) -> Vec<Step<'a>> {

@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spkg_spec::DepTypes;
 
 use super::Goal;
@@ -27,6 +27,8 @@ struct Route {
     starts: Vec<NameId>,
     goal: NameId,
     types: DepTypes,
+    /// What the goal always depends on.
+    below: FxHashSet<NameId>,
     /// The copy that the working graph has on the route, for each package that it has there.
     copies: FxHashMap<NameId, usize>,
 }
@@ -56,9 +58,11 @@ impl<'a> Encoder<'a> {
         };
         let on_route = self.graph.working.below(&tops, types).into_iter();
         let places: Vec<_> = on_route.map(|node| self.place_of(node)).collect();
+        let end = self.reach.map.id_of(name);
         let route = Route {
             starts: tops.iter().map(|&top| self.place_of(top).name).collect(),
-            goal: self.reach.map.id_of(name),
+            goal: end,
+            below: self.always_below(end),
             types,
             copies: places.iter().map(|it| (it.name, it.copy)).collect(),
         };
@@ -93,7 +97,7 @@ impl<'a> Encoder<'a> {
             let name = NameId(name);
             if name == route.goal {
                 break;
-            } else if best[&name].0 < distance {
+            } else if best[&name].0 < distance || route.below.contains(&name) {
                 continue;
             }
             for (index, step) in self.steps_from(name).iter().enumerate() {
