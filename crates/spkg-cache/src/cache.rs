@@ -132,7 +132,7 @@ impl Cache {
     pub(crate) fn spec_manifests(&self) -> Result<Vec<String>> {
         let listed = self.list(self.layout().specs_folder())?.into_iter();
         let mut paths: Vec<_> = listed.map(|file| file.path).collect();
-        paths.retain(|path| self.layout().hash_in(path).is_some());
+        paths.retain(|path| self.layout().is_spec(path));
         Ok(paths)
     }
 

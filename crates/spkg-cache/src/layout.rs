@@ -92,6 +92,10 @@ impl Layout {
         }
     }
 
+    pub(crate) fn is_spec(self, path: &str) -> bool {
+        self.hash_in(path).is_some()
+    }
+
     /// A registry has no views.
     pub(crate) fn index_manifest(self, view: Option<&str>) -> String {
         let view = view.map(|view| format!("{view}/")).unwrap_or_default();

@@ -42,8 +42,10 @@ impl Cache {
             unlisted.is_some() && !is_recent
         };
         if layout == Layout::Images {
-            plan.entries = self.list(layout.specs_folder())?;
-            plan.entries.retain(|file| is_unwanted(&file.path));
+            let tags = self.list(layout.specs_folder())?.into_iter();
+            let (mut specs, others): (Vec<_>, _) = tags.partition(|it| layout.is_spec(&it.path));
+            specs.retain(|file| is_unwanted(&file.path));
+            plan.entries = self.without_other_tags(specs, &others)?;
             return Ok(plan);
         }
 
@@ -92,6 +94,20 @@ impl Cache {
         });
         plan.blobs = blobs;
         Ok(plan)
+    }
+
+    /// Removing an image removes all its tags, so one that a user has given another name stays.
+    fn without_other_tags(&self, images: Vec<Stored>, others: &[Stored]) -> Result<Vec<Stored>> {
+        if images.is_empty() {
+            return Ok(images);
+        }
+        let texts = |files| for_each(files, |it: &Stored| self.reader().manifest_text(&it.path));
+        let named = texts(others).into_iter().collect::<Result<HashSet<_>>>()?;
+        let mut unnamed = Vec::new();
+        for (image, text) in images.iter().zip(texts(&images)) {
+            unnamed.extend((!named.contains(&text?)).then(|| image.clone()));
+        }
+        Ok(unnamed)
     }
 }
 

@@ -140,6 +140,12 @@ fn sources_come_from_a_bucket_which_may_redirect_to_another_host() {
             .contains("sources/_source-cache/")
             .then(|| moved.clone())
     });
+    assert_eq!(
+        context
+            .run("mirror create -d s3://bucket/sources note")
+            .status,
+        Some(2)
+    );
     context.ok("fetch note");
     let seen = other.requests().concat().to_lowercase();
     assert!(

@@ -134,10 +134,13 @@ fn a_bucket_serves_as_a_cache_and_takes_a_large_archive_in_parts() {
         let user = json!({"name": "me", "credentials": [key], "actions": ["Admin", "Read", "List", "Write"]});
         server.write("users.json", &json!({"identities": [user]}).to_string());
         let options = "-dir=. -ip=127.0.0.1 -master.volumeSizeLimitMB=200 -volume.max=30 -volume.minFreeSpace=0 \
-                       -filer.localSocket=filer.sock -s3.localSocket=s3.sock -s3 -s3.config=users.json";
-        let _weed = serve(&server, &format!("{WEED} server {options}"), 8333);
+                       -s3 -s3.config=users.json";
+        // SeaweedFS makes sockets with fixed names in /tmp, through which two servers would mix.
+        let script = format!(r#"mount --bind . /tmp && cd /tmp && TMPDIR=/tmp exec {WEED} "$@""#);
+        let weed = format!("unshare -m sh -c '{script}' weed");
+        let _weed = serve(&server, &format!("{weed} server {options}"), 8333);
         server.shell(&format!(
-            "echo s3.bucket.create -name bucket | {WEED} shell -master=127.0.0.1:9333"
+            "echo s3.bucket.create -name bucket | {weed} shell -master=127.0.0.1:9333"
         ));
 
         context.shell("head -c 40000000 /dev/urandom > $(spkg location -i greet)/large");

@@ -298,6 +298,27 @@ fn autopush_sync_and_prune_work_in_a_registry() {
 }
 
 #[test]
+fn prune_keeps_an_image_that_has_another_tag() {
+    let (context, registry) = site();
+    context.ok("buildcache push site hello");
+    let mut files = registry.files.lock().unwrap();
+    let image = files
+        .iter()
+        .find(|(path, _)| path.contains("manifests/helper"))
+        .unwrap()
+        .1
+        .clone();
+    files.insert("v2/team/cache/manifests/latest".into(), image);
+    drop(files);
+    context.shell("spkg find --format {hash} hello > keep");
+    let removed = context.ok("buildcache prune -k keep site");
+    assert!(
+        removed.contains("greet") && !removed.contains("helper"),
+        "{removed}"
+    );
+}
+
+#[test]
 fn names_of_images_are_read_as_docker_reads_them() {
     for (text, meant) in [
         (
