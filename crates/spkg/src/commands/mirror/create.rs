@@ -17,7 +17,7 @@ use crate::specs::SpecArgs;
 #[command(group(clap::ArgGroup::new("what").args(["all", "file", "specs"]).required(true)))]
 pub(super) struct Args {
     /// The folder; by default the source cache
-    #[arg(short, long)]
+    #[arg(short, long, value_parser = folder)]
     directory: Option<PathBuf>,
     /// Everything in the active environment; without one, every version of every package
     #[arg(short, long)]
@@ -106,5 +106,12 @@ fn count(text: &str) -> Result<usize, &'static str> {
             .parse()
             .map(NonZeroUsize::get)
             .map_err(|_| "expected a positive number, or `all`"),
+    }
+}
+
+fn folder(text: &str) -> Result<PathBuf, &'static str> {
+    match text.contains("://") {
+        true => Err("name a folder, and then copy it to the server or the bucket"),
+        false => Ok(text.into()),
     }
 }
