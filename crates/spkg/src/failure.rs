@@ -63,13 +63,9 @@ pub(crate) fn report_parser(error: &clap::Error) -> ExitCode {
 }
 
 /// Prints a message, those of its causes, and hints.
-pub(crate) fn print_parts(messages: Vec<String>, own_hints: Vec<String>) {
-    let mut hints = Vec::new();
+pub(crate) fn print_parts(messages: Vec<String>, hints: Vec<String>) {
     let mut above = String::new();
-    for (depth, text) in messages.into_iter().enumerate() {
-        let (advice, lines): (Vec<_>, Vec<_>) = text.lines().partition(|l| l.starts_with("hint: "));
-        hints.extend(advice.iter().map(|line| line["hint: ".len()..].to_owned()));
-        let message = lines.join("\n");
+    for (depth, message) in messages.into_iter().enumerate() {
         if depth == 0 {
             errln!("{} {message}", paint_err(ERROR, "error:"));
         } else if !above.contains(&message) {
@@ -77,7 +73,7 @@ pub(crate) fn print_parts(messages: Vec<String>, own_hints: Vec<String>) {
         }
         above = message;
     }
-    for hint in hints.into_iter().chain(own_hints) {
+    for hint in hints {
         errln!("{} {hint}", paint_err(HINT, "hint:"));
     }
 }
