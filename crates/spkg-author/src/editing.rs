@@ -93,7 +93,8 @@ impl RepositoryChoice {
     }
 }
 
-/// Refuses a file of the bundled repository, whose unpacked copy would not keep the change.
+/// Readies a file for an edit. One of the bundled repository is refused, since its unpacked copy
+/// would not keep the change.
 pub(crate) fn editable(file: PathBuf, workspace: &Workspace) -> Result<PathBuf> {
     if is_bundled(&file, workspace)? {
         return Err(Error::refused(format!(
@@ -102,6 +103,7 @@ pub(crate) fn editable(file: PathBuf, workspace: &Workspace) -> Result<PathBuf> 
         ))
         .hint(format!("{OWN_REPOSITORY}, and copy it there")));
     }
+    workspace.open_for_editing(&file)?;
     Ok(file)
 }
 

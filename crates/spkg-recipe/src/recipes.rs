@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 use spkg_python::worker::{Launcher, Worker};
@@ -29,7 +29,6 @@ pub struct Recipes {
     indexes: Vec<Index>,
     providers: BTreeMap<Name, Vec<Name>>,
     decoded: RwLock<FxHashMap<Name, Arc<Recipe>>>,
-    missing_languages: OnceLock<Vec<&'static str>>,
     launcher: LazyLauncher,
     /// Workers that wait for another question.
     pub(crate) idle_workers: Mutex<Vec<Worker>>,
@@ -46,8 +45,8 @@ impl Recipes {
         Ok(recipes.with_indexes(indexes))
     }
 
-    /// The recipes as they were last indexed, while other threads check them for edits. Nothing
-    /// learnt from them may be shown or kept before [`Self::are_current`] has said yes.
+    /// The recipes as they were last indexed. Nothing learnt from them may be shown or kept before
+    /// [`Self::are_current`], or a narrower check that covers it, has said yes.
     ///
     /// `None` if it is plain that they are not current; [`Self::open`] reports any error.
     pub fn presume(settings: Settings) -> Option<Self> {
@@ -59,12 +58,27 @@ impl Recipes {
         Some(recipes.with_indexes(indexes))
     }
 
-    /// Waits for the check that [`Self::presume`] started.
+    /// Starts, on other threads, what [`Self::are_current_for_solve`] will wait for.
+    pub fn begin_checks(&self) {
+        self.indexes.iter().for_each(Index::begin_checks);
+    }
+
+    /// Whether the recipes that have been read are unedited, and all that no [`Seal`](crate::Seal) protects.
+    pub fn are_current_for_solve(&self) -> bool {
+        self.indexes.iter().all(Index::is_current_for_solve)
+    }
+
+    /// Whether the recipes that have been read are unedited.
+    pub fn are_current_as_read(&self) -> bool {
+        self.indexes.iter().all(Index::is_current_as_read)
+    }
+
+    /// Whether every recipe is unedited.
     pub fn are_current(&self) -> bool {
         self.indexes.iter().all(Index::is_current)
     }
 
-    /// Whether that check has already found an edit.
+    /// Whether a check has already found an edit.
     pub fn are_known_to_be_outdated(&self) -> bool {
         self.indexes.iter().any(Index::is_known_to_be_outdated)
     }
@@ -90,7 +104,6 @@ impl Recipes {
             indexes: Vec::new(),
             providers: BTreeMap::new(),
             decoded: RwLock::default(),
-            missing_languages: OnceLock::new(),
             launcher: LazyLauncher::default(),
             idle_workers: Mutex::default(),
         })
@@ -160,26 +173,9 @@ impl Recipes {
         {
             return Ok(Arc::clone(recipe));
         }
-        let mut recipe = self.entry(name)?.recipe()?;
-        if let Some(missing) = self.missing_languages.get()
-            && recipe.implies_languages
-        {
-            recipe
-                .dependencies
-                .retain(|edge| !missing.contains(&edge.spec.name_or_empty()));
-        }
-        let recipe = Arc::new(recipe);
+        let recipe = Arc::new(self.entry(name)?.recipe()?);
         let mut decoded = self.decoded.write().unwrap_or_else(PoisonError::into_inner);
         Ok(Arc::clone(decoded.entry(name.into()).or_insert(recipe)))
-    }
-
-    /// Says which of the [`LANGUAGES`](crate::LANGUAGES) no compiler provides, so that recipes which
-    /// merely imply them do without. Only the first call counts.
-    pub fn lack_languages(&self, missing: Vec<&'static str>) {
-        if self.missing_languages.set(missing).is_ok() {
-            let mut decoded = self.decoded.write().unwrap_or_else(PoisonError::into_inner);
-            decoded.retain(|_, recipe| !recipe.implies_languages);
-        }
     }
 
     /// Each package that a recipe may depend on, with all types that the edge can have, sorted.

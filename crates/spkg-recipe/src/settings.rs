@@ -7,6 +7,8 @@ use nix::unistd::{AccessFlags, access};
 use serde::Serialize;
 use spkg_spec::{Arch, Name};
 
+use crate::Repository;
+
 /// What [`Recipes::open`] needs to know.
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -14,6 +16,10 @@ pub struct Settings {
     pub repositories: Vec<PathBuf>,
     /// spkg's cache folder.
     pub cache: PathBuf,
+    /// A site's cache folder that this user can only read. A current index in it is used as it is.
+    pub site_cache: Option<PathBuf>,
+    /// The checkouts whose recipes a solve need not all check for edits.
+    pub sealed: Vec<Sealed>,
     pub host: Host,
     /// The Python to run, if not the `python3` on `PATH`.
     pub python: Option<PathBuf>,
@@ -36,6 +42,8 @@ impl Settings {
         Self {
             repositories,
             cache,
+            site_cache: None,
+            sealed: Vec::new(),
             host: Host::from(host),
             python: variables
                 .get("SPKG_PYTHON")
@@ -47,11 +55,44 @@ impl Settings {
         }
     }
 
+    pub(crate) fn sealed_around(&self, repository: &Repository) -> Option<&Sealed> {
+        self.sealed
+            .iter()
+            .find(|it| repository.root.starts_with(&it.folder))
+    }
+
     /// The first program of that name on `PATH`.
     pub(crate) fn find_program(&self, name: &Path) -> Option<PathBuf> {
         let is_program = |path: &PathBuf| path.is_file() && access(path, AccessFlags::X_OK).is_ok();
         let folders = std::env::split_paths(self.variables.get("PATH")?);
         folders.map(|folder| folder.join(name)).find(is_program)
+    }
+}
+
+/// A folder of repositories that changes only by git, which shows in git's index.
+#[derive(Clone, Debug)]
+pub struct Sealed {
+    pub folder: PathBuf,
+    pub seal: Seal,
+}
+
+/// What keeps recipes from being edited.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Seal {
+    /// Their files are read-only. Any that is not is checked as in other repositories.
+    ReadOnlyFiles,
+    /// The site says that nobody edits them.
+    Declared,
+}
+
+impl Sealed {
+    /// The folder may lie anywhere inside its checkout, or in none.
+    pub(crate) fn git_index(&self) -> PathBuf {
+        let mut places = self
+            .folder
+            .ancestors()
+            .map(|folder| folder.join(".git/index"));
+        places.find(|file| file.exists()).unwrap_or_default()
     }
 }
 

@@ -79,6 +79,7 @@ const CONFIG: Shape = Loose(&[
         Ignored(&[], "it is for Windows; pass `--path` to `external find`"),
     ),
     ("binary_index_ttl", Count(0)),
+    ("frozen_repos", TEXTS),
     ("keep_generations", Count(0)),
     ("aliases", TEXT_BY_NAME),
     (

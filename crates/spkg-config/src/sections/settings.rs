@@ -63,6 +63,8 @@ pub struct Settings {
     pub install_status: bool,
     /// How long a binary cache's index is taken to be current.
     pub binary_index_ttl: Duration,
+    /// The keys of `repos` whose recipes nobody edits.
+    pub frozen_repos: Vec<String>,
     /// For how many of an environment's earlier generations `gc` keeps the packages.
     pub keep_generations: usize,
     /// Other names for commands, with what each stands for.
@@ -228,6 +230,11 @@ impl Settings {
             package_lock_timeout: seconds("package_lock_timeout"),
             allow_sgid: flag("allow_sgid"),
             install_status: flag("install_status"),
+            frozen_repos: node
+                .get_strings("frozen_repos")
+                .into_iter()
+                .map(Into::into)
+                .collect(),
             binary_index_ttl: seconds("binary_index_ttl").unwrap_or_default(),
             keep_generations: count("keep_generations").unwrap_or(0),
             aliases: aliases

@@ -45,9 +45,14 @@ impl Attempt<'_> {
             };
             (work(&attempt), attempt.notices)
         };
-        let early = workspace
-            .presumed_recipes()?
-            .and_then(|recipes| Some(attempt_with(recipes)).filter(|_| recipes.are_current()));
+        let early = workspace.presumed_recipes()?.and_then(|recipes| {
+            recipes.begin_checks();
+            // A refusal claims that no recipe at all would help.
+            Some(attempt_with(recipes)).filter(|(outcome, _)| match outcome {
+                Ok(_) => recipes.are_current_for_solve(),
+                Err(_) => recipes.are_current(),
+            })
+        });
         let (outcome, HeldBack(notices)) = match early {
             Some(sound) => sound,
             None => attempt_with(workspace.recipes()?),

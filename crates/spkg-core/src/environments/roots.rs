@@ -21,9 +21,9 @@ pub fn add_roots<'a>(
 ) -> Result<Vec<&'a Spec>> {
     workspace.require_environment("add")?;
     if list == ROOTS {
-        let recipes = workspace.recipes()?;
         let unhashed = specs.iter().filter(|spec| spec.hash.is_none());
         let names = unhashed.filter_map(|spec| spec.name.as_ref());
+        let recipes = workspace.recipes_of(names.clone().map(|name| name.as_str()))?;
         for name in names.filter(|name| !recipes.is_virtual(name)) {
             recipes.get(name)?;
         }

@@ -13,6 +13,9 @@ use spkg_shell::Variables;
 use super::outside::Process;
 use super::{Lazy, Workspace};
 
+/// Where spkg keeps its derived data inside a cache folder that is not its own.
+const OWN_FOLDER: &str = ".spkg-cache";
+
 /// Every reading of the files so far. Older ones stay, since callers may still hold parts of them.
 #[derive(Default)]
 pub(super) struct Readings {
@@ -69,7 +72,7 @@ impl Workspace {
             for candidate in [configured, own, spacks] {
                 let folder = match candidate == own {
                     true => own.clone(),
-                    false => candidate.join(".spkg-cache"),
+                    false => candidate.join(OWN_FOLDER),
                 };
                 let existing = folder.ancestors().find(|path| path.exists());
                 if existing
@@ -83,6 +86,12 @@ impl Workspace {
             Ok(own.clone())
         })?;
         Ok(folder)
+    }
+
+    /// The folder for derived data in `config:misc_cache`, if that is not the one that this user writes.
+    pub(super) fn read_only_cache(&self) -> Result<Option<PathBuf>> {
+        let folder = self.config()?.settings()?.misc_cache.join(OWN_FOLDER);
+        Ok((folder != self.cache()? && folder.is_dir()).then_some(folder))
     }
 
     /// The environment variables of this process, but for any that are not UTF-8.

@@ -1,11 +1,11 @@
 //! The recipes of this run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::{Context, Result};
-use spkg_recipe::{Progress, Recipes, Settings};
+use spkg_recipe::{Progress, Recipes, Seal, Sealed, Settings};
 
 use super::{Lazy, Workspace, repositories};
 
@@ -39,9 +39,20 @@ impl Workspace {
         }
     }
 
-    /// The recipes as they were last indexed, while another core checks them for edits. Nothing
-    /// learnt from them may be shown or kept unless they then prove current. `None` if checked
-    /// recipes are at hand, or the indexes are plainly out of date.
+    /// The recipes, for a caller that reads only those of `packages`. No others are checked for edits.
+    pub fn recipes_of<'p>(&self, packages: impl IntoIterator<Item = &'p str>) -> Result<&Recipes> {
+        let mut packages = packages.into_iter();
+        match self.presumed_recipes()? {
+            Some(it) if packages.all(|name| it.get(name).is_ok()) && it.are_current_as_read() => {
+                Ok(it)
+            }
+            _ => self.recipes(),
+        }
+    }
+
+    /// The recipes as they were last indexed. Nothing learnt from them may be shown or kept unless
+    /// they then prove current. `None` if checked recipes are at hand, or the indexes are plainly
+    /// out of date.
     pub(crate) fn presumed_recipes(&self) -> Result<Option<&Recipes>> {
         let opened = &self.recipes;
         if opened.checked.peek().is_some() {
@@ -72,6 +83,37 @@ impl Workspace {
         Ok(roots)
     }
 
+    /// Readies a recipe's file for an edit. In a clone that spkg manages it is read-only until then.
+    pub fn open_for_editing(&self, file: &Path) -> Result<()> {
+        let sealed = self.sealed_folders()?;
+        if sealed
+            .iter()
+            .any(|it| it.seal == Seal::ReadOnlyFiles && file.starts_with(&it.folder))
+        {
+            let mut repositories = self.recipes()?.repositories().iter();
+            if let Some(repository) = repositories.find(|it| file.starts_with(&it.packages)) {
+                repository.make_writable(file)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn sealed_folders(&self) -> Result<Vec<Sealed>> {
+        let (config, mut sealed) = (self.config()?, Vec::new());
+        for repo in config.repos()? {
+            let seal = if config.settings()?.frozen_repos.contains(&repo.name) {
+                Seal::Declared
+            } else if repositories::is_managed(&repo.source) {
+                Seal::ReadOnlyFiles
+            } else {
+                continue;
+            };
+            let folder = repositories::folder(&repo.source, self)?;
+            sealed.push(Sealed { folder, seal });
+        }
+        Ok(sealed)
+    }
+
     pub(crate) fn recipe_settings(&self, roots: Vec<PathBuf>) -> Result<Settings> {
         let mut settings = Settings::new(
             roots,
@@ -79,6 +121,8 @@ impl Workspace {
             self.host()?,
             self.variables()?,
         );
+        settings.site_cache = self.read_only_cache()?;
+        settings.sealed = self.sealed_folders()?;
         for (name, package) in &self.config()?.packages()?.by_name {
             if !package.package_attributes.is_empty() {
                 settings

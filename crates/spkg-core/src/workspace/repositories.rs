@@ -6,6 +6,7 @@ use crate::{Context, Error, Result, bail};
 use sha2::{Digest, Sha256};
 use spkg_config::{GitSource, RepoSource, Revision, yaml};
 use spkg_fetch::Git;
+use spkg_recipe::{Repository, bundled};
 
 use super::Workspace;
 
@@ -62,12 +63,7 @@ pub fn roots(source: &RepoSource, workspace: &Workspace) -> Result<Option<Vec<Pa
 /// The folder of an entry: for a git repository, that of its clone.
 pub fn folder(source: &RepoSource, workspace: &Workspace) -> Result<PathBuf> {
     Ok(match source {
-        RepoSource::Bundled => match spkg_recipe::bundled::unpack(&workspace.dirs()?.cache) {
-            Ok(folder) => folder,
-            // A compute node may have no home that can be written.
-            Err(_) => spkg_recipe::bundled::unpack(workspace.cache()?)
-                .map_err(spkg_recipe::Error::Cache)?,
-        },
+        RepoSource::Bundled => unpack_bundled(workspace)?,
         RepoSource::Path(folder)
         | RepoSource::Git {
             destination: Some(folder),
@@ -79,6 +75,18 @@ pub fn folder(source: &RepoSource, workspace: &Workspace) -> Result<PathBuf> {
             .join("repos")
             .join(clone_name(source)),
     })
+}
+
+/// An index names the files of its recipes, so users share the site's only if they share its copy.
+fn unpack_bundled(workspace: &Workspace) -> Result<PathBuf> {
+    let mut shared = workspace
+        .read_only_cache()?
+        .into_iter()
+        .chain([workspace.cache()?.to_owned()]);
+    match shared.find_map(|cache| bundled::unpack(&cache).ok()) {
+        Some(folder) => Ok(folder),
+        None => Ok(bundled::unpack(&workspace.dirs()?.cache).map_err(spkg_recipe::Error::Cache)?),
+    }
 }
 
 /// Clones a git repository or brings its clone up to date, and gives the commit that it is at.
@@ -95,11 +103,28 @@ pub fn synchronize(entry: &RepoSource, workspace: &Workspace) -> Result<Option<S
     workspace
         .reporter()
         .status(format_args!("Fetching {}", source.url));
-    Ok(Some(Git::new(&workspace.network()?).sync(
-        source.url.reveal(),
-        &revision,
-        &folder(entry, workspace)?,
-    )?))
+    let git = Git::new(&workspace.network()?);
+    let commit = git.sync(source.url.reveal(), &revision, &folder(entry, workspace)?)?;
+    if is_managed(entry) {
+        // A recipe that stays writable is only slower to check, so a failure here is none of the update's.
+        for root in roots(entry, workspace).into_iter().flatten().flatten() {
+            if let Ok(repository) = Repository::open(&root) {
+                repository.make_recipes_read_only();
+            }
+        }
+    }
+    Ok(Some(commit))
+}
+
+/// Whether spkg chose the clone's place. One at a `destination` is the user's to work in.
+pub(super) fn is_managed(source: &RepoSource) -> bool {
+    matches!(
+        source,
+        RepoSource::Git {
+            destination: None,
+            ..
+        }
+    )
 }
 
 /// Each revision has a clone of its own, so that environments which pin different ones can coexist.

@@ -31,6 +31,8 @@ const PREAMBLE: usize = SIGNATURE.len() + 2 * size_of::<u64>();
 pub(super) struct Head {
     /// Of the folder of packages: it changes when one is added or removed.
     pub(super) folder_stamp: Stamp,
+    /// Of git's index, for a repository that has a [`Seal`](crate::Seal): any checkout changes it.
+    pub(super) checkout_stamp: Stamp,
     /// Sorted by name.
     pub(super) rows: Vec<Row>,
     pub(super) inputs: Vec<Input>,
@@ -182,12 +184,14 @@ impl IndexFile {
         file.into_inner()?.rename()
     }
 
-    /// The row of a recipe.
-    pub(super) fn row(&self, name: &str) -> Option<&Row> {
+    /// The row of a recipe, and its position.
+    pub(super) fn row(&self, name: &str) -> Option<(usize, &Row)> {
         let rows = &self.head.rows;
         let first = rows.partition_point(|row| row.name.as_str() < name);
-        let mut namesakes = rows[first..].iter().take_while(|row| row.name == name);
-        namesakes.find(|row| row.has_recipe())
+        let mut namesakes = (first..)
+            .zip(&rows[first..])
+            .take_while(|(_, row)| row.name == name);
+        namesakes.find(|(_, row)| row.has_recipe())
     }
 
     /// `None` if the part is damaged.

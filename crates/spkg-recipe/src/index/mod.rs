@@ -1,14 +1,16 @@
 //! The index of one repository: what its recipes declare, without running them again.
 //!
-//! Opening it checks each `package.py`, and all else that recipes read while they loaded, for
-//! edits. Patch files are checked later, when their recipe is decoded.
+//! Opening it checks all that recipes read while they loaded for edits. Each `package.py` is checked
+//! as far as the answer depends on it, and patch files when their recipe is decoded.
 
+mod checks;
 mod described;
 mod format;
 mod inputs;
 mod load;
 mod merge;
 mod parsing;
+mod place;
 mod refresh;
 mod scan;
 mod setters;
@@ -23,17 +25,18 @@ use nix::sys::stat::fstat;
 use serde::de::DeserializeOwned;
 use spkg_spec::{DepTypes, Name};
 
+use checks::Checks;
 pub(crate) use format::{Facts, Tables};
 use format::{IndexFile, Part, Row};
+use place::Place;
 use refresh::{Health, refresh};
-use scan::Scan;
 use stamp::Stamp;
 pub(crate) use stored::{Condition, HashSource, Piece};
 
 use spkg_python::Failure;
 
 use crate::python::LazyLauncher;
-use crate::{Details, Error, Progress, Recipe, Repository, Settings, bundled};
+use crate::{Details, Error, Progress, Recipe, Repository, Settings};
 
 /// What an index depends on, besides its repository's files.
 #[derive(Clone, Copy)]
@@ -55,10 +58,9 @@ impl Context<'_> {
 pub(crate) struct Index {
     /// Of its repository, among those in use.
     position: usize,
-    path: PathBuf,
     file: Arc<IndexFile>,
-    /// The check that no recipe was edited, unless the file is known to be up to date.
-    scan: Option<Scan>,
+    /// `None` if the file is known to be up to date.
+    checks: Option<Checks>,
     /// The table of setters and the file that it numbers the rows of, once it has been searched.
     setters: OnceLock<(Arc<IndexFile>, Vec<u8>)>,
     /// The file that replaced this one, once a part of it proved damaged.
@@ -68,54 +70,74 @@ pub(crate) struct Index {
 impl Index {
     /// Opens the index of the repository at `position`, and brings it up to date.
     pub(crate) fn open(context: &Context, position: usize) -> Result<Self, Error> {
-        if let Some(index) = Self::presume(context, position).filter(Self::is_current) {
+        let mut plausible = Self::plausible(context, position);
+        if let Some(index) = plausible.find(Self::is_current) {
             return Ok(index);
         }
-        let path = location(&context.repositories[position], context);
-        Ok(Self {
-            file: refresh(&path, context, position, Health::Presumed)?,
-            path,
-            scan: None,
-            position,
-            setters: OnceLock::new(),
-            repaired: OnceLock::new(),
-        })
+        let place = Place::of(context, position);
+        let file = refresh(&place, context, position, Health::Presumed)?;
+        Ok(Self::new(file, None, position))
     }
 
-    /// Opens the index as it is, and starts to check its recipes for edits. `None` if there is no
-    /// index, or if a glance shows that it is out of date.
+    /// Opens the index as it is. `None` if there is none, or a glance shows that it is out of date.
     pub(crate) fn presume(context: &Context, position: usize) -> Option<Self> {
+        Self::plausible(context, position).next()
+    }
+
+    /// The user's index and the site's, as far as they pass a glance.
+    fn plausible<'a>(context: &'a Context, position: usize) -> impl Iterator<Item = Self> + 'a {
         let repository = &context.repositories[position];
-        let path = location(repository, context);
-        let file = Arc::new(IndexFile::open(&path)?);
-        let packages = fs_err::File::open(&repository.packages).ok()?;
-        let mut inputs = file.head.inputs.iter();
-        let looks_current = file.head.folder_stamp == Stamp::of(fstat(&packages))
-            && inputs.all(|input| input.looks_unchanged(context));
-        looks_current.then(|| Self {
-            scan: Some(Scan::start(
-                Arc::clone(&file),
+        let files = Place::of(context, position).newest_first().into_iter();
+        files.filter_map(move |path| {
+            let file = Arc::new(IndexFile::open(&path)?);
+            let packages = fs_err::File::open(&repository.packages).ok()?;
+            let (head, settings) = (&file.head, context.settings);
+            let sealed = settings.sealed_around(repository);
+            let looks_current = head.folder_stamp == Stamp::of(fstat(&packages))
+                && sealed.is_none_or(|it| head.checkout_stamp.matches(&it.git_index()))
+                && head
+                    .inputs
+                    .iter()
+                    .all(|input| input.looks_unchanged(context));
+            let checks = Checks::new(
+                file.clone(),
                 packages,
-                context.settings.threads,
-            )),
-            file: Arc::clone(&file),
-            path,
-            position,
-            setters: OnceLock::new(),
-            repaired: OnceLock::new(),
+                settings.threads,
+                sealed.map(|it| it.seal),
+            );
+            looks_current.then(|| Self::new(file, Some(checks), position))
         })
     }
 
-    /// Waits for the check that [`Self::presume`] started.
-    pub(crate) fn is_current(&self) -> bool {
-        self.scan
-            .as_ref()
-            .is_none_or(|scan| scan.suspects().is_empty())
+    fn new(file: Arc<IndexFile>, checks: Option<Checks>, position: usize) -> Self {
+        Self {
+            position,
+            file,
+            checks,
+            setters: OnceLock::new(),
+            repaired: OnceLock::new(),
+        }
     }
 
-    /// Whether that check has ended, and found an edit.
+    /// Starts, on other threads, what [`Self::is_current_for_solve`] will wait for.
+    pub(crate) fn begin_checks(&self) {
+        self.checks.iter().for_each(Checks::begin);
+    }
+
+    pub(crate) fn is_current(&self) -> bool {
+        self.checks.as_ref().is_none_or(Checks::vouch_for_all)
+    }
+
+    pub(crate) fn is_current_for_solve(&self) -> bool {
+        self.checks.as_ref().is_none_or(Checks::vouch_for_solve)
+    }
+
+    pub(crate) fn is_current_as_read(&self) -> bool {
+        self.checks.as_ref().is_none_or(Checks::vouch_for_read)
+    }
+
     pub(crate) fn is_known_to_be_outdated(&self) -> bool {
-        self.scan.as_ref().is_some_and(Scan::is_nearly_done) && !self.is_current()
+        self.checks.as_ref().is_some_and(Checks::have_failed)
     }
 
     /// Sorted.
@@ -149,10 +171,12 @@ impl Index {
     }
 
     pub(crate) fn entry<'a>(&'a self, name: &str, context: Context<'a>) -> Option<Entry<'a>> {
+        let (position, row) = self.file.row(name)?;
         Some(Entry {
             context,
             index: self,
-            row: self.file.row(name)?,
+            row,
+            position,
         })
     }
 
@@ -166,14 +190,15 @@ impl Index {
         if let Some(found) = read(&self.file) {
             return Ok(found);
         }
+        let place = Place::of(context, self.position);
         let repaired = match self.repaired.get() {
             Some(file) => file,
             None => {
-                let file = refresh(&self.path, context, self.position, Health::Damaged)?;
+                let file = refresh(&place, context, self.position, Health::Damaged)?;
                 self.repaired.get_or_init(|| file)
             }
         };
-        read(repaired).ok_or_else(|| Error::DamagedIndex(self.path.clone()))
+        read(repaired).ok_or_else(|| Error::DamagedIndex(place.own))
     }
 }
 
@@ -183,6 +208,7 @@ pub(crate) struct Entry<'a> {
     context: Context<'a>,
     index: &'a Index,
     row: &'a Row,
+    position: usize,
 }
 
 impl Entry<'_> {
@@ -246,37 +272,19 @@ impl Entry<'_> {
     }
 
     fn decode<T: DeserializeOwned>(self, part: Part) -> Result<T, Error> {
+        if let Some(checks) = &self.index.checks {
+            checks.note_read(self.position);
+        }
         self.index.read(&self.context, |file| {
             let is_first = Arc::ptr_eq(file, &self.index.file);
             let row = if is_first {
                 self.row
             } else {
-                file.row(&self.row.name)?
+                file.row(&self.row.name)?.1
             };
             file.decode(row, part)
         })
     }
-}
-
-/// Recipes choose versions by platform and machine, so each host has its own index. An overlay takes
-/// its base classes from the other repositories, so it has one for each choice of those too.
-fn location(repository: &Repository, context: &Context) -> PathBuf {
-    let settings = context.settings;
-    let namespace = repository.namespace.as_str();
-    let namesakes = context
-        .repositories
-        .iter()
-        .filter(|it| it.namespace == namespace);
-    let stands_alone =
-        ["builtin", bundled::NAMESPACE].contains(&namespace) && namesakes.count() == 1;
-    let others = (!stands_alone).then(|| context.layout());
-    let version = env!("CARGO_PKG_VERSION");
-    let distinction = format!("{repository:?} {others:?} {:?} {version}", settings.host);
-    let key = stamp::key(&repository.root, &distinction);
-    settings
-        .cache
-        .join("index")
-        .join(format!("{}-{key}", repository.namespace))
 }
 
 fn recipe_file(packages: &Path, folder: &str) -> PathBuf {

@@ -11,6 +11,7 @@ use smol_str::SmolStr;
 use super::format::{Facts, Head, IndexFile, Lengths, Part, Row, Stretch, Tables};
 use super::inputs::Input;
 use super::load::{self, Loaded};
+use super::place::Place;
 use super::scan::Scan;
 use super::stamp::{Stamp, digest_of_path};
 use super::{Context, recipe_file, setters};
@@ -53,15 +54,17 @@ pub(super) enum Health {
 }
 
 pub(super) fn refresh(
-    path: &Path,
+    place: &Place,
     context: &Context,
     position: usize,
     health: Health,
 ) -> Result<Arc<IndexFile>, Error> {
     let repository = &context.repositories[position];
+    let path = &place.own;
     let _turn = wait_for_turn(path).map_err(Error::Cache)?;
     let started = SystemTime::now();
-    let old = IndexFile::open(path).map(Arc::new);
+    let mut files = place.newest_first().into_iter();
+    let old = files.find_map(|file| IndexFile::open(&file)).map(Arc::new);
     let previous = old
         .as_ref()
         .map(|file| Previous::examine(file, repository, context));
@@ -85,7 +88,10 @@ pub(super) fn refresh(
     }
 
     let folder_stamp = Stamp::settled(&repository.packages, started);
-    let (head, body) = assemble(drafts, inputs, folder_stamp, repository);
+    let sealed = context.settings.sealed_around(repository);
+    let checkout_stamp =
+        sealed.map_or(Stamp::UNSURE, |it| Stamp::settled(&it.git_index(), started));
+    let (head, body) = assemble(drafts, inputs, (folder_stamp, checkout_stamp), repository);
     let may_stay = loaded.is_empty() && health == Health::Presumed;
     if let Some(old) = old.filter(|old| may_stay && is_same(&old.head, &head)) {
         return Ok(old);
@@ -140,7 +146,12 @@ impl Previous {
     ) -> Result<Self, Error> {
         let head = &file.head;
         let packages = fs_err::File::open(&repository.packages)?;
-        let scan = Scan::start(Arc::clone(file), packages, context.settings.threads);
+        let scan = Scan::start(
+            Arc::clone(file),
+            Arc::new(packages),
+            context.settings.threads,
+            |_| true,
+        );
         let suspects: HashSet<_> = scan.suspects().iter().copied().collect();
         let rows = head.rows.iter().enumerate();
         let inputs = head
@@ -216,7 +227,7 @@ fn adopt<'a>(
 fn assemble<'a>(
     mut drafts: Vec<Draft<'a>>,
     mut inputs: BTreeMap<u64, Input>,
-    folder_stamp: Stamp,
+    (folder_stamp, checkout_stamp): (Stamp, Stamp),
     repository: &Repository,
 ) -> (Head, Vec<Stretch<'a>>) {
     // Of two folders for one name, the one that is spelled as it should be counts.
@@ -247,6 +258,7 @@ fn assemble<'a>(
     (
         Head {
             folder_stamp,
+            checkout_stamp,
             rows,
             inputs: inputs.into_values().collect(),
             tables,
@@ -258,5 +270,7 @@ fn assemble<'a>(
 
 /// True where files were merely too recent to be trusted by their stamps, and still are.
 fn is_same(old: &Head, new: &Head) -> bool {
-    old.folder_stamp == new.folder_stamp && old.rows == new.rows && old.inputs == new.inputs
+    (old.folder_stamp, old.checkout_stamp) == (new.folder_stamp, new.checkout_stamp)
+        && old.rows == new.rows
+        && old.inputs == new.inputs
 }

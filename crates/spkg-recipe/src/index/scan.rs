@@ -1,8 +1,8 @@
-//! Looks at the metadata of every `package.py`, on other threads.
+//! Looks at the metadata of many `package.py` files, on other threads.
 //!
 //! Any recipe may begin to provide a virtual, and an edit in place shows on no folder. So this one
-//! system call for each recipe is the least that can vouch for an index. It need not be waited for,
-//! though, until something is about to depend on it.
+//! system call for each recipe that can be written is the least that can vouch for an index. It need
+//! not be waited for, though, until something is about to depend on it.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -11,7 +11,7 @@ use std::thread::{self, JoinHandle};
 use nix::fcntl::AtFlags;
 use nix::sys::stat::fstatat;
 
-use super::format::IndexFile;
+use super::format::{IndexFile, Row};
 use super::stamp::Stamp;
 
 /// How many recipes a thread takes at a time.
@@ -27,17 +27,32 @@ pub(super) struct Scan {
 
 struct Work {
     index: Arc<IndexFile>,
-    packages: fs_err::File,
+    packages: Arc<fs_err::File>,
+    /// The positions of the rows to look at.
+    rows: Vec<usize>,
     next: AtomicUsize,
 }
 
 impl Scan {
     /// Starts on all but one of `threads`. That one joins in when it asks for the outcome.
-    pub(super) fn start(index: Arc<IndexFile>, packages: fs_err::File, threads: usize) -> Self {
-        let batches = index.head.rows.len().div_ceil(BATCH);
+    pub(super) fn start(
+        index: Arc<IndexFile>,
+        packages: Arc<fs_err::File>,
+        threads: usize,
+        is_wanted: impl Fn(&Row) -> bool,
+    ) -> Self {
+        let wanted = index
+            .head
+            .rows
+            .iter()
+            .enumerate()
+            .filter(|(_, row)| is_wanted(row));
+        let rows: Vec<_> = wanted.map(|(position, _)| position).collect();
+        let batches = rows.len().div_ceil(BATCH);
         let work = Arc::new(Work {
             index,
             packages,
+            rows,
             next: AtomicUsize::new(0),
         });
         let spawn = |_| {
@@ -67,27 +82,28 @@ impl Scan {
 
     /// Whether [`Self::suspects`] would hardly wait.
     pub(super) fn is_nearly_done(&self) -> bool {
-        self.work.next.load(Ordering::Relaxed) >= self.work.index.head.rows.len()
+        self.work.next.load(Ordering::Relaxed) >= self.work.rows.len()
     }
 }
 
 impl Work {
     fn share(&self) -> Vec<usize> {
-        let rows = &self.index.head.rows;
-        let (mut suspects, mut path) = (Vec::new(), Vec::new());
+        let mut suspects = Vec::new();
         loop {
             let start = self.next.fetch_add(BATCH, Ordering::Relaxed);
-            let Some(rest) = rows.get(start..) else {
+            let Some(rest) = self.rows.get(start..) else {
                 return suspects;
             };
-            for (position, row) in (start..start + BATCH).zip(rest) {
-                path.clear();
-                path.extend_from_slice(row.folder.as_bytes());
-                path.extend_from_slice(b"/package.py");
-                if row.stamp != Stamp::of(fstatat(&self.packages, &path[..], AtFlags::empty())) {
-                    suspects.push(position);
-                }
-            }
+            let is_suspect = |&position: &usize| {
+                !looks_unedited(&self.index.head.rows[position], &self.packages)
+            };
+            suspects.extend(rest.iter().copied().take(BATCH).filter(is_suspect));
         }
     }
+}
+
+/// Whether a row's `package.py`, below the open folder `packages`, has the stamp that it had.
+pub(super) fn looks_unedited(row: &Row, packages: &fs_err::File) -> bool {
+    let path = [row.folder.as_bytes(), b"/package.py"].concat();
+    row.stamp == Stamp::of(fstatat(packages, &path[..], AtFlags::empty()))
 }

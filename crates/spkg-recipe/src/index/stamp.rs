@@ -15,7 +15,8 @@ use sha2::{Digest, Sha256};
 /// could change again without its times showing it.
 const COARSEST_CLOCK: i64 = 2;
 
-/// A hash of a file's times, size and inode.
+/// A hash of a file's times, size and inode. Its last two bits say that there is a file, and whether
+/// it is read-only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Stamp(#[serde(with = "postcard::fixint::le")] u64);
 
@@ -28,8 +29,13 @@ impl Stamp {
         metadata.map_or(Self::ABSENT, |file| {
             let modified = (file.st_mtime, file.st_mtime_nsec);
             let changed = (file.st_ctime, file.st_ctime_nsec);
-            Self(FxBuildHasher.hash_one((modified, changed, file.st_size, file.st_ino)))
+            let hash = FxBuildHasher.hash_one((modified, changed, file.st_size, file.st_ino));
+            Self(hash << 2 | 0b10 | u64::from(file.st_mode & 0o222 == 0))
         })
+    }
+
+    pub(crate) fn is_read_only(self) -> bool {
+        self.0 & 0b11 == 0b11
     }
 
     /// The stamp that vouches for whatever was read from `path` at or after the time `read_at`.

@@ -91,7 +91,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         .namespace
         .as_ref()
         .map_or(name.to_string(), |namespace| format!("{namespace}.{name}"));
-    let recipes = workspace.recipes()?;
+    let recipes = workspace.recipes_of([name.as_str()])?;
     let recipe = &recipes.get(&name)?;
     let page = Page {
         spec,

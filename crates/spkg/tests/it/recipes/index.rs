@@ -7,7 +7,7 @@ use crate::harness::{Outcome, TestContext};
 
 const BUILTIN: &str = "repo/spack_repo/builtin";
 
-fn without_python(context: &TestContext, arguments: &str) -> Outcome {
+pub(super) fn without_python(context: &TestContext, arguments: &str) -> Outcome {
     context.outcome(
         context
             .command(arguments)
@@ -17,7 +17,7 @@ fn without_python(context: &TestContext, arguments: &str) -> Outcome {
 
 /// Files that changed in the last two seconds are checked by their content, older ones by their
 /// metadata while the solver already runs. This gets a test from the first way to the second.
-fn settle(context: &TestContext) {
+pub(super) fn settle(context: &TestContext) {
     std::thread::sleep(Duration::from_millis(3100));
     context.ok("list");
 }

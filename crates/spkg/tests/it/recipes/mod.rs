@@ -5,6 +5,7 @@ mod detection;
 mod generations;
 mod index;
 mod repositories;
+mod short_checks;
 
 use crate::harness::TestContext;
 

@@ -1,0 +1,83 @@
+//! Commands that check only some recipes for edits still see every edit that counts.
+
+use std::os::unix::fs::PermissionsExt;
+
+use super::index::{settle, without_python};
+use super::{assert_has, solved, words};
+use crate::harness::TestContext;
+
+const PREFERENCE: &str = "packages: {all: {providers: {mpi: [one]}}}";
+
+fn with_mpi() -> TestContext {
+    let context = TestContext::new();
+    context
+        .recipe("app", "version('1')\ndepends_on('mpi')")
+        .recipe("one", "version('1')\nprovides('mpi@1')")
+        .recipe("two", "version('1')")
+        .configure("packages", PREFERENCE);
+    context
+}
+
+#[test]
+fn a_command_about_one_recipe_sees_its_edit() {
+    let context = with_mpi();
+    settle(&context);
+    context.recipe("app", "version('7.7')");
+    assert_has(&context.ok("info app"), "7.7");
+}
+
+#[test]
+fn a_frozen_repository_is_checked_where_it_is_read_and_before_a_refusal() {
+    let context = with_mpi();
+    context.configure("config", "config: {frozen_repos: [builtin]}");
+    settle(&context);
+    context.recipe("one", "version('2')\nprovides('mpi@1')");
+    assert_eq!(solved(&context, "app"), ["app@1", "one@2"]);
+
+    settle(&context);
+    context.recipe("two", "version('1')\nprovides('mpi@3')");
+    assert_eq!(solved(&context, "app ^mpi@3"), ["app@1", "two@1"]);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_managed_clone_is_read_only_until_a_recipe_is_edited() {
+    let context = with_mpi().with_variable("EDITOR", "true");
+    // No solve reads `a-mpi` until it provides something.
+    context.configure("packages", "packages: {}");
+    context.recipe("a-mpi", "version('1')");
+    context.shell(
+        "cd repo/spack_repo/builtin; git init -q; git add .
+         git -c user.name=t -c user.email=t@localhost commit -qm first",
+    );
+    context.ok("repo add file://[ROOT]/repo/spack_repo/builtin");
+    let folder = context.ok("location -p a-mpi");
+    let file = context
+        .path(folder.trim().trim_start_matches("[ROOT]/"))
+        .join("package.py");
+    let mode = || file.metadata().unwrap().permissions().mode();
+    assert_eq!(mode() & 0o222, 0);
+
+    context.ok("edit a-mpi");
+    assert_eq!(mode() & 0o200, 0o200);
+    settle(&context);
+    assert_eq!(solved(&context, "app"), ["app@1", "one@1"]);
+    let text = fs_err::read_to_string(&file).unwrap();
+    fs_err::write(&file, text + "    provides('mpi')\n").unwrap();
+    assert_eq!(solved(&context, "app"), ["app@1", "a-mpi@1"]);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_user_reads_the_sites_index_without_python() {
+    let context = with_mpi();
+    context.configure("config", "config: {misc_cache: '[ROOT]/site-cache'}");
+    assert_eq!(words(&context, "list"), ["app", "one", "two"]);
+    settle(&context);
+    let script = "mount --bind site-cache site-cache && mount -o remount,bind,ro site-cache &&
+                  SPKG_PYTHON=/nonexistent spkg list";
+    let outcome = context.outcome(context.program("unshare").args(["-m", "sh", "-c", script]));
+    assert_eq!(outcome.stdout, "app\none\ntwo\n", "{outcome}");
+    assert!(!context.path("home/.cache/spkg/index").exists());
+    assert_eq!(without_python(&context, "list").status, Some(0));
+}
