@@ -230,11 +230,7 @@ impl Settings {
             package_lock_timeout: seconds("package_lock_timeout"),
             allow_sgid: flag("allow_sgid"),
             install_status: flag("install_status"),
-            frozen_repos: node
-                .get_strings("frozen_repos")
-                .into_iter()
-                .map(Into::into)
-                .collect(),
+            frozen_repos: node.get_strings("frozen_repos"),
             binary_index_ttl: seconds("binary_index_ttl").unwrap_or_default(),
             keep_generations: count("keep_generations").unwrap_or(0),
             aliases: aliases
