@@ -198,7 +198,7 @@ impl Index {
                 self.repaired.get_or_init(|| file)
             }
         };
-        read(repaired).ok_or_else(|| Error::DamagedIndex(place.own))
+        read(repaired).ok_or(Error::DamagedIndex(place.own))
     }
 }
 
