@@ -176,10 +176,12 @@ impl Recipes {
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner)
         };
+        // Asked for each question, since it checks the recipes that have been read since the last.
+        let launcher = self.launcher()?;
         let waiting = idle().pop();
         let mut worker = match waiting {
             Some(worker) => worker,
-            None => self.launcher()?.spawn_quiet()?,
+            None => launcher.spawn_quiet()?,
         };
         let mut services = SpecServices::for_question(self, question.subject);
         let outcome = match worker.run(question.job, &question.arguments, &mut services) {

@@ -147,8 +147,8 @@ impl Recipes {
 
     /// What starts workers for these repositories.
     pub fn launcher(&self) -> Result<&Launcher, Error> {
-        // A worker reads the files, and its answers are cached under what the index says of them.
-        if !self.are_current() {
+        // A worker reads the files, and its answers are cached under what was read from the index.
+        if !self.are_current_as_read() {
             return Err(Error::Outdated);
         }
         self.launcher.get(&self.settings, &self.repositories)

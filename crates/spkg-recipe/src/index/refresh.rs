@@ -17,6 +17,9 @@ use super::stamp::{Stamp, digest_of_path};
 use super::{Context, recipe_file, setters};
 use crate::{Error, Repository};
 
+/// Reading this many recipes on each run costs less than a copy of a site's index for each user.
+const MOST_TO_READ_AGAIN: usize = 256;
+
 /// A row of the new index, with its encoded parts.
 struct Draft<'a> {
     row: Row,
@@ -64,7 +67,8 @@ pub(super) fn refresh(
     let _turn = wait_for_turn(path).map_err(Error::Cache)?;
     let started = SystemTime::now();
     let mut files = place.newest_first().into_iter();
-    let old = files.find_map(|file| IndexFile::open(&file)).map(Arc::new);
+    let found = files.find_map(|file| Some((Arc::new(IndexFile::open(&file)?), file != *path)));
+    let (old, is_the_sites) = found.unzip();
     let previous = old
         .as_ref()
         .map(|file| Previous::examine(file, repository, context));
@@ -93,7 +97,11 @@ pub(super) fn refresh(
         sealed.map_or(Stamp::UNSURE, |it| Stamp::settled(&it.git_index(), started));
     let (head, body) = assemble(drafts, inputs, (folder_stamp, checkout_stamp), repository);
     let may_stay = loaded.is_empty() && health == Health::Presumed;
-    if let Some(old) = old.filter(|old| may_stay && is_same(&old.head, &head)) {
+    if let Some(old) = old.filter(|old| {
+        may_stay
+            && (is_same(&old.head, &head)
+                || is_the_sites == Some(true) && is_quick_to_confirm(&old.head, &head))
+    }) {
         return Ok(old);
     }
     IndexFile::write(path, &head, &body).map_err(Error::Cache)?;
@@ -273,4 +281,13 @@ fn is_same(old: &Head, new: &Head) -> bool {
     (old.folder_stamp, old.checkout_stamp) == (new.folder_stamp, new.checkout_stamp)
         && old.rows == new.rows
         && old.inputs == new.inputs
+}
+
+/// True where the same recipes are there, and the stamps of only a few have changed, as after a
+/// `chmod`. It holds only if no recipe had to be loaded.
+fn is_quick_to_confirm(old: &Head, new: &Head) -> bool {
+    let mut pairs = old.rows.iter().zip(&new.rows);
+    old.rows.len() == new.rows.len()
+        && pairs.clone().filter(|(a, b)| a.stamp != b.stamp).count() <= MOST_TO_READ_AGAIN
+        && pairs.all(|(a, b)| a.folder == b.folder && a.lengths == b.lengths)
 }

@@ -74,7 +74,8 @@ fn a_user_reads_the_sites_index_without_python() {
     context.configure("config", "config: {misc_cache: '[ROOT]/site-cache'}");
     assert_eq!(words(&context, "list"), ["app", "one", "two"]);
     settle(&context);
-    let script = "mount --bind site-cache site-cache && mount -o remount,bind,ro site-cache &&
+    let script = "chmod -R a+rX repo &&
+                  mount --bind site-cache site-cache && mount -o remount,bind,ro site-cache &&
                   SPKG_PYTHON=/nonexistent spkg list";
     let outcome = context.outcome(context.program("unshare").args(["-m", "sh", "-c", script]));
     assert_eq!(outcome.stdout, "app\none\ntwo\n", "{outcome}");
