@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::SystemTime;
 
 use serde::Serialize;
 use serde_json::json;
@@ -78,7 +77,6 @@ struct Loader<'a> {
     worker: Option<Worker>,
     services: SpecServices<'static>,
     specs: SpecCache,
-    started: SystemTime,
     has_failed: bool,
 }
 
@@ -91,7 +89,6 @@ impl<'a> Loader<'a> {
             worker: None,
             services: SpecServices::default(),
             specs: SpecCache::default(),
-            started: SystemTime::now(),
             has_failed: false,
         }
     }
@@ -174,7 +171,7 @@ impl<'a> Loader<'a> {
             let identity = (&row.name, self.repository);
             report
                 .outcome
-                .and_then(|found| merge(found, identity, &mut self.specs, self.started))
+                .and_then(|found| merge(found, identity, &mut self.specs))
         } else {
             Err(Failure::at(
                 file.clone(),

@@ -28,12 +28,10 @@ pub(super) struct Merged {
     pub(super) source: HashSource,
 }
 
-/// `read_at` is a time before any patch file is read.
 pub(super) fn merge(
     described: Described,
     (name, repository): (&Name, &Repository),
     specs: &mut SpecCache,
-    read_at: SystemTime,
 ) -> Result<Merged, Failure> {
     let recipe = Recipe {
         name: name.clone(),
@@ -55,7 +53,6 @@ pub(super) fn merge(
         recipe,
         details,
         specs,
-        read_at,
         era: repository.era,
         tables: Tables::default(),
     };
@@ -91,7 +88,6 @@ struct Merger<'a> {
     details: Details,
     tables: Tables,
     specs: &'a mut SpecCache,
-    read_at: SystemTime,
     era: Era,
 }
 
@@ -386,8 +382,9 @@ impl Merger<'_> {
     ) -> (PatchLocation, SmolStr) {
         let mut stamps = Vec::new();
         let found = candidates.iter().find_map(|path| {
+            let read_at = SystemTime::now();
             let digest = digest_of_path(path);
-            stamps.push(Stamp::after_reading(path, digest.as_deref(), self.read_at));
+            stamps.push(Stamp::after_reading(path, digest.as_deref(), read_at));
             Some((path.clone(), digest?.into()))
         });
         if found.is_none() {

@@ -4,16 +4,18 @@ use std::hash::BuildHasher;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use nix::sys::stat::{FileStat, stat};
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-/// The coarsest clock of any file system, in seconds. A file that changed more recently than this
-/// could change again without its times showing it.
-const COARSEST_CLOCK: i64 = 2;
+/// The coarsest clock of any file system. A file that changed more recently than one tick of its
+/// clock could change again without its times showing it.
+const COARSE_TICK: Duration = Duration::from_secs(3);
+/// Far more than a tick of the file systems that record fractions of a second.
+const FINE_TICK: Duration = Duration::from_millis(100);
 
 /// A hash of a file's times, size and inode. Its last two bits say that there is a file, and whether
 /// it is read-only.
@@ -40,11 +42,20 @@ impl Stamp {
 
     /// The stamp that vouches for whatever was read from `path` at or after the time `read_at`.
     pub(crate) fn settled(path: &Path, read_at: SystemTime) -> Self {
-        let seconds = read_at
-            .duration_since(UNIX_EPOCH)
-            .map_or(0, |since| since.as_secs() as i64);
+        let read_at = read_at.duration_since(UNIX_EPOCH).unwrap_or_default();
+        let is_too_recent = |file: &FileStat| {
+            let seconds = Duration::from_secs(u64::try_from(file.st_ctime).unwrap_or_default());
+            let fraction =
+                Duration::from_nanos(u64::try_from(file.st_ctime_nsec).unwrap_or_default());
+            let tick = if fraction.is_zero() {
+                COARSE_TICK
+            } else {
+                FINE_TICK
+            };
+            seconds + fraction + tick > read_at
+        };
         match stat(path) {
-            Ok(file) if file.st_ctime + COARSEST_CLOCK >= seconds => Self::UNSURE,
+            Ok(file) if is_too_recent(&file) => Self::UNSURE,
             metadata => Self::of(metadata),
         }
     }

@@ -15,7 +15,7 @@ pub(super) fn without_python(context: &TestContext, arguments: &str) -> Outcome 
     )
 }
 
-/// Files that changed in the last two seconds are checked by their content, older ones by their
+/// Files that have only just changed are checked by their content, older ones by their
 /// metadata while the solver already runs. This gets a test from the first way to the second.
 pub(super) fn settle(context: &TestContext) {
     std::thread::sleep(Duration::from_millis(3100));
