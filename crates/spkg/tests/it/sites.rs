@@ -113,7 +113,16 @@ fn lmod_gives_a_compiler_its_environment_and_an_external_its_prefix() {
     assert_eq!(in_prefix(&context, "greet", "cat seen"), "here loaded\n");
 
     context.configure("packages", &packages.replace("vendor/2", "vendor/3"));
-    assert!(context.fails("spec vendor").contains("vendor/3"));
+    // The module may exist where the graph is installed, so only a build can fail for want of it.
+    let solved = context.run("spec vendor");
+    assert_eq!(solved.status, Some(0), "{solved}");
+    assert!(solved.stderr.contains("vendor/3"), "{solved}");
+    context.recipe(
+        "user",
+        "has_code = False\nversion('1')\ndepends_on('vendor')",
+    );
+    let log = context.fails("install user");
+    assert!(log.contains("`module load vendor/3` failed"), "{log}");
 }
 
 fn with_plain_recipes() -> TestContext {
