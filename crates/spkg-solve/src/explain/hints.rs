@@ -50,10 +50,11 @@ pub(super) fn checked(
         }
     }
     parts.retain(|part| part.edge.is_some() || !part.spec.is_unconstrained());
+    let mut proved = Vec::new();
     let relaxations = parts
         .iter()
         .take(MOST_ATTEMPTS)
-        .map(|part| relaxed(problem, requests, part));
+        .map(|part| relaxed(problem, requests, part, &mut proved));
     // Lazy, since each is a solve.
     let attempts = once_with(|| super::gpu_targets::hint(problem, requests, facts))
         .chain(once_with(|| apart(problem, requests, involved)))
@@ -126,25 +127,38 @@ fn node_of<'s>(request: &'s mut Spec, part: &RequestPart<'_>) -> &'s mut Spec {
 }
 
 /// The request without `part`, or with what the solver would choose in its place.
-fn relaxed(problem: &Problem<'_>, requests: &[Spec], part: &RequestPart<'_>) -> Option<String> {
+///
+/// `proved` gathers requests that an earlier attempt has found a graph for along the way.
+fn relaxed(
+    problem: &Problem<'_>,
+    requests: &[Spec],
+    part: &RequestPart<'_>,
+    proved: &mut Vec<Vec<Spec>>,
+) -> Option<String> {
     let mut changed = requests.to_vec();
     let request = &mut changed[part.request];
     match part.edge {
         Some(edge) if part.spec.is_unconstrained() => drop(request.dependencies.remove(edge)),
         _ => remove(node_of(request, part), part.spec),
     }
+    let mut request = changed[part.request].clone();
     // The graph matters only if it has to fill in for the part.
-    let mode = match part.spec.is_unconstrained() {
-        true => Mode::Any,
-        false => Mode::Silent,
-    };
-    let root = problem
-        .solve_as(&changed, mode)
-        .ok()?
-        .roots
-        .swap_remove(part.request);
-    let mut request = changed.swap_remove(part.request);
-    if !part.spec.is_unconstrained() {
+    if part.spec.is_unconstrained() {
+        if !proved.contains(&changed) {
+            problem.solve_as(&changed, Mode::Any).ok()?;
+        }
+    } else {
+        let solution = problem.solve_as(&changed, Mode::Silent).ok()?;
+        let root = &solution.roots[part.request];
+        // A `^` that is only a name sets nothing, so the same graph does without it.
+        let is_bare = |&edge: &usize| {
+            let edge = &request.dependencies[edge];
+            !edge.direct && edge.spec.is_unconstrained()
+        };
+        if let Some(edge) = part.edge.filter(is_bare) {
+            changed[part.request].dependencies.remove(edge);
+            proved.push(changed);
+        }
         let mut filled = request.clone();
         let node = node_of(&mut filled, part);
         if let Some(chosen) = root

@@ -7,77 +7,19 @@
 //!
 //! A search thus decides only the variables that cannot be 0, and pays nothing for the rest.
 
-use std::convert::Infallible;
-
-use pubgrub::{Dependencies, DependencyProvider, Id, PackageResolutionStatistics, State, Term};
-use rustc_hash::FxHashSet;
+use pubgrub::{State, Term};
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::formula::{Formula, Group, Lit, Var};
+use super::packages::{Package, Role, Types, Urgency};
 use super::values::Values;
-
-/// Names PubGrub's types. The engine feeds the state itself, so no method is ever asked.
-struct Types;
-
-impl DependencyProvider for Types {
-    type P = u32;
-    type V = u32;
-    type VS = Values;
-    type M = &'static str;
-    type Priority = Urgency;
-    type Err = Infallible;
-
-    fn prioritize(&self, _: &u32, _: &Values, _: &PackageResolutionStatistics) -> Urgency {
-        Urgency::None
-    }
-
-    fn choose_version(&self, _: &u32, values: &Values) -> Result<Option<u32>, Infallible> {
-        Ok(values.iter().next())
-    }
-
-    fn get_dependencies(
-        &self,
-        _: &u32,
-        _: &u32,
-    ) -> Result<Dependencies<u32, Values, &'static str>, Infallible> {
-        Ok(Dependencies::Available(Default::default()))
-    }
-}
-
-type Package = Id<u32>;
 
 /// PubGrub looks at all of a package's dependencies whenever it loses a version. So the literals of
 /// a longer clause are spread over a selector of selectors.
 const WIDEST_SELECTOR: usize = 16;
 /// PubGrub takes quadratic time over what one decision needs, so more assumptions are bundled.
 const WIDEST_QUERY: usize = 256;
-
-/// Which needed packages are decided first. Among equals, the oldest is.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Urgency {
-    /// Its clauses hold as it is.
-    None,
-    Selector,
-    /// Helpers follow from the real choices. Deciding one first would dictate those.
-    Helper,
-    Choice,
-    /// The selector of a clause that steers. The newest knows the most.
-    Steering(u32),
-}
-
-/// What a package stands for.
-enum Role {
-    Variable(Var),
-    Selector {
-        /// Those of which its versions need one.
-        literals: Box<[Lit]>,
-        /// The versions whose literal holds at 0.
-        idle: Values,
-        urgency: Urgency,
-    },
-    /// The root, a query or a bundle.
-    Switch,
-}
 
 /// A literal that can still go either way.
 struct Open {
@@ -121,6 +63,8 @@ pub(super) struct Engine {
     query_parts: FxHashSet<Package>,
     /// The assumptions that conflict resolution traced back to the query.
     blamed: FxHashSet<Package>,
+    /// The number of the last conflict that was traced through each package.
+    last_conflicts: FxHashMap<Package, u64>,
     pub(super) conflicts: u64,
 }
 
@@ -139,6 +83,7 @@ impl Engine {
             query: None,
             query_parts: FxHashSet::default(),
             blamed: FxHashSet::default(),
+            last_conflicts: FxHashMap::default(),
             conflicts: 0,
         }
     }
@@ -193,6 +138,7 @@ impl Engine {
         let mut conflicted = false;
         for (pivot, step) in steps {
             conflicted = true;
+            self.last_conflicts.insert(pivot, self.conflicts);
             if self
                 .state
                 .conflict_packages(&step)
@@ -467,7 +413,7 @@ impl Engine {
     /// The next package that may have to be decided, with the values that it has left.
     fn most_urgent(&mut self, formula: &Formula) -> Option<(Package, Values)> {
         let (roles, numbers) = (&self.roles, &self.state.package_store);
-        let urgency = |package: Package, values: &Values| match &roles[numbers[package] as usize] {
+        let usual = |package: Package, values: &Values| match &roles[numbers[package] as usize] {
             _ if values.is_single() => Urgency::None,
             Role::Variable(var) => match &formula.variables[var.index()] {
                 it if values.has(0) && it.wanted_when.is_none() => Urgency::None,
@@ -476,6 +422,12 @@ impl Engine {
             },
             Role::Selector { idle, urgency, .. } if values.avoids(idle) => *urgency,
             _ => Urgency::None,
+        };
+        let urgency = |package: Package, values: &Values| match usual(package, values) {
+            kept @ (Urgency::None | Urgency::Steering(_)) => kept,
+            usual => {
+                (self.last_conflicts.get(&package)).map_or(usual, |&it| Urgency::Conflicted(it))
+            }
         };
         let solution = &mut self.state.partial_solution;
         let (package, values) = solution.pick_highest_priority_pkg(urgency)?;

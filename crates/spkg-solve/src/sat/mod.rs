@@ -8,6 +8,7 @@ mod engine;
 mod formula;
 mod minimal_core;
 mod optimize;
+mod packages;
 mod sum;
 mod values;
 

@@ -38,7 +38,7 @@ impl<'a> Encoder<'a> {
                 if !edge.virtuals.is_empty() {
                     self.check_provided_together(node, edge);
                 }
-                if has_duplicates {
+                if has_duplicates && self.package_of(edge.to).copies.len() > 1 {
                     self.check_one_copy(node, edge);
                     self.check_same_extendee(node, edge);
                 }

@@ -37,6 +37,10 @@ impl<'a> Encoder<'a> {
         }
         let mut corrections = Vec::new();
         for it in &missed {
+            if let Some(found) = self.ways_outside_build(it) {
+                corrections.extend(found);
+                continue;
+            }
             let (name, copy) = (it.name, it.node);
             let (guard, goal) = if it.is_kept {
                 let chosen = copy.map(|copy| self.chooses(Owner::Request(it.request), copy));
@@ -132,6 +136,42 @@ impl<'a> Encoder<'a> {
             self.formula
                 .require_any(&and(&missed.guard, chosen), &ways, cause);
         }
+    }
+
+    /// The ways to the copy that a `^` means, if its root builds with another copy.
+    ///
+    /// A root builds with most of what it links to or runs, and none of that can lead to the copy.
+    /// Saying so at once spares refuting every such path by itself.
+    fn ways_outside_build(&mut self, missed: &Missed<'a>) -> Option<Vec<Correction>> {
+        let Missed {
+            request,
+            root,
+            name,
+            ..
+        } = *missed;
+        let copy = missed.node.filter(|_| !missed.is_kept)?;
+        let clash = [
+            self.builds_with_other_copy(root, copy)?,
+            self.is_shared_copy(copy),
+        ];
+        if !self.formula.all_hold(&clash) {
+            return None;
+        }
+        let guard = and(&clash, self.is_root_of(request, root));
+        let root_name = self.name_of(root);
+        let key = Key::OutsideBuild(root, self.graph.nodes[copy.0].package);
+        let cause = self.cause_once(key, || {
+            Fact::Other(format!(
+                "a second {name} can come only through a dependency that {root_name} does not build with"
+            ))
+        });
+        let correction = |ways| Correction {
+            guard: guard.clone(),
+            ways,
+            cause,
+        };
+        let cuts = self.cuts_before(Goal::KeptOutsideBuild(name, root));
+        Some(cuts.into_iter().map(correction).collect())
     }
 
     /// "The root itself depends on what the `^` means."

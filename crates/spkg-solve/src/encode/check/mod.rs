@@ -28,6 +28,8 @@ pub(crate) enum Key<'a> {
     Needed(usize, &'a str),
     /// The copies of a package that a `^` of this request can mean, with this root.
     Tied(usize, NodeId, PackageId),
+    /// The root builds with one copy of a package, and the roots link to or run another.
+    OutsideBuild(NodeId, PackageId),
     Sticky(VariantId),
     ClaimsRuledOut(Progress),
     /// A reused compiler, or something it runs, is also used in its own right.

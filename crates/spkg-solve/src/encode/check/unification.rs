@@ -94,6 +94,14 @@ impl Encoder<'_> {
             .equals(shared, self.graph.nodes[node.0].copy as u32 + 1)
     }
 
+    /// "What `builder` builds with holds another copy of the node's package."
+    pub(super) fn builds_with_other_copy(&self, builder: NodeId, node: NodeId) -> Option<Lit> {
+        let node = &self.graph.nodes[node.0];
+        let var = (self.checks.variables).get(&Key::BuildCopy(builder, node.package))?;
+        let harmless = Values::from_iter([0, node.copy as u32 + 1]);
+        Some(self.formula.among(*var, harmless.others()))
+    }
+
     pub(super) fn unify_package(&mut self, package: PackageId) {
         let graph = self.graph.working.clone();
         let (name, size) = (

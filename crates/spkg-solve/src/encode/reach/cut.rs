@@ -94,6 +94,8 @@ struct Target {
     types: DepTypes,
     /// Where the route starts, if not at the roots.
     top: Option<Place>,
+    /// The route takes none of the build dependencies of this place.
+    builder: Option<Place>,
     /// The very node that the goal is about. Only what lies above it can matter.
     place: Option<Place>,
     /// What the goal always depends on.
@@ -357,7 +359,8 @@ impl<'s, 'a> Search<'s, 'a> {
             return;
         }
         let mut how = self.reached[place.name.0][place.copy];
-        if !step.types.intersects(self.target.types) {
+        let is_barred = self.target.builder == Some(place) && step.types.contains(DepTypes::BUILD);
+        if is_barred || !step.types.intersects(self.target.types) {
             how &= !ON_ROUTE;
         }
         let language = match &step.kind {
@@ -438,7 +441,7 @@ impl<'s, 'a> Search<'s, 'a> {
 impl<'a> Encoder<'a> {
     fn target(&mut self, goal: Goal<'a>) -> Target {
         let mut target = match goal {
-            Goal::Kept(name) => {
+            Goal::Kept(name) | Goal::KeptOutsideBuild(name, _) => {
                 let name = self.reach.map.id_of(name);
                 let has_copies = matches!(self.subject(name),
                     Subject::Package(id) if self.graph.packages[id.0].max_copies > 1);
@@ -468,6 +471,9 @@ impl<'a> Encoder<'a> {
                 ..Target::default()
             },
         };
+        if let Goal::KeptOutsideBuild(_, node) = goal {
+            target.builder = Some(self.place_of(node));
+        }
         let tops = match goal {
             Goal::Below { top, .. } => vec![top],
             _ => self.graph.working.root_nodes(),

@@ -35,6 +35,8 @@ const WIDEST_FURTHER_CUT: usize = 160;
 pub(crate) enum Goal<'a> {
     /// The roots link to or run this package or virtual.
     Kept(&'a str),
+    /// Likewise, but not by way of anything that this node builds with.
+    KeptOutsideBuild(&'a str, NodeId),
     /// The node is in the graph.
     Present(NodeId),
     /// A package or virtual lies below `top`, and is this `copy` if one is given.

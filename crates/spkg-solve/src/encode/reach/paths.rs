@@ -54,7 +54,7 @@ impl<'a> Encoder<'a> {
         let (tops, name, types) = match goal {
             Goal::Kept(name) => (self.graph.working.root_nodes(), name, KEPT),
             Goal::Below { top, name, .. } => (vec![top], name, DepTypes::ALL),
-            Goal::Present(_) | Goal::Set(..) => return Vec::new(),
+            Goal::KeptOutsideBuild(..) | Goal::Present(_) | Goal::Set(..) => return Vec::new(),
         };
         let on_route = self.graph.working.below(&tops, types).into_iter();
         let places: Vec<_> = on_route.map(|node| self.place_of(node)).collect();
