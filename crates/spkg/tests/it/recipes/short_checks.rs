@@ -79,6 +79,7 @@ fn a_user_reads_the_sites_index_without_python() {
                   SPKG_PYTHON=/nonexistent spkg list";
     let outcome = context.outcome(context.program("unshare").args(["-m", "sh", "-c", script]));
     assert_eq!(outcome.stdout, "app\none\ntwo\n", "{outcome}");
-    assert!(!context.path("home/.cache/spkg/index").exists());
+    let own_indexes = context.shell("find home -path '*/index/*' ! -name '*.lock'");
+    assert_eq!(own_indexes, "");
     assert_eq!(without_python(&context, "list").status, Some(0));
 }
