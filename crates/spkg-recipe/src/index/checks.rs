@@ -59,6 +59,11 @@ impl Checks {
     }
 
     pub(super) fn vouch_for_read(&self) -> bool {
+        // A scan of all recipes covers these. Its verdict stands for the rest of the command, so
+        // that an edit during a long install does not stop the builds that are still to come.
+        if self.of_all.get().is_some() {
+            return self.vouch_for_all();
+        }
         let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
         read.retain(|&position| !looks_unedited(&self.file.head.rows[position], &self.packages));
         read.is_empty()
