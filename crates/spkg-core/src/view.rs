@@ -176,7 +176,11 @@ fn read_projections(workspace: &Workspace, file: &Path) -> Result<Vec<(Spec, Str
 
 /// The view is recorded as its own owner, which keeps this from changing an environment's.
 fn update(workspace: &Workspace, view: &View, members: &[ConcreteSpec]) -> Result<()> {
-    let (facts, options) = (RecipeFacts::new(workspace), UpdateOptions::new(&view.root));
+    let facts = RecipeFacts::new(workspace);
+    let options = UpdateOptions {
+        keep_folder: true,
+        ..UpdateOptions::new(&view.root)
+    };
     if let ViewUpdate::Updated(updated) =
         view.update(members, workspace.store()?, &facts, options)?
     {

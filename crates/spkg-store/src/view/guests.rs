@@ -1,7 +1,8 @@
 //! Carries guests, which are the things in a view that spkg did not make, into the next view.
 //!
 //! A file gets a hard link there, so it is the same file before and after the swap. A folder gets a
-//! stand-in full of such links, and changes places with it right after the swap.
+//! stand-in full of such links, and changes places with it right after the swap. On a file system
+//! that cannot exchange two folders, the stand-in stays.
 
 use std::fs::Metadata;
 use std::io;
@@ -56,18 +57,18 @@ impl<'a> Guests<'a> {
         Ok(guests)
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.whole.is_empty() && self.shared.is_empty()
-    }
-
     /// Puts the guests of the view at `root` in the empty folder `aside`. False if any cannot go.
-    pub(super) fn carry(&self, root: &Path, aside: &Path) -> bool {
+    /// Unless [`Self::bring_back`] follows, another user's folder cannot go: it would change hands.
+    pub(super) fn carry(&self, root: &Path, aside: &Path, brings_back: bool) -> bool {
         let mut room = MOST_FILES;
+        let mut admits = |found: &Metadata| {
+            let has_room = room.checked_sub(1).map(|left| room = left).is_some();
+            has_room && (brings_back || !found.is_dir() || is_this_users(found))
+        };
         let carry_folder = |path: &&Path| {
             let found = root.join(path).symlink_metadata().ok()?;
             // The new folder stays, and would be this user's.
-            let keeps_owner =
-                !self.shared.contains(path) || found.uid() == Uid::effective().as_raw();
+            let keeps_owner = !self.shared.contains(path) || is_this_users(&found);
             make_folder_like(&found, &aside.join(path))
                 .ok()
                 .filter(|()| keeps_owner)
@@ -76,7 +77,7 @@ impl<'a> Guests<'a> {
             && self
                 .whole
                 .iter()
-                .all(|path| link_tree(root, path, aside, &mut room).is_some())
+                .all(|path| link_tree(root, path, aside, &mut admits).is_some())
     }
 
     /// What is left to make of `items` once the guests are there, and the paths at which a guest
@@ -142,15 +143,19 @@ impl<'a> Guests<'a> {
 }
 
 /// `None` for what must not leave its place even for an instant, such as a store.
-fn link_tree(root: &Path, path: &Path, aside: &Path, room: &mut usize) -> Option<()> {
+fn link_tree(
+    root: &Path,
+    path: &Path,
+    aside: &Path,
+    admits: &mut impl FnMut(&Metadata) -> bool,
+) -> Option<()> {
     let device = aside.metadata().ok()?.dev();
     let mut place = |from: &Path| {
-        *room = room.checked_sub(1)?;
         let (found, to) = (
             from.symlink_metadata().ok()?,
             aside.join(from.strip_prefix(root).ok()?),
         );
-        if from.ends_with(crate::database::FOLDER) || from.ends_with(MARKER) {
+        if from.ends_with(crate::database::FOLDER) || from.ends_with(MARKER) || !admits(&found) {
             return None;
         }
         if !found.is_dir() {
@@ -168,6 +173,10 @@ fn link_tree(root: &Path, path: &Path, aside: &Path, room: &mut usize) -> Option
         }
     }
     Some(())
+}
+
+fn is_this_users(found: &Metadata) -> bool {
+    found.uid() == Uid::effective().as_raw()
 }
 
 fn make_folder_like(model: &Metadata, path: &Path) -> io::Result<()> {

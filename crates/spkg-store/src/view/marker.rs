@@ -36,6 +36,9 @@ pub(super) struct Marker {
     /// Whether an update is changing the view, or was interrupted while it did.
     #[serde(default)]
     unfinished: bool,
+    /// Whether another view has replaced this one, and has all the files that users added.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    retired: bool,
     /// Where a package's file is missing because something of the user's has its name.
     #[serde(default)]
     shadowed: Vec<String>,
@@ -56,6 +59,7 @@ impl Marker {
             placements: members.iter().map(place).collect(),
             environment: Some(environment.canonicalize().unwrap_or(environment.to_owned())),
             unfinished: false,
+            retired: false,
             shadowed: Vec::new(),
         }
     }
@@ -94,6 +98,15 @@ impl Marker {
             ..self.clone()
         };
         write_record(root, MARKER, &serde_json::to_vec(&marker)?)
+    }
+
+    pub(super) fn is_retired(root: &Path) -> bool {
+        Self::read(root).is_some_and(|marker| marker.retired)
+    }
+
+    pub(super) fn write_retired(mut self, root: &Path) -> io::Result<()> {
+        self.retired = true;
+        self.write(root, &[])
     }
 
     pub(super) fn write_unfinished(&self, root: &Path) -> io::Result<()> {

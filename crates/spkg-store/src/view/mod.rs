@@ -9,12 +9,15 @@ mod making;
 mod marker;
 mod members;
 mod merge;
+mod outgoing;
 mod place;
 mod python;
 mod rename;
+mod sibling;
 mod site;
 mod standalone;
 mod survey;
+mod twins;
 mod update;
 
 use std::io;
@@ -83,6 +86,8 @@ pub struct UpdateOptions<'a> {
     pub released_by: Option<&'a Path>,
     /// Whether to look for missing files even if the view was made from the same packages.
     pub check_files: bool,
+    /// Whether the root must be a real folder, even where only a link can be replaced in one step.
+    pub keep_folder: bool,
 }
 
 impl<'a> UpdateOptions<'a> {
@@ -91,6 +96,7 @@ impl<'a> UpdateOptions<'a> {
             environment,
             released_by: None,
             check_files: false,
+            keep_folder: false,
         }
     }
 }
@@ -217,7 +223,7 @@ impl View {
         // Whoever had the lock may have changed the view, or the store.
         match look()? {
             (_, _, true) => Ok(ViewUpdate::AlreadyCurrent),
-            (members, marker, false) => update::update(self, &site, &members, &marker),
+            (members, marker, false) => update::update(self, &site, &members, &marker, options),
         }
     }
 

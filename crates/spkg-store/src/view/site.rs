@@ -2,6 +2,7 @@
 //!
 //! Two hidden folders lie beside the root while an update runs. `new` is being filled, and holds
 //! nothing that would be lost with it. `old` is a whole view, with its inventory, that is on its way in or out.
+//! [`super::twins`] has the other way to replace a view, for file systems that cannot swap two folders.
 
 use std::ffi::OsString;
 use std::io;
@@ -12,8 +13,11 @@ use spkg_host::Owned;
 use spkg_host::tree::{Walk, if_found, is_present};
 
 use super::inventory::{ASIDE, INVENTORY, Inventory, MARKER, RECORDS};
+use super::outgoing::discard;
 use super::rename::{exchange, rename_unless_taken};
+use super::sibling::sibling;
 use super::survey::Survey;
+use super::twins::{Twins, root_of};
 use super::{Result, ViewError, adopt};
 use crate::LockFile;
 
@@ -30,9 +34,11 @@ impl Site {
         };
         let site = match (if_found(root.canonicalize())?, root.read_link()) {
             _ if site.is_old_spack_view() => site,
-            (Some(real), _) => Self { root: real },
+            (Some(real), _) => Self {
+                root: root_of(real),
+            },
             (None, Ok(target)) => Self {
-                root: root.with_file_name("").join(target),
+                root: root_of(root.with_file_name("").join(target)),
             },
             (None, Err(_)) => site,
         };
@@ -42,7 +48,9 @@ impl Site {
 
     /// Whether an update was interrupted.
     pub(super) fn has_leftovers(&self) -> bool {
-        self.sibling("new").exists() || self.sibling("old").symlink_metadata().is_ok()
+        self.sibling("new").exists()
+            || self.sibling("old").symlink_metadata().is_ok()
+            || self.twins().have_leftovers()
     }
 
     /// Waits for any other update, and clears away what an interrupted one left.
@@ -81,20 +89,23 @@ impl Site {
         updated.and_then(|updated| Ok(swept.map(|()| updated)?))
     }
 
-    /// Makes the finished view in the folder of [`Self::with_aside`] the root. That is one step where
-    /// the file system can exchange folders; on NFS and Lustre the root is missing for an instant.
-    /// Gives the path that the earlier view then has.
-    pub(super) fn swap_in(&self) -> io::Result<PathBuf> {
+    /// Makes the finished view in the folder of [`Self::with_aside`] the root, where the file system
+    /// can exchange folders. Gives the path that the earlier view then has, or `None` if the root
+    /// cannot be moved, as a mount point cannot.
+    pub(super) fn swap_in(&self) -> io::Result<Option<PathBuf>> {
         let (new, old) = (self.sibling("new"), self.sibling("old"));
-        if is_present(&self.root)? {
-            fs_err::rename(&new, &old)?;
-            if exchange(&old, &self.root) {
-                return Ok(old);
-            }
-            fs_err::rename(&old, &new)?;
-            fs_err::rename(&self.root, &old)?;
+        if !is_present(&self.root)? {
+            return fs_err::rename(new, &self.root).map(|()| Some(old));
         }
-        fs_err::rename(new, &self.root).map(|()| old)
+        fs_err::rename(&new, &old)?;
+        if exchange(&old, &self.root) {
+            return Ok(Some(old));
+        }
+        fs_err::rename(old, new).map(|()| None)
+    }
+
+    pub(super) fn twins(&self) -> Twins<'_> {
+        Twins::of(&self.root)
     }
 
     /// Removes all that spkg made, and returns whether that was everything.
@@ -103,6 +114,7 @@ impl Site {
         let is_gone = if self.is_old_spack_view() {
             fs_err::remove_file(root).map(|()| true)?
         } else {
+            self.twins().discard_idle()?;
             let survey = Survey::of(root, self.inventory()?, |_| false)?;
             // Without its marker, a view that is half removed is not taken for a current one.
             if_found(fs_err::remove_file(root.join(MARKER)))?;
@@ -120,7 +132,13 @@ impl Site {
             return Ok(false);
         }
         if_found(fs_err::remove_file(self.root.join(INVENTORY)))?;
-        if_found(fs_err::remove_dir(&self.root)).map(|_| true)
+        match self.twins().current() {
+            Some(folder) => {
+                fs_err::remove_dir(folder).and_then(|()| fs_err::remove_file(&self.root))?
+            }
+            None => drop(if_found(fs_err::remove_dir(&self.root))?),
+        }
+        Ok(true)
     }
 
     fn check(&self) -> Result<()> {
@@ -130,6 +148,7 @@ impl Site {
             || RECORDS.iter().any(|name| self.root.join(name).is_file())
             || is_empty()
             || self.is_old_spack_view()
+            || self.twins().current().is_some()
         {
             return Ok(());
         }
@@ -160,48 +179,17 @@ impl Site {
     }
 
     fn sweep(&self) -> io::Result<()> {
+        self.twins().sweep()?;
         let old = self.sibling("old");
-        if !old.is_symlink()
-            && let Some(inventory) = Inventory::read(&old)?
-            && !rename_unless_taken(&old, &self.root)?
-        {
-            Survey::of(&old, inventory, |_| false)?.remove_all()?;
-            self.rescue_from(&old)?;
+        let is_view = !old.is_symlink() && is_present(&old.join(INVENTORY))?;
+        if !(is_view && rename_unless_taken(&old, &self.root)?) {
+            discard(&old, &self.root)?;
         }
-        Owned::reserved(old)?.remove()?;
         Owned::reserved(self.root.join(ASIDE))?.remove()?;
         Owned::reserved(self.sibling("new"))?.remove()
     }
 
-    /// Moves into the view what somebody wrote to the old one while it was being replaced.
-    fn rescue_from(&self, old: &Path) -> io::Result<()> {
-        let mut walk = Walk::below(old);
-        while let Some(entry) = walk.next().transpose()? {
-            let path = entry.relative_to(old);
-            let mut to = self.root.join(path);
-            let is_there = to
-                .symlink_metadata()
-                .is_ok_and(|found| match entry.kind.is_dir() {
-                    true => found.is_dir(),
-                    false => entry.metadata().is_ok_and(|own| own.ino() == found.ino()),
-                });
-            let is_record = RECORDS.iter().any(|name| path.as_os_str() == *name);
-            if is_record || is_there {
-                continue;
-            }
-            walk.skip_folder();
-            while !rename_unless_taken(&entry.path, &to)? {
-                to.add_extension("kept");
-            }
-        }
-        Ok(())
-    }
-
-    /// `.name.spkg-purpose`, beside the root and so on its file system.
     fn sibling(&self, purpose: &str) -> PathBuf {
-        let mut name = OsString::from(".");
-        name.push(self.root.file_name().unwrap_or_default());
-        name.push(format!(".spkg-{purpose}"));
-        self.root.with_file_name(name)
+        sibling(&self.root, purpose)
     }
 }

@@ -18,7 +18,7 @@ use super::merge::{Merged, merge};
 use super::rename::can_exchange_in;
 use super::site::Site;
 use super::survey::Survey;
-use super::{Result, Updated, View, ViewUpdate};
+use super::{Result, UpdateOptions, Updated, View, ViewUpdate};
 
 /// The caller holds the site's lock.
 pub(super) fn update(
@@ -26,6 +26,7 @@ pub(super) fn update(
     site: &Site,
     members: &[Member],
     marker: &Marker,
+    options: UpdateOptions,
 ) -> Result<ViewUpdate> {
     let look = |merged: &Merged, inventory| {
         let is_wanted = |path: &Path| matches!(merged.items.get(path), Some(Item::Folder));
@@ -50,8 +51,13 @@ pub(super) fn update(
     }
     let mut swapped = None;
     if !changes.is_empty() || site.is_old_spack_view() || !is_present(&site.root)? {
-        let swap = |aside: &Path| swap(site, &merged.items, &survey, &changes, marker, aside);
-        swapped = site.with_aside(swap)?;
+        swapped =
+            site.with_aside(
+                |aside| match Switch::choose(site, &changes, options, aside)? {
+                    Some(switch) => swap(site, &merged.items, &survey, switch, marker, aside),
+                    None => Ok(None),
+                },
+            )?;
     }
     let updated = match swapped {
         Some(updated) => updated,
@@ -64,22 +70,48 @@ pub(super) fn update(
     }))
 }
 
+/// How a whole new view takes the place of the old one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Switch {
+    Folders,
+    Link,
+}
+
+impl Switch {
+    /// `None` if the view is better changed in place.
+    fn choose(
+        site: &Site,
+        changes: &Changes,
+        options: UpdateOptions,
+        aside: &Path,
+    ) -> Result<Option<Self>> {
+        if site.twins().current().is_some() {
+            return Ok(Some(Self::Link));
+        }
+        if can_exchange_in(aside)? || options.keep_folder && !is_present(&site.root)? {
+            return Ok(Some(Self::Folders));
+        }
+        // A folder is missing for an instant as it becomes a link. Only a view that would otherwise
+        // be a mix of two is worth that.
+        let is_folder = !site.root.is_symlink() && is_present(&site.root)?;
+        let stays = is_folder && (options.keep_folder || changes.only_adds());
+        Ok((!stays).then_some(Self::Link))
+    }
+}
+
 /// `None` if the view is untouched, because it is better changed in place.
 fn swap(
     site: &Site,
     items: &Items,
     survey: &Survey,
-    changes: &Changes,
+    switch: Switch,
     marker: &Marker,
     aside: &Path,
 ) -> Result<Option<Updated>> {
     let mut guests = Guests::default();
     if is_present(&site.root)? && !site.is_old_spack_view() {
         guests = Guests::of(survey, items)?;
-        // Without an exchange the root is missing for an instant, which only a view that would
-        // otherwise be a mix of two is worth.
-        let is_worth_a_gap = guests.is_empty() && !changes.only_adds();
-        if !(is_worth_a_gap || can_exchange_in(aside)?) || !guests.carry(&site.root, aside) {
+        if !guests.carry(&site.root, aside, switch == Switch::Folders) {
             return Ok(None);
         }
     }
@@ -94,7 +126,13 @@ fn swap(
         }
     }
     marker.write(aside, &shadowing)?;
-    guests.bring_back(&site.swap_in()?, &site.root);
+    if switch == Switch::Link {
+        site.twins().switch_to(aside)?;
+    } else if let Some(old) = site.swap_in()? {
+        guests.bring_back(&old, &site.root);
+    } else {
+        return Ok(None);
+    }
     Ok(Some(Updated {
         shadowing,
         stranded: guests.stranded(items),

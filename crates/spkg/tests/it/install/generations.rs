@@ -21,9 +21,43 @@ const MANIFEST: &str = "spack:
       tcl: {hash_length: 0, projections: {all: '{name}/{version}'}}
 ";
 
-/// `app` is a program that prints the version of `lib`, as the view's `share` has it.
+/// Refuses to exchange two folders, as NFS and Lustre do. After every other rename, it makes the
+/// file `gap` if the program of the view went missing, and kills the process if `KILL_AT` has the new name.
+const LIKE_NFS: &str = r#"
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int renameat2(int a, const char *from, int b, const char *to, unsigned flags) {
+    if (flags) { errno = EINVAL; return -1; }
+    return syscall(SYS_renameat2, a, from, b, to, 0);
+}
+int rename(const char *from, const char *to) {
+    int was_there = !access("[ROOT]/e/v/bin/app", F_OK);
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, 0)) return -1;
+    if (was_there && access("[ROOT]/e/v/bin/app", F_OK)) close(creat("[ROOT]/gap", 0666));
+    const char *last = getenv("KILL_AT"), *name = strrchr(to, '/');
+    if (last && name && !strcmp(name + 1, last)) raise(SIGKILL);
+    return 0;
+}
+"#;
+
+fn like_nfs(context: TestContext) -> TestContext {
+    context.write("nfs.c", LIKE_NFS);
+    context.shell("cc -shared -fPIC -o nfs.so nfs.c");
+    context.with_variable("LD_PRELOAD", "[ROOT]/nfs.so")
+}
+
 fn site(work: &str) -> TestContext {
-    let context = TestContext::new();
+    site_in(TestContext::new(), work)
+}
+
+/// `app` is a program that prints the version of `lib`, as the view's `share` has it.
+fn site_in(context: TestContext, work: &str) -> TestContext {
     let versions = "has_code = False\nversion('1')\nversion('2')\nversion('3')";
     let data = "mkdirp(prefix.share)\nself.sh(f'echo {spec.version} >{prefix.share}/data')\n\
                 for n in range(200): touch(prefix.share.join(f'{spec.version}-{n}'))";
@@ -59,7 +93,16 @@ fn files(context: &TestContext) -> [String; 2] {
 
 #[test]
 fn a_program_in_the_view_never_fails_during_upgrades_and_rollbacks() {
-    let context = site("if spec.satisfies('^lib@3'): self.wait_for('go')");
+    run_a_program_throughout(TestContext::new());
+}
+
+#[test]
+fn nor_does_it_fail_where_folders_cannot_be_exchanged() {
+    run_a_program_throughout(like_nfs(TestContext::new()));
+}
+
+fn run_a_program_throughout(context: TestContext) {
+    let context = site_in(context, "if spec.satisfies('^lib@3'): self.wait_for('go')");
     context
         .write("e/v/share/mine", "mine\n")
         .write("e/v/own/notes", "notes\n");
@@ -115,6 +158,48 @@ fn a_program_in_the_view_never_fails_during_upgrades_and_rollbacks() {
         Vec::from_iter(seen),
         ["1\nmine\nnotes\n", "2\nmine\nnotes\n"]
     );
+    assert!(!context.path("gap").exists());
+}
+
+#[test]
+fn a_root_that_is_a_link_keeps_exactly_the_files_of_its_users() {
+    // The first view is a real folder, as those of Spack and spkg 0.1 are.
+    let context = site("");
+    context.shell("mkdir e/v/own; touch e/v/own/kept e/v/own/deleted e/v/share/deleted");
+    let context = like_nfs(context);
+    upgrade(&context, "2");
+    context.shell("test -L e/v; rm gap e/v/*/deleted");
+    // Another machine still follows the earlier link, and writes there.
+    let earlier = context.shell("cd e/.v.spkg-odd; cat share/data; touch share/late");
+    assert_eq!(earlier, "1\n");
+    upgrade(&context, "3");
+    let own = || context.shell("cd e/v; ls own/* share/[a-z]* | xargs");
+    assert_eq!(own(), "own/kept share/data share/late\n");
+
+    context.shell("rm e/v");
+    context.ok("-e e install");
+    assert_eq!(served(&context), "3 app/1.0 lib/3");
+    assert_eq!(own(), "own/kept share/data share/late\n");
+
+    context.shell("rm -r e/v/own e/v/share/late");
+    context.ok("-e e env view disable");
+    assert_eq!(context.shell("ls -A e | grep -c '^.\\?v' || true"), "0\n");
+    assert!(!context.path("gap").exists());
+}
+
+#[test]
+fn a_switch_of_the_link_that_is_killed_leaves_one_whole_view() {
+    for (name, shown) in [(".v.spkg-odd", "1\n"), ("v", "2\n")] {
+        let context = site_in(like_nfs(TestContext::new()), "");
+        context.write("e/v/share/mine", "mine");
+        lock(&context, "2");
+        let killed = context.outcome(context.command("-e e install").env("KILL_AT", name));
+        assert_eq!(killed.status, None, "{killed}");
+        assert_eq!(context.shell("e/v/bin/app"), shown);
+        context.ok("-e e install");
+        assert_eq!(served(&context), "2 app/1.0 lib/2");
+        assert_eq!(context.shell("ls e/v/share | grep mine"), "mine\n");
+    }
 }
 
 #[test]
