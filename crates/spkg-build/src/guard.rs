@@ -2,11 +2,12 @@
 //!
 //! The guard adopts every orphan of the build, daemons too, and kills them all when the build ends,
 //! when it is told to stop, or when spkg dies. It inherits the build's locks, so no other process
-//! can take over the prefix or the stage before the last orphan is gone.
+//! can take over the prefix or the stage before the last orphan is gone. If the guard itself is
+//! killed, the kernel kills its process group.
 
 use std::ffi::OsString;
 use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
+use std::os::fd::{AsRawFd, BorrowedFd, IntoRawFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, Command};
@@ -14,6 +15,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use nix::libc;
 use nix::sys::prctl;
 use nix::sys::signal::{SigSet, Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
@@ -44,10 +46,34 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> io::Result<u8> {
     if parent != *getppid().to_string() {
         return Ok(killed_by(Signal::SIGTERM));
     }
+    tie_group_to_self()?;
     let build = spawn(Command::new(program).args(arguments))?;
     let status = wait_for(build, &signals);
     kill_descendants()?;
     status
+}
+
+/// Has the kernel kill this process group when this process ends, however it ends.
+///
+/// Closing one end of a pipe signals the owner of the other. Only this process keeps either end,
+/// and either may be closed first.
+#[allow(unsafe_code)]
+fn tie_group_to_self() -> io::Result<()> {
+    /// From Linux's `fcntl.h`. The `libc` crate lacks it.
+    const F_SETSIG: libc::c_int = 10;
+    let (reader, writer) = io::pipe()?;
+    for end in [reader.into_raw_fd(), writer.into_raw_fd()] {
+        for (request, value) in [
+            (libc::F_SETOWN, -getpid().as_raw()),
+            (F_SETSIG, libc::SIGKILL),
+            (libc::F_SETFL, libc::O_ASYNC),
+        ] {
+            // SAFETY: the descriptor is open, and each of these requests takes a number. A kernel
+            // that refuses one can still build.
+            unsafe { libc::fcntl(end, request, value) };
+        }
+    }
+    Ok(())
 }
 
 #[allow(unsafe_code)]

@@ -42,6 +42,24 @@ fn sigkill_leaves_no_process_and_loses_nothing_finished() {
     assert_eq!(outcome.status, None, "{outcome}");
 }
 
+#[test]
+fn a_build_ends_when_its_guard_is_killed_together_with_spkg() {
+    let context = TestContext::new();
+    let work = "open('[ROOT]/guard', 'w').write(str(__import__('os').getppid()))\n\
+                self.sh('trap \"\" TERM HUP; touch [ROOT]/begun; sleep 1000; true')";
+    context.diamond().package("left", &["base"], work);
+    let running = context.start("install -j1 left");
+    wait_until("the build", || context.path("begun").exists());
+    let guard = nix::unistd::Pid::from_raw(context.read("guard").trim().parse().unwrap());
+    // A stopped spkg cannot clear up in the guard's place.
+    running.signal(Signal::SIGSTOP);
+    kill(guard, Signal::SIGKILL).unwrap();
+    running.signal(Signal::SIGKILL);
+    running.finish();
+    context.wait_for_silence();
+    assert_eq!(context.installed(), ["base"]);
+}
+
 /// What must hold of a store after any accident. Then the install is run again, and must build
 /// only what was missing.
 #[track_caller]
