@@ -66,8 +66,7 @@ impl Cache {
 
     /// The specs that its index offers, or `None` if it has no index.
     pub fn indexed(&self) -> Result<Option<Vec<ConcreteSpec>>> {
-        let path = self.layout().index_manifest(self.mirror.view.as_deref());
-        let blob = match self.reader().sole_blob(&path, Media::Index) {
+        let blob = match self.reader().sole_blob(&self.index_path(), Media::Index) {
             Err(error) if error.is_absence() => return Ok(None),
             blob => blob?,
         };
@@ -193,13 +192,50 @@ impl Cache {
 
     /// This must come after the manifest's blobs, so that a reader never meets half an entry.
     pub(crate) fn add_manifest(&self, path: &str, text: &str) -> Result<()> {
-        let write =
-            |path, text: &str| self.blaming(path, self.storage.write(path, text.as_bytes()));
+        self.mark_layout()?;
+        self.blaming(path, self.storage.write(path, text.as_bytes()))
+    }
+
+    /// Replaces a manifest by the text that `make` derives from the cache, and returns the rest
+    /// of its result. Other writers are kept apart if the storage can do that.
+    pub(crate) fn replace_manifest<T: Default>(
+        &self,
+        path: &str,
+        mut make: impl FnMut() -> Result<(String, T)>,
+    ) -> Result<T> {
+        self.mark_layout()?;
+        let mut outcome = Ok(T::default());
+        let replaced = self.storage.replace(path, &mut || {
+            let mut content = None;
+            outcome = make().map(|(text, rest)| {
+                content = Some(text.into_bytes());
+                rest
+            });
+            content
+        });
+        self.blaming(path, replaced).and(outcome)
+    }
+
+    pub(crate) fn orders_writers(&self, path: &str) -> Result<bool> {
+        self.blaming(path, self.storage.orders_writers(path))
+    }
+
+    /// Whether several commands can add to its index at once, with nothing lost.
+    pub fn can_append(&self) -> Result<bool> {
+        self.orders_writers(&self.index_path())
+    }
+
+    pub(crate) fn index_path(&self) -> String {
+        self.layout().index_manifest(self.mirror.view.as_deref())
+    }
+
+    fn mark_layout(&self) -> Result<()> {
         if !self.has_layout_file.load(Ordering::Relaxed) && self.find(layout::LAYOUT)?.is_none() {
-            write(layout::LAYOUT, r#"{"signing": "gpg"}"#)?;
+            let written = self.storage.write(layout::LAYOUT, br#"{"signing": "gpg"}"#);
+            self.blaming(layout::LAYOUT, written)?;
         }
         self.has_layout_file.store(true, Ordering::Relaxed);
-        write(path, text)
+        Ok(())
     }
 
     fn blaming<T>(&self, path: &str, outcome: Result<T, DownloadError>) -> Result<T> {

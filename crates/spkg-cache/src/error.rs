@@ -121,10 +121,10 @@ impl Error {
 
     /// Whether the server is at fault, so that nothing is known about the file.
     pub(crate) fn is_outage(&self) -> bool {
-        use DownloadError::{Failed, Login, Transient};
+        use DownloadError::{Failed, Login, NotImplemented, Transient};
         matches!(
             self.as_download(),
-            Some(Failed(_) | Login(_) | Transient { .. })
+            Some(Failed(_) | Login(_) | NotImplemented | Transient { .. })
         )
     }
 

@@ -11,6 +11,7 @@ mod cache;
 mod error;
 mod images;
 mod index;
+mod indexing;
 mod install;
 mod keys;
 mod layout;
@@ -23,10 +24,11 @@ mod upkeep;
 pub use cache::Cache;
 pub use error::{Error, Problem, Result};
 pub use index::{Catalog, Patience};
+pub use indexing::{Indexed, Listed};
 pub use install::Installer;
 pub use keys::{Key, KeyError, Keyring, SignatureError, Signer};
 pub use mirror::Mirror;
-pub use publish::{Indexed, Publisher, Uploaded};
+pub use publish::{Publisher, Uploaded};
 pub use upkeep::{Audit, Depth, Migrated, Pruning};
 
 /// Whether a spec is of a kind that caches hold.

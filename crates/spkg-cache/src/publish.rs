@@ -1,10 +1,9 @@
-//! Adding specs, images, keys and indexes to a cache.
+//! Adding specs, images and keys to a cache.
 //!
 //! A push removes nothing: an install may be downloading the blobs that it replaces.
 
 use std::io::{self, BufReader, BufWriter, Seek, Write};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -18,18 +17,13 @@ use spkg_spec::{ConcreteSpec, DepTypes, Order};
 use spkg_store::Store;
 
 use crate::build_info::BuildInfo;
-use crate::cache::for_each;
 use crate::images::{self, Images, Layer};
-use crate::index::published;
-use crate::layout::{self, Blob, KeyIndex, Layout, Manifest, Media};
+use crate::layout::{self, Blob, Layout, Manifest, Media};
 use crate::oci::{self, ImageManifest};
 use crate::{Cache, Error, Key, Mirror, Result, Signer, archive};
 
 /// The version of the archive's layout, which Spack looks for in the spec.
 const ARCHIVE_LAYOUT: u32 = 2;
-
-/// How often an index is written again because the cache changed meanwhile.
-const MOST_ROUNDS: usize = 10;
 
 /// Adds to one cache. It can be shared by threads.
 pub struct Publisher {
@@ -43,14 +37,6 @@ pub struct Publisher {
 pub struct Uploaded {
     blob: Blob,
     prefix: String,
-}
-
-/// The outcome of [`Publisher::update_index`].
-#[derive(Debug)]
-pub struct Indexed {
-    pub specs: usize,
-    /// Why entries were left out.
-    pub skipped: Vec<Error>,
 }
 
 impl Publisher {
@@ -202,94 +188,9 @@ impl Publisher {
     pub fn publish_key(&self, key: &Key) -> Result<()> {
         self.refuse_registry("keys")?;
         let path = layout::key_manifest(&key.fingerprint());
-        self.add_document(&path, Media::Key, key.public_armor()?.as_bytes())?;
+        let text = self.document(Media::Key, key.public_armor()?.as_bytes())?;
+        self.cache.add_manifest(&path, &text)?;
         self.update_key_index()
-    }
-
-    /// Lists the cache's keys, since a web server cannot.
-    pub fn update_key_index(&self) -> Result<()> {
-        if self.mirror().is_registry() {
-            return Ok(());
-        }
-        let list = || {
-            let files = self.cache.list(layout::KEYS)?;
-            let names = files.iter().filter_map(|file| file.path.rsplit('/').next());
-            let fingerprints = names.filter_map(|name| name.strip_suffix(layout::KEY_SUFFIX));
-            Ok(fingerprints.map(str::to_owned).collect())
-        };
-        until_settled(list, |fingerprints| {
-            let keys = fingerprints
-                .iter()
-                .map(|it| (it.clone(), json!({})))
-                .collect();
-            let index = serde_json::to_vec(&KeyIndex { keys }).map_err(io::Error::from)?;
-            self.add_document(layout::KEY_INDEX, Media::KeyIndex, &index)
-        })
-    }
-
-    /// Lists the cache's specs in its index, from which solvers learn what they may reuse.
-    ///
-    /// If the mirror has a view, that index is written, with the specs that `keep` accepts.
-    pub fn update_index(&self, keep: &dyn Fn(&ConcreteSpec) -> bool) -> Result<Indexed> {
-        let nodes = Mutex::default();
-        let read = |path: &String| {
-            let reader = self.cache.reader();
-            let spec = reader.spec(&reader.sole_blob(path, Media::Spec)?)?;
-            Ok(shared(
-                &spec,
-                &mut nodes.lock().unwrap_or_else(PoisonError::into_inner),
-            ))
-        };
-        let mut known = rustc_hash::FxHashMap::<String, ConcreteSpec>::default();
-        let is_server = local_path(&self.mirror().url).is_none();
-        until_settled(
-            || self.cache.spec_manifests(),
-            |paths| {
-                let new: Vec<_> = paths
-                    .iter()
-                    .filter(|it| !known.contains_key(*it))
-                    .cloned()
-                    .collect();
-                let mut skipped = Vec::new();
-                let outcomes: Vec<Result<ConcreteSpec>> = for_each(&new, read);
-                for (path, outcome) in new.into_iter().zip(outcomes) {
-                    match outcome {
-                        Ok(spec) => drop(known.insert(path, spec)),
-                        // A sound entry must not drop out of the index because its server was busy.
-                        Err(error) if is_server && error.is_outage() => return Err(error),
-                        Err(error) => skipped.push(error),
-                    }
-                }
-                let specs = paths.iter().filter_map(|path| known.get(path));
-                let specs: Vec<_> = specs.filter(|spec| keep(spec)).cloned().collect();
-                self.write_index(&specs)?;
-                let specs = specs.len();
-                Ok(Indexed { specs, skipped })
-            },
-        )
-    }
-
-    /// Replaces the index by one that says that the cache has `specs`.
-    pub fn write_index(&self, specs: &[ConcreteSpec]) -> Result<()> {
-        let index = published::write(specs).map_err(io::Error::from)?;
-        let view = self.mirror().view.as_deref();
-        if view.is_some() {
-            self.refuse_registry("views")?;
-        }
-        let path = self.cache.layout().index_manifest(view);
-        if !self.mirror().is_registry() {
-            return self.add_document(&path, Media::Index, &index);
-        }
-        // Registries keep only the blobs of images, so the index poses as a layer.
-        let layer = self
-            .cache
-            .add_plain_blob(Media::Index, &index)?
-            .descriptor(oci::LAYER);
-        let config = self
-            .cache
-            .add_plain_blob(Media::Spec, b"{}")?
-            .descriptor(oci::CONFIG);
-        self.add_image(&path, &ImageManifest::new(config, vec![layer]))
     }
 
     pub(crate) fn refuse_registry(&self, what: &'static str) -> Result<()> {
@@ -299,9 +200,11 @@ impl Publisher {
         }
     }
 
-    fn add_document(&self, path: &str, media: Media, content: &[u8]) -> Result<()> {
-        let blob = self.cache.add_plain_blob(media, content)?;
-        self.cache.add_manifest(path, &manifest_text(vec![blob])?)
+    /// Stores a blob, and returns the text of a manifest that lists only it.
+    pub(crate) fn document(&self, media: Media, content: &[u8]) -> Result<String> {
+        Ok(manifest_text(vec![
+            self.cache.add_plain_blob(media, content)?,
+        ])?)
     }
 
     fn add_image(&self, path: &str, manifest: &ImageManifest) -> Result<()> {
@@ -330,48 +233,9 @@ impl Publisher {
     }
 }
 
-/// Writes an index of what `list` gives, and again if that has changed meanwhile. Of several
-/// writers, the last one thus leaves an index with the entries of all, and no lock is needed.
-fn until_settled<T>(
-    list: impl Fn() -> Result<Vec<String>>,
-    mut write: impl FnMut(&[String]) -> Result<T>,
-) -> Result<T> {
-    let (mut listed, mut rounds) = (list()?, 1);
-    loop {
-        let outcome = write(&listed)?;
-        let later = list()?;
-        if later == listed || rounds == MOST_ROUNDS {
-            return Ok(outcome);
-        }
-        (listed, rounds) = (later, rounds + 1);
-    }
-}
-
 /// On short lines, since GnuPG cuts long ones when it verifies.
 fn manifest_text(blobs: Vec<Blob>) -> io::Result<String> {
     Ok(serde_json::to_string_pretty(&Manifest::new(blobs))?)
-}
-
-/// The same spec, made of the nodes in `known`. Thousands of separate graphs would not fit in memory.
-fn shared(
-    spec: &ConcreteSpec,
-    known: &mut rustc_hash::FxHashMap<String, ConcreteSpec>,
-) -> ConcreteSpec {
-    if let Some(found) = known.get(spec.dag_hash()) {
-        return found.clone();
-    }
-    let mut node = spec.node().clone();
-    for child in node
-        .dependencies
-        .iter_mut()
-        .map(|edge| &mut edge.spec)
-        .chain(&mut node.build_spec)
-    {
-        *child = shared(child, known);
-    }
-    let joined = ConcreteSpec::with_hash(node, spec.dag_hash());
-    known.insert(spec.dag_hash().to_owned(), joined.clone());
-    joined
 }
 
 fn build_info(spec: &ConcreteSpec, prefix: &Path, store: &Store) -> Result<BuildInfo> {

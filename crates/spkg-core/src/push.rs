@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use spkg_cache::{Indexed, Mirror, Publisher, Uploaded, is_cacheable};
+use spkg_cache::{Indexed, Listed, Mirror, Publisher, Uploaded, is_cacheable};
 use spkg_fetch::ImageName;
 use spkg_host::parallel::map_in_order;
 use spkg_host::secrets::Address;
@@ -101,7 +101,9 @@ fn not_installed(missing: &[ConcreteSpec]) -> String {
 
 /// Pushes as much as it can.
 pub fn push(workspace: &Workspace, options: &Options) -> Result<Pushed> {
-    let mirror = workspace.named_cache(&options.mirror, Direction::Push)?;
+    let mut mirror = workspace.named_cache(&options.mirror, Direction::Push)?;
+    // A view lists what its owner chose, so a push writes only the whole index.
+    mirror.view = None;
     let base = options.checked_base(&mirror, workspace)?;
     let roots = options.roots(workspace)?;
     // A prefix that is removed while it is packed would give a cache half a package.
@@ -146,7 +148,8 @@ pub fn push(workspace: &Workspace, options: &Options) -> Result<Pushed> {
     if is_reachable {
         publisher.publish_signing_key()?;
     }
-    let indexed = (options.update_index && is_reachable).then(|| publisher.update_index(&|_| true));
+    let indexed =
+        (options.update_index && is_reachable).then(|| publisher.update_index(Listed::All));
     let mut image = None;
     if let (Some(tag), Some(name)) = (&options.tag, ImageName::parse(&publisher.mirror().url))
         && publisher.mirror().is_registry()
@@ -370,11 +373,22 @@ pub fn update_index(workspace: &Workspace, options: &IndexOptions) -> Result<Ind
     }
     let publisher = Publisher::new(workspace.open_cache(mirror)?, None)?;
     publisher.cache().sweep();
-    if let Some(listed) = listed.as_mut().filter(|_| options.append) {
-        listed.extend(publisher.cache().indexed()?.into_iter().flatten());
+    if options.append
+        && !publisher.mirror().is_registry()
+        && workspace.config()?.settings()?.locks
+        && !publisher.cache().can_append()?
+    {
+        let reason = "the cache offers neither a lock nor a conditional write, \
+                      so `--append` could undo what another command adds";
+        let hint = "name all of the view's environments without `--append`, \
+                    or pass `-c config:locks:false` and run one command at a time";
+        return Err(Error::refused(reason).hint(hint));
     }
-    let indexed = publisher
-        .update_index(&|spec| listed.as_ref().is_none_or(|listed| listed.contains(spec)))?;
+    let indexed = publisher.update_index(match &listed {
+        None => Listed::All,
+        Some(specs) if options.append => Listed::Also(specs),
+        Some(specs) => Listed::Only(specs),
+    })?;
     if options.keys {
         publisher.update_key_index()?;
     }

@@ -10,7 +10,7 @@ use spkg_spec::ConcreteSpec;
 use crate::cache::for_each;
 use crate::keys::{unverified_text, verified_text};
 use crate::layout::{Media, hash_before};
-use crate::{Error, Key, Problem, Publisher, Result};
+use crate::{Error, Key, Listed, Problem, Publisher, Result};
 
 const OLD: &str = "build_cache";
 const LARGEST_SPEC: u64 = 64 << 20;
@@ -58,7 +58,7 @@ impl Publisher {
         if migrated.specs > 0 {
             migrated
                 .failures
-                .extend(self.update_index(&|_| true)?.skipped);
+                .extend(self.update_index(Listed::All)?.skipped);
             self.publish_signing_key()?;
         }
         if delete_old && migrated.failures.is_empty() {

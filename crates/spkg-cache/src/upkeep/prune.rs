@@ -11,7 +11,7 @@ use spkg_fetch::storage::{ABANDONED_AFTER, Stored};
 
 use crate::cache::for_each;
 use crate::layout::{self, Layout, Media};
-use crate::{Cache, Publisher, Result};
+use crate::{Cache, Listed, Publisher, Result};
 
 /// What pruning would remove.
 #[derive(Debug, Default)]
@@ -118,7 +118,7 @@ impl Publisher {
         plan.entries = self.remove_unchanged(plan.entries)?;
         plan.blobs = self.remove_unchanged(plan.blobs)?;
         if plan.has_index && !plan.entries.is_empty() {
-            self.update_index(&|_| true)?;
+            self.update_index(Listed::All)?;
         }
         self.cache().sweep();
         Ok(plan)

@@ -48,7 +48,10 @@ fn the_index_gives_back_whole_specs_and_only_cached_ones() {
         "junk",
     )
     .unwrap();
-    let indexed = site.publisher().update_index(&|_| true).unwrap();
+    let indexed = site
+        .publisher()
+        .update_index(spkg_cache::Listed::All)
+        .unwrap();
     assert_eq!((indexed.specs, indexed.skipped.len()), (2, 1));
 
     let catalog = open(&site, &site.mirror);

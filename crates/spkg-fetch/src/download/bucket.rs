@@ -144,6 +144,8 @@ fn explain(error: DownloadError, body: &str) -> DownloadError {
             DownloadError::Login(format!("the server refused the access key ({code})"))
         }
         Some("NoSuchBucket") => DownloadError::Failed("there is no such bucket".to_owned()),
+        Some("PreconditionFailed" | "ConditionalRequestConflict") => DownloadError::Changed,
+        Some("NotImplemented") => DownloadError::NotImplemented,
         Some("RequestTimeout") => DownloadError::transient("the server waited too long"),
         code => error.with_detail(code),
     }

@@ -87,6 +87,11 @@ pub enum DownloadError {
     Login(String),
     #[error("a web server can only be read, one file at a time")]
     ReadOnly,
+    /// The condition of a write to a bucket did not hold.
+    #[error("others keep changing it")]
+    Changed,
+    #[error("the server does not implement such a request")]
+    NotImplemented,
     /// Another try may succeed, after the pause that the server asked for, if any.
     #[error("{reason}")]
     Transient {

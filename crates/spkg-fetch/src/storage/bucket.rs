@@ -5,13 +5,13 @@ use std::time::SystemTime;
 
 use reqwest::Method;
 use reqwest::blocking::Response;
-use reqwest::header::{CONTENT_LENGTH, ETAG};
+use reqwest::header::{CONTENT_LENGTH, ETAG, IF_MATCH, IF_NONE_MATCH};
 use roxmltree::{Document, Node};
 use spkg_host::parallel::map_in_order;
 
 use super::upload::Upload;
 use super::{
-    ABANDONED_AFTER, Draft, Result, Storage, Stored, failed, found, if_present, system_time,
+    ABANDONED_AFTER, Draft, Make, Result, Storage, Stored, failed, found, if_present, system_time,
 };
 use crate::download::bucket::{field, name_and_key};
 use crate::download::http::{self, Prepare};
@@ -22,6 +22,8 @@ const PART: u64 = 32 << 20;
 /// S3 takes no more parts than this for one object.
 const MOST_PARTS: u64 = 10_000;
 const PARTS_AT_ONCE: usize = 4;
+/// How often a replacement starts again. It does so only when another writer has succeeded.
+const MOST_CONFLICTS: usize = 100;
 
 pub(super) struct Objects {
     pub(super) url: String,
@@ -105,6 +107,28 @@ impl Objects {
         )
     }
 
+    /// What tells the object's present content from any other, if there is such an object.
+    fn tag(&self, key: &str) -> Result<Option<String>> {
+        match self.ask(Method::HEAD, (key, &[]), &|it| it, Ok) {
+            Err(DownloadError::Missing | DownloadError::Denied(_)) => Ok(None),
+            answer => Ok(http::text_of(&answer?, ETAG).map(str::to_owned)),
+        }
+    }
+
+    /// Writes an object if it has this tag or, without a tag, if it does not exist.
+    fn put_if(&self, key: &str, tag: Option<&str>, content: &[u8]) -> Result<()> {
+        let (name, value) = tag.map_or((IF_NONE_MATCH, "*"), |tag| (IF_MATCH, tag));
+        let prepare: Prepare = &|it| {
+            let request = it.header(&name, value).body(content.to_vec());
+            request.header(CONTENT_LENGTH, content.len())
+        };
+        match self.ask(Method::PUT, (key, &[]), prepare, Ok) {
+            // Amazon answers so if the object has been removed.
+            Err(DownloadError::Missing) if tag.is_some() => Err(DownloadError::Changed),
+            outcome => outcome.map(drop),
+        }
+    }
+
     /// If this fails, a later sweep tries again.
     fn abandon(&self, key: &str, id: &str) {
         let _ = self.ask(Method::DELETE, (key, &[("uploadId", id)]), &|it| it, Ok);
@@ -161,6 +185,41 @@ impl Storage for Objects {
 
     fn remove(&self, path: &str) -> Result<()> {
         if_present(self.ask(Method::DELETE, (&self.key(path), &[]), &|it| it, Ok)).map(drop)
+    }
+
+    fn replace(&self, path: &str, make: Make) -> Result<()> {
+        let key = self.key(path);
+        for round in 0..MOST_CONFLICTS {
+            let tag = self.tag(&key)?;
+            let Some(content) = make() else {
+                return Ok(());
+            };
+            // HTTP wants the quotation marks, and some releases of Ceph match only without them.
+            let spell = |tag| {
+                if round % 2 == 0 {
+                    tag
+                } else {
+                    str::trim_matches(tag, '"')
+                }
+            };
+            match self.put_if(&key, tag.as_deref().map(spell), &content) {
+                Err(DownloadError::Changed) => {}
+                Err(DownloadError::NotImplemented) => return self.write(path, &content),
+                outcome => return outcome,
+            }
+        }
+        Err(DownloadError::Changed)
+    }
+
+    /// Tries a write whose condition cannot hold, since a server may ignore conditions.
+    fn orders_writers(&self, path: &str) -> Result<bool> {
+        let trial = format!("{path}.spkg-trial");
+        match self.put_if(&self.key(&trial), Some(&format!("\"{:032}\"", 0)), b"") {
+            Err(DownloadError::Changed) => Ok(true),
+            Err(DownloadError::NotImplemented) => Ok(false),
+            Err(error) => Err(error),
+            Ok(()) => self.remove(&trial).map(|()| false),
+        }
     }
 
     /// The parts of an unfinished upload are hidden from listings, and are paid for all the same.

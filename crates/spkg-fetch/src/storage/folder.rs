@@ -1,16 +1,30 @@
 //! A folder, which several users and machines may share.
 
+use std::fs::File;
 use std::io::{self, Seek};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, fcntl};
 use spkg_host::tree::{Walk, if_found};
-use spkg_host::{AtomicFile, FileMode, create_like_parent};
+use spkg_host::{AtomicFile, FileMode, create_like_parent, locks};
 
-use super::{Draft, Result, Storage, Stored, failed};
+use super::{Draft, Make, Result, Storage, Stored, failed};
 
 /// Where every file is written before it gets its name.
 const ASIDE: &str = "blobs";
+/// Lies beside a file that is being replaced.
+const LOCK: &str = ".spkg-lock";
+
+/// Keeps other writers out of a folder until it is dropped.
+struct Turn(File);
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        locks::release(&self.0);
+    }
+}
 
 pub(super) struct Folder {
     pub(super) root: PathBuf,
@@ -38,6 +52,27 @@ impl Folder {
         };
         create_like_parent(path.parent().unwrap_or(&self.root))?;
         aside.commit_as(path)
+    }
+
+    /// Waits for the other writers of `path`. There is no turn where the file system has no locks.
+    fn wait_for_turn(&self, path: &str) -> io::Result<Option<Turn>> {
+        let lock = self.root.join(path).with_file_name(LOCK);
+        spkg_host::create_shared_folder(&self.root)?;
+        create_like_parent(lock.parent().unwrap_or(&self.root))?;
+        let file = match locks::open_for_all_writers(&lock) {
+            // Its maker has not opened it to the group, or the folder was opened later.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Ok(None),
+            file => file?,
+        };
+        let request = locks::request(nix::libc::F_WRLCK, 0, 0);
+        loop {
+            return match fcntl(&file, FcntlArg::F_OFD_SETLKW(&request)) {
+                Ok(_) => Ok(Some(Turn(file))),
+                Err(Errno::EINTR) => continue,
+                Err(Errno::ENOLCK | Errno::ENOSYS | Errno::EOPNOTSUPP | Errno::EINVAL) => Ok(None),
+                Err(error) => Err(error.into()),
+            };
+        }
     }
 
     /// Links are followed, as they are when a file is read.
@@ -95,6 +130,15 @@ impl Storage for Folder {
     fn remove(&self, path: &str) -> Result<()> {
         let removed = if_found(fs_err::remove_file(self.root.join(path)));
         removed.map(drop).map_err(failed)
+    }
+
+    fn replace(&self, path: &str, make: Make) -> Result<()> {
+        let _turn = self.wait_for_turn(path).map_err(failed)?;
+        make().map_or(Ok(()), |content| self.write(path, &content))
+    }
+
+    fn orders_writers(&self, path: &str) -> Result<bool> {
+        Ok(self.wait_for_turn(path).map_err(failed)?.is_some())
     }
 
     fn sweep(&self) {

@@ -53,7 +53,24 @@ pub trait Storage: Send + Sync {
         draft.file().write_all(content).map_err(failed)?;
         self.put(path, draft)
     }
+
+    /// Replaces a small file by what `make` returns, and leaves it if that is nothing.
+    ///
+    /// Where [`Self::orders_writers`] holds, no other replacement of the file comes between the
+    /// start of `make` and the writing of its result. To that end `make` may be called again.
+    fn replace(&self, path: &str, make: Make) -> Result<()> {
+        make().map_or(Ok(()), |content| self.write(path, &content))
+    }
+
+    /// Whether writers can be kept apart at `path`. Registries cannot do that, and nor can some
+    /// file systems and some servers of buckets.
+    fn orders_writers(&self, _path: &str) -> Result<bool> {
+        Ok(false)
+    }
 }
+
+/// Gives the new content for [`Storage::replace`].
+pub type Make<'a> = &'a mut dyn FnMut() -> Option<Vec<u8>>;
 
 /// A file in a [`Storage`].
 #[derive(Debug, Clone)]

@@ -1,5 +1,6 @@
 //! Caches in registries and buckets, and looking after caches. All passwords and keys are made up.
 
+mod appending;
 mod buckets;
 mod real_servers;
 mod registries;

@@ -154,6 +154,7 @@ fn a_bucket_serves_as_a_cache_and_takes_a_large_archive_in_parts() {
         );
         use_as_cache(&context);
         assert_eq!(context.shell(checksum), before);
+        super::appending::assert_appends_at_once_all_count(&context);
         let context = context.with_variable("SECRET", "wrong");
         assert_has(
             &context.fails("buildcache push site hello"),

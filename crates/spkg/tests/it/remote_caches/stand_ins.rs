@@ -108,7 +108,7 @@ impl StandIn {
                 Some(prefix) => {
                     object_listing(&prefix, parameter(request, "continuation-token"), files)
                 }
-                None => file_answer(request, key, files),
+                None => object_answer(request, key, files),
             }
         })
     }
@@ -139,6 +139,21 @@ fn file_answer(request: &Request, key: String, files: &mut Files) -> Vec<u8> {
     content.map_or(response("404 No", b""), |content| {
         response("200 OK", &content)
     })
+}
+
+/// As [`file_answer`], with the tags and the conditional writes of S3.
+fn object_answer(request: &Request, key: String, files: &mut Files) -> Vec<u8> {
+    let sum = |content: &Vec<u8>| format!("\"{}\"", Algorithm::Sha256.sum(&content[..]).unwrap());
+    let tag = files.get(&key).map(sum);
+    let (wanted, unwanted) = (request.header("if-match"), request.header("if-none-match"));
+    match (request.method(), &tag) {
+        ("HEAD", Some(tag)) => response(&format!("200 OK\r\nETag: {tag}"), b""),
+        ("PUT", None) if wanted.is_some() => s3_error("404 No", "NoSuchKey"),
+        ("PUT", Some(tag)) if unwanted.is_some() || wanted.is_some_and(|it| it != tag) => {
+            s3_error("412 No", "PreconditionFailed")
+        }
+        _ => file_answer(request, key, files),
+    }
 }
 
 fn registry_answer(request: &Request, files: &mut Files) -> Vec<u8> {
