@@ -8,6 +8,7 @@ use spkg_spec::Hinted;
 use spkg_store::Holder;
 
 use crate::BinariesError;
+use crate::denials::Denials;
 use crate::slurm_answers::{SlurmError, Status};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -54,6 +55,25 @@ pub enum Error {
 
     #[error("these files need libraries that their run paths do not lead to:{0}")]
     UnresolvedLibraries(String),
+
+    #[error("`config:sandbox` is enabled, and this machine's kernel does not offer Landlock")]
+    NoLandlock,
+
+    #[error("`config:sandbox:allow_network` is false, and this machine's kernel cannot block TCP")]
+    NoLandlockForTcp,
+
+    #[error("cannot set up the sandbox")]
+    Landlock(#[from] landlock::RulesetError),
+
+    #[error("the build failed in the sandbox{denials}")]
+    Confined {
+        denials: Box<Denials>,
+        #[source]
+        cause: Box<Error>,
+    },
+
+    #[error("the tests did not end within {0} s")]
+    TestsTimedOut(u64),
 
     #[error("Slurm refused the job")]
     JobRefused(#[source] SlurmError),
@@ -122,6 +142,14 @@ impl Hinted for Error {
             Self::UnresolvedLibraries(..) => {
                 "add the missing dependencies to the recipe, or list the libraries in its `unresolved_libraries`"
             }
+            Self::NoLandlock => {
+                "use Linux 5.13 or later with `landlock` among its security modules, or build unconfined with `-c config:sandbox:enable:false`"
+            }
+            Self::NoLandlockForTcp => {
+                "use Linux 6.7 or later, or leave the network open with `-c config:sandbox:allow_network:true`"
+            }
+            Self::Confined { denials, cause } => return [denials.hints(), cause.hints()].concat(),
+            Self::TestsTimedOut(..) => "raise `--timeout`",
             Self::JobRefused(..) => "check the `slurm` section with `spkg config blame slurm`",
             Self::JobFailed { status, .. } => match status
                 .as_ref()
@@ -142,6 +170,7 @@ impl Hinted for Error {
             Self::Binaries(..)
             | Self::Format(..)
             | Self::Io(..)
+            | Self::Landlock(..)
             | Self::Recipe(..)
             | Self::Worker(..) => return Vec::new(),
         };

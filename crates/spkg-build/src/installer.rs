@@ -13,6 +13,7 @@ use crate::finish::fake;
 use crate::finish::shebang::Sbang;
 use crate::guard::Guards;
 use crate::jobserver::Jobserver;
+use crate::sbom::Sboms;
 use crate::stage::Stage;
 use crate::working_copy::Snapshot;
 use crate::{
@@ -40,6 +41,7 @@ impl Installer<'_> {
             installer: self,
             observer,
             guards: &guards,
+            sboms: Sboms::new(self.store, self.builder.map(|it| it.recipes.current)),
         };
         execute(plan, self.limits, &run, observer)
     }
@@ -49,6 +51,7 @@ struct Run<'a> {
     installer: &'a Installer<'a>,
     observer: &'a dyn Observer,
     guards: &'a Guards,
+    sboms: Sboms<'a>,
 }
 
 impl Work for Run<'_> {
@@ -149,6 +152,7 @@ impl Run<'_> {
                 sbang.shorten_all(&prefix)?;
             }
         }
+        self.sboms.complete(spec, &prefix)?;
         claim.commit()?;
         Ok(Attempt::Ended(Outcome::Installed {
             prefix,
@@ -195,6 +199,14 @@ impl Run<'_> {
             },
             reporter,
         );
+        let built = built.and_then(|is_complete| {
+            if is_complete {
+                let recipes = builder.recipes.of(&step.spec);
+                self.sboms
+                    .record(&step.spec, &prefix, recipes, &builder.sources)?;
+            }
+            Ok(is_complete)
+        });
         let built = match built {
             Ok(true) => claim.commit().map(|()| true).map_err(Error::from),
             unfinished => {

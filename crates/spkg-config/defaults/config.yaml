@@ -11,6 +11,7 @@ config:
   - $tempdir/$user/spack-stage
   - $user_cache_path/stage
   stage_name: spack-stage-{name}-{version}-{hash}
+  test_stage: $user_cache_path/test
   connect_timeout: 30
   verify_ssl: true
   ssl_certs: $SSL_CERT_FILE
@@ -33,6 +34,11 @@ config:
     type: rpath
     bind: false
     missing_library_policy: ignore
+  sandbox:
+    enable: false
+    allow_network: true
+    allow_read: []
+    allow_write: []
   aliases:
     compilers: compiler list
     concretise: concretize

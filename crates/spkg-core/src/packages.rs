@@ -59,7 +59,7 @@ pub fn search(recipes: &Recipes, search: &Search) -> Result<Vec<Name>> {
 }
 
 /// A word matches anywhere in a text, and a glob must match all of it.
-fn any_of(filters: &[String]) -> Result<Regex> {
+pub(crate) fn any_of(filters: &[String]) -> Result<Regex> {
     let alternative = |filter: &String| {
         let pattern = regex_lite::escape(filter)
             .replace(r"\[!", "[^")

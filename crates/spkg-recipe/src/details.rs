@@ -35,6 +35,12 @@ pub struct About {
     pub executables: Vec<String>,
     /// The same for libraries.
     pub libraries: Vec<String>,
+    /// Who distributes it, in the words of SPDX, such as `Organization: Lean FRO`.
+    pub supplier: Option<String>,
+    /// Whether it has a `test_*` method.
+    pub has_tests: bool,
+    /// Its `test_requires_compiler`.
+    pub tests_need_compiler: bool,
 }
 
 /// What a recipe says about a variant in words.

@@ -215,6 +215,17 @@ impl Recipes {
         self.entry(&self.name_for(node))?.about()
     }
 
+    /// The [`Self::details`] of a node's recipe.
+    pub fn details_of(&self, node: &Node) -> Result<Details, Error> {
+        self.details(&self.name_for(node))
+    }
+
+    /// Whether a package or a virtual has stand-alone tests of its own.
+    pub fn has_tests(&self, name: &str) -> bool {
+        let about = self.find(name).and_then(|(_, entry)| entry.about().ok());
+        about.is_some_and(|about| about.has_tests)
+    }
+
     /// The files that a recipe imports or reads while it loads, such as those of its base classes.
     pub fn input_files(&self, name: &str) -> Result<Vec<PathBuf>, Error> {
         self.entry(name)?.input_files()

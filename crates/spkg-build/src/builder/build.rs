@@ -13,6 +13,7 @@ use spkg_host::tree::{Links, copy_tree, if_found};
 use spkg_python::build::{BuildJob, Built, PATCH_METHOD};
 use spkg_store::Claim;
 
+use super::confinement::needed_from_host;
 use super::source::Tree;
 use super::worker::{Launch, Site};
 use super::{Builder, parallelism};
@@ -21,6 +22,7 @@ use crate::finish::shebang::Sbang;
 use crate::finish::{self, linking, provenance};
 use crate::jobserver::Jobserver;
 use crate::log::Follower;
+use crate::sandbox::Sandbox;
 use crate::stage::Stage;
 use crate::working_copy::Snapshot;
 use crate::{Error, Event, Result, Step};
@@ -60,7 +62,7 @@ impl Builder<'_> {
             stop_after: self.options.until.as_deref().filter(|_| step.is_root),
             ..site.job()
         };
-        let run = || self.run_phases(step, job, &tree, slots, reporter);
+        let run = || self.run_phases(step, &site, job, &tree, slots, reporter);
         let built = if self.options.verbose {
             following(&stage.log(), reporter, run)
         } else {
@@ -99,6 +101,7 @@ impl Builder<'_> {
     fn run_phases(
         &self,
         step: &Step,
+        site: &Site,
         job: BuildJob,
         tree: &Tree,
         slots: Slots,
@@ -116,12 +119,15 @@ impl Builder<'_> {
             1 => Vec::new(),
             _ => parallelism::connect(&step.spec, jobserver, stage.path(), &mut variables)?,
         };
+        let own = [stage.path(), &tree.folders.source_path, claim.prefix()];
+        let sandbox = self.sandbox(step, site, own, &variables)?;
         let locks = [stage.lock_fd()].into_iter().chain(claim.lock_fd());
+        let held = locks.chain(sandbox.as_ref().map(Sandbox::descriptor));
         let launch = Launch {
             recipes: self.recipes.of(&step.spec),
             variables,
             log: Some(stage.log()),
-            inherited: locks.chain(pipes.iter().map(AsFd::as_fd)).collect(),
+            inherited: held.chain(pipes.iter().map(AsFd::as_fd)).collect(),
             guards: reporter.guards,
         };
         let before_first_phase = || -> Result<()> {
@@ -154,7 +160,20 @@ impl Builder<'_> {
             }
             reporter.report(Event::Phase(phase));
         };
-        let built = self.in_worker(launch, |worker| job.install(worker, on_phase));
+        let built = match &sandbox {
+            None => self.in_worker(launch, |worker| job.install(worker, on_phase)),
+            Some(sandbox) => {
+                let mut log = fs::OpenOptions::new().append(true).open(stage.log())?;
+                writeln!(log, "==> Sandbox: {}", sandbox.enforced)?;
+                let confined = self.in_worker(launch, |worker| {
+                    let imported = job.confine(worker, sandbox.descriptor(), &jobserver.path())?;
+                    sandbox.allow_reading(&imported)?;
+                    job.install(worker, on_phase)
+                });
+                confined
+                    .map_err(|it| sandbox.explain(it, &stage.log(), &needed_from_host(step, site)))
+            }
+        };
         if let Some((snapshot, folder)) = snapshot.zip(working_copy) {
             // The products of a build that failed must be known as such to the next.
             let snapshot = snapshot.after_build(folder)?;

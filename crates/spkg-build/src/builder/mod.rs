@@ -1,8 +1,10 @@
 //! Everything that concerns one package's sources and recipe.
 
 mod build;
+mod confinement;
 mod parallelism;
 mod source;
+mod testing;
 mod worker;
 
 use std::path::{Path, PathBuf};
@@ -18,6 +20,7 @@ use spkg_store::Store;
 
 pub(crate) use self::build::Slots;
 use self::source::Tree;
+pub use self::testing::TestOptions;
 use self::worker::Site;
 
 use crate::event::Reporter;

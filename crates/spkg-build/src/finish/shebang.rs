@@ -10,6 +10,8 @@ use spkg_store::Store;
 use super::{for_each_file, while_writable};
 use crate::Result;
 
+/// Where a store has the script, above any padding.
+pub(crate) const SBANG: &str = "bin/sbang";
 const SCRIPT: &str = include_str!("sbang.sh");
 
 /// A store's `sbang`.
@@ -19,7 +21,7 @@ pub(crate) struct Sbang {
 
 impl Sbang {
     pub(crate) fn of(store: &Store) -> Self {
-        let path = store.unpadded_root().join("bin/sbang");
+        let path = store.unpadded_root().join(SBANG);
         Self { path }
     }
 

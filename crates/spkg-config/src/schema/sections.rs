@@ -32,8 +32,6 @@ pub(crate) fn of(section: Section) -> &'static Shape {
     }
 }
 
-const NO_SANDBOX: &str = "spkg cannot confine builds";
-
 const CONFIG: Shape = Loose(&[
     (
         "install_tree",
@@ -47,13 +45,7 @@ const CONFIG: Shape = Loose(&[
     ("build_stage", Either(&[TEXTS, Text])),
     ("stage_name", Text),
     ("develop_stage_link", Text),
-    (
-        "test_stage",
-        Ignored(
-            &["$user_cache_path/test", "~/.spack/test"],
-            "spkg runs tests only in the build stage",
-        ),
-    ),
+    ("test_stage", Text),
     ("template_dirs", TEXTS),
     ("license_dir", Text),
     ("source_cache", Text),
@@ -98,9 +90,9 @@ const CONFIG: Shape = Loose(&[
         "sandbox",
         Fields(&[
             ("enable", Bool),
-            ("allow_network", Ignored(&["true"], NO_SANDBOX)),
-            ("allow_read", Ignored(&[], NO_SANDBOX)),
-            ("allow_write", Ignored(&[], NO_SANDBOX)),
+            ("allow_network", Bool),
+            ("allow_read", TEXTS),
+            ("allow_write", TEXTS),
         ]),
     ),
     ("debug", Ignored(&["false"], "pass `-d` instead")),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use spkg_spec::Spec;
 
 use super::owned;
-use crate::{Node, Origin, Paths, Result, Value};
+use crate::{Node, Paths, Result, Value};
 
 /// The `config` section. A field has the name of its key; paths are absolute.
 #[derive(Clone, Debug)]
@@ -21,6 +21,8 @@ pub struct Settings {
     pub stage_name: String,
     /// The format of the link from a develop package's source to its stage.
     pub develop_stage_link: Option<String>,
+    /// Where stand-alone tests run, and their results are kept.
+    pub test_stage: PathBuf,
     /// Folders of templates, searched in order.
     pub template_dirs: Vec<PathBuf>,
     /// Where licence files are kept.
@@ -73,8 +75,19 @@ pub struct Settings {
     pub keep_werror: KeepWerror,
     /// How shared libraries are found at run time.
     pub shared_linking: SharedLinking,
-    /// Where `sandbox:enable` is set, if it is. spkg cannot confine builds, so it must run none.
-    pub sandbox: Option<Origin>,
+    /// What builds are confined to, if `sandbox:enable` is set.
+    pub sandbox: Option<Sandbox>,
+}
+
+/// `config:sandbox`.
+#[derive(Clone, Debug)]
+pub struct Sandbox {
+    /// Whether a build may use TCP.
+    pub allow_network: bool,
+    /// Further files and folders that a build may read and run.
+    pub allow_read: Vec<PathBuf>,
+    /// Further files and folders that it may change too.
+    pub allow_write: Vec<PathBuf>,
 }
 
 /// `config:install_tree`.
@@ -200,13 +213,13 @@ impl Settings {
             build_stage = path_list("build_stage");
         }
         let aliases = node.get_entries("aliases");
-        let sandbox = node.at(&["sandbox", "enable"]);
         Ok(Self {
             install_tree: InstallTree::read(part("install_tree"), paths)?,
             install_hash_length: count("install_hash_length"),
             build_stage,
             stage_name: owned(node, "stage_name").unwrap_or_default(),
             develop_stage_link: owned(node, "develop_stage_link"),
+            test_stage: path("test_stage"),
             template_dirs: path_list("template_dirs"),
             license_dir: path("license_dir"),
             source_cache: path("source_cache"),
@@ -242,9 +255,7 @@ impl Settings {
                 _ => KeepWerror::None,
             },
             shared_linking: SharedLinking::read(part("shared_linking")),
-            sandbox: sandbox
-                .filter(|enable| enable.as_bool() == Some(true))
-                .map(|enable| enable.origin.clone()),
+            sandbox: Sandbox::read(part("sandbox"), paths),
         })
     }
 }
@@ -273,6 +284,20 @@ impl InstallTree {
                 _ => Padding::None,
             },
             projections: Projections::read(node.get("projections"), paths)?,
+        })
+    }
+}
+
+impl Sandbox {
+    fn read(node: &Node, paths: &Paths) -> Option<Self> {
+        let list = |key| {
+            let items = node.get_items(key).iter();
+            items.map(|item| paths.resolve_checked(item)).collect()
+        };
+        (node.get_bool("enable") == Some(true)).then(|| Self {
+            allow_network: node.get_bool("allow_network") == Some(true),
+            allow_read: list("allow_read"),
+            allow_write: list("allow_write"),
         })
     }
 }

@@ -54,10 +54,14 @@ impl<'a> InstallPlan<'a> {
         let (workspace, steps) = (self.workspace, &self.steps);
         let mut sources = None;
         if let Some(recipes) = recipes {
-            if let Some(origin) = &workspace.config()?.settings()?.sandbox {
-                let problem = "`config:sandbox` is enabled, and spkg cannot confine builds";
-                let hint = "to build without it, pass `-c config:sandbox:enable:false`";
-                return Err(origin.remark(problem).hint(hint).into());
+            // The kernel of a compute node may be another, so each job checks its own.
+            if let Some(sandbox) = &workspace.config()?.settings()?.sandbox
+                && self.options.venue == Venue::Here
+            {
+                let enforced = spkg_build::Enforced::here(sandbox)?;
+                workspace
+                    .reporter()
+                    .status(format_args!("Building in a sandbox: {enforced}"));
             }
             if !build.allow_changed_recipes {
                 check_recipes(steps, &recipes)?;

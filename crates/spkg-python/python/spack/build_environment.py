@@ -18,6 +18,8 @@ Guard = Callable[[], "contextlib.AbstractContextManager[Any]"]
 
 _TOOL = ("build", "test")
 _RUNTIME = ("link", "run")
+#: A compiler names itself in these for its users, which would bypass the wrapper.
+_COMPILER_VARIABLES = ("CC", "CXX", "F77", "FC")
 _PKG_CONFIG = [(f"{folder}/pkgconfig", "PKG_CONFIG_PATH") for folder in ("lib", "lib64", "share")]
 
 #: Folders of a prefix, and the variable that lists each, for a package that is...
@@ -126,9 +128,37 @@ class BuildParticipants(Participants):
             _add_folders(env, node, _RUN)
         if node in self._running:
             changes = self.run_changes(node)
-            # A compiler names itself here for its users, which would bypass the wrapper.
-            changes.drop("CC", "CXX", "F77", "FC")
+            changes.drop(*_COMPILER_VARIABLES)
             env.extend(changes)
+
+
+class TestParticipants(Participants):
+    """An installed package, what it needs to run, and the tools of its tests, given by hash."""
+
+    def __init__(self, root: ConcreteSpec, helpers: list[str], compilers: list[str]) -> None:
+        self.root = root
+        direct = root.dependencies()
+        helping = {node for node in direct if node.dag_hash() in helpers}
+        self._compilers = {node for node in direct if node.dag_hash() in compilers}
+        self._running = _below([root, *helping], _RUNTIME)
+        run = (node.dependencies(deptype="run") for node in self._running)
+        self._on_path = helping.union([root], self._compilers, *run)
+        members = self._running | _below(self._compilers, _RUNTIME)
+        super().__init__([root], (*_TOOL, *_RUNTIME), members)
+
+    def changes(self) -> EnvironmentModifications:
+        """The changes of all packages, the root's own last."""
+        env = EnvironmentModifications()
+        for node in self.order:
+            if node in self._compilers:
+                builder.create(node.package).setup_dependent_build_environment(env, self.root)
+            if node in self._on_path:
+                _add_folders(env, node, _RUN)
+            changes = self.run_changes(node)
+            if self._compilers and node != self.root:
+                changes.drop(*_COMPILER_VARIABLES)
+            env.extend(changes)
+        return env
 
 
 def environment_modifications_for_specs(

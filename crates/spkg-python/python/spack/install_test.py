@@ -1,4 +1,4 @@
-"""What recipes use to check a build, under `install --test`."""
+"""What recipes use to check a build or an installation, under `install --test` and `test run`."""
 
 from __future__ import annotations
 
@@ -6,15 +6,18 @@ import contextlib
 import os
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from types import FunctionType
+from typing import Any, NamedTuple
 
 from spack import tty
 from spack.error import InstallError, SpackError
+from spack.multimethod import MultiMethod
 from spack.util.copying import copy, install_tree
 from spack.util.executable import Executable
 from spack.util.files import mkdirp, working_dir
 from spack.util.prefix import Prefix
 from spack.util.search import find
+from spkg_runtime.failure import describe_failure
 
 
 class SkipTest(Exception):
@@ -25,72 +28,117 @@ class TestFailure(SpackError):
     """One or more parts of a package's tests failed."""
 
 
+class Part(NamedTuple):
+    """How a test, or a part of one, ended."""
+
+    name: str
+    status: str
+    reason: str
+
+
 class PackageTest:
-    """Runs a package's test callbacks, and gives them folders to work in."""
+    """Keeps the outcome of a package's tests, and gives them folders to work in.
+
+    Recipes know it both as `tester` and as `test_suite`. Outside a suite it works in the stage.
+    """
 
     def __init__(self, pkg: Any) -> None:
         self.pkg = pkg
-        self.failures: list[str] = []
-
-    @property
-    def stage(self) -> Prefix:
-        return Prefix(self.pkg.stage.path).join("spack-test")
+        self.parts: list[Part] = []
+        self.fail_fast = False
+        self.stage = self.folder = Prefix(pkg.stage.path).join("spack-test")
+        #: The package, or the virtual, whose tests are running.
+        self._owner: str = pkg.name
 
     @property
     def current_test_cache_dir(self) -> Prefix:
         """A copy of what `cache_extra_test_sources` kept."""
-        return self.stage.cache.join(self.pkg.name)
+        return self.folder.cache.join(self._owner)
 
     @property
     def current_test_data_dir(self) -> Prefix:
         """A copy of the `test` folder beside the recipe."""
-        return self.stage.data.join(self.pkg.name)
+        return self.folder.data.join(self._owner)
 
     def test_dir_for_spec(self, _spec: object) -> Prefix:
-        return self.stage
+        return self.folder
+
+    def record(self, name: str, status: str, reason: str = "") -> None:
+        """Notes how a part ended, and logs it in the form that Spack's reporters look for."""
+        part = Part(f"{type(self.pkg).__name__}::{name}", status, reason)
+        self.parts.append(part)
+        print(": ".join(filter(None, (status, part.name, reason))))
 
     def phase_tests(self, builder: Any, phase_name: str, method_names: Iterable[str]) -> None:
         """Calls each named method of the builder or the package. Fails if any part of one did."""
         for name in method_names:
             test = getattr(builder, name, None) or getattr(self.pkg, name, None)
             if test is None:
-                self.failures.append(f"{name}: the recipe does not define it")
+                self.record(name, "FAILED", "the recipe does not define it")
                 continue
             if name.startswith("test_"):
-                self._copy_inputs()
+                self.take_inputs_of(type(self.pkg))
             tty.msg(f"RUN-TESTS: {phase_name}-time tests [{name}]")
             try:
                 test()
             except SkipTest as reason:
-                print(f"SKIPPED: {name}: {reason}")
-        if self.failures:
-            raise TestFailure(f"tests of {self.pkg.name} failed", "\n    ".join(self.failures))
+                self.record(name, "SKIPPED", str(reason))
+        failed = [f"{it.name}: {it.reason}" for it in self.parts if it.status == "FAILED"]
+        if failed:
+            raise TestFailure(f"tests of {self.pkg.name} failed", "\n    ".join(failed))
 
-    def _copy_inputs(self) -> None:
-        for source, destination in (
-            (install_test_root(self.pkg), self.current_test_cache_dir),
-            (os.path.join(self.pkg.package_dir, "test"), self.current_test_data_dir),
-        ):
+    def take_inputs_of(self, owner: Any) -> None:
+        """Copies the files for the tests of a class: the package's own, or that of a virtual."""
+        self._owner = owner.name
+        copies = {os.path.join(owner.package_dir, "test"): self.current_test_data_dir}
+        if owner is type(self.pkg):
+            copies[install_test_root(self.pkg)] = self.current_test_cache_dir
+        for source, destination in copies.items():
             if os.path.isdir(source) and not os.path.exists(destination):
                 install_tree(source, destination)
 
 
+def stand_alone_tests(package_class: Any) -> dict[str, Any]:
+    """The `test_*` methods of a class, in the order of their names."""
+    members = {
+        name: member
+        for base in reversed(package_class.__mro__)
+        for name, member in vars(base).items()
+        if name.startswith("test_")
+    }
+    methods = (FunctionType, MultiMethod)
+    return {name: members[name] for name in sorted(members) if isinstance(members[name], methods)}
+
+
 @contextlib.contextmanager
 def test_part(
-    pkg: Any, test_name: str, purpose: str, work_dir: str | None = ".", verbose: bool = False
+    pkg: Any, test_name: str, purpose: str | None, work_dir: str | None = ".", verbose: bool = False
 ) -> Iterator[None]:
     """One part of a test. If it fails, the other parts still run, and then the test fails."""
-    tty.msg(f"test: {test_name}: {purpose}")
+    tester = pkg.tester
+    first_inner = len(tester.parts)
+    tty.msg(f"test: {test_name}: {purpose or 'unspecified purpose'}")
+    status, reason = "PASSED", ""
     try:
         with working_dir(work_dir or ".", create=True):
             yield
-    except SkipTest as reason:
-        print(f"SKIPPED: {test_name}: {reason}")
-    except Exception as error:
-        print(f"FAILED: {test_name}: {error}")
-        pkg.tester.failures.append(f"{test_name}: {error}")
-    else:
-        print(f"PASSED: {test_name}")
+    except SkipTest as skip:
+        status, reason = "SKIPPED", str(skip)
+    except TestFailure as failure:  # It comes from a part inside this one, which has said more.
+        status, reason = "FAILED", str(failure)
+    except (Exception, SystemExit) as error:
+        described = describe_failure(error)
+        status, reason = "FAILED", described["message"] or described["kind"]
+        for frame in described["traceback"]:
+            print("{file}:{line}: {text}".format_map(frame))
+    inner = {part.status for part in tester.parts[first_inner:]}
+    if "FAILED" in inner:
+        status = "FAILED"
+    elif inner == {"SKIPPED"} and status == "PASSED":
+        status = "SKIPPED"
+    tester.record(test_name, status, reason)
+    if status == "FAILED" and tester.fail_fast:
+        raise TestFailure(f"{test_name} failed")
 
 
 def install_test_root(pkg: Any) -> str:

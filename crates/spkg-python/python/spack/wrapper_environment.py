@@ -7,6 +7,7 @@ import os
 from typing import Any
 
 from spack import settings
+from spack.build_environment import Guard
 from spack.compilers import CompilerPropertyDetector, compiler_spec
 from spack.concrete import ConcreteSpec
 from spack.error import NoHeadersError, NoLibrariesError
@@ -28,7 +29,14 @@ _WERROR = {
 }
 
 
-def set_general(pkg: Any, env: EnvironmentModifications) -> None:
+def set_all(pkg: Any, env: EnvironmentModifications, guard: Guard = contextlib.nullcontext) -> None:
+    """All that the wrapper needs to know of the package."""
+    for step in (_set_general, _set_flags, _set_search_paths):
+        with guard():
+            step(pkg, env)
+
+
+def _set_general(pkg: Any, env: EnvironmentModifications) -> None:
     """What follows from the configuration, and names the build."""
     keep, rewrite = _WERROR[pkg.keep_werror or settings.current.keep_werror]
     env.set("SPACK_COMPILER_FLAGS_KEEP", keep)
@@ -45,7 +53,7 @@ def set_general(pkg: Any, env: EnvironmentModifications) -> None:
         env.set("CCACHE_DISABLE", "1")
 
 
-def set_flags(pkg: Any, env: EnvironmentModifications) -> None:
+def _set_flags(pkg: Any, env: EnvironmentModifications) -> None:
     """Sends each kind of compiler flag where the recipe's `flag_handler` says."""
     handler = getattr(pkg.flag_handler, "__func__", pkg.flag_handler)
     for_build_system = {}
@@ -58,7 +66,7 @@ def set_flags(pkg: Any, env: EnvironmentModifications) -> None:
     pkg.flags_to_build_system_args(for_build_system)
 
 
-def set_search_paths(pkg: Any, env: EnvironmentModifications) -> None:
+def _set_search_paths(pkg: Any, env: EnvironmentModifications) -> None:
     """The `-I`, `-L` and RPATH folders of all that the package links."""
     spec: ConcreteSpec = pkg.spec
     linked = list(spec.traverse(root=False, order="topo", deptype="link"))

@@ -20,6 +20,7 @@ from spack.util.environment import EnvironmentModifications, restored_environmen
 from spack.util.files import mkdirp, path_contains_subdirectory, working_dir
 from spkg_runtime.channel import ask
 from spkg_runtime.failure import describe_failure
+from spkg_worker import sandbox
 
 #: The methods by which recipes pass arguments to a configuration step, and what precedes those.
 _ARGUMENT_METHODS = {
@@ -30,7 +31,8 @@ _ARGUMENT_METHODS = {
 }
 
 
-def _package(job: dict[str, Any]) -> Any:
+def package_of(job: dict[str, Any]) -> Any:
+    """The package that a job is about, with the job's settings and stage."""
     settings.current = settings.Settings(**job["settings"])
     pkg = concrete.load(job["hash"]).package
     pkg.stage = Stage(**job["stage"])
@@ -47,13 +49,7 @@ def _enter_environment(pkg: Any, guard: Guard = contextlib.nullcontext) -> Envir
     participants = BuildParticipants(pkg.spec)
     participants.set_globals(guard)
     env = EnvironmentModifications()
-    for step in (
-        wrapper_environment.set_general,
-        wrapper_environment.set_flags,
-        wrapper_environment.set_search_paths,
-    ):
-        with guard():
-            step(pkg, env)
+    wrapper_environment.set_all(pkg, env, guard)
     env.extend(participants.changes(guard))
     wrapper_environment.put_wrappers_first(env)
     env.apply_modifications()
@@ -62,12 +58,12 @@ def _enter_environment(pkg: Any, guard: Guard = contextlib.nullcontext) -> Envir
 
 def environment(job: dict[str, Any]) -> dict[str, Any]:
     with restored_environment():
-        changes = _enter_environment(_package(job))
+        changes = _enter_environment(package_of(job))
         return {"variables": dict(os.environ), "changes": changes.to_json()}
 
 
 def patch(job: dict[str, Any]) -> None:
-    pkg = _package(job)
+    pkg = package_of(job)
     if not applicable(getattr(pkg, "patch", None)):
         return
     is_ready = all(os.path.isdir(node.prefix) for node in pkg.spec.traverse(root=False))
@@ -78,7 +74,7 @@ def patch(job: dict[str, Any]) -> None:
 
 
 def is_edited(job: dict[str, Any], differs: bool) -> bool:
-    pkg = _package(job)
+    pkg = package_of(job)
     pkg._working_copy_differs = differs
     return bool(pkg.detect_dev_src_change())
 
@@ -92,16 +88,17 @@ def _run_patch_method(pkg: Any) -> None:
 
 
 def install(job: dict[str, Any]) -> dict[str, Any]:
-    pkg = _package(job)
+    pkg = package_of(job)
     changes = _enter_environment(pkg)
     _record(pkg.env_path, _exported(changes))
     all_phases = builder.create(pkg).phases
     phases = _phases_to_run(pkg.name, all_phases, job["stop_before"], job["stop_after"])
+    if pkg.license_required:
+        licensing.prepare(pkg)
+    sandbox.enter()
     if job["patch"]:
         _run_patch_method(pkg)
     os.chdir(pkg.stage.source_path)
-    if pkg.license_required:
-        licensing.prepare(pkg)
     timings = [_run_phase(pkg, phase) for phase in phases]
     is_complete = len(phases) == len(all_phases)
     if is_complete:
@@ -173,7 +170,7 @@ def _arguments(pkg: Any) -> tuple[str, list[str]]:
 
 
 def describe(job: dict[str, Any]) -> dict[str, Any]:
-    pkg = _package(job)
+    pkg = package_of(job)
     chosen = builder.create(pkg)
     unknown: list[dict[str, Any]] = []
     found: dict[str, Any] = {"build_system": chosen.build_system, "phases": list(chosen.phases)}

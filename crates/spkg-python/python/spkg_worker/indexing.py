@@ -15,6 +15,7 @@ from typing import Any, Callable
 import spack.package  # noqa: F401  (Loaded here, so that nothing it reads counts as an input.)
 from spack.declared import Declared
 from spack.directives_meta import Directive, DirectiveError
+from spack.install_test import stand_alone_tests
 from spack.package_base import PackageBase
 from spack.repo import class_name, load_class
 from spack.spec import Spec
@@ -105,6 +106,9 @@ class _Description:
                 "maintainers": sorted(map(str, listed_maintainers)),
                 "executables": list(map(str, _attribute(package, "executables") or ())),
                 "libraries": _library_patterns(package),
+                "supplier": _attribute(package, "supplier") and str(package.supplier),
+                "has_tests": bool(stand_alone_tests(package)),
+                "tests_need_compiler": bool(package.test_requires_compiler),
             },
             "source": self.source,
         }

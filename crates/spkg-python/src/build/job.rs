@@ -1,5 +1,8 @@
 //! The jobs that concern one package's build.
 
+use std::os::fd::{AsRawFd, BorrowedFd};
+use std::path::{Path, PathBuf};
+
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use spkg_spec::ConcreteSpec;
@@ -65,6 +68,21 @@ impl<'a> BuildJob<'a> {
         self.run(worker, "install", &mut on_phase)
     }
 
+    /// Has [`Self::install`] enter a sandbox once it has set up its environment. The worker must
+    /// have inherited the Landlock `ruleset`, and `pool` is the path of the jobserver's pipe.
+    ///
+    /// Returns the folders that the worker itself reads. The rules can still be given those.
+    pub fn confine(
+        &self,
+        worker: &mut Worker,
+        ruleset: BorrowedFd,
+        pool: &Path,
+    ) -> Result<Vec<PathBuf>, WorkerError> {
+        let arguments = json!({ "ruleset": ruleset.as_raw_fd(), "pool": pool.to_string_lossy() });
+        let mut services = SpecServices::new(self.recipes, [self.spec], None);
+        worker.run("spkg_worker.sandbox:prepare", &arguments, &mut services)
+    }
+
     /// Runs only the recipe's `patch` method, if one applies.
     pub fn run_patch_method(
         &self,
@@ -88,7 +106,7 @@ impl<'a> BuildJob<'a> {
     pub fn is_edited(&self, worker: &mut Worker, differs: bool) -> Result<bool, WorkerError> {
         self.run_with(
             worker,
-            "is_edited",
+            "build:is_edited",
             json!({ "differs": differs }),
             &mut |_| (),
         )
@@ -100,10 +118,11 @@ impl<'a> BuildJob<'a> {
         function: &str,
         on_phase: &mut dyn FnMut(&str),
     ) -> Result<T, WorkerError> {
-        self.run_with(worker, function, json!({}), on_phase)
+        self.run_with(worker, &format!("build:{function}"), json!({}), on_phase)
     }
 
-    fn run_with<T: DeserializeOwned>(
+    /// `function` is `module:name`, of a module in `spkg_worker`.
+    pub(super) fn run_with<T: DeserializeOwned>(
         &self,
         worker: &mut Worker,
         function: &str,
@@ -123,7 +142,7 @@ impl<'a> BuildJob<'a> {
             specs: SpecServices::new(self.recipes, [self.spec], Some(self.prefixes)),
             on_phase,
         };
-        let name = format!("spkg_worker.build:{function}");
+        let name = format!("spkg_worker.{function}");
         worker.run(&name, &arguments, &mut services)
     }
 }

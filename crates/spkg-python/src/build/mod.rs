@@ -6,6 +6,7 @@
 mod job;
 mod relocated;
 mod run_environment;
+mod testing;
 
 use std::path::PathBuf;
 
@@ -15,6 +16,7 @@ use spkg_shell::{Changes, Variables};
 pub use job::{BuildJob, PATCH_METHOD};
 pub use relocated::after_relocation;
 pub use run_environment::{ModuleExtras, RunEnvironment, run_environments};
+pub use testing::{TestPart, TestRun, TestStatus, TestTools};
 
 use crate::Failure;
 pub use crate::services::Prefixes;

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use spkg_core::{Context, Result, Workspace, builds};
 use spkg_shell::{Shell, Variables};
+use spkg_spec::ConcreteSpec;
 
 use crate::building::{DirtyArgs, one_target};
 use crate::output;
@@ -14,11 +15,11 @@ use crate::solving::SolveArgs;
 /// Run a command in a spec's build environment, or print that environment
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// Write a script that turns the present environment into the build's
+    /// Write a script that turns the present environment into that one
     #[arg(long, value_name = "FILE")]
     dump: Option<PathBuf>,
 
-    /// Write the build's variables as a dictionary that Python's `pickle` reads
+    /// Write the variables as a dictionary that Python's `pickle` reads
     #[arg(long, value_name = "FILE")]
     pickle: Option<PathBuf>,
 
@@ -42,12 +43,21 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    run_with(args, workspace, builds::variables)
+}
+
+/// `variables_of` gives the environment of a spec, and is told whether to keep the user's.
+pub(super) fn run_with(
+    args: Args,
+    workspace: &Workspace,
+    variables_of: fn(&Workspace, &ConcreteSpec, bool) -> Result<Variables>,
+) -> Result<()> {
     let (spec, command) = match args.words.iter().position(|word| word == "--") {
         Some(dashes) => (&args.words[..dashes], &args.words[dashes + 1..]),
         None => args.words.split_at(1),
     };
     let spec = one_target(workspace, spec, &args.solve)?;
-    let variables = builds::variables(workspace, &spec, args.dirty.is_dirty(workspace)?)?;
+    let variables = variables_of(workspace, &spec, args.dirty.is_dirty(workspace)?)?;
     if let Some(file) = &args.dump {
         let present = workspace.variables()?;
         spkg_host::write_atomic(

@@ -60,11 +60,14 @@ mod repo;
 mod resource;
 mod restage;
 mod run;
+mod sbom;
 mod shell;
 mod solve;
 mod spec;
 mod stage;
 mod tags;
+mod test;
+mod test_env;
 mod undevelop;
 mod uninstall;
 mod unload;
@@ -147,11 +150,14 @@ commands! {
     Resource => resource,
     Restage => restage,
     Run => run,
+    Sbom => sbom,
     Shell => shell,
     Solve => solve,
     Spec => spec,
     Stage => stage,
     Tags => tags,
+    Test => test,
+    TestEnv => test_env,
     Undevelop => undevelop,
     Uninstall => uninstall,
     Unload => unload,

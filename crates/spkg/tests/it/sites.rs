@@ -195,12 +195,12 @@ fn indexes_go_to_the_misc_cache() {
 }
 
 #[test]
-fn a_key_without_effect_is_reported_and_a_sandbox_stops_builds() {
+fn a_key_without_effect_is_reported() {
     let context = with_plain_recipes();
     for setting in [
         "concretizer:static_analysis:true",
         "concretizer:error_on_timeout:false",
-        "config:test_stage:/scratch",
+        "config:url_fetch_method:curl",
     ] {
         let outcome = context.run(&format!("-c {setting} spec zlib"));
         let (keys, _) = setting.rsplit_once(':').unwrap();
@@ -215,8 +215,6 @@ fn a_key_without_effect_is_reported_and_a_sandbox_stops_builds() {
             .stderr,
         ""
     );
-    let error = context.fails("-c config:sandbox:enable:true install zlib");
-    assert!(error.contains("cannot confine builds"), "{error}");
 }
 
 #[test]

@@ -186,7 +186,7 @@ class App(Toy):
     assert!(failure(tested).message.contains("test_one"));
     assert!(
         site.printed()
-            .contains(&"SKIPPED: test_two: no GPU".to_owned())
+            .contains(&"SKIPPED: App::test_two: no GPU".to_owned())
     );
 }
 

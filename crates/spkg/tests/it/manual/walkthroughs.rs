@@ -1,5 +1,6 @@
-//! Pages whose `sh` blocks are run in order, in one shell, in an empty home folder. A block is left
-//! out if a comment such as `<!-- not run: it needs a network -->` stands right above it.
+//! Pages whose `sh` blocks are run in order, in one shell, in a home folder that holds only the
+//! example. A block is left out if a comment such as `<!-- not run: it needs a network -->`
+//! stands right above it.
 
 use regex_lite::Regex;
 use spkg_test::assert_has;
@@ -22,6 +23,8 @@ fn follow(page: &str) {
     for file in ["system/repos.yaml", "system/config.yaml"] {
         fs_err::remove_file(context.path(file)).unwrap();
     }
+    let example = checkout().join("docs/example");
+    context.shell(&format!("cp -r '{}' home", example.display()));
     // A command that a page shows failing ends in `# fails`, and then has to.
     let failing = Regex::new(r"(?m)^(.*?) +# fails$").unwrap();
     let commands = blocks("sh");
@@ -66,4 +69,25 @@ fn writing_a_recipe() {
 #[test]
 fn when_something_fails() {
     follow("guides/when-something-fails.md");
+}
+
+#[test]
+fn testing_an_installation() {
+    follow("guides/testing-an-installation.md");
+}
+
+#[test]
+fn developing_a_package() {
+    follow("guides/developing-a-package.md");
+}
+
+#[test]
+#[ignore = "needs Linux 6.7 with Landlock"]
+fn the_sandbox() {
+    follow("sandbox.md");
+}
+
+#[test]
+fn bills_of_materials() {
+    follow("sboms.md");
 }

@@ -15,8 +15,9 @@ class LocalMakefilePackage(MakefilePackage):
     depends_on("c", type="build")
 
     def edit(self, spec: Spec, prefix: Prefix) -> None:
-        """Build in a copy."""
-        install_tree(os.path.join(self.package_dir, "src"), self.stage.source_path)
+        """Build in a copy, unless a developer has one already."""
+        if not spec.is_develop:
+            install_tree(os.path.join(self.package_dir, "src"), self.stage.source_path)
 
     @property
     def install_targets(self) -> List[str]:
