@@ -23,9 +23,13 @@ fn rustc() -> Result<Command, env::VarError> {
     let mut rustc = Command::new(env::var("RUSTC")?);
     rustc
         .args(["wrapper/main.rs", "--crate-name=cc", "--edition=2024"])
-        .args(["-Copt-level=s", "-Clto", "-Cpanic=abort", "-Cstrip=symbols"])
+        .args(["-Copt-level=s", "-Cpanic=abort", "-Cstrip=symbols"])
         .args(["--target", &env::var("TARGET")?, "-o"])
         .arg(PathBuf::from(env::var("OUT_DIR")?).join("cc"));
+    // This only makes the file smaller, and takes longer than all the rest.
+    if env::var("PROFILE")? == "release" {
+        rustc.arg("-Clto");
+    }
     if let Ok(linker) = env::var("RUSTC_LINKER") {
         rustc.arg(format!("-Clinker={linker}"));
     }

@@ -154,3 +154,17 @@ pub fn remove(
     }
     Ok(matches.into_iter().map(|(_, it)| it.spec).collect())
 }
+
+/// What the configuration says of an external compiler, and where it says so.
+pub fn configuration_of(compiler: &spkg_config::External) -> spkg_config::Node {
+    let mut facts = serde_json::Map::new();
+    if let Some(prefix) = &compiler.prefix {
+        facts.insert("prefix".to_owned(), prefix.to_string_lossy().into());
+    }
+    facts.extend(compiler.extra_attributes.clone());
+    if !compiler.modules.is_empty() {
+        facts.insert("modules".to_owned(), compiler.modules.clone().into());
+    }
+    facts.insert("defined in".to_owned(), compiler.origin.to_string().into());
+    serde_json::Value::Object(facts).into()
+}

@@ -1,6 +1,6 @@
 //! Looking for software that the machine has already, and recording it as externals.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use spkg_config::Section;
@@ -45,6 +45,17 @@ pub fn detectable(recipes: &Recipes) -> BTreeSet<Name> {
         .into_iter()
         .flat_map(|tag| recipes.with_tag(tag))
         .collect()
+}
+
+/// The same, under the namespaces of their repositories.
+pub fn detectable_by_namespace(recipes: &Recipes) -> BTreeMap<&str, Vec<Name>> {
+    let mut groups: BTreeMap<&str, Vec<Name>> = BTreeMap::new();
+    for name in detectable(recipes) {
+        if let Some(repository) = recipes.repository_of(&name) {
+            groups.entry(&repository.namespace).or_default().push(name);
+        }
+    }
+    groups
 }
 
 /// Detects packages, and adds those that are new to `packages`.

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use spkg_modules::{ModuleSet, Modules, Plan, Request};
-use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
+use spkg_shell::Shell;
+use spkg_spec::{ConcreteSpec, DEFAULT_FORMAT, DepTypes, Order, Spec, traverse};
 use spkg_store::State;
 
 use crate::installed::{Selector, specs_of};
@@ -128,6 +129,59 @@ pub fn find(
         }
         Ok(found)
     })
+}
+
+/// How to write the commands that load modules.
+#[derive(Debug, Clone, Default)]
+pub struct LoadsOptions {
+    /// Write only the names, as input for `module load`.
+    pub names_only: bool,
+    /// Goes before each name.
+    pub prefix: String,
+    /// The packages whose lines are commented out.
+    pub excluded: Vec<String>,
+    pub dependencies: bool,
+}
+
+/// The commands that load the modules of every match of `queries`.
+pub fn loads_script(
+    workspace: &Workspace,
+    set: &ModuleSet,
+    queries: &[Spec],
+    options: &LoadsOptions,
+) -> Result<String> {
+    let mut script = String::new();
+    for (spec, module) in loads(workspace, set, queries, options.dependencies)? {
+        let description = spec.format(DEFAULT_FORMAT)?.replace('\n', " ");
+        let is_excluded = options
+            .excluded
+            .iter()
+            .any(|excluded| spec.name == excluded);
+        let off = if is_excluded { "## " } else { "" };
+        script += &match module.map(|(name, _)| format!("{}{name}", options.prefix)) {
+            None => format!("## excluded or missing from upstream: {description}\n"),
+            Some(name) if options.names_only => format!("{off}{name}\n"),
+            Some(name) => format!(
+                "# {description}\n{off}module load {}\n",
+                Shell::Sh.quote(&name)
+            ),
+        };
+    }
+    Ok(script)
+}
+
+/// Writes those commands for the roots that the active environment serves, and returns the file.
+pub fn write_loads(
+    workspace: &Workspace,
+    set: &ModuleSet,
+    options: &LoadsOptions,
+) -> Result<PathBuf> {
+    let environment = workspace.require_environment("env loads")?;
+    let roots = environment.served()?.all_roots().into_iter();
+    let roots: Vec<_> = roots.map(|root| root.concrete.to_hash_spec()).collect();
+    let file = environment.folder().join("loads");
+    spkg_host::write_atomic(&file, loads_script(workspace, set, &roots, options)?)?;
+    Ok(file)
 }
 
 /// What to load for every match of `queries`. Those named by a whole hash keep the order given.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use serde_json::{Value, json};
 use spkg_config::Packages;
 use spkg_env::Lockfile;
 use spkg_recipe::{Recipe, Recipes};
@@ -21,6 +22,22 @@ pub struct Outdated {
     pub newer: Vec<Version>,
     /// What keeps it from the newest of them.
     pub holds: Vec<Reason>,
+}
+
+impl Outdated {
+    pub fn to_json(&self) -> Value {
+        let holds = self.holds.iter();
+        json!({
+            "name": self.spec.name,
+            "version": self.spec.version,
+            "hash": self.spec.dag_hash(),
+            "deprecated": self.standing == Standing::Deprecated,
+            "unlisted": self.standing == Standing::Unlisted,
+            "newest": self.newer.first(),
+            "newer": self.newer,
+            "held_back_by": Value::from_iter(holds.map(|it| json!({"reason": it.text, "source": it.source}))),
+        })
+    }
 }
 
 /// What today's recipes say of a version.

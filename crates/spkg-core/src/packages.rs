@@ -1,8 +1,11 @@
 //! Searching the recipes.
 
+use std::collections::BTreeSet;
+
 use regex_lite::{Regex, RegexBuilder};
+use serde_json::{Value, json};
 use spkg_recipe::{DeclaredVersion, Recipes};
-use spkg_spec::{ConcreteSpec, Name, Spec, Variant, near_match};
+use spkg_spec::{ConcreteSpec, DepTypes, Name, Spec, Variant, near_match};
 
 use crate::{Error, Result};
 
@@ -132,4 +135,38 @@ pub fn has_default_value(recipes: &Recipes, spec: &ConcreteSpec, variant: &Varia
         let in_force = definitions.rfind(|definition| spec.satisfies(&definition.when));
         in_force.is_none_or(|definition| definition.default == variant.value.values())
     })
+}
+
+/// A package with the keys of `spack list --format version_json`.
+pub fn to_json(recipes: &Recipes, name: &str) -> Result<Value> {
+    let (recipe, about) = (recipes.get(name)?, recipes.details(name)?.about);
+    let mut versions: Vec<_> = recipe
+        .versions
+        .iter()
+        .map(|declared| &declared.version)
+        .collect();
+    versions.sort_by(|a, b| b.cmp(a));
+    let of_type = |kind: DepTypes| {
+        let edges = recipe
+            .dependencies
+            .iter()
+            .filter(|edge| edge.types.contains(kind));
+        let names: BTreeSet<_> = edges.map(|edge| edge.spec.name_or_empty()).collect();
+        (kind.names().collect::<String>(), json!(names))
+    };
+    let kinds = [
+        DepTypes::BUILD,
+        DepTypes::LINK,
+        DepTypes::RUN,
+        DepTypes::TEST,
+    ];
+    Ok(json!({
+        "name": name,
+        "latest_version": versions.iter().find(|version| !version.is_develop()).or(versions.first()),
+        "versions": versions,
+        "homepage": about.homepage,
+        "file": recipe.files.first().map(|file| file.to_string_lossy()),
+        "maintainers": about.maintainers,
+        "dependencies": kinds.into_iter().map(of_type).collect::<serde_json::Map<_, _>>(),
+    }))
 }

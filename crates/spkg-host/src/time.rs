@@ -3,6 +3,12 @@
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 
+/// The present time, in seconds since 1970.
+pub fn now() -> f64 {
+    let elapsed = std::time::UNIX_EPOCH.elapsed();
+    elapsed.unwrap_or_default().as_secs_f64()
+}
+
 /// Seconds since 1970 as `2026-06-30 14:05:09`.
 pub fn format_time(seconds: f64) -> String {
     let time = Timestamp::from_second(seconds as i64).unwrap_or_default();

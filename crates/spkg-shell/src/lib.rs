@@ -6,6 +6,7 @@
 
 mod change;
 mod changes;
+mod interactive;
 mod paths;
 mod shell;
 

@@ -1,12 +1,14 @@
 //! What the argument parser cannot do alone: aliases, and options that follow specs.
 
 use std::ffi::OsString;
+use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{ArgMatches, Command, CommandFactory, FromArgMatches, Parser};
-use spkg_core::Workspace;
+use spkg_core::{Workspace, hints_in};
 
 use crate::cli::{Cli, GlobalArgs};
+use crate::failure;
 
 /// Letters that no recipe uses as a variant, so that after a spec they can stay options.
 const SAFE_LETTERS: [char; 3] = ['h', 'j', 'y'];
@@ -106,6 +108,19 @@ pub(crate) fn matches(words: &[OsString]) -> Result<ArgMatches, clap::Error> {
     }
 }
 
+/// Prints what the parser says of the command line, or its help, and gives the status.
+pub(crate) fn report(error: &clap::Error) -> ExitCode {
+    if error.use_stderr() && error.to_string().contains("://") {
+        // The parser quotes the arguments, and our own printing hides their passwords.
+        errln!("{}", error.to_string().trim_end());
+    } else {
+        // A reader that has gone is no reason for another status.
+        let _ = error.print();
+    }
+    failure::print_parts(Vec::new(), hints_in(error));
+    ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+}
+
 /// The parser's complaint about an unknown word, with advice if that is one of Spack's.
 fn explained(mut error: clap::Error, words: &[OsString]) -> clap::Error {
     let name = error
@@ -149,7 +164,7 @@ fn expand_alias(words: &[OsString]) -> Option<Vec<OsString>> {
     } = Open::try_parse_from(words).ok()?;
     let workspace = Workspace::new(
         global.options(),
-        std::sync::Arc::new(crate::terminal::Terminal),
+        std::sync::Arc::new(spkg_console::Terminal),
     );
     let aliases = &workspace.config().ok()?.settings().ok()?.aliases;
     let (name, arguments) = rest.split_first()?;

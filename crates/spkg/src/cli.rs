@@ -6,6 +6,7 @@ use clap::{ArgAction, Args, ColorChoice, Parser};
 use spkg_core::{EnvironmentChoice, Error, Options, Result, Workspace};
 
 use crate::commands::Command;
+use crate::output;
 
 /// A Spack-compatible package manager.
 #[derive(Debug, Parser)]
@@ -141,32 +142,37 @@ impl DeveloperArgs {
     }
 }
 
-/// What `--bootstrap` stands for. Ignoring it would turn `-b uninstall -a` on the site's store.
-const BOOTSTRAP_SETTINGS: [&str; 3] = [
-    "config:install_tree:root:$user_cache_path/bootstrap/store",
-    "modules:default:enable::[]",
-    "upstreams::{}",
-];
-
 impl GlobalArgs {
     pub(crate) fn options(&self) -> Options {
         let environment = match (&self.env, &self.env_dir) {
             (Some(name), _) => EnvironmentChoice::Named(name.clone()),
             (_, Some(folder)) => EnvironmentChoice::Folder(folder.clone()),
-            _ if self.no_env || self.bootstrap => EnvironmentChoice::None,
+            _ if self.no_env => EnvironmentChoice::None,
             _ => EnvironmentChoice::Activated,
         };
-        let implied = BOOTSTRAP_SETTINGS.iter().filter(|_| self.bootstrap);
-        let implied = implied.map(ToString::to_string);
-        Options {
+        let options = Options {
             environment,
             scopes: self.scopes.clone(),
-            settings: self.settings.iter().cloned().chain(implied).collect(),
+            settings: self.settings.clone(),
             checkout: crate::checkout::shim().map(|shim| shim.root.clone()),
             environment_repos: self.use_env_repo,
             read_only: false,
             insecure: self.insecure,
             locks: (self.enable_locks || self.disable_locks).then_some(self.enable_locks),
+        };
+        // Ignoring `-b` would turn `-b uninstall -a` on the site's store.
+        match self.bootstrap {
+            true => options.in_bootstrap_store(),
+            false => options,
+        }
+    }
+
+    pub(crate) fn output(&self) -> output::Options {
+        output::Options {
+            color: (self.color != ColorChoice::Auto).then_some(self.color == ColorChoice::Always),
+            debug: self.debug > 0,
+            verbose: self.verbose,
+            timestamp: self.timestamp,
         }
     }
 }

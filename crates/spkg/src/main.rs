@@ -1,33 +1,25 @@
 //! The command line: parses the arguments, runs one command and turns its result into a status.
 
 #[macro_use]
-mod output;
+extern crate spkg_console;
 
 mod arguments;
 mod building;
-mod changes;
 mod checkout;
 mod cli;
 mod commands;
 mod editing;
-mod editor;
-mod failure;
-mod listing;
-mod relatives;
 mod releases;
-mod removal;
 mod shell;
 mod solving;
 mod specs;
-mod terminal;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::error::ErrorKind;
+use spkg_console::{Terminal, changes, editor, failure, listing, output, relatives, removal};
 use spkg_core::Workspace;
-
-use crate::terminal::Terminal;
 
 fn main() -> ExitCode {
     if let Err(error) = spkg_core::serve_as_build_guard().and_then(|()| checkout::init()) {
@@ -40,14 +32,9 @@ fn main() -> ExitCode {
             outln!("{}", spkg_core::checkout::SPACK_VERSION);
             return output::finish().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
         }
-        Err(error) => return failure::report_parser(&error),
+        Err(error) => return arguments::report(&error),
     };
-    output::init(
-        cli.global.color,
-        cli.global.debug > 0,
-        cli.global.verbose,
-        cli.global.timestamp,
-    );
+    output::init(cli.global.output());
     let workspace = Workspace::new(cli.global.options(), Arc::new(Terminal));
     let result = cli.run(&workspace);
     workspace.abandon();

@@ -1,8 +1,6 @@
 //! Commands that change the user's shell print code, which a function in that shell evaluates.
 
-use std::path::PathBuf;
-
-use spkg_core::{Error, Result, Workspace, migrate};
+use spkg_core::{Error, Result, Workspace};
 use spkg_shell::Shell;
 
 /// Set by the shell function, to the kind of code that it will evaluate.
@@ -18,33 +16,10 @@ pub(crate) fn function_name() -> String {
     given.unwrap_or_else(|| crate::checkout::name().to_owned())
 }
 
-/// The line that makes `name` short for `command`, which holds only plain words.
-pub(crate) fn alias(shell: Shell, name: &str, command: &str) -> String {
-    match shell {
-        Shell::Sh => format!("alias {name}='{command}';\n"),
-        Shell::Csh => format!("alias {name} '{command}';\n"),
-        Shell::Fish => format!("function {name}; {command} $argv; end;\n"),
-    }
-}
-
 /// `--print-shell-vars`. `wanted` lists `sh` or `csh`, and perhaps more, with commas.
 pub(crate) fn print_variables(wanted: &str, workspace: &Workspace) -> Result<()> {
-    let paths = migrate::module_paths(workspace)?;
-    let joined = |roots: &[PathBuf]| {
-        let texts: Vec<_> = roots.iter().map(|root| root.to_string_lossy()).collect();
-        texts.join(":")
-    };
-    for (name, value) in [
-        ("sys_type", workspace.host()?.to_string()),
-        ("compatible_sys_types", paths.architectures.join(":")),
-        ("tcl_roots", joined(&paths.tcl_roots)),
-        ("lmod_roots", joined(&paths.lmod_roots)),
-    ] {
-        match wanted.split(',').any(|word| word == "csh") {
-            true => outln!("set _sp_{name} = {};", Shell::Csh.quote(&value)),
-            false => outln!("_sp_{name}={}", Shell::Sh.quote(&value)),
-        }
-    }
+    let is_csh = wanted.split(',').any(|word| word == "csh");
+    out!("{}", spkg_core::shell::setup_variables(workspace, is_csh)?);
     Ok(())
 }
 

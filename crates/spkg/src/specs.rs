@@ -3,6 +3,8 @@
 use spkg_core::{Error, Result, Workspace};
 use spkg_spec::Spec;
 
+use crate::listing::{SHORT_HASH, WHOLE_HASH};
+
 /// The specs that end a command line; use it with `#[command(flatten)]`.
 #[derive(Debug, Clone, Default, clap::Args)]
 pub(crate) struct SpecArgs {
@@ -22,9 +24,33 @@ impl SpecArgs {
 
     /// The spec of a command that takes exactly one.
     pub(crate) fn parse_one(&self, workspace: &Workspace) -> Result<Spec> {
-        match <[Spec; 1]>::try_from(self.parse(workspace)?) {
-            Ok([spec]) => Ok(spec),
-            Err(_) => Err(Error::usage("this command takes exactly one spec")),
-        }
+        one_spec(workspace, &self.specs)
+    }
+}
+
+/// The one spec that these words make.
+pub(crate) fn one_spec(workspace: &Workspace, words: &[String]) -> Result<Spec> {
+    match <[Spec; 1]>::try_from(workspace.parse_specs(words)?) {
+        Ok([spec]) => Ok(spec),
+        Err(_) => Err(Error::usage("this command takes exactly one spec")),
+    }
+}
+
+/// How much of each hash to show; use it with `#[command(flatten)]`.
+#[derive(Debug, Clone, Copy, clap::Args)]
+pub(crate) struct HashArgs {
+    /// Show the start of each hash
+    #[arg(short, long)]
+    long: bool,
+
+    /// Show whole hashes
+    #[arg(short = 'L', long)]
+    very_long: bool,
+}
+
+impl HashArgs {
+    pub(crate) fn length(self) -> Option<usize> {
+        let whole = self.very_long.then_some(WHOLE_HASH);
+        whole.or(self.long.then_some(SHORT_HASH))
     }
 }

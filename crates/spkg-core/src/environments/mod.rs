@@ -19,7 +19,7 @@ pub use activate::{ActivateOptions, Activated, Place, ViewChoice, activate, deac
 pub use change::{ChangeOptions, change_specs};
 pub use create::{CreateOptions, create};
 pub use depfile::{DepfileOptions, depfile};
-pub use history::{Entry, history, lockfile_named, names_lockfile};
+pub use history::{Entry, history, lockfiles_to_compare, names_lockfile};
 pub(crate) use locking::save_lockfile;
 pub use locking::{check_lockfile, concretize, plan_unlock, unlock};
 pub use names::{Deletion, RenameOptions, plan_deletion, rename, track};

@@ -6,6 +6,7 @@ use spkg_build::{BuildOptions, CacheUse, Only, Request, Tests};
 use spkg_spec::{ConcreteSpec, Spec};
 
 use crate::concretize::{SolveOptions, Tested};
+use crate::{Result, Workspace};
 
 /// The default installs all of the active environment on this machine.
 #[derive(Debug, Clone, Default)]
@@ -71,6 +72,13 @@ pub enum Venue {
 }
 
 impl InstallOptions {
+    /// The default, with `config:dirty` deciding whether builds keep the user's variables.
+    pub fn as_configured(workspace: &Workspace) -> Result<Self> {
+        let mut options = Self::default();
+        options.build.dirty = workspace.config()?.settings()?.dirty;
+        Ok(options)
+    }
+
     pub(super) fn request(&self, roots: Vec<ConcreteSpec>, explicit: Vec<ConcreteSpec>) -> Request {
         Request {
             roots,

@@ -20,7 +20,8 @@ use crate::{
 /// What to look at.
 #[derive(Debug, Clone, Default)]
 pub struct CheckOptions {
-    /// The Spack checkout. Without one, the site is what the workspace's own scopes describe.
+    /// The Spack checkout, by default `SPACK_ROOT`. Without either, the site is what the
+    /// workspace's own scopes describe.
     pub checkout: Option<PathBuf>,
     /// The folders of environments that have no name there.
     pub environments: Vec<PathBuf>,
@@ -81,7 +82,11 @@ pub fn check(
     options: &CheckOptions,
     found: &mut dyn FnMut(Finding),
 ) -> Result<()> {
-    let checkout = options.checkout.as_ref().map(fs_err::canonicalize);
+    // In a shim, `SPACK_ROOT` names the shim itself.
+    let usual = workspace.context()?.variable("SPACK_ROOT");
+    let usual = usual.filter(|_| workspace.options().checkout.is_none());
+    let checkout = options.checkout.clone().or(usual.map(PathBuf::from));
+    let checkout = checkout.map(fs_err::canonicalize);
     let checkout = checkout.transpose()?;
     if let Some(folder) = &checkout {
         let is_checkout = folder.join("etc/spack").is_dir();

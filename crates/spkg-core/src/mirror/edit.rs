@@ -40,6 +40,17 @@ pub struct Connection {
     pub endpoint_url: Option<String>,
 }
 
+impl Entry {
+    /// Scripts add mirrors to Spack's `defaults`, which are a folder of its checkout. Where the
+    /// defaults are inside the program, such a mirror goes to the other scope of the installation.
+    fn scope_in(&self, config: &Config) -> Result<Option<&str>> {
+        Ok(match self.scope.as_deref() {
+            Some("defaults") if !config.scope("defaults")?.is_writable() => Some("spack"),
+            scope => scope,
+        })
+    }
+}
+
 impl Connection {
     /// The keys to set. Half of an `access_pair` is completed from the `old` one.
     fn given(&self, old: &Value) -> Result<Vec<(&'static str, Value)>> {
@@ -97,7 +108,7 @@ pub fn add(workspace: &Workspace, mirror: &Entry, url: &str, settings: &Settings
         Value::Object(entry)
     };
     let name = mirror.name.as_str();
-    config.edit(mirror.scope.as_deref(), Section::Mirrors, |document| {
+    config.edit(mirror.scope_in(config)?, Section::Mirrors, |document| {
         if document.get(&[name]).is_some() {
             return Err(
                 Error::refused(format!("there is a mirror `{name}` already"))
@@ -111,7 +122,7 @@ pub fn add(workspace: &Workspace, mirror: &Entry, url: &str, settings: &Settings
 /// Removes a mirror from one scope, or from all, and returns their names.
 pub fn remove(workspace: &Workspace, mirror: &Entry, all_scopes: bool) -> Result<Vec<String>> {
     let config = workspace.config()?;
-    let mut scopes = scopes_of(&mirror.name, mirror.scope.as_deref(), config)?;
+    let mut scopes = scopes_of(&mirror.name, mirror.scope_in(config)?, config)?;
     if !all_scopes {
         scopes.truncate(1);
     }
@@ -133,7 +144,7 @@ pub fn change(
 ) -> Result<()> {
     let (config, name) = (workspace.config()?, mirror.name.as_str());
     let url = url.map(|url| location(url, config)).transpose()?;
-    let scopes = scopes_of(name, mirror.scope.as_deref(), config)?;
+    let scopes = scopes_of(name, mirror.scope_in(config)?, config)?;
     let scope = scopes.first().map(String::as_str);
     config.edit(scope, Section::Mirrors, |document| {
         if let Some(url) = &url {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use serde_json::{Value, json};
 use spkg_config::Repo;
 use spkg_recipe::Repository;
 
@@ -31,6 +32,31 @@ impl Listed {
             State::Usable(repository) => &repository.namespace,
             _ => &self.name,
         }
+    }
+
+    /// The version of its recipes' format, such as `v2.2`. It is empty if that cannot be read.
+    pub fn api_version(&self) -> String {
+        match &self.state {
+            State::Usable(repository) => format!("v{}.{}", repository.api.0, repository.api.1),
+            _ => String::new(),
+        }
+    }
+
+    /// With the keys of `spack repo list --json`.
+    pub fn to_json(&self) -> Value {
+        let (status, error) = match &self.state {
+            State::Usable(_) => ("installed", None),
+            State::NotCloned => ("uninitialized", None),
+            State::Broken(error) => ("error", Some(error.to_string())),
+        };
+        json!({
+            "name": self.name,
+            "namespace": self.namespace(),
+            "path": self.path.to_string_lossy(),
+            "api_version": self.api_version(),
+            "status": status,
+            "error": error,
+        })
     }
 }
 

@@ -1,16 +1,18 @@
-//! Changing the values in a scope of the configuration.
+//! Reading the configuration, and changing the values in one of its scopes.
 
 mod formats;
 mod packages;
+mod reading;
 
 pub use formats::{Files, plan_revert, plan_update};
 pub use packages::{change_requirement, prefer_installed};
+pub use reading::{Source, check, read};
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use spkg_config::{Assignment, Scope, yaml};
+use spkg_config::{Assignment, MANIFEST, Scope, Section, yaml};
 
-use crate::{Error, Result, Workspace};
+use crate::{Context, Error, Result, Workspace};
 
 /// Adds all that a file of sections, or a manifest, holds.
 pub fn add_file(workspace: &Workspace, scope: Option<&str>, file: &Path) -> Result<()> {
@@ -53,6 +55,23 @@ pub fn remove(workspace: &Workspace, scope: Option<&str>, path: &str) -> Result<
         ),
     };
     Err(Error::refused(format!("`{path}` is not in the scope `{here}`")).hint(hint))
+}
+
+/// The file of a section in a scope. In an environment, with no scope named, that is its manifest.
+pub fn file_to_edit(
+    workspace: &Workspace,
+    scope: Option<&str>,
+    section: Option<Section>,
+) -> Result<PathBuf> {
+    // A manifest is found without being read, so that a broken one can be mended.
+    match (workspace.environment_folder()?, scope, section) {
+        (Some(folder), None, _) => Ok(folder.join(MANIFEST)),
+        (.., Some(section)) => {
+            let file = workspace.config()?.writable_scope(scope)?.file_of(section);
+            file.context("the scope has no file")
+        }
+        _ => Err(Error::usage("name a section, or activate an environment")),
+    }
 }
 
 /// Which of Spack's types of scope this is, in order.

@@ -24,6 +24,21 @@ pub struct Options {
     pub read_only: bool,
 }
 
+impl Options {
+    /// Uses the store in which Spack keeps its own tools, with no environment, modules or upstreams.
+    #[must_use]
+    pub fn in_bootstrap_store(mut self) -> Self {
+        let settings = [
+            "config:install_tree:root:$user_cache_path/bootstrap/store",
+            "modules:default:enable::[]",
+            "upstreams::{}",
+        ];
+        self.settings.extend(settings.map(String::from));
+        self.environment = EnvironmentChoice::None;
+        self
+    }
+}
+
 /// Which environment a workspace is in.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum EnvironmentChoice {

@@ -1,8 +1,10 @@
 //! How one lockfile differs from an earlier one, package by package.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use rustc_hash::FxHashSet;
+use serde_json::{Value, json};
 use spkg_spec::{ConcreteSpec, Name};
 
 use super::Lockfile;
@@ -55,6 +57,65 @@ impl Change<'_> {
         let (mut own, others) = (attributes(spec), attributes(other));
         own.retain(|attribute| !others.contains(attribute));
         own
+    }
+
+    /// What it takes to make this change, in a word.
+    pub fn verb(&self) -> &'static str {
+        match self {
+            Self::Updated(..) => "update",
+            Self::Added(_) => "add",
+            Self::Removed(_) => "remove",
+            Self::Rehashed(_, new) if new.build_spec.is_some() => "rewire",
+            Self::Rehashed(..) => "rebuild",
+        }
+    }
+
+    pub fn to_json(&self) -> Value {
+        let side = |spec: &ConcreteSpec, other: Option<&ConcreteSpec>| {
+            let attributes = other.map(|other| Self::peculiarities(spec, other));
+            let attributes = attributes.unwrap_or_default();
+            json!({"version": spec.version, "hash": spec.dag_hash(), "attributes": attributes})
+        };
+        let (old, new) = match *self {
+            Self::Updated(old, new) | Self::Rehashed(old, new) => (Some(old), Some(new)),
+            Self::Added(new) => (None, Some(new)),
+            Self::Removed(old) => (Some(old), None),
+        };
+        let below = (old.zip(new)).map(|(old, new)| Self::changed_dependencies(old, new));
+        let is_recipe_changed =
+            matches!(self, Self::Rehashed(old, new) if old.package_hash != new.package_hash);
+        json!({
+            "change": self.verb(),
+            "name": old.or(new).map(|spec| &spec.name),
+            "old": old.map(|old| side(old, new)),
+            "new": new.map(|new| side(new, old)),
+            "changed_dependencies": below.unwrap_or_default(),
+            "recipe_changed": is_recipe_changed,
+        })
+    }
+}
+
+/// The package, and what is different about it.
+impl fmt::Display for Change<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plain = |spec: &ConcreteSpec| format!("{}@{}", spec.name, spec.version);
+        let against = |spec: &ConcreteSpec, other| {
+            let words = [vec![plain(spec)], Self::peculiarities(spec, other)];
+            words.concat().join(" ")
+        };
+        match *self {
+            Self::Updated(old, new) => write!(f, "{} -> {}", against(old, new), against(new, old)),
+            Self::Added(spec) | Self::Removed(spec) => f.write_str(&plain(spec)),
+            Self::Rehashed(old, new) => {
+                let recipe = (old.package_hash != new.package_hash).then_some("its recipe");
+                let below = Self::changed_dependencies(old, new).into_iter();
+                let causes = Vec::from_iter(recipe.into_iter().chain(below.map(Name::as_str)));
+                match causes.is_empty() {
+                    true => f.write_str(&plain(new)),
+                    false => write!(f, "{} ({} changed)", plain(new), causes.join(", ")),
+                }
+            }
+        }
     }
 }
 

@@ -38,6 +38,33 @@ pub struct Edit {
 }
 
 impl Edit {
+    /// What becomes of the file, in a word.
+    pub fn verb(&self) -> &'static str {
+        match (&self.before, &self.after) {
+            (None, _) => "added",
+            (_, None) => "removed",
+            _ => "changed",
+        }
+    }
+
+    /// The edit as `diff -u` would show it.
+    pub fn unified_diff(&self) -> String {
+        let side = |content: &Option<Content>, folder: &str| {
+            let name = format!("{folder}/{}", self.file.display());
+            match content {
+                Some(Content::Text(text)) => (text.clone(), name),
+                Some(Content::Link(to)) => (format!("-> {}\n", to.display()), name),
+                Some(Content::Opaque) | None => (String::new(), "/dev/null".to_owned()),
+            }
+        };
+        let ((old, old_name), (new, new_name)) = (side(&self.before, "a"), side(&self.after, "b"));
+        let lines = similar::TextDiff::from_lines(&old, &new);
+        lines
+            .unified_diff()
+            .header(&old_name, &new_name)
+            .to_string()
+    }
+
     /// Whether the file is a module, and not an index, a `.modulerc` or a `default` link.
     pub fn is_module(&self) -> bool {
         !super::is_companion(&self.file)

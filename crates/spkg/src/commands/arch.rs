@@ -1,13 +1,8 @@
 //! `spkg arch`.
 
-use std::collections::BTreeMap;
+use spkg_core::{Result, Workspace, query};
 
-use spkg_core::{Error, Result, Workspace};
-use spkg_host::GpuSources;
-use spkg_solve::GPU_VARIANTS;
-use spkg_spec::Target;
-
-use crate::output::{ACCENT, columns, paint};
+use crate::output::{self, ACCENT, paint};
 
 /// Print this machine's platform, operating system and target
 #[derive(Debug, clap::Args)]
@@ -51,11 +46,16 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     if args.known_targets {
-        list_targets();
+        for (title, targets) in query::known_targets() {
+            outln!("{}", paint(ACCENT, title));
+            output::list(targets, 4);
+            outln!();
+        }
         return Ok(());
     }
     if args.gpu {
-        return print_gpus();
+        outln!("{}", query::gpu_variants()?);
+        return Ok(());
     }
     let mut arch = workspace.host()?.clone();
     if args.family {
@@ -73,46 +73,4 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         outln!("{arch}");
     }
     Ok(())
-}
-
-/// One line that can stand in a spec, as in `spkg install hypre+rocm $(spkg arch --gpu)`.
-fn print_gpus() -> Result<()> {
-    let setting = |variant| {
-        let values = Vec::from_iter(GpuSources::default().values_of(variant));
-        (!values.is_empty()).then(|| format!("{variant}={}", values.join(",")))
-    };
-    let settings: Vec<_> = GPU_VARIANTS.into_iter().filter_map(setting).collect();
-    if settings.is_empty() {
-        return Err(
-            Error::refused("no AMD or NVIDIA GPU was found on this machine")
-                .hint("run it on a node that has one, as in `srun --gpus 1 spkg arch --gpu`"),
-        );
-    }
-    outln!("{}", settings.join(" "));
-    Ok(())
-}
-
-/// The generic targets by name, then each vendor's from the oldest.
-fn list_targets() {
-    let (generic, mut specific): (Vec<_>, Vec<_>) =
-        Target::known().into_iter().partition(Target::is_generic);
-    specific.sort_by_key(|target| target.ancestors().len());
-    let mut by_vendor: BTreeMap<String, Vec<Target>> = BTreeMap::new();
-    for target in specific {
-        by_vendor
-            .entry(format!("{} - {}", target.vendor(), target.family()))
-            .or_default()
-            .push(target);
-    }
-    for (title, targets) in [("Generic architectures (families)".to_owned(), generic)]
-        .into_iter()
-        .chain(by_vendor)
-    {
-        outln!("{}", paint(ACCENT, title));
-        columns(
-            &targets.iter().map(Target::to_string).collect::<Vec<_>>(),
-            4,
-        );
-        outln!();
-    }
 }

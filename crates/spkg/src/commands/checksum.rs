@@ -7,7 +7,7 @@ use spkg_core::words::counted;
 use spkg_core::{Result, Workspace, ensure};
 use spkg_spec::Version;
 
-use crate::{editor, failure, releases};
+use crate::{editor, failure, output, releases};
 
 /// Download versions of a package, and print or verify their checksums
 #[derive(Debug, clap::Args)]
@@ -82,11 +82,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
 }
 
 fn print_verdicts(all: &[Summed]) -> Result<()> {
-    let width = all
-        .iter()
-        .map(|it| it.version.as_str().len())
-        .max()
-        .unwrap_or(0);
+    let width = output::widest(all.iter().map(|it| it.version.as_str()));
     for summed in all {
         let verdict = match summed.agrees {
             Some(true) => "[=] Correct".to_owned(),

@@ -2,10 +2,9 @@
 
 use spkg_build::StageRemoval;
 use spkg_core::clean::{Cleaned, Options, clean};
+use spkg_core::targets::targets;
 use spkg_core::{Result, Workspace};
 
-use crate::building::targets;
-use crate::solving::SolveArgs;
 use crate::specs::SpecArgs;
 
 /// Remove stages, downloads and caches; with specs, their stages
@@ -51,7 +50,11 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let options = Options {
         specs: match args.specs.is_empty() {
             true => Vec::new(),
-            false => targets(workspace, &args.specs, &SolveArgs::default())?,
+            false => targets(
+                workspace,
+                &args.specs.parse(workspace)?,
+                &Default::default(),
+            )?,
         },
         stages: args.all || args.stage || is_bare,
         downloads: args.all || args.downloads,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use spkg_config::{Node, yaml};
+use spkg_config::yaml;
 use spkg_core::compilers::{self, Compilers};
 use spkg_core::externals::{self, Search, label};
 use spkg_core::{Result, Workspace};
@@ -93,24 +93,15 @@ fn find(search: &Search, scope: Option<&str>, workspace: &Workspace) -> Result<(
     Ok(())
 }
 
-fn list(
-    Compilers {
-        external,
-        installed,
-        cached,
-    }: Compilers,
-) -> Result<()> {
+fn list(found: Compilers) -> Result<()> {
     let mark = |mark| if output::is_terminal() { mark } else { "" };
-    let external = external
-        .iter()
-        .map(|compiler| (label(&compiler.spec), mark("[e]  ")));
-    let installed = installed
-        .iter()
-        .map(|compiler| (label(&compiler.to_spec()), mark("[+]  ")));
-    let cached = cached
-        .iter()
-        .map(|it| (label(&it.to_spec()), mark("[b]  ")));
-    let all: BTreeSet<_> = external.chain(installed).chain(cached).collect();
+    let mut all = BTreeSet::new();
+    for compiler in &found.external {
+        all.insert((label(&compiler.spec), mark("[e]  ")));
+    }
+    for (specs, sign) in [(found.installed, "[+]  "), (found.cached, "[b]  ")] {
+        all.extend(specs.iter().map(|it| (label(&it.to_spec()), mark(sign))));
+    }
     if all.is_empty() {
         status!("No compilers are available. Run `spkg compiler find` to detect them");
     } else if output::is_terminal() {
@@ -120,35 +111,18 @@ fn list(
     Ok(())
 }
 
-fn info(
-    Compilers {
-        external,
-        installed,
-        cached,
-    }: Compilers,
-    workspace: &Workspace,
-) -> Result<()> {
-    for compiler in external {
+fn info(found: Compilers, workspace: &Workspace) -> Result<()> {
+    for compiler in found.external {
         outln!("[e]  {}", compiler.spec);
-        let mut facts = serde_json::Map::new();
-        facts.extend(
-            compiler
-                .prefix
-                .iter()
-                .map(|prefix| ("prefix".to_owned(), prefix.to_string_lossy().into())),
-        );
-        facts.extend(compiler.extra_attributes.clone());
-        if !compiler.modules.is_empty() {
-            facts.insert("modules".to_owned(), compiler.modules.clone().into());
-        }
-        facts.insert("defined in".to_owned(), compiler.origin.to_string().into());
-        for line in yaml::block_lines(&Node::from(serde_json::Value::Object(facts))) {
+        for line in yaml::block_lines(&compilers::configuration_of(&compiler)) {
             outln!("  {}", line.text);
         }
         outln!();
     }
-    cached.iter().for_each(|it| outln!("[b]  {}\n", it.label()));
-    for compiler in installed {
+    for compiler in found.cached {
+        outln!("[b]  {}\n", compiler.label());
+    }
+    for compiler in found.installed {
         let prefix = workspace.store()?.installs()?.prefix(&compiler)?;
         outln!(
             "[+]  {}\n  prefix: {}\n",

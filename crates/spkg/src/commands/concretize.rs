@@ -1,10 +1,11 @@
 //! `spkg concretize`.
 
+use spkg_console::graphs::TreeStyle;
 use spkg_core::concretize::SolveOptions;
 use spkg_core::words::counted;
 use spkg_core::{Result, Workspace, environments};
 
-use crate::solving::{SolveArgs, TestArg, print_tree};
+use crate::solving::{SolveArgs, TestArg};
 
 /// Solve the environment's roots and write spack.lock
 #[derive(Debug, clap::Args)]
@@ -53,7 +54,11 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         0 => status!("No new specs to concretize"),
         count => {
             status!("Concretized {}", counted(count, "spec"));
-            print_tree(workspace, &new, args.non_defaults)?;
+            let style = TreeStyle {
+                non_defaults: args.non_defaults,
+                ..TreeStyle::default()
+            };
+            style.print(workspace, &new)?;
         }
     }
     Ok(())

@@ -5,17 +5,13 @@ use spkg_core::{Result, Workspace, query};
 
 use crate::listing::Listing;
 use crate::output;
-use crate::specs::SpecArgs;
+use crate::specs::{HashArgs, SpecArgs};
 
 /// List what extends an installed package; without one, the packages that can be extended
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// Show the start of each hash
-    #[arg(short, long)]
-    long: bool,
-    /// Show whole hashes
-    #[arg(short = 'L', long)]
-    very_long: bool,
+    #[command(flatten)]
+    lengths: HashArgs,
     /// Show dependencies
     #[arg(short, long)]
     deps: bool,
@@ -45,7 +41,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     }
     status!("{} installed:", installed.len());
     let listing = Listing {
-        hash_length: args.very_long.then_some(32).or(args.long.then_some(7)),
+        hash_length: args.lengths.length(),
         paths: args.paths,
         dependencies: args.deps,
         ..Listing::default()

@@ -1,6 +1,5 @@
 //! `spkg external`.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use spkg_core::externals::label;
@@ -94,16 +93,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
 }
 
 fn list(recipes: &Recipes) -> Result<()> {
-    let mut by_namespace: BTreeMap<&str, Vec<Name>> = BTreeMap::new();
-    for name in detect::detectable(recipes) {
-        if let Some(repository) = recipes.repository_of(&name) {
-            by_namespace
-                .entry(&repository.namespace)
-                .or_default()
-                .push(name);
-        }
-    }
-    for (namespace, names) in by_namespace {
+    for (namespace, names) in detect::detectable_by_namespace(recipes) {
         outln!("Repository: {namespace}");
         output::list(names, 4);
     }

@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
+use spkg_core::query::{Declaration, Declarations};
 use spkg_core::{Error, Result, Workspace};
-use spkg_fetch::Source;
-use spkg_recipe::{DeclaredVersion, Details, Recipe, Recipes, TRUE, VariantKind};
-use spkg_spec::Spec;
+use spkg_recipe::About;
 
-use crate::output::{self, ACCENT, DIM, paint};
+use crate::output::{ACCENT, DIM, paint, wrap};
 use crate::specs::SpecArgs;
 
 const INDENT: &str = "    ";
@@ -59,236 +58,77 @@ pub(crate) struct Args {
     spec: SpecArgs,
 }
 
-/// One entry of a section: two columns, then its condition and description on lines of their own.
-#[derive(Default)]
-struct Row {
-    label: String,
-    value: String,
-    when: Spec,
-    description: String,
-}
-
-struct Page<'a> {
-    spec: &'a Spec,
-    name: &'a str,
-    recipes: &'a Recipes,
-    recipe: &'a Recipe,
-    details: Details,
-    by_when: bool,
-}
-
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
-    let specs = args.spec.parse(workspace)?;
-    let [
-        spec @ Spec {
-            name: Some(name), ..
-        },
-    ] = &specs[..]
-    else {
-        return Err(Error::usage("`spkg info` takes the name of one package"));
+    let spec = match &args.spec.parse(workspace)?[..] {
+        [spec] if spec.name.is_some() => spec.clone(),
+        _ => return Err(Error::usage("`spkg info` takes the name of one package")),
     };
-    let name = spec
-        .namespace
-        .as_ref()
-        .map_or(name.to_string(), |namespace| format!("{namespace}.{name}"));
-    let recipes = workspace.recipes_of([name.as_str()])?;
-    let recipe = &recipes.get(&name)?;
-    let page = Page {
-        spec,
-        name: &name,
-        recipes,
-        recipe,
-        details: recipes.details(&name)?,
-        by_when: args.by_when,
+    let declared = Declarations::of(workspace, spec)?;
+    let (recipe, about) = (&declared.recipe, &declared.details.about);
+    let conditional = |title, mut rows: Vec<Declaration>| {
+        if args.by_when {
+            rows.sort_by_cached_key(|row| row.when.to_string());
+        }
+        table(title, rows);
     };
 
-    page.introduction();
+    introduction(&recipe.name, about);
     let shows = |asked: bool| asked || args.all;
     if shows(args.maintainers) {
-        let names = page.details.about.maintainers.iter();
+        let names = about.maintainers.iter();
         line("Maintainers", names.map(|name| format!("@{name}")));
     }
     if shows(args.namespace) {
         line("Namespace", [&recipe.namespace]);
     }
     if shows(args.detectable) {
-        page.detection();
+        detection(about);
     }
     if shows(args.tags) {
         line("Tags", &recipe.tags);
     }
     if shows(!args.no_versions) {
-        page.versions()?;
+        let versions = declared.versions()?;
+        table("Preferred version", versions.preferred);
+        table("Safe versions", versions.safe);
+        table("Deprecated versions", versions.deprecated);
     }
     if shows(!args.no_variants) {
-        page.variants();
+        conditional("Variants", declared.variants());
     }
     if args.phases {
         heading("Installation Phases");
-        outln!("{INDENT}{}", recipes.phases(&name)?.join(INDENT));
+        outln!("{INDENT}{}", declared.phases()?.join(INDENT));
     }
     if shows(!args.no_dependencies) {
-        page.dependencies();
+        conditional("Dependencies", declared.dependencies());
     }
     if shows(args.virtuals) {
-        page.virtuals();
+        conditional("Virtual Packages", declared.virtuals());
     }
-    page.licenses();
+    conditional("Licenses", declared.licenses());
     Ok(())
 }
 
-impl Page<'_> {
-    fn introduction(&self) {
-        let about = &self.details.about;
-        outln!(
-            "{}   {}",
-            paint(ACCENT, format_args!("{}:", about.build_system_class)),
-            self.recipe.name
-        );
-        heading("Description");
-        wrap(
-            INDENT,
-            INDENT.len(),
-            if about.description.is_empty() {
-                "None"
-            } else {
-                &about.description
-            },
-        );
-        line("Homepage", &about.homepage);
-    }
-
-    fn detection(&self) {
-        let about = &self.details.about;
-        line(
-            "Externally Detectable",
-            [about
-                .executables
-                .iter()
-                .chain(&about.libraries)
-                .next()
-                .map_or("False", |_| "True")],
-        );
-        for (kind, patterns) in [
-            ("executables", &about.executables),
-            ("libraries", &about.libraries),
-        ] {
-            if !patterns.is_empty() {
-                outln!("{INDENT}{kind}: {}", patterns.join(" "));
-            }
-        }
-    }
-
-    fn versions(&self) -> Result<()> {
-        let mut declared: Vec<_> = self
-            .recipe
-            .versions
-            .iter()
-            .filter(|it| self.spec.versions.contains(&it.version))
-            .collect();
-        declared.sort_by(|a, b| b.version.cmp(&a.version));
-        let numbers: Vec<_> = declared.iter().map(|it| it.version.clone()).collect();
-        let sources = self.recipes.main_sources::<Source>(self.name, &numbers)?;
-        let rows = |keep: &dyn Fn(&DeclaredVersion) -> bool| {
-            let kept = declared.iter().zip(&sources).filter(|(it, _)| keep(it));
-            let row = |(it, source): (&&DeclaredVersion, &Result<Option<Source>, _>)| Row {
-                label: it.version.to_string(),
-                value: source.iter().flatten().map(Source::to_string).collect(),
-                ..Row::default()
-            };
-            kept.map(row).collect()
-        };
-        let preferred = DeclaredVersion::preferred(declared.iter().copied());
-        table(
-            "Preferred version",
-            rows(&|it| preferred.is_some_and(|best| best.version == it.version)),
-        );
-        table("Safe versions", rows(&|it| !it.deprecated));
-        table("Deprecated versions", rows(&|it| it.deprecated));
-        Ok(())
-    }
-
-    fn variants(&self) {
-        let rows =
-            self.recipe
-                .variants
-                .iter()
-                .zip(&self.details.variants)
-                .map(|(variant, text)| {
-                    let mut values: Vec<_> = variant
-                        .values
-                        .iter()
-                        .map(|allowed| allowed.value.as_str())
-                        .collect();
-                    values.sort_by_key(|value| (*value != "none", *value));
-                    let (default, value) = match variant.kind {
-                        VariantKind::Bool => (
-                            (variant.default == [TRUE]).to_string(),
-                            "false, true".to_owned(),
-                        ),
-                        _ if values.is_empty() && text.rule.is_empty() => {
-                            (variant.default.join(","), "*".to_owned())
-                        }
-                        _ => (variant.default.join(","), values.join(", ") + &text.rule),
-                    };
-                    let (when, description) = (variant.when.clone(), text.description.clone());
-                    Row {
-                        label: format!("{} [{default}]", variant.name),
-                        value,
-                        when,
-                        description,
-                    }
-                });
-        self.conditional("Variants", rows.collect());
-    }
-
-    fn dependencies(&self) {
-        let mut edges: Vec<_> = self.recipe.dependencies.iter().collect();
-        edges.sort_by_key(|edge| &edge.spec.name);
-        let rows = edges.into_iter().map(|edge| Row {
-            label: edge.spec.to_string(),
-            value: edge.types.names().collect::<Vec<_>>().join(", "),
-            when: edge.when.clone(),
-            ..Row::default()
-        });
-        self.conditional("Dependencies", rows.collect());
-    }
-
-    fn virtuals(&self) {
-        let rows = self
-            .recipe
-            .provided
-            .iter()
-            .map(|it| Row::plain(&it.spec, &it.when));
-        self.conditional("Virtual Packages", rows.collect());
-    }
-
-    fn licenses(&self) {
-        let rows = self
-            .details
-            .licenses
-            .iter()
-            .map(|it| Row::plain(&it.identifier, &it.when));
-        self.conditional("Licenses", rows.collect());
-    }
-
-    /// Prints the rows whose conditions the spec does not rule out.
-    fn conditional(&self, title: &str, mut rows: Vec<Row>) {
-        rows.retain(|row| row.when.intersects(self.spec));
-        if self.by_when {
-            rows.sort_by_cached_key(|row| row.when.to_string());
-        }
-        table(title, rows);
-    }
+fn introduction(name: &str, about: &About) {
+    let class = format!("{}:", about.build_system_class);
+    outln!("{}   {name}", paint(ACCENT, class));
+    heading("Description");
+    let description = Some(about.description.as_str()).filter(|text| !text.is_empty());
+    wrap(INDENT, INDENT.len(), description.unwrap_or("None"));
+    line("Homepage", &about.homepage);
 }
 
-impl Row {
-    fn plain(label: impl Display, when: &Spec) -> Self {
-        Self {
-            label: label.to_string(),
-            when: when.clone(),
-            ..Self::default()
-        }
+fn detection(about: &About) {
+    let mut kinds = vec![
+        ("executables", &about.executables),
+        ("libraries", &about.libraries),
+    ];
+    kinds.retain(|(_, patterns)| !patterns.is_empty());
+    let answer = if kinds.is_empty() { "False" } else { "True" };
+    line("Externally Detectable", [answer]);
+    for (kind, patterns) in kinds {
+        outln!("{INDENT}{kind}: {}", patterns.join(" "));
     }
 }
 
@@ -307,7 +147,8 @@ fn line(title: &str, items: impl IntoIterator<Item = impl Display>) {
     outln!("\n{} {text}", paint(ACCENT, format_args!("{title}:")));
 }
 
-fn table(title: &str, rows: Vec<Row>) {
+/// Two columns, and under each row its condition and description.
+fn table(title: &str, rows: Vec<Declaration>) {
     heading(title);
     if rows.is_empty() {
         outln!("{INDENT}None");
@@ -331,19 +172,4 @@ fn table(title: &str, rows: Vec<Row>) {
             wrap(&INDENT.repeat(2), 2 * INDENT.len(), &row.description);
         }
     }
-}
-
-/// Prints `start` and then the words of `text`, in lines of which the later have an `indent`.
-fn wrap(start: &str, indent: usize, text: &str) {
-    let width = output::width();
-    let (mut current, mut is_bare) = (start.to_owned(), true);
-    for word in text.split_whitespace() {
-        if !is_bare && current.chars().count() + word.chars().count() >= width {
-            outln!("{}", current.trim_end());
-            current = " ".repeat(indent);
-        }
-        current = current + word + " ";
-        is_bare = false;
-    }
-    outln!("{}", current.trim_end());
 }

@@ -1,10 +1,8 @@
 //! `spkg list`.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use spkg_core::packages::{self, Search};
 use spkg_core::{Result, Workspace};
-use spkg_recipe::Recipes;
-use spkg_spec::DepTypes;
 
 use crate::output;
 
@@ -70,12 +68,10 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         if args.format == Format::NameOnly {
             return names.iter().map(|name| format!("{name}\n")).collect();
         }
-        let packages = names.iter().filter(|name| recipes.contains(name));
-        let records: Vec<_> = packages
-            .map(|name| record(name, recipes).inspect_err(|error| warning!("{error}")))
-            .filter_map(Result::ok)
-            .collect();
-        format!("{:#}\n", json!(records))
+        let with_recipes = names.iter().filter(|name| recipes.contains(name));
+        let records = with_recipes.map(|name| packages::to_json(recipes, name));
+        let records = records.filter_map(|it| it.inspect_err(|error| warning!("{error}")).ok());
+        format!("{:#}\n", Value::from_iter(records))
     };
     if args.count {
         outln!("{}", names.len());
@@ -93,38 +89,4 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn record(name: &str, recipes: &Recipes) -> Result<Value> {
-    let (recipe, about) = (recipes.get(name)?, recipes.details(name)?.about);
-    let mut versions: Vec<_> = recipe
-        .versions
-        .iter()
-        .map(|declared| &declared.version)
-        .collect();
-    versions.sort_by(|a, b| b.cmp(a));
-    let of_type = |kind: DepTypes| {
-        let edges = recipe
-            .dependencies
-            .iter()
-            .filter(|edge| edge.types.contains(kind));
-        let names: std::collections::BTreeSet<_> =
-            edges.map(|edge| edge.spec.name_or_empty()).collect();
-        (kind.names().collect::<String>(), json!(names))
-    };
-    let kinds = [
-        DepTypes::BUILD,
-        DepTypes::LINK,
-        DepTypes::RUN,
-        DepTypes::TEST,
-    ];
-    Ok(json!({
-        "name": name,
-        "latest_version": versions.iter().find(|version| !version.is_develop()).or(versions.first()),
-        "versions": versions,
-        "homepage": about.homepage,
-        "file": recipe.files.first().map(|file| file.to_string_lossy()),
-        "maintainers": about.maintainers,
-        "dependencies": kinds.into_iter().map(of_type).collect::<serde_json::Map<_, _>>(),
-    }))
 }

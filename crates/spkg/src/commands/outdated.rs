@@ -1,6 +1,6 @@
 //! `spkg outdated`.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use spkg_core::outdated::{self, Outdated, Standing};
 use spkg_core::{Result, Workspace};
 
@@ -23,7 +23,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let found = outdated::list(workspace, &args.specs.parse(workspace)?)?;
     if args.json {
-        outln!("{}", Value::from_iter(found.iter().map(to_json)));
+        outln!("{}", Value::from_iter(found.iter().map(Outdated::to_json)));
     } else if found.is_empty() {
         status!("Nothing is outdated");
     } else {
@@ -52,18 +52,4 @@ fn print(outdated: &Outdated) {
     for hold in &outdated.holds {
         outln!("    held back: {hold}");
     }
-}
-
-fn to_json(outdated: &Outdated) -> Value {
-    let holds = outdated.holds.iter();
-    json!({
-        "name": outdated.spec.name,
-        "version": outdated.spec.version,
-        "hash": outdated.spec.dag_hash(),
-        "deprecated": outdated.standing == Standing::Deprecated,
-        "unlisted": outdated.standing == Standing::Unlisted,
-        "newest": outdated.newer.first(),
-        "newer": outdated.newer,
-        "held_back_by": Value::from_iter(holds.map(|it| json!({"reason": it.text, "source": it.source}))),
-    })
 }

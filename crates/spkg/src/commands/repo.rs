@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use spkg_config::Revision;
 use spkg_core::repos::{self, Listed, Removed, State, Updated, Wanted};
 use spkg_core::{Result, Workspace};
 use spkg_recipe::Repository;
 
-use crate::output::{DIM, ERROR, SUCCESS, paint};
+use crate::output::{self, DIM, ERROR, SUCCESS, paint};
 
 /// Manage the repositories that recipes come from
 #[derive(Debug, clap::Args)]
@@ -184,11 +184,12 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
 impl List {
     fn print(&self, all: &[Listed]) {
         if self.json {
-            return outln!("{:#}", all.iter().map(record).collect::<Value>());
+            return outln!("{:#}", all.iter().map(Listed::to_json).collect::<Value>());
         }
-        let width = all.iter().map(|it| it.namespace().len()).max().unwrap_or(0);
+        let width = output::widest(all.iter().map(Listed::namespace));
         for listed in all {
-            let (namespace, api, path) = (listed.namespace(), api(listed), listed.path.display());
+            let (namespace, path) = (listed.namespace(), listed.path.display());
+            let api = listed.api_version();
             let mark = match listed.state {
                 State::Usable(_) => paint(SUCCESS, "[+]"),
                 State::Broken(_) => paint(ERROR, "[-]"),
@@ -204,28 +205,4 @@ impl List {
             }
         }
     }
-}
-
-fn api(listed: &Listed) -> String {
-    match &listed.state {
-        State::Usable(repository) => format!("v{}.{}", repository.api.0, repository.api.1),
-        _ => String::new(),
-    }
-}
-
-/// With the keys of `spack repo list --json`.
-fn record(listed: &Listed) -> Value {
-    let (status, error) = match &listed.state {
-        State::Usable(_) => ("installed", None),
-        State::NotCloned => ("uninitialized", None),
-        State::Broken(error) => ("error", Some(error.to_string())),
-    };
-    json!({
-        "name": listed.name,
-        "namespace": listed.namespace(),
-        "path": listed.path.to_string_lossy(),
-        "api_version": api(listed),
-        "status": status,
-        "error": error,
-    })
 }

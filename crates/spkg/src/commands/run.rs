@@ -24,10 +24,9 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let mut options = InstallOptions {
         specs: workspace.parse_specs(&args.packages)?,
-        ..InstallOptions::default()
+        ..InstallOptions::as_configured(workspace)?
     };
     options.build.allow_unverified = args.checksum.no_checksum;
-    options.build.dirty = workspace.config()?.settings()?.dirty;
     let mut interrupt = None;
     let variables = run::variables(workspace, &options, || {
         let mut progress = Progress::new(interrupt.insert(Interrupt::catch_briefly()?).clone());

@@ -28,14 +28,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         force: args.force,
         ..Locking::default()
     };
-    args.display.print(
-        workspace,
-        &preview(
-            workspace,
-            &args.specs.parse(workspace)?,
-            &args.solve.options(),
-            &locking,
-        )?
-        .roots,
-    )
+    let specs = args.specs.parse(workspace)?;
+    let solved = preview(workspace, &specs, &args.solve.options(), &locking)?;
+    args.display.print(workspace, &solved.roots)
 }

@@ -1,14 +1,14 @@
 //! `spkg update`.
 
-use spkg_core::install::{self, BuildOptions, InstallOptions, InstallPlan};
+use spkg_console::install::carry_out_step;
+use spkg_core::install::{self, InstallOptions};
 use spkg_core::rewiring::{Decision, Fate, update_by_splicing};
 use spkg_core::update::{HeldBack, UpdateOptions, update};
 use spkg_core::{Result, Workspace};
 use spkg_env::Change;
 use spkg_spec::Name;
 
-use crate::building::{Interrupt, Progress};
-use crate::output::{self, DIM, SUCCESS, WARNING, paint};
+use crate::output::{DIM, SUCCESS, WARNING, paint};
 use crate::solving::TestArg;
 
 /// Move locked packages to what would be chosen now, and print the difference
@@ -71,15 +71,9 @@ fn print_held_back(held_back: &[HeldBack]) {
 }
 
 fn splice(options: &UpdateOptions, workspace: &Workspace) -> Result<()> {
-    let mut installing = InstallOptions {
-        build: BuildOptions {
-            dirty: workspace.config()?.settings()?.dirty,
-            ..BuildOptions::default()
-        },
-        ..InstallOptions::default()
-    };
+    let mut installing = InstallOptions::as_configured(workspace)?;
     installing.solve.deprecated = options.deprecated;
-    let spliced = update_by_splicing(workspace, options, &installing, carry_out)?;
+    let spliced = update_by_splicing(workspace, options, &installing, carry_out_step)?;
     spliced.decisions.iter().for_each(print_decision);
     print_held_back(&spliced.held_back);
     if spliced.decisions.is_empty() {
@@ -87,19 +81,9 @@ fn splice(options: &UpdateOptions, workspace: &Workspace) -> Result<()> {
     } else if options.dry_run {
         status!("This was a dry run, so nothing was built and the lockfile is as it was");
     } else {
-        carry_out(install::plan(workspace, &installing)?)?;
+        carry_out_step(install::plan(workspace, &installing)?)?;
     }
     Ok(())
-}
-
-fn carry_out(plan: InstallPlan<'_>) -> Result<()> {
-    let prepared = plan.prepare()?;
-    output::flush();
-    let interrupt = Interrupt::catch_briefly()?;
-    let progress = Progress::new(interrupt.clone()).counting(prepared.plan.step_count(), false);
-    let installed = prepared.run(progress)?;
-    interrupt.check()?;
-    installed.into_result()
 }
 
 fn print_decision(Decision { old, new, fate }: &Decision) {

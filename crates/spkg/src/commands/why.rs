@@ -1,7 +1,6 @@
 //! `spkg why`.
 
 use spkg_core::{Result, Workspace, why};
-use spkg_solve::{Alternative, Scope, Verdict, Why, some_of};
 use spkg_spec::Spec;
 
 use crate::solving::SolveArgs;
@@ -30,64 +29,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     let subject: Spec = args.package.parse()?;
     let specs = args.specs.parse(workspace)?;
     let accounts = why::explain(workspace, &subject, &specs, &args.solve.options())?;
-    for (at, account) in accounts.iter().enumerate() {
-        if at > 0 {
-            outln!("");
-        }
-        print(account);
-    }
+    let texts: Vec<_> = accounts.iter().map(why::in_words).collect();
+    outln!("{}", texts.join("\n\n"));
     Ok(())
-}
-
-fn print(why: &Why) {
-    let external = if why.node.is_external() {
-        ", an external,"
-    } else {
-        ""
-    };
-    outln!("{}{external} is in the graph because", why.node.label());
-    for step in &why.path {
-        outln!("  {step}");
-    }
-    if !why.other_dependents.is_empty() {
-        outln!(
-            "  and it is also needed by {}",
-            some_of(&why.other_dependents)
-        );
-    }
-    for Alternative {
-        spec,
-        title,
-        verdict,
-    } in &why.alternatives
-    {
-        let title = title.map(|it| format!(", {it},")).unwrap_or_default();
-        outln!(
-            "\nIt is not {}{title} because",
-            spec.to_string().replacen("@=", "@", 1)
-        );
-        match verdict {
-            Verdict::Impossible(reasons) => reasons.iter().for_each(|it| outln!("  {it}")),
-            Verdict::Worse {
-                criterion,
-                scope,
-                best,
-                instead,
-                changes,
-            } => {
-                if !changes.is_empty() {
-                    outln!("  that graph would {}", some_of(changes));
-                }
-                let nodes = if *scope == Scope::Reused {
-                    " of reused nodes"
-                } else {
-                    ""
-                };
-                outln!("  that graph scores {instead}, not {best}, on \"{criterion}\"{nodes}");
-            }
-            Verdict::Open => {
-                outln!("  of a tie or an older lockfile: nothing speaks against it now")
-            }
-        }
-    }
 }

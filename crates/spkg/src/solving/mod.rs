@@ -1,10 +1,10 @@
-//! The flags and the output that the commands which solve have in common.
+//! The flags that the commands which solve have in common.
 
 use spkg_core::concretize::{ReusePolicy, SolveOptions, Tested};
 
 mod display;
 
-pub(crate) use display::{DisplayArgs, print_tree};
+pub(crate) use display::DisplayArgs;
 
 /// The flags of every command that solves; use it with `#[command(flatten)]`.
 #[derive(Debug, Clone, Default, clap::Args)]

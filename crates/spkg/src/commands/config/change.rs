@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use spkg_config::{MANIFEST, Section};
-use spkg_core::{Context, Error, Result, Workspace, settings};
+use spkg_config::Section;
+use spkg_core::{Result, Workspace, settings};
 
 use crate::editor;
 
@@ -21,7 +21,7 @@ pub(super) struct Add {
 #[derive(Debug, clap::Args)]
 pub(super) struct Remove {
     /// Keys, and for a list the item, joined by colons, such as `config:build_stage:/tmp`
-    path: String,
+    pub(super) path: String,
 }
 
 #[derive(Debug, clap::Args)]
@@ -43,20 +43,8 @@ pub(super) fn add(args: &Add, scope: Option<&str>, workspace: &Workspace) -> Res
         .try_for_each(|path| settings::add(workspace, scope, path))
 }
 
-pub(super) fn remove(args: &Remove, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
-    settings::remove(workspace, scope, &args.path)
-}
-
 pub(super) fn edit(args: &Edit, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
-    // A manifest is found without being read, so that a broken one can be mended.
-    let file = match (workspace.environment_folder()?, scope, args.section) {
-        (Some(folder), None, _) => folder.join(MANIFEST),
-        (.., Some(section)) => {
-            let file = workspace.config()?.writable_scope(scope)?.file_of(section);
-            file.context("the scope has no file")?
-        }
-        _ => return Err(Error::usage("name a section, or activate an environment")),
-    };
+    let file = settings::file_to_edit(workspace, scope, args.section)?;
     if args.print_file {
         outln!("{}", file.display());
         return Ok(());

@@ -83,7 +83,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         }
         Action::Scopes(args) => show::scopes(&args, workspace),
         Action::Add(args) => change::add(&args, scope, workspace),
-        Action::Remove(args) => change::remove(&args, scope, workspace),
+        Action::Remove(args) => settings::remove(workspace, scope, &args.path),
         Action::Change { path, match_spec } => {
             let matching = match_spec.map(|text| text.parse()).transpose()?;
             settings::change_requirement(workspace, scope, &path, matching.as_ref())

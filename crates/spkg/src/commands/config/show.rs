@@ -1,10 +1,11 @@
 //! The `config` commands that only read.
 
-use spkg_config::{Config, Node, Origin, Section, without_secrets, yaml};
-use spkg_core::{Context, Result, Workspace, settings};
+use spkg_config::{Node, Section, yaml};
+use spkg_core::settings::{self, Source};
+use spkg_core::{Result, Workspace};
 
 use crate::failure::{self, Exit};
-use crate::output::{DIM, paint};
+use crate::output::{self, DIM, paint};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Selection {
@@ -40,7 +41,7 @@ pub(super) fn get(
     json: bool,
     workspace: &Workspace,
 ) -> Result<()> {
-    let tree = without_secrets(&select(what, scope, workspace)?);
+    let tree = what.read(scope, workspace)?;
     if json {
         outln!("{}", tree.to_json());
     } else {
@@ -52,94 +53,31 @@ pub(super) fn get(
 }
 
 pub(super) fn blame(what: &Selection, scope: Option<&str>, workspace: &Workspace) -> Result<()> {
-    let tree = without_secrets(&select(what, scope, workspace)?);
+    let tree = what.read(scope, workspace)?;
     let lines = yaml::block_lines(&tree);
     let places: Vec<_> = lines.iter().map(|line| line.origin.to_string()).collect();
-    let width = places
-        .iter()
-        .map(|place| place.chars().count())
-        .max()
-        .unwrap_or(0);
+    let width = output::widest(&places);
     for (line, place) in lines.iter().zip(places) {
         outln!("{:width$}  {}", paint(DIM, place), line.text);
     }
     Ok(())
 }
 
-fn select(what: &Selection, scope: Option<&str>, workspace: &Workspace) -> Result<Node> {
-    let config = workspace.config()?;
-    if let Some(name) = &what.group {
-        let environment = workspace.require_environment("config get --group")?;
-        let group = environment
-            .groups()?
-            .iter()
-            .find(|group| group.name == name);
-        let group = group.with_context(|| format!("the environment has no group `{name}`"))?;
-        return tree(&*environment.config_for(group)?, what.section);
+impl Selection {
+    fn read(&self, scope: Option<&str>, workspace: &Workspace) -> Result<Node> {
+        let source = match (&self.group, scope) {
+            (Some(group), _) => Source::Group(group),
+            (_, Some(scope)) => Source::Scope(scope),
+            _ => Source::Merged,
+        };
+        settings::read(workspace, source, self.section)
     }
-    match scope {
-        Some(scope) => tree(&config.only(scope)?, what.section),
-        None => tree(config, what.section),
-    }
-}
-
-fn tree(config: &Config, section: Option<Section>) -> Result<Node> {
-    let origin = Origin::new("---");
-    if let Some(section) = section {
-        let node = Some(config.section(section)?).filter(|node| !node.is_null());
-        let node = node.map_or_else(|| section.empty_value(&origin), Node::without_marks);
-        return Ok(node.under(&[section.name()]));
-    }
-    let specs = config.manifest().and_then(|manifest| manifest.get("specs"));
-    let mut entries: Vec<_> = specs
-        .map(|specs| ("specs", specs.clone()))
-        .into_iter()
-        .collect();
-    // What the includes hold is among the other sections already.
-    for section in Section::ALL
-        .iter()
-        .filter(|section| **section != Section::Include)
-    {
-        let node = config.section(*section)?;
-        entries.extend((!node.is_null()).then(|| (section.name(), node.without_marks())));
-    }
-    Ok(Node::map(entries, &origin).under(&["spack"]))
 }
 
 pub(super) fn check(scope: Option<&str>, workspace: &Workspace) -> Result<()> {
-    let config = workspace.config()?;
-    let only = scope.map(|scope| config.only(scope)).transpose()?;
-    let mut outcomes: Vec<Result<()>> = Vec::new();
-    for section in Section::ALL {
-        outcomes.push(
-            only.as_ref()
-                .unwrap_or(config)
-                .check_section(*section)
-                .map_err(Into::into),
-        );
-    }
-    outcomes.push(
-        only.as_ref()
-            .unwrap_or(config)
-            .warn_of_unused_sections()
-            .map_err(Into::into),
-    );
-    if only.is_none() {
-        let trees = spkg_modules::ModuleSet::enabled(config);
-        outcomes.push(trees.map(drop).map_err(Into::into));
-    }
-    if let Some(environment) = workspace.environment()?.filter(|_| only.is_none()) {
-        outcomes.push(environment.check().map_err(Into::into));
-        outcomes.push(environment.lockfile().map(drop).map_err(Into::into));
-    }
-    // One fault can fail several sections.
-    let mut reported = std::collections::HashSet::new();
-    for error in outcomes.into_iter().filter_map(Result::err) {
-        if reported.insert(error.to_string()) {
-            failure::print(&error);
-        }
-    }
-    if !reported.is_empty() {
+    let faults = settings::check(workspace, scope)?;
+    faults.iter().for_each(failure::print);
+    if !faults.is_empty() {
         return Err(Exit(1).into());
     }
     status!("The configuration is valid");
@@ -150,11 +88,7 @@ pub(super) fn scopes(args: &Scopes, workspace: &Workspace) -> Result<()> {
     let config = workspace.config()?;
     let mut scopes: Vec<_> = config.scopes().collect();
     scopes.dedup_by_key(|scope| &scope.name);
-    let width = scopes
-        .iter()
-        .map(|scope| scope.name.chars().count())
-        .max()
-        .unwrap_or(0);
+    let width = output::widest(scopes.iter().map(|scope| &scope.name));
     for scope in scopes {
         let path = match args.section {
             Some(section) => scope.file_of(section),

@@ -1,10 +1,10 @@
 //! `spkg env activate` and `deactivate`.
 
 use spkg_core::environments::{self, ActivateOptions, CreateOptions, Place, ViewChoice};
+use spkg_core::shell::{activation_script, deactivation_script};
 use spkg_core::{Error, Result, Workspace};
-use spkg_shell::Shell;
 
-use crate::shell::{ShellArgs, alias, function_name};
+use crate::shell::{ShellArgs, function_name};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -70,26 +70,9 @@ pub(super) fn activate(args: &Args, workspace: &Workspace) -> Result<()> {
         },
     };
     let active = environments::activate(workspace, &options)?;
-    let variables = spkg_env::script(shell, workspace.variables()?, &active.variables)?;
-    let short_name = active
-        .folder
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy();
-    let prompt = if args.prompt {
-        set_prompt(shell, &short_name)
-    } else {
-        String::new()
-    };
-    out!(
-        "{}{variables}{}{prompt}",
-        restore_prompt(shell),
-        alias(
-            shell,
-            "despacktivate",
-            &format!("{} env deactivate", function_name())
-        )
-    );
+    let function = function_name();
+    let script = activation_script(workspace, shell, &active, &function, args.prompt)?;
+    out!("{script}");
     Ok(())
 }
 
@@ -97,12 +80,7 @@ pub(super) fn deactivate(shell: ShellArgs, workspace: &Workspace) -> Result<()> 
     let shell = shell.require("env deactivate")?;
     refuse_global_choice(workspace)?;
     let wanted = environments::deactivate(workspace)?;
-    let variables = spkg_env::script(shell, workspace.variables()?, &wanted)?;
-    out!(
-        "{}{variables}{}",
-        restore_prompt(shell),
-        remove_shortcut(shell)
-    );
+    out!("{}", deactivation_script(workspace, shell, &wanted)?);
     Ok(())
 }
 
@@ -113,41 +91,4 @@ fn refuse_global_choice(workspace: &Workspace) -> Result<()> {
         ));
     }
     Ok(())
-}
-
-/// The name is reduced to characters that no shell expands in a prompt.
-fn set_prompt(shell: Shell, name: &str) -> String {
-    let name = name.replace(|c: char| !c.is_alphanumeric() && !"-_.".contains(c), "_");
-    match shell {
-        Shell::Sh => format!("_spkg_prompt=${{PS1-}}; PS1='[{name}] '${{PS1-}};\n"),
-        Shell::Csh => format!(
-            "if ($?prompt) eval 'set _spkg_prompt = $prompt:q; set prompt = \"[{name}] \"$prompt:q';\n"
-        ),
-        Shell::Fish => format!(
-            "functions -c fish_prompt _spkg_prompt; function fish_prompt; echo -n '[{name}] '; _spkg_prompt; end;\n"
-        ),
-    }
-}
-
-fn restore_prompt(shell: Shell) -> &'static str {
-    match shell {
-        Shell::Sh => {
-            "if [ -n \"${_spkg_prompt+set}\" ]; then PS1=$_spkg_prompt; unset _spkg_prompt; fi;\n"
-        }
-        Shell::Csh => {
-            "if ($?_spkg_prompt) eval 'set prompt = $_spkg_prompt:q; unset _spkg_prompt';\n"
-        }
-        Shell::Fish => {
-            "if functions -q _spkg_prompt; functions -e fish_prompt; \
-             functions -c _spkg_prompt fish_prompt; functions -e _spkg_prompt; end;\n"
-        }
-    }
-}
-
-fn remove_shortcut(shell: Shell) -> &'static str {
-    match shell {
-        Shell::Sh => "unalias despacktivate 2>/dev/null || true;\n",
-        Shell::Csh => "unalias despacktivate;\n",
-        Shell::Fish => "functions -e despacktivate;\n",
-    }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use spkg_core::environments::{self, DepfileOptions};
 use spkg_core::install::CacheUse;
-use spkg_core::{Result, Workspace};
+use spkg_core::{Result, Workspace, modules};
 use spkg_modules::{Kind, ModuleSet};
 
 use crate::commands::install::parse_cache_use;
@@ -45,14 +45,10 @@ pub(super) struct Depfile {
 }
 
 pub(super) fn loads(args: &Loads, workspace: &Workspace) -> Result<()> {
-    let environment = workspace.require_environment("env loads")?;
     let is_lmod = args.module_type == "lmod";
     let kind = if is_lmod { Kind::Lmod } else { Kind::Tcl };
     let set = ModuleSet::read(workspace.config()?, &args.module_set_name, kind)?;
-    let roots = environment.served()?.all_roots().into_iter();
-    let roots: Vec<_> = roots.map(|root| root.concrete.to_hash_spec()).collect();
-    let file = environment.folder().join("loads");
-    spkg_host::write_atomic(&file, args.lines.script(&roots, &set, workspace)?)?;
+    let file = modules::write_loads(workspace, &set, &args.lines.options())?;
     outln!(
         "To load this environment, type:\n   source {}",
         file.display()

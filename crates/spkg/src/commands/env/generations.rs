@@ -1,13 +1,12 @@
 //! `spkg env history`, `diff` and `rollback`.
 
-use serde_json::{Value, json};
-use spkg_core::environments::{self, Entry, RollbackOptions, lockfile_named};
-use spkg_core::words::counted;
+use serde_json::Value;
+use spkg_core::environments::{self, Entry, RollbackOptions};
 use spkg_core::{Result, Workspace};
-use spkg_env::{Cause, Change, Served};
+use spkg_env::Served;
 use spkg_host::time::format_time;
 
-use crate::changes;
+use crate::{changes, output};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct History {
@@ -43,20 +42,17 @@ pub(super) struct Rollback {
 pub(super) fn history(args: &History, workspace: &Workspace) -> Result<()> {
     let entries = environments::history(workspace)?;
     if args.json {
-        outln!("{}", Value::from_iter(entries.iter().map(to_json)));
+        outln!("{}", Value::from_iter(entries.iter().map(Entry::to_json)));
         return Ok(());
     }
-    let authors = entries
-        .iter()
-        .map(|it| it.generation.author.chars().count());
-    let width = authors.max().unwrap_or(0);
+    let width = output::widest(entries.iter().map(|it| &it.generation.author));
     for entry in &entries {
         let (generation, mark) = (&entry.generation, if entry.is_current { '*' } else { ' ' });
         let (number, author) = (generation.number, &generation.author);
         let time = format_time(generation.time as f64);
         outln!(
             "{mark} {number:3}  {time}  {author:width$}  {}",
-            summary(entry)
+            entry.summary()
         );
     }
     if entries.is_empty() {
@@ -67,72 +63,9 @@ pub(super) fn history(args: &History, workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-fn summary(entry: &Entry) -> String {
-    const MOST_NAMED: usize = 3;
-    let changes = entry.lockfile.changes_since(&entry.before);
-    let count = |is_kind: fn(&&Change) -> bool| changes.iter().filter(is_kind).count();
-    let mut updates = changes.iter().filter_map(|change| match change {
-        Change::Updated(old, new) if old.version != new.version => {
-            Some(format!("{} {} -> {}", new.name, old.version, new.version))
-        }
-        Change::Updated(_, new) => Some(format!("{} reconfigured", new.name)),
-        _ => None,
-    });
-    let mut parts: Vec<_> = updates.by_ref().take(MOST_NAMED).collect();
-    let counts = [
-        (updates.count(), "updated besides"),
-        (count(|it| matches!(it, Change::Added(_))), "added"),
-        (count(|it| matches!(it, Change::Removed(_))), "removed"),
-        (count(|it| matches!(it, Change::Rehashed(..))), "rebuilt"),
-    ];
-    for (count, verb) in counts.into_iter().filter(|(count, _)| *count > 0) {
-        parts.push(format!("{} {verb}", counted(count, "package")));
-    }
-    if parts.is_empty() {
-        parts.push("the same packages".to_owned());
-    }
-    let cause = match entry.generation.cause {
-        Cause::Installed => String::new(),
-        Cause::Restored(number) => format!("rollback to {number}: "),
-        Cause::SetAside => "edits set aside, never installed: ".to_owned(),
-    };
-    let gone = if entry.is_uninstalled {
-        " (no longer installed)"
-    } else {
-        ""
-    };
-    format!("{cause}{}{gone}", parts.join(", "))
-}
-
-fn to_json(entry: &Entry) -> Value {
-    let generation = &entry.generation;
-    let (cause, restored) = match generation.cause {
-        Cause::Installed => ("install", None),
-        Cause::Restored(number) => ("rollback", Some(number)),
-        Cause::SetAside => ("set-aside", None),
-    };
-    json!({
-        "generation": generation.number,
-        "time": generation.time,
-        "author": generation.author,
-        "cause": cause,
-        "restored": restored,
-        "current": entry.is_current,
-        "uninstalled": entry.is_uninstalled,
-        "changes": changes::to_json(&entry.lockfile.changes_since(&entry.before)),
-    })
-}
-
 pub(super) fn diff(args: &Diff, workspace: &Workspace) -> Result<()> {
-    let environment = || workspace.require_environment("env diff");
-    let from = match &args.from {
-        Some(word) => lockfile_named(workspace, word)?,
-        None => environment()?.served()?.clone(),
-    };
-    let to = match &args.to {
-        Some(word) => lockfile_named(workspace, word)?,
-        None => environment()?.lockfile()?.clone(),
-    };
+    let (from, to) = (args.from.as_deref(), args.to.as_deref());
+    let (from, to) = environments::lockfiles_to_compare(workspace, from, to)?;
     changes::print_all(&to.changes_since(&from), args.json);
     Ok(())
 }

@@ -1,7 +1,5 @@
 //! The flags of `find` that narrow what is found.
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use spkg_core::query;
 use spkg_store::State;
 
@@ -61,11 +59,7 @@ pub(super) struct Filter {
 }
 
 fn date(text: &str) -> Result<f64, &'static str> {
-    let now = SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .unwrap_or_default()
-        .as_secs_f64();
-    spkg_host::time::parse_time(text, now)
+    spkg_host::time::parse_time(text, spkg_host::time::now())
         .ok_or("write it as `2026-06-30`, `2026-06-30 14:05` or `3 weeks ago`")
 }
 

@@ -3,16 +3,14 @@
 mod filter;
 mod requests;
 
-use std::collections::HashSet;
-use std::io::IsTerminal;
-
-use spkg_core::query::{self, Pending};
+use spkg_core::query::{self, Found, Pending};
 use spkg_core::words::counted;
-use spkg_core::{Result, Workspace, installed};
+use spkg_core::{Error, Result, Workspace, installed};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 
 use crate::listing::Listing;
-use crate::specs::SpecArgs;
+use crate::output;
+use crate::specs::{HashArgs, SpecArgs};
 
 /// List and search installed packages
 #[derive(Debug, clap::Args)]
@@ -54,13 +52,8 @@ pub(crate) struct Args {
     #[arg(long)]
     no_groups: bool,
 
-    /// Show the start of each hash
-    #[arg(short, long)]
-    long: bool,
-
-    /// Show whole hashes
-    #[arg(short = 'L', long)]
-    very_long: bool,
+    #[command(flatten)]
+    lengths: HashArgs,
 
     /// Show the namespace of each package
     #[arg(short = 'N', long)]
@@ -102,10 +95,6 @@ impl Args {
         self.format.as_deref().or(self.hashes.then_some("{/hash}"))
     }
 
-    fn hash_length(&self) -> Option<usize> {
-        self.very_long.then_some(32).or(self.long.then_some(7))
-    }
-
     fn line_format(&self) -> String {
         let when = |wanted: bool, text| if wanted { text } else { "" };
         let usual = [
@@ -135,15 +124,13 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         } else {
             "--show-concretized"
         };
-        return Err(spkg_core::Error::usage(format!(
-            "`{flag}` needs an environment"
-        )));
+        return Err(Error::usage(format!("`{flag}` needs an environment")));
     }
     let queries = args.specs.parse(workspace)?;
     if args.show_configured_externals {
         return requests::print_externals(&args, &queries, workspace);
     }
-    let is_watched = std::io::stdout().is_terminal();
+    let is_watched = output::is_terminal();
     let pending = match (args.show_concretized, is_watched) {
         (true, _) => Pending::Listed,
         (_, true) => Pending::Counted,
@@ -155,11 +142,7 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     }
     print_list(&args, &found.specs, workspace)?;
     if is_watched && args.is_grouped() {
-        print_counts(
-            &args,
-            (found.recorded, found.pending),
-            workspace.environment()?.is_some(),
-        );
+        print_counts(&args, &found, workspace.environment()?.is_some());
     }
     Ok(())
 }
@@ -185,18 +168,14 @@ fn print_list(args: &Args, specs: &[ConcreteSpec], workspace: &Workspace) -> Res
         if args.custom_format().is_none() {
             requests::print_roots(args, environment, &installs)?;
         }
-        let outline = environment.outline()?;
-        let locked = outline.roots.iter().chain(&outline.included_roots);
-        let hashes: HashSet<_> = locked.map(|root| root.hash.as_str()).collect();
-        let is_root = |spec: &&ConcreteSpec| hashes.contains(spec.dag_hash());
-        roots.extend(specs.iter().filter(is_root).cloned());
+        roots = query::roots_among(environment, specs)?;
     }
     let status = |spec: &ConcreteSpec| installed::status_or_cached(workspace, &installs, spec);
     let facts = spkg_core::workspace::RecipeFacts::new(workspace);
     let listing = Listing {
         package: Some(&|spec, path| facts.attribute(spec, path)),
         format: &args.line_format(),
-        hash_length: args.hash_length(),
+        hash_length: args.lengths.length(),
         paths: args.paths,
         dependencies: args.deps,
         groups: args.is_grouped(),
@@ -214,14 +193,14 @@ fn print_list(args: &Args, specs: &[ConcreteSpec], workspace: &Workspace) -> Res
     }
 }
 
-fn print_counts(args: &Args, (found, pending): (usize, usize), in_environment: bool) {
+fn print_counts(args: &Args, found: &Found, in_environment: bool) {
     let kind = if args.filter.loaded {
         "loaded package"
     } else {
         "installed package"
     };
     let hidden = if args.only_roots { " (not shown)" } else { "" };
-    status!("{}{hidden}", counted(found, kind));
+    status!("{}{hidden}", counted(found.recorded, kind));
     if in_environment {
         let is_shown = args.only_roots || args.show_concretized;
         let how = if is_shown {
@@ -231,7 +210,7 @@ fn print_counts(args: &Args, (found, pending): (usize, usize), in_environment: b
         };
         status!(
             "{} to be installed{how}",
-            counted(pending, "concretized package")
+            counted(found.pending, "concretized package")
         );
     }
 }

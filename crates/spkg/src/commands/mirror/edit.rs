@@ -149,18 +149,14 @@ impl Add {
             view: self.view,
             ..self.options.settings()
         };
-        mirror::add(
-            workspace,
-            &entry(name, scope, workspace)?,
-            &self.url,
-            &settings,
-        )
+        mirror::add(workspace, &Entry { name, scope }, &self.url, &settings)
     }
 }
 
 impl Remove {
     pub(super) fn run(self, workspace: &Workspace) -> Result<()> {
-        let entry = entry(self.name, self.scope, workspace)?;
+        let (name, scope) = (self.name, self.scope);
+        let entry = Entry { name, scope };
         for scope in mirror::remove(workspace, &entry, self.all_scopes)? {
             status!("Removed mirror {} from {scope} scope", entry.name);
         }
@@ -190,13 +186,7 @@ impl Target {
         let (name, scope) = (self.name, self.scope);
         let fetch = self.fetch.then_some(Direction::Fetch);
         let direction = fetch.or(self.push.then_some(Direction::Push));
-        mirror::change(
-            workspace,
-            &entry(name, scope, workspace)?,
-            url,
-            direction,
-            settings,
-        )
+        mirror::change(workspace, &Entry { name, scope }, url, direction, settings)
     }
 }
 
@@ -214,14 +204,4 @@ impl Options {
             connection: self.connection.into(),
         }
     }
-}
-
-/// Scripts add mirrors to Spack's `defaults`, which are a folder of its checkout. Where the defaults
-/// are inside the program, such a mirror goes to the other scope of the installation.
-fn entry(name: String, mut scope: Option<String>, workspace: &Workspace) -> Result<Entry> {
-    if scope.as_deref() == Some("defaults") && !workspace.config()?.scope("defaults")?.is_writable()
-    {
-        scope = Some("spack".to_owned());
-    }
-    Ok(Entry { name, scope })
 }

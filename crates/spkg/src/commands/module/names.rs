@@ -1,9 +1,8 @@
 //! `spkg module KIND find` and `loads`.
 
-use spkg_core::{Result, Workspace, modules};
+use spkg_core::modules::{self, LoadsOptions};
+use spkg_core::{Result, Workspace};
 use spkg_modules::ModuleSet;
-use spkg_shell::Shell;
-use spkg_spec::{DEFAULT_FORMAT, Spec};
 
 use crate::specs::SpecArgs;
 
@@ -71,31 +70,18 @@ pub(super) fn find(args: &Find, set: &ModuleSet, workspace: &Workspace) -> Resul
 
 pub(super) fn loads(args: &Loads, set: &ModuleSet, workspace: &Workspace) -> Result<()> {
     let queries = args.specs.parse(workspace)?;
-    out!("{}", args.lines.script(&queries, set, workspace)?);
+    let script = modules::loads_script(workspace, set, &queries, &args.lines.options())?;
+    out!("{script}");
     Ok(())
 }
 
 impl LoadsArgs {
-    pub(crate) fn script(
-        &self,
-        queries: &[Spec],
-        set: &ModuleSet,
-        workspace: &Workspace,
-    ) -> Result<String> {
-        let mut script = String::new();
-        for (spec, module) in modules::loads(workspace, set, queries, self.dependencies)? {
-            let description = spec.format(DEFAULT_FORMAT)?.replace('\n', " ");
-            let is_excluded = self.exclude.iter().any(|excluded| spec.name == excluded);
-            let off = if is_excluded { "## " } else { "" };
-            script += &match module.map(|(name, _)| format!("{}{name}", self.prefix)) {
-                None => format!("## excluded or missing from upstream: {description}\n"),
-                Some(name) if self.input_only => format!("{off}{name}\n"),
-                Some(name) => format!(
-                    "# {description}\n{off}module load {}\n",
-                    Shell::Sh.quote(&name)
-                ),
-            };
+    pub(crate) fn options(&self) -> LoadsOptions {
+        LoadsOptions {
+            names_only: self.input_only,
+            prefix: self.prefix.clone(),
+            excluded: self.exclude.clone(),
+            dependencies: self.dependencies,
         }
-        Ok(script)
     }
 }

@@ -3,7 +3,7 @@
 use spkg_core::modules::{self, Change};
 use spkg_core::words::counted;
 use spkg_core::{Result, Workspace};
-use spkg_modules::{Content, Edit, ModuleSet, Plan};
+use spkg_modules::{ModuleSet, Plan};
 
 use crate::output;
 use crate::specs::SpecArgs;
@@ -79,14 +79,16 @@ fn carry_out(
         .transpose()?;
     match &shown {
         Some(plan) if consent.dry_run => {
-            plan.edits.iter().for_each(print_difference);
+            for edit in &plan.edits {
+                out!("{}", edit.unified_diff());
+            }
             plan.warnings.iter().for_each(|remark| warning!("{remark}"));
             status!("Dry run in {root}: {}", summary(plan));
             return Ok(());
         }
         Some(plan) if !plan.edits.is_empty() => {
             for edit in &plan.edits {
-                errln!("    {:7} {}", verb(edit), edit.file.display());
+                errln!("    {:7} {}", edit.verb(), edit.file.display());
             }
             output::confirm(&format!("Make these changes in {root}?"), false)?;
         }
@@ -97,19 +99,11 @@ fn carry_out(
     Ok(())
 }
 
-fn verb(edit: &Edit) -> &'static str {
-    match (&edit.before, &edit.after) {
-        (None, _) => "added",
-        (_, None) => "removed",
-        _ => "changed",
-    }
-}
-
 fn summary(plan: &Plan) -> String {
     let count = |wanted| {
         plan.edits
             .iter()
-            .filter(|edit| edit.is_module() && verb(edit) == wanted)
+            .filter(|edit| edit.is_module() && edit.verb() == wanted)
             .count()
     };
     let (added, changed, removed) = (
@@ -121,22 +115,4 @@ fn summary(plan: &Plan) -> String {
         "{added} added, {changed} changed, {removed} removed, {} unchanged",
         plan.unchanged()
     )
-}
-
-fn print_difference(edit: &Edit) {
-    let side = |content: &Option<Content>, label: &str| match content {
-        Some(Content::Text(text)) => (text.clone(), format!("{label}/{}", edit.file.display())),
-        Some(Content::Link(to)) => (
-            format!("-> {}\n", to.display()),
-            format!("{label}/{}", edit.file.display()),
-        ),
-        Some(Content::Opaque) | None => (String::new(), "/dev/null".to_owned()),
-    };
-    let ((old, old_name), (new, new_name)) = (side(&edit.before, "a"), side(&edit.after, "b"));
-    out!(
-        "{}",
-        similar::TextDiff::from_lines(&old, &new)
-            .unified_diff()
-            .header(&old_name, &new_name)
-    );
 }

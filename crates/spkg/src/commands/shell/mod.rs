@@ -5,12 +5,11 @@ mod complete;
 use std::ffi::OsString;
 
 use clap::parser::ValueSource;
+use spkg_core::shell::{Dialect, init_script};
 use spkg_core::{Context, Result, Workspace, migrate};
-use spkg_shell::Shell;
 
 use crate::checkout;
 use crate::failure::Exit;
-use crate::shell::alias;
 
 /// Set up a shell
 #[derive(Debug, clap::Args)]
@@ -68,6 +67,18 @@ enum Kind {
     Tcsh,
 }
 
+impl From<Kind> for Dialect {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::Sh => Self::Sh,
+            Kind::Bash => Self::Bash,
+            Kind::Zsh => Self::Zsh,
+            Kind::Fish => Self::Fish,
+            Kind::Tcsh => Self::Tcsh,
+        }
+    }
+}
+
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     match args.action {
         Action::Init {
@@ -76,15 +87,16 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
             setup_env,
             modules,
         } => {
-            let shell = init(
-                shell,
-                name.as_deref().unwrap_or(checkout::name()),
-                workspace,
-            )?;
+            let (dialect, program) = (Dialect::from(shell), std::env::current_exe()?);
+            let name = name.as_deref().unwrap_or(checkout::name());
+            out!("{}", init_script(workspace, dialect, name, &program)?);
             if setup_env {
                 let shim = checkout::shim().context("this program lies in no shim")?;
                 let changes = migrate::setup_changes(workspace, &shim.folder, modules);
-                out!("{}", changes.script(shell, workspace.variables()?)?);
+                out!(
+                    "{}",
+                    changes.script(dialect.family(), workspace.variables()?)?
+                );
             }
         }
         Action::Evaluates { words } if prints_code(words.clone()) => {}
@@ -104,39 +116,6 @@ fn function_name(name: &str) -> Result<String, &'static str> {
     is_word
         .then(|| name.to_owned())
         .ok_or("use letters, digits and `_`")
-}
-
-fn init(kind: Kind, name: &str, workspace: &Workspace) -> Result<Shell> {
-    let posix = include_str!("init.sh");
-    let (shell, scripts) = match kind {
-        Kind::Sh => (Shell::Sh, [posix, ""]),
-        Kind::Bash => (Shell::Sh, [posix, include_str!("complete.bash")]),
-        Kind::Zsh => (Shell::Sh, [posix, include_str!("complete.zsh")]),
-        Kind::Fish => (Shell::Fish, [include_str!("init.fish"), ""]),
-        Kind::Tcsh => (Shell::Csh, [include_str!("init.csh"), ""]),
-    };
-    // The path is kept, since an environment may put another `spkg` on `PATH`, or take it off.
-    let program = shell.quote(&std::env::current_exe()?.to_string_lossy());
-    let mut script = scripts.concat();
-    if shell == Shell::Csh {
-        let function =
-            workspace
-                .dirs()?
-                .state
-                .join(concat!("function-", env!("CARGO_PKG_VERSION"), ".csh"));
-        spkg_host::write_cache(&function, include_str!("function.csh"))?;
-        script = script.replace("@FUNCTION@", &shell.quote(&function.to_string_lossy()));
-    }
-    for line in script.lines().filter(|line| !line.starts_with('#')) {
-        outln!(
-            "{}",
-            line.replace("@NAME@", name).replace("@PROGRAM@", &program)
-        );
-    }
-    if name == "spack" {
-        out!("{}", alias(shell, "spacktivate", "spack env activate"));
-    }
-    Ok(shell)
 }
 
 fn prints_code(mut words: Vec<OsString>) -> bool {

@@ -9,22 +9,27 @@ use spkg_store::Store;
 
 use crate::output::{self, BOLD, DIM, paint};
 
+/// How many characters of a hash tell packages apart.
+pub const SHORT_HASH: usize = 7;
+/// How many it has in all.
+pub const WHOLE_HASH: usize = 32;
+
 const HEADING_WIDTH: usize = 64;
 
 /// How to print a list. The default is names and versions, grouped.
 #[derive(Clone, Copy)]
-pub(crate) struct Listing<'a> {
-    pub(crate) format: &'a str,
+pub struct Listing<'a> {
+    pub format: &'a str,
     /// How much of each hash to put first.
-    pub(crate) hash_length: Option<usize>,
-    pub(crate) paths: bool,
-    pub(crate) dependencies: bool,
+    pub hash_length: Option<usize>,
+    pub paths: bool,
+    pub dependencies: bool,
     /// Whether to group by architecture and compilers.
-    pub(crate) groups: bool,
-    pub(crate) status: Option<&'a dyn Fn(&ConcreteSpec) -> InstallStatus>,
-    pub(crate) package: Option<PackageAttribute<'a>>,
+    pub groups: bool,
+    pub status: Option<&'a dyn Fn(&ConcreteSpec) -> InstallStatus>,
+    pub package: Option<PackageAttribute<'a>>,
     /// Shown in bold, in sorted order.
-    pub(crate) roots: &'a [ConcreteSpec],
+    pub roots: &'a [ConcreteSpec],
 }
 
 impl Default for Listing<'_> {
@@ -44,15 +49,14 @@ impl Default for Listing<'_> {
 
 impl Listing<'_> {
     /// Prints `specs`, which are in order, to standard output.
-    pub(crate) fn print(&self, specs: &[ConcreteSpec], store: &Store) -> Result<()> {
+    pub fn print(&self, specs: &[ConcreteSpec], store: &Store) -> Result<()> {
         let installs = store.installs()?;
         let prefix = |spec: &ConcreteSpec| installs.prefix(spec).unwrap_or_default();
         let context = FormatContext {
             prefix: Some(&prefix),
             package: self.package,
             install_root: Some(store.root()),
-            color: output::color(),
-            ..FormatContext::default()
+            ..format_context()
         };
         let format = Format::parse(self.format)?;
         if !self.groups {
@@ -92,11 +96,7 @@ impl Listing<'_> {
             );
             return Ok(());
         }
-        let widest = lines
-            .iter()
-            .map(|(line, _)| output::visible_width(line))
-            .max()
-            .unwrap_or(0);
+        let widest = output::widest(lines.iter().map(|(line, _)| line));
         for (line, spec) in lines {
             match spec.zip(context.prefix).filter(|_| self.paths) {
                 Some((spec, prefix)) => {
@@ -154,8 +154,16 @@ fn grouped(specs: &[ConcreteSpec]) -> Result<BTreeMap<(String, String), Vec<&Con
     Ok(groups)
 }
 
+/// What a format string needs to print specs to standard output.
+pub fn format_context<'a>() -> FormatContext<'a> {
+    FormatContext {
+        color: output::color(),
+        ..FormatContext::default()
+    }
+}
+
 /// Prints `-- first / second ----`.
-pub(crate) fn heading(first: &str, second: &str) {
+pub fn heading(first: &str, second: &str) {
     let rule =
         "-".repeat(HEADING_WIDTH.saturating_sub(first.len() + second.len() + "--  / ".len()));
     let (magenta, green) = (

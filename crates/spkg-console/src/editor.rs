@@ -6,7 +6,7 @@ use std::process::Command;
 use spkg_core::{Context, Result, WithHint, ensure};
 
 /// Opens a file in the editor that the environment names, and waits for it.
-pub(crate) fn open(file: &Path) -> Result<()> {
+pub fn open(file: &Path) -> Result<()> {
     let mut named = ["SPACK_EDITOR", "VISUAL", "EDITOR"]
         .into_iter()
         .filter_map(|name| std::env::var(name).ok());

@@ -17,7 +17,7 @@ use crate::output::{self, DIM, ERROR, SUCCESS, paint, paint_err};
 
 const REDRAW: Duration = Duration::from_millis(200);
 
-pub(crate) struct Progress {
+pub struct Progress {
     interrupt: Interrupt,
     /// Only on a terminal.
     screen: Option<MultiProgress>,
@@ -27,13 +27,13 @@ pub(crate) struct Progress {
     total: ProgressBar,
     sets_title: bool,
     /// Whether the output is itself the log of one build, as a Slurm job's is.
-    pub(crate) is_log: bool,
+    pub is_log: bool,
     /// Whether standard output is kept for a command that runs afterwards.
-    pub(crate) leaves_stdout: bool,
+    pub leaves_stdout: bool,
 }
 
 impl Progress {
-    pub(crate) fn new(interrupt: Interrupt) -> Self {
+    pub fn new(interrupt: Interrupt) -> Self {
         let screen = MultiProgress::new();
         let is_live = io::stderr().is_terminal() && !screen.is_hidden();
         Self {
@@ -48,7 +48,7 @@ impl Progress {
     }
 
     /// Also counts the steps, in the terminal's title too if `in_title`.
-    pub(crate) fn counting(mut self, steps: usize, in_title: bool) -> Self {
+    pub fn counting(mut self, steps: usize, in_title: bool) -> Self {
         if let Some(screen) = &self.screen {
             let bar = ProgressBar::new(steps as u64);
             self.total =
@@ -60,7 +60,7 @@ impl Progress {
     }
 
     /// Prints that the spec is in place.
-    pub(crate) fn print_installed(spec: &ConcreteSpec, prefix: &Path, remark: &str) {
+    pub fn print_installed(spec: &ConcreteSpec, prefix: &Path, remark: &str) {
         let mark = if spec.is_external() { "[e]" } else { "[+]" };
         let (name, version, hash) = (&spec.name, &spec.version, paint(DIM, spec.short_hash()));
         outln!(

@@ -11,7 +11,7 @@ use crate::output::{self, ERROR, HINT, paint_err};
 /// Ends the command with this status; whatever there was to say has been said.
 #[derive(Debug, thiserror::Error)]
 #[error("exit status {0}")]
-pub(crate) struct Exit(pub(crate) u8);
+pub struct Exit(pub u8);
 
 impl From<Exit> for Error {
     fn from(exit: Exit) -> Self {
@@ -20,7 +20,7 @@ impl From<Exit> for Error {
 }
 
 /// Prints the error and gives the status to exit with.
-pub(crate) fn report(error: &Error) -> ExitCode {
+pub fn report(error: &Error) -> ExitCode {
     if let ErrorKind::Other(other) = error.kind()
         && let Some(Exit(status)) = other.downcast_ref()
     {
@@ -34,12 +34,12 @@ pub(crate) fn report(error: &Error) -> ExitCode {
 }
 
 /// Prints the error, its causes and its hints.
-pub(crate) fn print(error: &Error) {
+pub fn print(error: &Error) {
     print_parts(messages(error), hints_in(error));
 }
 
-/// The message of an error and of each cause. Under `-d`, a long refusal leaves nothing out.
-pub(crate) fn messages(error: &(dyn StdError + 'static)) -> Vec<String> {
+/// The message of an error and of each cause. When debugging, a long refusal leaves nothing out.
+pub fn messages(error: &(dyn StdError + 'static)) -> Vec<String> {
     let message = |cause: &dyn StdError| match cause.source() {
         None if output::debugging() => format!("{cause:#}"),
         _ => cause.to_string(),
@@ -49,21 +49,8 @@ pub(crate) fn messages(error: &(dyn StdError + 'static)) -> Vec<String> {
         .collect()
 }
 
-/// Prints what the parser says of the command line, or its help, and gives the status.
-pub(crate) fn report_parser(error: &clap::Error) -> ExitCode {
-    if error.use_stderr() && error.to_string().contains("://") {
-        // The parser quotes the arguments, and our own printing hides their passwords.
-        errln!("{}", error.to_string().trim_end());
-    } else {
-        // A reader that has gone is no reason for another status.
-        let _ = error.print();
-    }
-    print_parts(Vec::new(), hints_in(error));
-    ExitCode::from(if error.use_stderr() { 2 } else { 0 })
-}
-
 /// Prints a message, those of its causes, and hints.
-pub(crate) fn print_parts(messages: Vec<String>, hints: Vec<String>) {
+pub fn print_parts(messages: Vec<String>, hints: Vec<String>) {
     let mut above = String::new();
     for (depth, message) in messages.into_iter().enumerate() {
         if depth == 0 {

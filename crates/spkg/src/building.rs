@@ -1,18 +1,12 @@
 //! What the commands that fetch, stage and build have in common.
 
-mod interrupt;
-mod progress;
-mod targets;
-
-pub(crate) use interrupt::Interrupt;
-pub(crate) use progress::Progress;
-pub(crate) use targets::{one_target, targets};
-
+pub(crate) use spkg_console::{Interrupt, Progress};
 use spkg_core::sources::{self, SourceOptions};
-use spkg_core::{Result, Workspace};
+use spkg_core::{Result, Workspace, targets};
+use spkg_spec::ConcreteSpec;
 
 use crate::solving::SolveArgs;
-use crate::specs::SpecArgs;
+use crate::specs::{SpecArgs, one_spec};
 
 /// Whether to take sources that cannot be verified; use it with `#[command(flatten)]`.
 #[derive(Debug, Clone, Copy, clap::Args)]
@@ -38,6 +32,15 @@ impl DirtyArgs {
     pub(crate) fn is_dirty(self, workspace: &Workspace) -> Result<bool> {
         Ok(self.dirty || !self.clean && workspace.config()?.settings()?.dirty)
     }
+}
+
+/// The one spec that these words name, as the active environment has it or else as it is solved.
+pub(crate) fn one_target(
+    workspace: &Workspace,
+    words: &[String],
+    solve: &SolveArgs,
+) -> Result<ConcreteSpec> {
+    targets::target(workspace, &one_spec(workspace, words)?, &solve.options())
 }
 
 /// Fetches, stages or patches sources, and shows how that goes.

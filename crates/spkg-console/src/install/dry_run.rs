@@ -22,16 +22,8 @@ pub(super) fn print(preview: Preview) -> Result<()> {
             prefix.display()
         );
     }
-    for (
-        number,
-        PreviewedStep {
-            step,
-            prefix,
-            after,
-            build,
-        },
-    ) in (1..).zip(&preview.steps)
-    {
+    for (number, previewed) in (1..).zip(&preview.steps) {
+        let PreviewedStep { step, after, .. } = previewed;
         let verb = match step.action {
             Action::Build => "build",
             Action::Unpack => "unpack",
@@ -46,11 +38,11 @@ pub(super) fn print(preview: Preview) -> Result<()> {
                 format_args!("{number}. {verb} {}{again}", step.spec.label())
             )
         );
-        field("prefix", [prefix.display().to_string()]);
+        field("prefix", [previewed.prefix.display().to_string()]);
         field("copy of", step.source.as_ref().map(|it| it.label()));
         field("after", (!after.is_empty()).then(|| after.join(", ")));
         field("develop", step.spec.dev_path().map(str::to_owned));
-        if let Some((sources, description)) = build {
+        if let Some((sources, description)) = &previewed.build {
             print_sources(sources);
             print_description(description);
         }

@@ -1,10 +1,10 @@
 //! `spkg migrate`.
 
-mod scripts;
-
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use spkg_core::migrate::{self, CheckOptions, Finding, Subject, Verdict};
+use clap::error::{ContextKind, ErrorKind};
+use spkg_core::migrate::{self, CheckOptions, Finding, Reply, Subject, Verdict};
 use spkg_core::words::counted;
 use spkg_core::{Context, Result, Workspace, ensure};
 
@@ -65,10 +65,8 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
 }
 
 fn check(args: Check, workspace: &Workspace) -> Result<()> {
-    let usual = workspace.context()?.variable("SPACK_ROOT");
-    let usual = usual.filter(|_| crate::checkout::shim().is_none());
     let options = CheckOptions {
-        checkout: args.checkout.or(usual.map(PathBuf::from)),
+        checkout: args.checkout,
         environments: args.environments,
         solve: !args.no_solve,
     };
@@ -79,12 +77,31 @@ fn check(args: Check, workspace: &Workspace) -> Result<()> {
     };
     migrate::check(workspace, &options, &mut found)?;
     for file in &args.scripts {
-        scripts::check(file, workspace)?
-            .into_iter()
-            .for_each(&mut found);
+        let findings = migrate::check_script(workspace, file, &ask_parser)?;
+        findings.into_iter().for_each(&mut found);
     }
     ensure!(failures == 0, "found {}", counted(failures, "problem"));
     Ok(())
+}
+
+fn ask_parser(arguments: &[String]) -> Reply {
+    let mut line = vec![OsString::from("spack")];
+    line.extend(arguments.iter().map(OsString::from));
+    let error = match crate::arguments::parse(&line) {
+        Ok(_) => return Reply::Accepted,
+        Err(error) if !error.use_stderr() => return Reply::Help,
+        Err(error) => error,
+    };
+    let message = error.render().to_string();
+    let lines = message.lines().take_while(|line| !line.is_empty());
+    let reason = lines.map(str::trim).collect::<Vec<_>>().join(" ");
+    let is_unknown_command = error.kind() == ErrorKind::InvalidSubcommand;
+    let advice = error.get(ContextKind::Suggested).map(ToString::to_string);
+    Reply::Refused {
+        reason: reason.trim_start_matches("error: ").to_owned(),
+        is_unknown_word: is_unknown_command || error.kind() == ErrorKind::UnknownArgument,
+        advice: advice.filter(|_| is_unknown_command),
+    }
 }
 
 fn print(finding: &Finding) {

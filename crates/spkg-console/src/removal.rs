@@ -1,4 +1,4 @@
-//! The question that `uninstall` and `gc` ask.
+//! The question before packages are removed.
 
 use spkg_core::removal::Plan;
 use spkg_core::words::{brief, counted};
@@ -7,7 +7,7 @@ use spkg_core::{Result, Workspace};
 use crate::output;
 
 /// Shows the plan and, if it removes anything, asks unless `yes`.
-pub(crate) fn confirm(plan: &Plan, yes: bool, workspace: &Workspace) -> Result<()> {
+pub fn confirm(plan: &Plan, yes: bool, workspace: &Workspace) -> Result<()> {
     let Plan { specs, remarks } = plan;
     for remark in remarks {
         workspace.reporter().notice(remark.clone());

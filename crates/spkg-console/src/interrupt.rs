@@ -16,16 +16,16 @@ const GRACE: Duration = Duration::from_millis(800);
 
 /// Whether a signal has arrived. It holds the status to exit with.
 #[derive(Clone, Default)]
-pub(crate) struct Interrupt(Arc<AtomicU8>);
+pub struct Interrupt(Arc<AtomicU8>);
 
 impl Interrupt {
     /// From now on a signal is only noted, and ends the program a moment later.
-    pub(crate) fn catch_briefly() -> Result<Self> {
+    pub fn catch_briefly() -> Result<Self> {
         Self::catch(|_| thread::sleep(GRACE))
     }
 
     /// From now on a signal is only noted, and a second one ends the program.
-    pub(crate) fn catch_once() -> Result<Self> {
+    pub fn catch_once() -> Result<Self> {
         Self::catch(|signals| _ = signals.forever().next())
     }
 
@@ -44,12 +44,12 @@ impl Interrupt {
         Ok(interrupt)
     }
 
-    pub(crate) fn has_arrived(&self) -> bool {
+    pub fn has_arrived(&self) -> bool {
         self.0.load(Ordering::Relaxed) != 0
     }
 
     /// Ends the command if a signal has arrived.
-    pub(crate) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         match self.0.load(Ordering::Relaxed) {
             0 => Ok(()),
             status => {

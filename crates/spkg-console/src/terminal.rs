@@ -7,7 +7,7 @@ use spkg_core::{Level, Notice, Reporter, Result};
 use crate::output::{self, HINT, paint_err};
 
 /// Standard error, whether a person or a log reads it.
-pub(crate) struct Terminal;
+pub struct Terminal;
 
 impl Reporter for Terminal {
     fn notice(&self, Notice { level, text, hints }: Notice) {

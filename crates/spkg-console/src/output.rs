@@ -8,63 +8,80 @@ use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anstyle::{AnsiColor, Style};
-use clap::ColorChoice;
 use spkg_core::{Context, Error, Result, bail};
+use spkg_host::time;
 
 /// Prints data, like `print!`.
+#[macro_export]
 macro_rules! out {
     ($($arg:tt)*) => { $crate::output::write_data(format_args!($($arg)*)) };
 }
 
 /// Prints a line of data, like `println!`.
+#[macro_export]
 macro_rules! outln {
-    () => { out!("\n") };
-    ($($arg:tt)*) => { out!("{}\n", format_args!($($arg)*)) };
+    () => { $crate::out!("\n") };
+    ($($arg:tt)*) => { $crate::out!("{}\n", format_args!($($arg)*)) };
 }
 
 /// Prints a plain line to standard error, like `eprintln!`.
+#[macro_export]
 macro_rules! errln {
     ($($arg:tt)*) => { $crate::output::write_message(format_args!($($arg)*)) };
 }
 
 /// Tells the user what is happening: `==> text`.
+#[macro_export]
 macro_rules! status {
     ($($arg:tt)*) => {
-        errln!("{} {}{}", $crate::output::paint_err($crate::output::ACCENT, "==>"), $crate::output::timestamp(), format_args!($($arg)*))
+        $crate::errln!("{} {}{}", $crate::output::paint_err($crate::output::ACCENT, "==>"), $crate::output::timestamp(), format_args!($($arg)*))
     };
 }
 
 /// Prints `warning: text`.
+#[macro_export]
 macro_rules! warning {
     ($($arg:tt)*) => {
-        errln!("{} {}", $crate::output::paint_err($crate::output::WARNING, "warning:"), format_args!($($arg)*))
+        $crate::errln!("{} {}", $crate::output::paint_err($crate::output::WARNING, "warning:"), format_args!($($arg)*))
     };
 }
 
-/// Prints `debug: text` under `-d`.
+/// Prints `debug: text` if the user has asked for details.
+#[macro_export]
 macro_rules! debug {
     ($($arg:tt)*) => {
         if $crate::output::debugging() {
-            errln!("{} {}", $crate::output::paint_err($crate::output::DIM, "debug:"), format_args!($($arg)*))
+            $crate::errln!("{} {}", $crate::output::paint_err($crate::output::DIM, "debug:"), format_args!($($arg)*))
         }
     };
 }
 
-pub(crate) const ACCENT: Style = AnsiColor::Blue.on_default().bold();
-pub(crate) const BOLD: Style = Style::new().bold();
-pub(crate) const DIM: Style = AnsiColor::BrightBlack.on_default();
-pub(crate) const ERROR: Style = AnsiColor::Red.on_default().bold();
-pub(crate) const HINT: Style = AnsiColor::Cyan.on_default().bold();
-pub(crate) const SUCCESS: Style = AnsiColor::Green.on_default().bold();
-pub(crate) const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+pub const ACCENT: Style = AnsiColor::Blue.on_default().bold();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = AnsiColor::BrightBlack.on_default();
+pub const ERROR: Style = AnsiColor::Red.on_default().bold();
+pub const HINT: Style = AnsiColor::Cyan.on_default().bold();
+pub const SUCCESS: Style = AnsiColor::Green.on_default().bold();
+pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+
+/// What the user has asked of all output.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options {
+    /// Whether to use colour. By default only a terminal gets it.
+    pub color: Option<bool>,
+    /// Show the details that help to find a fault.
+    pub debug: bool,
+    /// Show the output of builds.
+    pub verbose: bool,
+    /// Put the time before each message.
+    pub timestamp: bool,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Mode {
     color_data: bool,
     color_messages: bool,
-    debug: bool,
-    verbose: bool,
-    timestamp: bool,
+    options: Options,
 }
 
 struct Data {
@@ -93,20 +110,14 @@ impl Data {
 }
 
 /// Decides on colour and debugging, once.
-pub(crate) fn init(color: ColorChoice, debug: bool, verbose: bool, timestamp: bool) {
+pub fn init(options: Options) {
     let unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
         || std::env::var_os("TERM").is_some_and(|term| term == "dumb");
-    let colored = |terminal: bool| match color {
-        ColorChoice::Always => true,
-        ColorChoice::Never => false,
-        ColorChoice::Auto => terminal && !unwanted,
-    };
+    let colored = |terminal: bool| options.color.unwrap_or(terminal && !unwanted);
     MODE.get_or_init(|| Mode {
         color_data: colored(io::stdout().is_terminal()),
         color_messages: colored(io::stderr().is_terminal()),
-        debug,
-        verbose,
-        timestamp,
+        options,
     });
 }
 
@@ -115,42 +126,40 @@ fn mode() -> Mode {
 }
 
 /// Whether standard output takes colour.
-pub(crate) fn color() -> bool {
+pub fn color() -> bool {
     mode().color_data
 }
 
 /// Whether standard error takes colour.
-pub(crate) fn color_err() -> bool {
+pub fn color_err() -> bool {
     mode().color_messages
 }
 
-/// Whether `-d` was given.
-pub(crate) fn debugging() -> bool {
-    mode().debug
+/// See [`Options::debug`].
+pub fn debugging() -> bool {
+    mode().options.debug
 }
 
-/// Whether `-v` was given before the command.
-pub(crate) fn verbose() -> bool {
-    mode().verbose
+/// See [`Options::verbose`].
+pub fn verbose() -> bool {
+    mode().options.verbose
 }
 
-/// What `--timestamp` puts before a message.
-pub(crate) fn timestamp() -> String {
-    match std::time::UNIX_EPOCH.elapsed() {
-        Ok(now) if mode().timestamp => {
-            format!("[{}] ", spkg_host::time::format_time(now.as_secs_f64()))
-        }
-        _ => String::new(),
+/// What [`Options::timestamp`] puts before a message.
+pub fn timestamp() -> String {
+    match mode().options.timestamp {
+        true => format!("[{}] ", time::format_time(time::now())),
+        false => String::new(),
     }
 }
 
 /// `text` in a style, if standard output takes colour.
-pub(crate) fn paint(style: Style, text: impl Display) -> impl Display {
+pub fn paint(style: Style, text: impl Display) -> impl Display {
     styled(color(), style, text)
 }
 
 /// `text` in a style, if standard error takes colour.
-pub(crate) fn paint_err(style: Style, text: impl Display) -> impl Display {
+pub fn paint_err(style: Style, text: impl Display) -> impl Display {
     styled(color_err(), style, text)
 }
 
@@ -164,22 +173,22 @@ fn styled(enabled: bool, style: Style, text: impl Display) -> impl Display {
 }
 
 /// What [`out!`] calls.
-pub(crate) fn write_data(text: fmt::Arguments) {
+pub fn write_data(text: fmt::Arguments) {
     Data::lock().attempt(|writer| writer.write_fmt(text));
 }
 
 /// Prints data that need not be text.
-pub(crate) fn write_bytes(bytes: &[u8]) {
+pub fn write_bytes(bytes: &[u8]) {
     Data::lock().attempt(|writer| writer.write_all(bytes));
 }
 
 /// Sends buffered data on. Call it before a long wait, and before a child inherits the stream.
-pub(crate) fn flush() {
+pub fn flush() {
     Data::lock().attempt(Write::flush);
 }
 
 /// What [`errln!`] calls. Messages quote files and other programs, so any may hold a password.
-pub(crate) fn write_message(text: fmt::Arguments) {
+pub fn write_message(text: fmt::Arguments) {
     write_unterminated(&spkg_host::secrets::redact(&format!("{text}\n")));
 }
 
@@ -191,7 +200,7 @@ fn write_unterminated(text: &str) {
 }
 
 /// Flushes the data, and fails if any of it was lost.
-pub(crate) fn finish() -> Result<()> {
+pub fn finish() -> Result<()> {
     flush();
     match Data::lock().failure.take() {
         Some(error) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -204,7 +213,7 @@ pub(crate) fn finish() -> Result<()> {
 /// Asks before a step that cannot be undone, and fails unless the answer is yes.
 ///
 /// `yes` is the command's `--yes-to-all`. The answer may come from a pipe, as with `yes | spkg`.
-pub(crate) fn confirm(question: &str, yes: bool) -> Result<()> {
+pub fn confirm(question: &str, yes: bool) -> Result<()> {
     if yes {
         return Ok(());
     }
@@ -224,25 +233,40 @@ pub(crate) fn confirm(question: &str, yes: bool) -> Result<()> {
 }
 
 /// Whether a person reads standard output, rather than a program.
-pub(crate) fn is_terminal() -> bool {
+pub fn is_terminal() -> bool {
     io::stdout().is_terminal()
 }
 
-/// How many characters to put on a line of prose.
-pub(crate) fn width() -> usize {
-    terminal_size::terminal_size_of(io::stdout()).map_or(80, |(width, _)| width.0.into())
+/// How many characters fit on a line, if standard output is a terminal.
+fn terminal_width() -> Option<usize> {
+    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
+}
+
+/// Prints `start` and then the words of `text`, in lines of which the later have an `indent`.
+pub fn wrap(start: &str, indent: usize, text: &str) {
+    let width = terminal_width().unwrap_or(80);
+    let (mut current, mut is_bare) = (start.to_owned(), true);
+    for word in text.split_whitespace() {
+        if !is_bare && current.chars().count() + word.chars().count() >= width {
+            outln!("{}", current.trim_end());
+            current = " ".repeat(indent);
+        }
+        current = current + word + " ";
+        is_bare = false;
+    }
+    outln!("{}", current.trim_end());
 }
 
 /// [`columns`] for anything that can be printed.
-pub(crate) fn list(items: impl IntoIterator<Item = impl Display>, indent: usize) {
+pub fn list(items: impl IntoIterator<Item = impl Display>, indent: usize) {
     let words: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     columns(&words, indent);
 }
 
 /// Prints words in as many columns as the terminal has room for, or one a line into a pipe.
-pub(crate) fn columns(words: &[String], indent: usize) {
+pub fn columns(words: &[String], indent: usize) {
     const GAP: usize = 2;
-    let room = terminal_size::terminal_size_of(io::stdout()).map_or(0, |(width, _)| width.0.into());
+    let room = terminal_width().unwrap_or(0);
     let widths: Vec<usize> = words.iter().map(|word| visible_width(word)).collect();
     let layout = |rows: usize| -> Vec<usize> {
         widths
@@ -265,8 +289,14 @@ pub(crate) fn columns(words: &[String], indent: usize) {
     }
 }
 
+/// The width of a column that holds these texts.
+pub fn widest(texts: impl IntoIterator<Item = impl AsRef<str>>) -> usize {
+    let widths = texts.into_iter().map(|text| visible_width(text.as_ref()));
+    widths.max().unwrap_or(0)
+}
+
 /// The number of characters, leaving out those that set colours.
-pub(crate) fn visible_width(text: &str) -> usize {
+pub fn visible_width(text: &str) -> usize {
     let mut parts = text.split('\x1b');
     let first = parts.next().unwrap_or_default();
     let rest = parts.map(|part| part.split_once('m').map_or(part, |(_, shown)| shown));
