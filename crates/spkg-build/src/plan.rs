@@ -272,6 +272,8 @@ impl<'a> Planner<'a> {
             return Ok(None);
         }
         let mut copies = self.installs.named(&spec.name)?;
+        // Spack's lockfiles may give an original other dependencies than it was built with.
+        let original = copies.iter().find(|it| *it == spec.as_built()).cloned();
         copies.retain(|copy| {
             let keeps_externals = || {
                 let replaced = copy.replaced_in(spec);
@@ -279,7 +281,10 @@ impl<'a> Planner<'a> {
             };
             copy != spec && copy.as_built() == spec.as_built() && keeps_externals()
         });
-        for copy in [spec.as_built()].into_iter().chain(&copies) {
+        for copy in [original.as_ref().unwrap_or(spec.as_built())]
+            .into_iter()
+            .chain(&copies)
+        {
             if self.is_installed(copy)? {
                 return Ok(Some(copy.clone()));
             }

@@ -4,7 +4,7 @@ use crate::{Context, Result};
 use spkg_config::Unify;
 use spkg_env::{DEFAULT_GROUP, Environment, GroupPlan, LockedRoot, Lockfile};
 use spkg_solve::Solution;
-use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, Spec, traverse};
+use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, Spec, same_splices, traverse};
 
 use super::options::SolveOptions;
 use super::renewal::Renewal;
@@ -95,6 +95,23 @@ impl Locked {
         record(&specs, solved);
         Ok(())
     }
+
+    /// Gives the new roots the spliced nodes that other roots have, since a view takes only one copy.
+    fn share_splices(&mut self) {
+        let is_kept = |root: &&ConcreteSpec| !self.new_roots.contains(root);
+        let mut same = match self.new_roots.iter().any(|it| it.build_spec.is_some()) {
+            true => {
+                let kept = self.lockfile.roots.iter().map(|it| &it.concrete);
+                same_splices(kept.filter(is_kept).chain(&self.new_roots))
+            }
+            false => return,
+        };
+        same.retain(|spec, _| self.new_roots.contains(spec));
+        let locked = self.lockfile.roots.iter_mut().map(|it| &mut it.concrete);
+        for root in locked.chain(&mut self.new_roots) {
+            *root = same.get(root).unwrap_or(root).clone();
+        }
+    }
 }
 
 /// Solves the roots that the active environment's lockfile lacks.
@@ -140,6 +157,7 @@ pub fn lock(
             _ => outcome.with_context(|| format!("cannot concretize the group `{group}`"))?,
         }
     }
+    locked.share_splices();
     past_recipes::record(workspace, &mut locked.lockfile, &locked.new_roots)?;
     Ok(locked)
 }

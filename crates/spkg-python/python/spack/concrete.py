@@ -107,7 +107,18 @@ class ConcreteSpec(Spec):
 
     @property
     def build_spec(self) -> ConcreteSpec:
-        return self
+        """The spec that was really built, which is this one unless it is spliced."""
+        original = self._node["build_spec"]
+        if original is None:
+            return self
+        if original not in _nodes:
+            # The nodes that both graphs have stay, with what recipes have hung on them.
+            register([node for node in ask("graph", hash=original) if node["hash"] not in _nodes])
+        return _nodes[original]
+
+    @property
+    def spliced(self) -> bool:
+        return any(node._node["build_spec"] for node in self.traverse())
 
     @property
     def prefix(self) -> Prefix:
@@ -126,6 +137,8 @@ class ConcreteSpec(Spec):
         for language in LANGUAGES:
             for compiler in self.dependencies(virtuals=language):
                 return compiler
+        if self.build_spec is not self:
+            return self.build_spec.compiler
         raise AttributeError(f"{self.name} depends on no compiler")
 
     def edges_to_dependencies(

@@ -44,6 +44,7 @@ pub(super) fn of_node(node: &ConcreteSpec, recipe: &str, prefix: Option<PathBuf>
         "external_modules": external.map(|external| &external.modules),
         "extra_attributes": external.map(|external| &external.extra_attributes),
         "prefix": prefix,
+        "build_spec": node.build_spec.as_ref().map(ConcreteSpec::dag_hash),
         "dependencies": edges.collect::<Value>(),
     })
 }

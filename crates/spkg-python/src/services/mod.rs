@@ -133,7 +133,7 @@ impl<'a> SpecServices<'a> {
         roots: impl IntoIterator<Item = &'a ConcreteSpec>,
         prefixes: Option<&'a Prefixes>,
     ) -> Self {
-        let nodes = spkg_spec::traverse(roots, Order::Pre, DepTypes::ALL);
+        let nodes = spkg_spec::with_originals(roots);
         Self {
             recipes: Some(recipes),
             nodes: nodes
@@ -157,7 +157,7 @@ impl<'a> SpecServices<'a> {
         prefix: impl Fn(&ConcreteSpec) -> Option<PathBuf>,
     ) -> Vec<Value> {
         let mut described = Vec::new();
-        for node in spkg_spec::traverse(roots, Order::Post, DepTypes::ALL) {
+        for node in spkg_spec::with_originals(roots) {
             let hash = Name::from(node.dag_hash());
             if self.nodes.insert(hash.clone(), node.clone()).is_none() {
                 self.prefixes

@@ -5,6 +5,7 @@ mod link;
 mod read;
 mod satisfies;
 mod splice;
+mod splice_hashes;
 mod traverse;
 mod write;
 
@@ -22,7 +23,7 @@ pub use diff::{Difference, Fact};
 pub use link::{SpecFileError, link_nodes, link_nodes_with};
 pub use read::{DependencyRecord, NodeRecord};
 pub use satisfies::Provides;
-pub use splice::{VirtualsOf, to_build};
+pub use splice::{VirtualsOf, same_splices, to_build, with_originals};
 pub use traverse::{Order, traverse};
 pub use write::NodeJson;
 

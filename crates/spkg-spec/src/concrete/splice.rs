@@ -5,6 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::splice_hashes::{Purpose, hashed_early};
 use super::{ConcreteSpec, Dependency, Node, Order, traverse};
 use crate::{DepTypes, Name};
 
@@ -30,6 +31,44 @@ pub fn to_build<'a>(roots: impl IntoIterator<Item = &'a ConcreteSpec>) -> Vec<&'
         }
     }
     nodes
+}
+
+/// All nodes of `roots` and of the originals of their spliced nodes, dependencies first.
+pub fn with_originals<'a>(
+    roots: impl IntoIterator<Item = &'a ConcreteSpec>,
+) -> Vec<&'a ConcreteSpec> {
+    let nodes = traverse(roots, Order::Post, DepTypes::ALL);
+    let originals = Vec::from_iter(nodes.iter().filter_map(|node| node.build_spec.as_ref()));
+    match originals.is_empty() {
+        true => nodes,
+        false => traverse(
+            nodes.into_iter().chain(originals),
+            Order::Post,
+            DepTypes::ALL,
+        ),
+    }
+}
+
+/// One splice can get two hashes below two roots. This gives what to use in place of each spliced
+/// node so that `roots` have only the first, and leaves out the nodes that stay as they are.
+pub fn same_splices<'a>(
+    roots: impl IntoIterator<Item = &'a ConcreteSpec>,
+) -> FxHashMap<ConcreteSpec, ConcreteSpec> {
+    let (mut first, mut changed) = (FxHashMap::default(), FxHashMap::default());
+    let nodes = traverse(roots, Order::Post, DepTypes::LINK_RUN);
+    for node in nodes.into_iter().filter(|it| it.build_spec.is_some()) {
+        let finished = ConcreteSpec::new(node.rewired(|edge| changed.get(&edge.spec).cloned()));
+        let is_affected = node
+            .dependencies
+            .iter()
+            .any(|edge| changed.contains_key(&edge.spec));
+        let own = if is_affected { &finished } else { node }.clone();
+        let chosen: &ConcreteSpec = first.entry(finished).or_insert(own);
+        if chosen != node {
+            changed.insert(node.clone(), chosen.clone());
+        }
+    }
+    changed
 }
 
 impl ConcreteSpec {
@@ -63,10 +102,12 @@ impl ConcreteSpec {
             return None;
         }
         if transitive {
-            return Some(ours.filled_from(&theirs));
+            return Some(ours.filled_from(&theirs, Purpose::TakeAll(replacement)));
         }
-        let adapted = theirs.filled_from(&ours);
-        Some(self.substitute(|node| is_replaced(node).then(|| adapted.clone())))
+        let adapted = theirs.filled_from(&ours, Purpose::Adapt);
+        Some(self.substitute(Purpose::TakeOne, |node| {
+            is_replaced(node).then(|| adapted.clone())
+        }))
     }
 
     /// This node as a spliced one. Each dependency becomes what `replace` gives, if it gives any.
@@ -121,7 +162,8 @@ impl ConcreteSpec {
     }
 
     /// Replaces the nodes below the root for which `replace` has an answer, and splices all above.
-    fn substitute(&self, replace: impl Fn(&Self) -> Option<Self>) -> Self {
+    fn substitute(&self, purpose: Purpose<'_>, replace: impl Fn(&Self) -> Option<Self>) -> Self {
+        let early = hashed_early(self, purpose, &replace);
         let mut changed: FxHashMap<&Self, Self> = FxHashMap::default();
         for node in self.traverse(Order::Post, DepTypes::LINK_RUN) {
             let replaced = (node != self).then(|| replace(node)).flatten();
@@ -129,7 +171,10 @@ impl ConcreteSpec {
                 let new_of = |edge: &Dependency| changed.get(&edge.spec).cloned();
                 let mut edges = node.dependencies_of(DepTypes::LINK_RUN);
                 let is_affected = edges.any(|edge| changed.contains_key(&edge.spec));
-                is_affected.then(|| Self::new(node.rewired(new_of)))
+                is_affected.then(|| match early.get(node) {
+                    Some(form) => Self::with_hash(node.rewired(new_of), form.dag_hash()),
+                    None => Self::new(node.rewired(new_of)),
+                })
             });
             changed.extend(new.map(|new| (node, new)));
         }
@@ -169,8 +214,8 @@ impl<'a> Roles<'a> {
     }
 
     /// This graph, with the nodes of `donor` wherever one can stand.
-    fn filled_from(&self, donor: &Self) -> ConcreteSpec {
-        self.root.substitute(|node| {
+    fn filled_from(&self, donor: &Self, purpose: Purpose<'_>) -> ConcreteSpec {
+        self.root.substitute(purpose, |node| {
             let able = donor.nodes.iter().copied().rev();
             let able = able.filter(|other| self.is_played_by(node, other, donor));
             let best = able.max_by_key(|&other| (other.name == node.name, &other.version))?;

@@ -6,6 +6,7 @@ mod files;
 mod formats;
 mod grammar;
 mod graphs;
+mod splices;
 mod targets;
 mod versions;
 

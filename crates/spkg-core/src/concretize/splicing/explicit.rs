@@ -2,7 +2,7 @@
 
 use spkg_config::{ExplicitSplice, Sourced};
 use spkg_solve::Problem;
-use spkg_spec::{ConcreteSpec, External, Name, Node, Spec};
+use spkg_spec::{ConcreteSpec, External, Name, Node, Spec, same_splices};
 
 use crate::concretize::attempt::Attempt;
 use crate::concretize::requests::already_concrete;
@@ -47,6 +47,10 @@ pub(in crate::concretize) fn apply(
                 ));
             }
             *root = spliced;
+        }
+        let same = same_splices(&*roots);
+        for root in roots.iter_mut() {
+            *root = same.get(root).unwrap_or(root).clone();
         }
     }
     Ok(())

@@ -103,6 +103,49 @@ fn a_lockfile_with_splices_installs_from_a_cache_of_either_the_originals_or_the_
 }
 
 #[test]
+fn the_roots_of_an_environment_share_their_spliced_dependencies() {
+    let context = stack();
+    let replacement = format!("vendor-mpi/{}", context.hash_of("vendor-mpi"));
+    splice_in(&context, "mpich", &replacement, true);
+    context.c_package(
+        "top",
+        "version('1')\ndepends_on('solver')",
+        "touch $P/bin/top",
+    );
+    let manifest = "spack: {specs: [solver ^mpich, top ^mpich], concretizer: {unify: false}}\n";
+    context.write("e/spack.yaml", manifest).ok("-e e install");
+    assert_eq!(
+        context.ok("-e e find --format {name}"),
+        "solver\ntop\nvendor-mpi\n"
+    );
+    let script = "s, = spack.store.STORE.db.query('top ^vendor-mpi'); b = s.build_spec; \
+                  print(s.spliced, b.spliced, b['mpi'].name, b.build_spec is b, b.prefix != s.prefix)";
+    let answers = context.ok(&format!("python -c \"{script}\""));
+    assert_eq!(answers, "True False mpich True True\n");
+}
+
+#[test]
+fn a_lockfile_that_gives_an_installed_hash_to_another_splice_is_refused() {
+    let context = stack();
+    splice_in_vendor(&context);
+    context.write("e/spack.yaml", "spack: {specs: [solver ^mpich]}\n");
+    context.ok("-e e install");
+    let [vendor, mpich] = ["vendor-mpi", "mpich"].map(|name| {
+        let hash = context.ok(&format!("find --format {{hash}} {name}"));
+        format!("\"hash\":\"{}\",\"parameters\"", hash.trim())
+    });
+    let lockfile: serde_json::Value = context.read("e/spack.lock").parse().unwrap();
+    context.write(
+        "e/spack.lock",
+        &lockfile.to_string().replace(&vendor, &mpich),
+    );
+    assert_has(
+        &context.fails("-e e install"),
+        &["is installed, but with vendor-mpi@1"],
+    );
+}
+
+#[test]
 fn a_transitive_splice_brings_the_dependencies_of_the_replacement() {
     let context = TestContext::new();
     let plain = "has_code = False\nversion('1')\nvariant('new', default=False)\n";
