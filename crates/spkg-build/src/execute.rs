@@ -67,10 +67,10 @@ struct Wait {
 pub(crate) fn execute(
     plan: &Plan,
     limits: Limits,
+    jobserver: &Jobserver,
     work: &dyn Work,
     observer: &dyn Observer,
 ) -> Result<Vec<Outcome>> {
-    let jobserver = Jobserver::new(limits.jobs)?;
     let schedule = plan.schedule();
     let at_first = |step| Progress {
         is_downloaded: !work.has_download(step),
@@ -85,7 +85,7 @@ pub(crate) fn execute(
         limits,
         work,
         observer,
-        jobserver: &jobserver,
+        jobserver,
         sender: sender.clone(),
         schedule,
         progress,

@@ -27,6 +27,8 @@ pub struct Installer<'a> {
     /// A plan that builds nothing needs none, and so no recipes.
     pub builder: Option<&'a Builder<'a>>,
     pub limits: Limits,
+    /// `MAKEFLAGS`. If they name a jobserver, the builds share its slots.
+    pub make_flags: Option<&'a str>,
 }
 
 impl Installer<'_> {
@@ -43,7 +45,14 @@ impl Installer<'_> {
             guards: &guards,
             sboms: Sboms::new(self.store, self.builder.map(|it| it.recipes.current)),
         };
-        execute(plan, self.limits, &run, observer)
+        let jobserver = match self
+            .make_flags
+            .and_then(|it| Jobserver::join(it, self.limits.jobs))
+        {
+            Some(outer) => outer,
+            None => Jobserver::new(self.limits.jobs)?,
+        };
+        execute(plan, self.limits, &jobserver, &run, observer)
     }
 }
 

@@ -4,15 +4,15 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use spkg_build::{
-    Binaries, BuildOptions, BuildRecipes, Builder, Installer, Limits, Observer, Outcome, Plan,
-    Request,
+    Action, Binaries, BuildOptions, BuildRecipes, Builder, Installer, Limits, Observer, Outcome,
+    Plan, Request,
 };
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
-use spkg_store::Running;
+use spkg_store::{Installs, Running};
 
 use super::options::InstallOptions;
 use super::roots;
-use crate::{Result, Workspace, past_recipes};
+use crate::{Error, Result, Workspace, past_recipes};
 
 /// The steps of an install, of which none has been taken.
 pub struct InstallPlan<'a> {
@@ -49,8 +49,12 @@ impl<'a> InstallPlan<'a> {
         let binaries = workspace.binaries(options.unsigned)?;
         let keep = || workspace.keep_while_running(&with_originals(&request.roots));
         let kept = (!options.dry_run).then(keep).transpose()?.flatten();
+        let installs = workspace.store()?.installs()?;
+        let steps = Plan::new(&request, &installs, &*binaries)?;
+        let mut present = steps.present.iter();
+        present.try_for_each(|(spec, _)| check_splice(spec, &installs))?;
         Ok(Self {
-            steps: Plan::new(&request, &*workspace.store()?.installs()?, &*binaries)?,
+            steps,
             workspace,
             options,
             roots: request.roots,
@@ -92,10 +96,16 @@ impl<'a> InstallPlan<'a> {
     /// If nothing is built, none are opened.
     pub(super) fn recipes(&self, options: &BuildOptions) -> Result<Option<BuildRecipes<'a>>> {
         let mut specs = self.steps.builds().map(|step| &step.spec).peekable();
+        let copied = self
+            .steps
+            .steps
+            .iter()
+            .filter(|it| it.action == Action::Unpack);
+        past_recipes::pin_recorded(self.workspace, copied.map(|step| &step.spec))?;
         Ok(match specs.peek() {
             None => None,
             Some(_) if options.allow_changed_recipes => Some(self.workspace.recipes()?.into()),
-            Some(_) => Some(past_recipes::for_specs(self.workspace, specs)?),
+            Some(_) => Some(past_recipes::for_install(self.workspace, specs)?),
         })
     }
 
@@ -122,6 +132,7 @@ impl<'a> InstallPlan<'a> {
             store: workspace.store()?,
             binaries: &*self.binaries,
             builder,
+            make_flags: workspace.variables()?.get("MAKEFLAGS").map(String::as_str),
             limits: Limits {
                 jobs: self.jobs()?,
                 packages: (packages > 0).then_some(packages),
@@ -132,6 +143,27 @@ impl<'a> InstallPlan<'a> {
         };
         Ok(paired(steps, installer.install(steps, observer)?))
     }
+}
+
+/// Spack can give two splices of one package the same hash. The store's may then be the other one.
+fn check_splice(spec: &ConcreteSpec, installs: &Installs) -> Result<()> {
+    let links = |node: &ConcreteSpec| -> HashSet<ConcreteSpec> {
+        let edges = node
+            .dependencies
+            .iter()
+            .filter(|it| !it.deptypes.is_empty());
+        edges.map(|it| it.spec.as_built().clone()).collect()
+    };
+    if spec.build_spec.is_some()
+        && let Some(installed) = installs.installed(spec.dag_hash())?
+        && let Some(other) = links(&installed.spec).difference(&links(spec)).min()
+    {
+        let (spec, other) = (spec.label(), other.label());
+        let problem = format!("{spec} is installed, but with {other} spliced in");
+        return Err(Error::refused(problem)
+            .hint("Spack gave two splices one hash; `spkg concretize -f` tells them apart"));
+    }
+    Ok(())
 }
 
 /// The roots, and the originals that the spliced specs below them are copied from.

@@ -9,6 +9,7 @@ use spkg_recipe::Recipes;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 
 use super::clones::{Clones, short};
+use super::pins;
 use super::search::{self, differs};
 use super::snapshot::{self, Wanted};
 use crate::words::counted;
@@ -39,21 +40,87 @@ pub(crate) fn for_specs<'a, 's>(
     workspace: &'a Workspace,
     specs: impl IntoIterator<Item = &'s ConcreteSpec>,
 ) -> Result<BuildRecipes<'a>> {
+    to_build_with(workspace, &choose(workspace, specs, true)?)
+}
+
+/// As [`for_specs`], for specs that are about to be built into the store.
+pub(crate) fn for_install<'a, 's>(
+    workspace: &'a Workspace,
+    specs: impl IntoIterator<Item = &'s ConcreteSpec>,
+) -> Result<BuildRecipes<'a>> {
+    let chosen = choose(workspace, specs, true)?;
+    pin(workspace, &chosen)?;
+    to_build_with(workspace, &chosen)
+}
+
+/// Notes which of `specs`, which come from a binary cache, the lockfile has earlier recipes for.
+/// Binaries are often from recipes that no clone here has, so the history is not searched.
+pub(crate) fn pin_recorded<'s>(
+    workspace: &Workspace,
+    specs: impl Iterator<Item = &'s ConcreteSpec>,
+) -> Result<()> {
+    let lockfile = lockfile_of(workspace)?;
+    let is_recorded =
+        |spec: &&ConcreteSpec| lockfile.is_some_and(|it| it.commits_of(spec).is_some());
+    let specs: Vec<_> = specs.filter(is_recorded).collect();
+    // An install from a cache needs no recipes, so it must not fail for want of them.
+    if !specs.is_empty()
+        && let Ok(chosen) = choose(workspace, specs, false)
+    {
+        pin(workspace, &chosen)?;
+    }
+    Ok(())
+}
+
+/// A spec for which today's recipes are as good goes on following them.
+fn pin(workspace: &Workspace, chosen: &[Candidate]) -> Result<()> {
+    let today = workspace.recipes()?;
+    for candidate in chosen {
+        for &spec in &candidate.chosen {
+            let needs = spec.dependencies_of(DepTypes::LINK_RUN).map(|it| &it.spec);
+            let mut involved = needs.chain([spec]).filter(|it| !it.is_external());
+            if involved.any(|it| differs(it, today)) {
+                pins::write(workspace, spec, &candidate.commits)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn to_build_with<'a>(workspace: &'a Workspace, chosen: &[Candidate]) -> Result<BuildRecipes<'a>> {
     let mut recipes = BuildRecipes::from(workspace.recipes()?);
+    for candidate in chosen {
+        candidate.report(workspace);
+        let with_recipes = |&spec: &&ConcreteSpec| (spec.clone(), candidate.recipes.clone());
+        recipes
+            .earlier
+            .extend(candidate.chosen.iter().map(with_recipes));
+    }
+    Ok(recipes)
+}
+
+/// A lockfile that cannot be read has no say in specs that come from elsewhere.
+fn lockfile_of(workspace: &Workspace) -> Result<Option<&Lockfile>> {
+    let environment = workspace.environment()?;
+    Ok(environment.map(Environment::lockfile).and_then(Result::ok))
+}
+
+/// The earlier recipes that some of `specs` are to be built with.
+fn choose<'s>(
+    workspace: &Workspace,
+    specs: impl IntoIterator<Item = &'s ConcreteSpec>,
+    searches: bool,
+) -> Result<Vec<Candidate<'s>>> {
+    let (today, lockfile) = (workspace.recipes()?, lockfile_of(workspace)?);
     let specs: Vec<_> = specs.into_iter().filter(|it| !it.is_external()).collect();
-    // A lockfile that cannot be read has no say in specs that come from elsewhere.
-    let lockfile = workspace
-        .environment()?
-        .map(Environment::lockfile)
-        .and_then(Result::ok);
     let recorded = |spec: &ConcreteSpec| lockfile?.commits_of(spec);
     let changed: HashSet<_> = specs
         .iter()
         .copied()
-        .filter(|it| differs(it, recipes.current))
+        .filter(|it| differs(it, today))
         .collect();
     if changed.is_empty() && specs.iter().all(|spec| recorded(spec).is_none()) {
-        return Ok(recipes);
+        return Ok(Vec::new());
     }
     let locked = lockfile.map(Lockfile::specs).unwrap_or_default();
     let graph = traverse(
@@ -78,16 +145,11 @@ pub(crate) fn for_specs<'a, 's>(
             .collect();
         open.extend(chooser.follow_record(record, own)?);
     }
-    chooser.search(&open, &graph)?;
-    for candidate in chooser.candidates.iter().filter(|it| !it.chosen.is_empty()) {
-        chooser.report(candidate);
-        let each = candidate
-            .chosen
-            .iter()
-            .map(|&spec| (spec.clone(), candidate.recipes.clone()));
-        recipes.earlier.extend(each);
+    if searches {
+        chooser.search(&open, &graph)?;
     }
-    Ok(recipes)
+    chooser.candidates.retain(|it| !it.chosen.is_empty());
+    Ok(chooser.candidates)
 }
 
 impl<'s> Chooser<'_, 's> {
@@ -175,20 +237,22 @@ impl<'s> Chooser<'_, 's> {
             chosen: Vec::new(),
         })
     }
+}
 
-    fn report(&self, candidate: &Candidate) {
-        let commits = candidate.commits.iter();
+impl Candidate<'_> {
+    fn report(&self, workspace: &Workspace) {
+        let commits = self.commits.iter();
         let commits: Vec<_> = commits
             .map(|(name, id)| format!("{name} at {}", short(id)))
             .collect();
         let text = format!(
             "Using the recipes of {} for {}, as when solved",
             commits.join(" and "),
-            counted(candidate.chosen.len(), "package")
+            counted(self.chosen.len(), "package")
         );
         let hint =
             "for today's recipes, run `spkg update`, or `spkg install --allow-changed-recipes`";
         let notice = Notice::new(Level::Status, text).with_hints([hint.to_owned()]);
-        self.clones.workspace.reporter().notice(notice);
+        workspace.reporter().notice(notice);
     }
 }

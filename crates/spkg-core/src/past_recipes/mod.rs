@@ -6,15 +6,17 @@
 mod choice;
 mod clones;
 mod dropped;
+mod pins;
 mod search;
 mod snapshot;
 
 use spkg_env::{Commits, Lockfile};
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 
-pub(crate) use choice::for_specs;
+pub(crate) use choice::{for_install, for_specs, pin_recorded};
 use clones::Clones;
 pub(crate) use dropped::hint as hint_for_dropped;
+pub(crate) use pins::take_pinned;
 pub(crate) use search::differs;
 
 use crate::{Result, Workspace};

@@ -11,7 +11,7 @@ use spkg_shell::Changes;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 
 use super::Workspace;
-use crate::{Context, Error, Level, Notice, Result};
+use crate::{Context, Error, Level, Notice, Result, past_recipes};
 
 /// The specs whose recipes raised, and how.
 type Failures = Vec<(ConcreteSpec, spkg_python::Failure)>;
@@ -131,7 +131,10 @@ impl Workspace {
         if wanted.is_empty() {
             return Ok(Failures::new());
         }
-        let recipes = self.recipes()?;
+        let (recipes, mut failures) = (self.recipes()?, Failures::new());
+        for (earlier, specs) in past_recipes::take_pinned(self, &mut wanted)? {
+            failures.extend(self.ask_recipes(&earlier, &specs, records, answers)?);
+        }
         let mut reported = HashSet::new();
         wanted.retain(|spec| {
             let Some(gone) = involved(spec).find(|node| !recipes.contains(&node.name)) else {
@@ -146,10 +149,10 @@ impl Workspace {
             }
             false
         });
-        match wanted.is_empty() {
-            true => Ok(Failures::new()),
-            false => self.ask_recipes(&wanted, records, answers),
+        if !wanted.is_empty() {
+            failures.extend(self.ask_recipes(recipes, &wanted, records, answers)?);
         }
+        Ok(failures)
     }
 
     /// What the recipes of installed specs may know of where they are.
@@ -173,15 +176,15 @@ impl Workspace {
 
     fn ask_recipes(
         &self,
+        recipes: &Recipes,
         specs: &[ConcreteSpec],
         records: &Records,
         answers: &mut RecipeEnvironments,
     ) -> Result<Failures> {
-        let recipes = self.recipes()?;
         let (prefixes, settings) = self.surroundings(specs)?;
         let mut worker = recipes.launcher()?.spawn_quiet()?;
         let replies = run_environments(recipes, &mut worker, specs, &prefixes, &settings)?;
-        let stamp = stamps(recipes);
+        let stamp = stamps(self.recipes()?);
         let mut failures = Failures::new();
         for (spec, reply) in specs.iter().zip(replies) {
             match reply {

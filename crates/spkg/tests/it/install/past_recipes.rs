@@ -78,6 +78,40 @@ fn the_recorded_commit_is_used_and_the_checkout_stays() {
 
 #[test]
 #[ignore = "needs git"]
+fn an_old_package_sets_the_variables_of_its_own_recipe() {
+    let context = TestContext::new();
+    let recipe = |word: &str| {
+        let sets = format!("def setup_run_environment(self, env): env.set('ERA', '{word}')");
+        context.package_with(
+            "app",
+            &format!("has_code = False\nversion('1')\n{sets}"),
+            "",
+        );
+        commit(&context, "");
+    };
+    recipe("old");
+    context.write("e/spack.yaml", "spack: {specs: [app]}\n");
+    context.ok("-e e concretize");
+    recipe("new");
+    context.ok("-e e install");
+    context.ok("mirror add --unsigned site [ROOT]/cache");
+    context.ok("buildcache push site app");
+    for word in ["newer", "newest"] {
+        recipe(word);
+        context.configure(
+            "modules",
+            "modules: {default: {roots: {tcl: '[ROOT]/tree'}}}\n",
+        );
+        context.ok("module tcl refresh -y");
+        assert_has(&context.shell("grep -rh ERA tree"), &["old"]);
+        assert_has(&context.ok("load --sh app"), &["ERA=old"]);
+        context.shell("rm -r store");
+        context.ok("-e e install --cache-only");
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
 fn roots_that_were_solved_at_two_commits_each_get_theirs() {
     let (context, _) = solved("");
     context.shell(&format!("rm -r {PACKAGES}/app"));

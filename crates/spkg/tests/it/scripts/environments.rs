@@ -88,6 +88,19 @@ fn make_installs_an_environment_from_its_depfile() {
 }
 
 #[test]
+fn the_builds_of_a_depfile_take_their_slots_from_make() {
+    let context = locked("  - tool\n");
+    // The build counts the free slots. It runs on the one that make took to start spkg.
+    let counts = "has_code = False\nversion('1')\ndef install(self, spec, prefix):\n    \
+        import os\n    pool = os.open(os.environ['SPKG_JOB_POOL'], os.O_RDWR | os.O_NONBLOCK)\n    \
+        free = os.read(pool, 99)\n    os.write(pool, free)\n    touch(prefix.join(str(len(free))))";
+    context.recipe("tool", counts).ok("-e e concretize -f");
+    context.ok("-e e env depfile -o Makefile");
+    context.shell("make -j40 SPACK_INSTALL_FLAGS=-j2");
+    assert_eq!(context.shell("ls $(spkg location -i tool)"), "39\n");
+}
+
+#[test]
 fn another_makefile_can_add_a_step_for_each_package() {
     let context = locked("  - app+debug\n");
     context.ok("-e e env depfile -o e.mk --make-prefix my");
