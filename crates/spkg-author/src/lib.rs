@@ -2,6 +2,7 @@
 //! and looking for mistakes. Like the operations of `spkg_core`, they take a workspace and typed
 //! options, and print nothing.
 
+pub mod addresses;
 pub mod audit;
 pub mod checksum;
 pub mod create;

@@ -75,6 +75,8 @@ pub struct Options {
     pub verbose: bool,
     /// Put the time before each message.
     pub timestamp: bool,
+    /// The user knows this program as `spack`, so that is what the commands in messages start with.
+    pub as_spack: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -189,7 +191,17 @@ pub fn flush() {
 
 /// What [`errln!`] calls. Messages quote files and other programs, so any may hold a password.
 pub fn write_message(text: fmt::Arguments) {
-    write_unterminated(&spkg_host::secrets::redact(&format!("{text}\n")));
+    let mut text = format!("{text}\n");
+    if mode().options.as_spack {
+        text = in_spack_words(&text);
+    }
+    write_unterminated(&spkg_host::secrets::redact(&text));
+}
+
+/// `text` with `spack` at the start of each command that it quotes.
+pub fn in_spack_words(text: &str) -> String {
+    text.replace("`spkg ", "`spack ")
+        .replace("$(spkg ", "$(spack ")
 }
 
 fn write_unterminated(text: &str) {

@@ -121,6 +121,14 @@ impl Modules<'_> {
         self.site.recipes.is_compiler(&spec.name) && (self.set.kind == Kind::Lmod || has_twin())
     }
 
+    /// Whether the module has the whole name of one of the site's that its external needs. Lmod can
+    /// then run the site's file as a part of ours.
+    pub(crate) fn inherits(&self, module: &Module) -> bool {
+        self.set.kind == Kind::Lmod
+            && !self.site.recipes.is_compiler(&module.spec.name)
+            && modules_of(&module.spec).contains(&module.name)
+    }
+
     /// Any build of a compiler's version opens its folder.
     fn has_build_of(&self, provider: &ConcreteSpec, level: &Level) -> Result<bool> {
         let installs = self.site.installs;
@@ -211,6 +219,9 @@ impl<'a> Resolver<'a> {
             Some((site.clone(), ours))
         });
         match rivalry {
+            Some((_, ours)) if self.modules.inherits(&ours) && matches!(route, Route::Named(_)) => {
+                Ok(route)
+            }
             // Ours opens the folder that this module lies in, so it has to stay.
             Some((site, ours)) if !ours.place.provides.is_empty() => {
                 self.needs.warnings.push(Warning::SiteModuleEvicts {

@@ -153,7 +153,7 @@ pub enum Warning {
 
     #[error(
         "`{module}` does not load the site's `{site}`, which would evict `{own}`; \
-         a projection that gives that one another name avoids this"
+         a projection that calls that one `{site}` too, or by another package's name, avoids this"
     )]
     SiteModuleEvicts {
         module: PathBuf,

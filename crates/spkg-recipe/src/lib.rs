@@ -31,6 +31,7 @@ pub use detect::{COMPILER_TAG, DETECTABLE_TAG, Detected, Detection, ROCM_TAG};
 pub use era::Era;
 pub use error::Error;
 pub use patches::patch_order;
+pub use questions::TestNames;
 pub use recipe::*;
 pub use recipes::Recipes;
 pub use releases::ReleaseSearch;

@@ -26,6 +26,17 @@ pub(crate) struct Question<'a> {
     pub(crate) subject: Option<&'a ConcreteSpec>,
 }
 
+/// The methods that test a package.
+#[derive(Debug, Deserialize)]
+pub struct TestNames {
+    /// Those that `install --test` runs after the build.
+    pub build: Vec<String>,
+    /// Those that it runs after the installation.
+    pub install: Vec<String>,
+    /// Those for an installed package, each as `Class.method`.
+    pub standalone: Vec<String>,
+}
+
 #[derive(Serialize, Deserialize)]
 struct RecordedRule {
     kind: String,
@@ -47,6 +58,28 @@ impl Recipes {
             job: "spkg_worker.phases:of_package",
             arguments: json!({ "package": package }),
             subject: None,
+        })
+    }
+
+    /// The names of a package's tests. Those of the `virtuals` that it provides count too.
+    pub fn tests(&self, package: &str, virtuals: &[&Name]) -> Result<TestNames, Error> {
+        self.ask(&Question {
+            recipe: package,
+            task: "name its tests",
+            job: "spkg_worker.phases:tests_of",
+            arguments: json!({ "package": package, "virtuals": virtuals }),
+            subject: None,
+        })
+    }
+
+    /// What `{package.a.b}` stands for, where it does not depend on any prefix.
+    pub fn attribute(&self, spec: &ConcreteSpec, path: &[&str]) -> Result<String, Error> {
+        self.ask_once(&Question {
+            recipe: &self.name_for(spec),
+            task: "give an attribute",
+            job: "spkg_worker.questions:package_attribute",
+            arguments: json!({ "dag_hash": spec.dag_hash(), "path": path }),
+            subject: Some(spec),
         })
     }
 

@@ -25,6 +25,12 @@ impl Recipes {
         self.ask_about(package, "spkg_worker.releases:search_of", arguments)
     }
 
+    /// The addresses that a recipe spells out, each with the version that can be read from it.
+    pub fn addresses(&self, package: &str) -> Result<Vec<(String, Option<Version>)>, Error> {
+        let arguments = json!({ "package": package });
+        self.ask_about(package, "spkg_worker.releases:addresses_of", arguments)
+    }
+
     /// The links that lead to releases like the `examples`, each with its version.
     pub fn releases_among(
         &self,

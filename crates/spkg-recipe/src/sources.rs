@@ -60,6 +60,15 @@ impl Recipes {
         self.ask_about(package, "spkg_worker.sources:main_sources", arguments)
     }
 
+    /// The source of each resource that any build could need.
+    pub fn resource_sources<Source: DeserializeOwned>(
+        &self,
+        package: &str,
+    ) -> Result<Vec<Source>, Error> {
+        let arguments = json!({ "package": package });
+        self.ask_about(package, "spkg_worker.sources:resource_sources", arguments)
+    }
+
     /// The git repository in which the branches, tags and commits of a version are looked up.
     pub fn git_url(&self, package: &str, version: &Version) -> Result<Option<String>, Error> {
         let version = version.ref_version().unwrap_or_else(|| version.clone());

@@ -1,6 +1,8 @@
 //! Where in a store each spec goes.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use spkg_host::tree::stays_below;
 use spkg_spec::{ConcreteSpec, Format, FormatContext, Spec};
@@ -22,6 +24,20 @@ pub struct Layout {
     unpadded_root: PathBuf,
     projections: Vec<(Spec, String)>,
     fallback: String,
+    attributes: Option<Attributes>,
+}
+
+type Attribute =
+    dyn Fn(&ConcreteSpec, &[&str]) -> std::result::Result<String, String> + Send + Sync;
+
+/// Gives `{package.a.b}`.
+#[derive(Clone)]
+struct Attributes(Arc<Attribute>);
+
+impl fmt::Debug for Attributes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Attributes")
+    }
 }
 
 impl Layout {
@@ -34,6 +50,7 @@ impl Layout {
             root,
             projections: Vec::new(),
             fallback,
+            attributes: None,
         }
     }
 
@@ -63,6 +80,12 @@ impl Layout {
             Some(condition) => self.projections.push((condition, format)),
             None => self.fallback = format,
         }
+        self
+    }
+
+    /// Lets projections name the attributes of recipes, as in `{package.category}`.
+    pub fn with_attributes(mut self, attribute: Arc<Attribute>) -> Self {
+        self.attributes = Some(Attributes(attribute));
         self
     }
 
@@ -97,8 +120,11 @@ impl Layout {
             spec: spec.label(),
             reason,
         };
-        let rendered = Format::parse(projection)
-            .and_then(|format| format.render_path(spec, &FormatContext::default()));
+        let context = FormatContext {
+            package: self.attributes.as_ref().map(|it| &*it.0 as _),
+            ..FormatContext::default()
+        };
+        let rendered = Format::parse(projection).and_then(|it| it.render_path(spec, &context));
         let relative = rendered.map_err(|error| refusal(error.reason))?;
         if !stays_below(&relative) || relative.starts_with(crate::database::FOLDER) {
             return Err(refusal(format!(

@@ -32,10 +32,6 @@ const ONLY_IN_SPACK: &[(&[&str], &str)] = &[
         "it reads recipes of older formats as they are",
     ),
     (
-        &["url list", "url summary", "url stats"],
-        "use `spkg url parse` or `spkg audit`",
-    ),
-    (
         &["blame", "pkg", "show-version-updates"],
         "use `git` in the folder that `spkg location --repo` prints",
     ),
@@ -58,6 +54,7 @@ const ONLY_IN_SPACK: &[(&[&str], &str)] = &[
             "edit --docs",
             "edit --module",
             "edit --test",
+            "url --extrapolation",
         ],
         "it serves Spack's own developers",
     ),
@@ -73,7 +70,6 @@ const ONLY_IN_SPACK: &[(&[&str], &str)] = &[
         ],
         "use `--log-format junit`",
     ),
-    (&["info --tests"], "read the recipe with `spkg edit`"),
 ];
 
 /// A command line whose command may be unknown.
@@ -136,7 +132,10 @@ fn explained(mut error: clap::Error, words: &[OsString]) -> clap::Error {
         .iter()
         .find(|(names, _)| names.iter().any(is_meant))
     {
-        let tip = format!("spkg lacks this part of Spack: {advice}");
+        let mut tip = format!("spkg lacks this part of Spack: {advice}");
+        if crate::checkout::is_spack() {
+            tip = crate::output::in_spack_words(&tip);
+        }
         error.remove(ContextKind::SuggestedSubcommand);
         error.remove(ContextKind::SuggestedArg);
         error.insert(

@@ -173,6 +173,7 @@ impl GlobalArgs {
             debug: self.debug > 0,
             verbose: self.verbose,
             timestamp: self.timestamp,
+            as_spack: crate::checkout::is_spack(),
         }
     }
 }

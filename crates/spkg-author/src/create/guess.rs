@@ -137,7 +137,7 @@ fn whole_system(url: &str) -> Option<&'static str> {
 }
 
 /// The project's name: that of its repository on a forge, or else what precedes the version.
-pub(super) fn name(url: &str, version: Option<&Version>) -> String {
+pub(crate) fn name(url: &str, version: Option<&Version>) -> String {
     let path = url.split(['?', '#']).next().unwrap_or(url);
     let parts: Vec<&str> = path.trim_end_matches("/download").split('/').collect();
     if let [_, _, "github.com" | "bitbucket.org", _, project, _, ..] = parts[..] {
@@ -169,7 +169,7 @@ pub(super) fn name(url: &str, version: Option<&Version>) -> String {
 }
 
 /// In the spelling of package names, if it has one.
-pub(super) fn simplified(name: &str) -> Option<String> {
+pub(crate) fn simplified(name: &str) -> Option<String> {
     let name = name
         .to_lowercase()
         .replace("++", "pp")

@@ -1,6 +1,6 @@
 //! Drafts a recipe from the address of a release.
 
-mod guess;
+pub(crate) mod guess;
 mod pyproject;
 mod templates;
 

@@ -1,10 +1,11 @@
 //! What one recipe declares, narrowed to what can apply to a spec.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Arc;
 
 use spkg_fetch::Source;
-use spkg_recipe::{DeclaredVersion, Details, Recipe, Recipes, TRUE, VariantKind};
+use spkg_recipe::{DeclaredVersion, Details, Recipe, Recipes, TRUE, TestNames, VariantKind};
 use spkg_spec::Spec;
 
 use crate::{Result, Workspace};
@@ -109,6 +110,18 @@ impl<'a> Declarations<'a> {
     /// The phases of its build, in order.
     pub fn phases(&self) -> Result<Vec<String>> {
         Ok(self.recipes.phases(&self.name)?)
+    }
+
+    /// Its tests, and those of the virtuals that it provides.
+    pub fn tests(&self) -> Result<TestNames> {
+        let provided = self
+            .recipe
+            .provided
+            .iter()
+            .filter(|it| it.when.intersects(&self.spec));
+        let virtuals = provided.filter_map(|it| it.spec.name.as_ref());
+        let virtuals: BTreeSet<_> = virtuals.filter(|it| self.recipes.contains(it)).collect();
+        Ok(self.recipes.tests(&self.name, &Vec::from_iter(virtuals))?)
     }
 
     /// The dependencies, by name.

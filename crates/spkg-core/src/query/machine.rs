@@ -18,7 +18,7 @@ pub fn gpu_variants() -> Result<String> {
     if settings.is_empty() {
         return Err(
             Error::refused("no AMD or NVIDIA GPU was found on this machine")
-                .hint("run it on a node that has one, as in `srun --gpus 1 spkg arch --gpu`"),
+                .hint("run it on a node that has one, for example under `srun --gpus 1`"),
         );
     }
     Ok(settings.join(" "))

@@ -128,6 +128,10 @@ impl ViewRecipes for RecipeFacts<'_> {
         self.provides(node, wanted)
     }
 
+    fn attribute(&self, spec: &ConcreteSpec, path: &[&str]) -> Result<String, String> {
+        self.attribute(spec, path)
+    }
+
     fn is_runtime(&self, spec: &ConcreteSpec) -> bool {
         self.recipe(spec)
             .is_some_and(|recipe| recipe.has_tag("runtime"))

@@ -1,5 +1,7 @@
 //! The store that the configuration names.
 
+use std::sync::Arc;
+
 use crate::Result;
 use spkg_config::{Audience, Config, Padding};
 use spkg_store::{Access, Layout, PermissionRules, Permissions, Store, StoreSettings};
@@ -10,7 +12,14 @@ impl Workspace {
     /// The install tree and its upstreams. Nothing is read or created yet.
     pub fn store(&self) -> Result<&Store> {
         self.store.get(|| {
-            let store = Store::new(store_settings(self.config()?)?);
+            let mut settings = store_settings(self.config()?)?;
+            // The store outlives any borrow of this workspace. The other reads nothing until asked.
+            let other = self.with_settings([]);
+            settings.layout = settings.layout.with_attributes(Arc::new(move |spec, path| {
+                let ask = || -> Result<_> { Ok(other.recipes()?.attribute(spec, path)?) };
+                ask().map_err(|error| format!("{error:#}"))
+            }));
+            let store = Store::new(settings);
             for root in store.missing_upstreams() {
                 self.reporter().warn(format_args!(
                     "the upstream `{}` has no database",

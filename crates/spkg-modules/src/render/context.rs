@@ -9,6 +9,7 @@ use spkg_python::build::{ModuleExtras, RunEnvironment};
 use spkg_shell::{Change, Changes, Op};
 use spkg_store::METADATA;
 
+use super::attributes::Attributes;
 use super::spec::SpecValue;
 use super::syntax::{Unlocking, for_long_string, statement};
 use super::wrap;
@@ -47,7 +48,12 @@ fn texts<'a>(items: impl IntoIterator<Item = &'a String>) -> Value {
     items.into_iter().map(String::as_str).collect()
 }
 
-pub(super) fn of(modules: &Modules, module: &Module, contents: &Contents) -> Result<Value> {
+pub(super) fn of(
+    modules: &Modules,
+    module: &Module,
+    contents: &Contents,
+    attributes: &Attributes,
+) -> Result<Value> {
     let (spec, site, kind) = (&module.spec, &modules.site, modules.set.kind);
     let about = site.recipes.about(spec);
     let conflicts = module
@@ -67,6 +73,7 @@ pub(super) fn of(modules: &Modules, module: &Module, contents: &Contents) -> Res
             ("timestamp", spkg_host::time::format_time(installed).into()),
             ("category", "spack".into()),
             ("verbose", modules.set.verbose.into()),
+            ("inherits", modules.inherits(module).into()),
             ("autoload", texts(&contents.needs.loads)),
             ("prerequisites", texts(&contents.needs.prerequisites)),
             ("conflicts", texts(&conflicts.collect::<Result<Vec<_>>>()?)),
@@ -84,7 +91,7 @@ pub(super) fn of(modules: &Modules, module: &Module, contents: &Contents) -> Res
     }
     set(
         &mut variables,
-        [("spec", SpecValue::root(spec, about, site))],
+        [("spec", SpecValue::root(spec, about, site, attributes))],
     );
     let of_recipe = contents.extras(kind).map(|extras| &extras.context);
     variables.extend(

@@ -1,5 +1,6 @@
 //! The text of a module file, from a Jinja template.
 
+mod attributes;
 mod context;
 mod spec;
 pub(crate) mod syntax;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, ErrorKind, Value};
 
+use attributes::Attributes;
 pub(crate) use context::Contents;
 
 use crate::{Error, Kind, Module, Modules, Result, quoting};
@@ -54,11 +56,13 @@ impl Templates {
             .as_deref()
             .or(of_recipe)
             .unwrap_or(built_in);
-        let context = context::of(modules, module, contents)?;
-        let rendered = self
-            .0
-            .get_template(name)
-            .and_then(|template| template.render(context));
+        let attributes = Attributes::default();
+        let context = context::of(modules, module, contents, &attributes)?;
+        let render = || self.0.get_template(name)?.render(&context);
+        let mut rendered = render();
+        while attributes.complete(modules.site.recipes) {
+            rendered = render();
+        }
         rendered.map_err(|error| {
             let (spec, reason) = (module.spec.label(), explain(&error));
             match error.kind() {

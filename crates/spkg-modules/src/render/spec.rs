@@ -9,6 +9,7 @@ use minijinja::{Error, ErrorKind, State, Value};
 use spkg_spec::{ConcreteSpec, DepTypes, Format, FormatContext, Spec, VariantValue, Version};
 use spkg_store::Installs;
 
+use super::attributes::Attributes;
 use crate::{About, Site};
 
 /// A node, and what is needed to answer for it and its dependencies.
@@ -18,6 +19,7 @@ pub(super) struct SpecValue {
     /// Only the module's own package has one.
     about: Option<About>,
     installs: Installs,
+    attributes: Attributes,
 }
 
 fn invalid(error: impl fmt::Display) -> Error {
@@ -25,11 +27,17 @@ fn invalid(error: impl fmt::Display) -> Error {
 }
 
 impl SpecValue {
-    pub(super) fn root(spec: &ConcreteSpec, about: About, site: &Site) -> Value {
+    pub(super) fn root(
+        spec: &ConcreteSpec,
+        about: About,
+        site: &Site,
+        attributes: &Attributes,
+    ) -> Value {
         Value::from_object(Self {
             spec: spec.clone(),
             about: Some(about),
             installs: site.installs.clone(),
+            attributes: attributes.clone(),
         })
     }
 
@@ -38,6 +46,7 @@ impl SpecValue {
             spec: spec.clone(),
             about: None,
             installs: self.installs.clone(),
+            attributes: self.attributes.clone(),
         })
     }
 
@@ -49,6 +58,7 @@ impl SpecValue {
         let prefix = |spec: &ConcreteSpec| self.prefix(spec);
         let context = FormatContext {
             prefix: Some(&prefix),
+            package: Some(&|spec, path| self.attributes.get(spec, path)),
             ..FormatContext::default()
         };
         Format::parse(text)

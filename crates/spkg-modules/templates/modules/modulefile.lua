@@ -9,6 +9,21 @@ whatis({{ line | lua_string }})
 help({{ help_lines | join | lua_string }})
 {% endblock %}
 
+{% block inherit %}
+{% if inherits %}
+-- The site has a module of this name, and this one hides it.
+local is_behind = false
+for folder in (os.getenv("MODULEPATH") or ""):gmatch("[^:]+") do
+  local file = pathJoin(folder, myModuleFullName())
+  if file .. ".lua" == myFileName() then
+    is_behind = true
+  elseif is_behind and (isFile(file) or isFile(file .. ".lua")) then
+    inherit()
+    break
+  end
+end
+{% endif %}
+{% endblock %}
 {% block provides %}
 {% for line in hierarchy_statements %}
 {{ line }}

@@ -6,7 +6,7 @@ from typing import Any
 
 import spack.spec
 from spack.repo import get_pkg_class
-from spack.url import parse_version, substitute_version
+from spack.url import has_version, parse_version, substitute_version
 
 
 def search_of(package: str) -> dict[str, Any]:
@@ -18,6 +18,14 @@ def search_of(package: str) -> dict[str, Any]:
         "list_depth": int(instance.list_depth),
         "manual_download": str(instance.download_instr) if instance.manual_download else None,
     }
+
+
+def addresses_of(package: str) -> list[tuple[str, str | None]]:
+    """The addresses that a recipe spells out, each with the version that can be read from it."""
+    recipe = get_pkg_class(package)
+    written = [getattr(recipe, "url", None), *(it.get("url") for it in recipe.versions.values())]
+    addresses = sorted({url for url in written if url and isinstance(url, str)})
+    return [(url, str(parse_version(url)) if has_version(url) else None) for url in addresses]
 
 
 def among(examples: list[str], links: list[str]) -> list[tuple[str, str]]:

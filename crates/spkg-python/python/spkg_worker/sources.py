@@ -35,6 +35,13 @@ def main_sources(package: str, versions: list[str]) -> list[dict[str, Any]]:
     return found
 
 
+def resource_sources(package: str) -> list[dict[str, Any]]:
+    """The source of each resource that any build could need."""
+    instance = get_pkg_class(package)(spack.spec.Spec(package))
+    calls = directives_of(instance, "resource")
+    return [_resource(instance, call.arguments)["source"] for call in calls]
+
+
 def git_url(package: str, version: str) -> str | None:
     """The repository in which a version's branch, tag or commit is to be looked up."""
     found = get_pkg_class(package).version_or_package_attr("git", Version(version), None)

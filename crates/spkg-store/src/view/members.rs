@@ -96,7 +96,11 @@ fn project(view: &View, spec: &ConcreteSpec, recipes: &dyn ViewRecipes) -> Resul
     let Some((_, format)) = rules.find(|(condition, _)| satisfies(spec, condition, recipes)) else {
         return Ok(PathBuf::new());
     };
-    let folder = Format::parse(format)?.render_path(spec, &FormatContext::default())?;
+    let context = FormatContext {
+        package: Some(&|spec, path| recipes.attribute(spec, path)),
+        ..FormatContext::default()
+    };
+    let folder = Format::parse(format)?.render_path(spec, &context)?;
     if !folder.as_os_str().is_empty() && !stays_below(&folder) {
         return Err(ViewError::Escapes(format.clone()));
     }

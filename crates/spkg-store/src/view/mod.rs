@@ -73,6 +73,8 @@ pub trait ViewRecipes {
     fn provides(&self, node: &Node, wanted: &Spec) -> bool;
     /// Whether the package is a compiler's runtime, of which the newest serves all.
     fn is_runtime(&self, spec: &ConcreteSpec) -> bool;
+    /// What `{package.a.b}` stands for in a projection, or why it cannot be had.
+    fn attribute(&self, spec: &ConcreteSpec, path: &[&str]) -> std::result::Result<String, String>;
     /// The dependency that the package extends, whose folder it shares.
     fn extendee<'s>(&self, spec: &'s ConcreteSpec) -> Option<&'s ConcreteSpec>;
 }

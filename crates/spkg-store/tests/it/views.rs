@@ -19,6 +19,10 @@ impl ViewRecipes for ByName {
         false
     }
 
+    fn attribute(&self, _: &ConcreteSpec, _: &[&str]) -> Result<String, String> {
+        Err("there are no recipes".to_owned())
+    }
+
     fn is_runtime(&self, spec: &ConcreteSpec) -> bool {
         spec.name.ends_with("-runtime")
     }

@@ -50,6 +50,9 @@ pub(crate) struct Args {
     /// Show the tags
     #[arg(long)]
     tags: bool,
+    /// Show the methods that test it
+    #[arg(long)]
+    tests: bool,
     /// Show the virtual packages that it provides
     #[arg(long)]
     virtuals: bool,
@@ -105,6 +108,24 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     }
     if shows(args.virtuals) {
         conditional("Virtual Packages", declared.virtuals());
+    }
+    if args.tests {
+        let tests = declared.tests()?;
+        for (title, names) in [
+            ("Available Build Phase Test Methods", tests.build),
+            ("Available Install Phase Test Methods", tests.install),
+            ("Stand-Alone/Smoke Test Methods", tests.standalone),
+        ] {
+            heading(title);
+            wrap(
+                INDENT,
+                INDENT.len(),
+                Some(names.join(" "))
+                    .filter(|it| !it.is_empty())
+                    .as_deref()
+                    .unwrap_or("None"),
+            );
+        }
     }
     conditional("Licenses", declared.licenses());
     Ok(())

@@ -144,7 +144,8 @@ pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {
         } => {
             let root = Repository::create(&directory, &namespace, &subdirectory)?.root;
             status!(
-                "Created a repository with the namespace '{namespace}'. To use it, run: spkg repo add {}",
+                "Created a repository with the namespace '{namespace}'. To use it, run: {} repo add {}",
+                crate::checkout::name(),
                 root.display()
             );
         }

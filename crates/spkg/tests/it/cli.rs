@@ -78,7 +78,7 @@ fn a_command_that_only_spack_has_is_named_as_such() {
     for (command, advice) in [
         ("gpg sign x", "gpg --detach-sign"),
         ("repo migrate", "as they are"),
-        ("url list", "spkg url parse"),
+        ("audit externals", "spkg audit packages"),
         ("install --cdash-site x zlib", "--log-format junit"),
     ] {
         let outcome = context.run(command);

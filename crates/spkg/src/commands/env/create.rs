@@ -45,7 +45,8 @@ pub(super) fn run(args: &Args, workspace: &Workspace) -> Result<()> {
     };
     create(workspace, &args.name, args.dir, &options)?;
     status!(
-        "Activate it with: spkg env activate {}",
+        "Activate it with: {} env activate {}",
+        crate::checkout::name(),
         spkg_shell::Shell::Sh.quote(&args.name)
     );
     Ok(())

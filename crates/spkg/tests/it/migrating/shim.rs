@@ -34,6 +34,23 @@ fn a_moved_shim_serves_a_script_from_its_own_folder() {
 }
 
 #[test]
+fn advice_names_the_command_that_the_user_types() {
+    let context = site();
+    context.ok("migrate shim s");
+    let script = "for words in 'env create a' 'env activate a' 'env rollback' 'audit externals'; do \
+                  s/bin/spack $words 2>&1 || true; done";
+    let messages = context.shell(script);
+    assert_has(
+        &messages,
+        &["spack env activate a", "`spack audit packages`"],
+    );
+    assert!(
+        !messages.contains("`spkg ") && !messages.contains("(spkg "),
+        "{messages}"
+    );
+}
+
+#[test]
 fn a_shim_writes_to_the_scopes_that_spack_does() {
     let context = TestContext::new();
     context.ok("migrate shim s");

@@ -73,6 +73,33 @@ fn the_modules_of_an_external_come_and_go_with_its_dependents() {
 }
 
 #[test]
+#[ignore = "needs Lmod"]
+fn the_module_of_an_mpi_runs_the_one_of_its_name_that_the_site_has() {
+    let context = with_site_mpi("mpich/4");
+    context
+        .recipe("mpich", "version('4')\nprovides('mpi')")
+        .recipe("app", &format!("{PLAIN}depends_on('mpi')"));
+    configure(
+        &context,
+        "lmod",
+        &format!("core_compilers: [gcc@12], {SHORT_NAMES}"),
+    );
+    let messages = context.run("install app").stderr;
+    assert!(!messages.contains("evict"), "{messages}");
+    context.write(
+        "script",
+        "module() { eval \"$($LMOD_CMD bash \"$@\")\"; }\n\
+         show() { printf '%s:%s ' \"${FABRIC-none}\" \"$LOADEDMODULES\"; }\n\
+         module use [ROOT]/tree/Core; module load mpich app; show; module purge; show\n\
+         module unuse [ROOT]/site; module load mpich app; show\n",
+    );
+    assert_eq!(
+        context.shell("bash -e script"),
+        "cxi:mpich/4:app/1 none: none:mpich/4:app/1 "
+    );
+}
+
+#[test]
 fn a_recipe_that_raises_costs_only_its_own_module() {
     let context = TestContext::new();
     let raises = "def setup_run_environment(self, env): raise RuntimeError('gone')";
@@ -115,8 +142,23 @@ fn formats_can_name_attributes_of_the_recipe() {
         "hash_length: 0, projections: {all: '{package.category}/{name}'}, \
          all: {environment: {set: {HOME_PAGE: '{package.homepage}'}}}",
     );
-    context.ok("install app");
-    assert_has(&tree(&context)["tools/app"], &["https://example.org"]);
+    context
+        .write("templates/modules/modulefile.tcl", "{{ spec.format('in {package.category}') }} {{ environment_statements }}")
+        .configure(
+            "config",
+            "config:\n  template_dirs: ['[ROOT]/templates']\n  install_tree:\n    root: [ROOT]/store\n    \
+             projections: {all: '{package.category}/{name}'}\n",
+        )
+        .write(
+            "e/spack.yaml",
+            "spack: {specs: [app], view: {default: {root: v, projections: {all: '{package.category}'}}}}\n",
+        );
+    context.ok("-e e install");
+    context.shell("test -f store/tools/app/file; test -f e/v/tools/file");
+    assert_has(
+        &tree(&context)["tools/app"],
+        &["in tools", "https://example.org"],
+    );
     for command in ["find", "spec"] {
         let line = format!("{command} --format '{{package.homepage}} {{package.category}}' app");
         assert_eq!(context.ok(&line), "https://example.org tools\n");

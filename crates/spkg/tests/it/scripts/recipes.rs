@@ -107,6 +107,55 @@ fn an_address_gives_a_name_and_a_version() {
 }
 
 #[test]
+fn the_addresses_of_all_recipes_are_surveyed() {
+    let context = crate::harness::TestContext::new();
+    let (good, odd) = (
+        "https://example.org/good-1.2.tgz",
+        "http://example.org/other-9.tgz",
+    );
+    let md5 = "0".repeat(32);
+    context
+        .recipe("py-good", &format!("url = '{good}'\nversion('1.2', sha256='{md5}{md5}')"))
+        .recipe(
+            "odd",
+            &format!("version('1', md5='{md5}', url='{odd}')\nresource(name='r', git='file:///r', tag='v1')"),
+        );
+    for (option, expected) in [("-n", odd), ("-v", odd), ("-N", good), ("-V", good)] {
+        assert_eq!(context.ok(&format!("url list {option}")).trim(), expected);
+    }
+    assert_eq!(context.ok("url list"), format!("{odd}\n{good}\n"));
+    assert_has(
+        &context.ok("url summary"),
+        &["Names correctly parsed:       1/   2 (50.00%)"],
+    );
+    let table = context.ok("url stats --show-issues");
+    let words = Vec::from_iter(table.split_whitespace()).join(" ");
+    assert_has(
+        &words,
+        &[
+            "tag 0 0.0% 1 100.0%",
+            "sha256 1 ",
+            &format!("md5 hashes odd {odd}"),
+        ],
+    );
+}
+
+#[test]
+fn info_names_the_tests_of_a_package() {
+    let context = site();
+    let methods = "version('1')\ninstall_time_test_callbacks = ['verify', 'absent']\n\
+                   def verify(self): pass\ndef test_runs(self): pass";
+    let shown = context.recipe("tried", methods).ok("info --tests tried");
+    assert_has(
+        &shown,
+        &[
+            "Install Phase Test Methods:\n    verify\n",
+            "    Tried.test_runs\n",
+        ],
+    );
+}
+
+#[test]
 fn restaging_drops_the_changes_made_in_a_stage() {
     let context = site();
     context.write("src-1/greeting", "hello\n");
