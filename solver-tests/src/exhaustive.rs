@@ -1,9 +1,9 @@
 //! The best graph of a small scenario, found by making every graph and asking the checker.
 //!
-//! It handles what [`crate::random`] makes: no cycles, no compilers, and dependencies
+//! It handles what [`crate::random`] makes: no compilers, and dependencies
 //! whose conditions speak only of their own package.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use spkg_recipe::{Recipe, VariantKind};
@@ -30,13 +30,15 @@ pub fn search(scenario: &Scenario, rules: &Rules<'_>) -> Outcome {
         scenario,
         rules,
         known: HashMap::new(),
-        made: 0,
+        above: Vec::new(),
+        made: HashMap::new(),
+        is_too_large: false,
     };
     let mut graphs = vec![Vec::new()];
     for request in &scenario.requests {
         let mut roots = search.candidates(request.name_or_empty()).to_vec();
         roots.retain(|root| root.name != request.name_or_empty() || root.satisfies_node(request));
-        if search.made > MAX_NODES || graphs.len() * roots.len() > MAX_COMBINATIONS {
+        if search.is_too_large || graphs.len() * roots.len() > MAX_COMBINATIONS {
             return Outcome::TooLarge;
         }
         graphs = extend(&graphs, &roots, |chosen| search.is_unified(chosen));
@@ -69,14 +71,23 @@ fn extend<T: Clone>(lists: &[Vec<T>], options: &[T], keep: impl Fn(&[T]) -> bool
 struct Search<'a> {
     scenario: &'a Scenario,
     rules: &'a Rules<'a>,
-    known: HashMap<Name, Rc<[ConcreteSpec]>>,
-    made: usize,
+    /// The candidates for a name, below those of its dependents that it may depend on in turn.
+    known: HashMap<(Name, Vec<Name>), Rc<[ConcreteSpec]>>,
+    /// The packages whose dependencies are being chosen.
+    above: Vec<Name>,
+    /// Each node that has been made, by all that it is.
+    made: HashMap<String, ConcreteSpec>,
+    is_too_large: bool,
 }
 
 impl Search<'_> {
     /// Every node that could stand for a package or virtual, with all below it.
     fn candidates(&mut self, name: &str) -> Rc<[ConcreteSpec]> {
-        if let Some(known) = self.known.get(name) {
+        if self.above.iter().any(|it| it == name) {
+            return Rc::default();
+        }
+        let key = (Name::new(name), self.dependents_within_reach(name));
+        if let Some(known) = self.known.get(&key) {
             return known.clone();
         }
         let mut found: Vec<ConcreteSpec> = self
@@ -87,10 +98,13 @@ impl Search<'_> {
             .cloned()
             .collect();
         match self.scenario.recipes.get(name) {
-            Some(recipe) => self
-                .configurations(recipe)
-                .iter()
-                .for_each(|node| found.extend(self.completions(recipe, node))),
+            Some(recipe) => {
+                self.above.push(recipe.name.clone());
+                for node in self.configurations(recipe) {
+                    found.extend(self.completions(recipe, &node));
+                }
+                self.above.pop();
+            }
             None => self
                 .scenario
                 .providers(name)
@@ -98,10 +112,30 @@ impl Search<'_> {
                 .for_each(|provider| found.extend_from_slice(&self.candidates(provider))),
         }
         self.known
-            .entry(name.into())
+            .entry(key)
             .insert_entry(found.into())
             .get()
             .clone()
+    }
+
+    /// Those packages above that directives could lead back to from `name`.
+    fn dependents_within_reach(&self, name: &str) -> Vec<Name> {
+        let (mut seen, mut pending) = (BTreeSet::new(), vec![Name::new(name)]);
+        while let Some(name) = pending.pop() {
+            if seen.insert(name.clone()) {
+                let directives = self
+                    .scenario
+                    .recipes
+                    .get(&name)
+                    .into_iter()
+                    .flat_map(|it| &it.dependencies);
+                pending.extend(directives.map(|it| Name::new(it.spec.name_or_empty())));
+                pending.extend(self.scenario.providers(&name));
+            }
+        }
+        seen.into_iter()
+            .filter(|it| self.above.contains(it))
+            .collect()
     }
 
     /// Every version with every setting of the variants that it has, without dependencies.
@@ -181,11 +215,9 @@ impl Search<'_> {
                         || option.satisfies_node(&directive.spec)
                 })
             });
-            if self.made > MAX_NODES {
-                return Vec::new();
-            }
-            if choices.len() * options.len() > MAX_COMBINATIONS {
-                self.made = MAX_NODES + 1;
+            self.is_too_large |=
+                self.made.len() > MAX_NODES || choices.len() * options.len() > MAX_COMBINATIONS;
+            if self.is_too_large {
                 return Vec::new();
             }
             choices = extend(&choices, &options, |chosen| self.is_unified(chosen));
@@ -219,15 +251,24 @@ impl Search<'_> {
             edge.virtuals
                 .extend((spec.name != *name).then(|| Name::new(name)));
         }
+        let below: Vec<_> = chosen.iter().map(ConcreteSpec::dag_hash).collect();
+        let all = format!(
+            "{} {} {:?} {below:?}",
+            node.name, node.version, node.variants
+        );
         // Each node is made once, so a number tells it from the others as well as a hash would.
-        self.made += 1;
-        ConcreteSpec::with_hash(
-            Node {
-                dependencies: edges.into_values().collect(),
-                ..node.clone()
-            },
-            self.made.to_string(),
-        )
+        let number = self.made.len().to_string();
+        let sealed = self.made.entry(all).or_insert_with(|| {
+            let dependencies = edges.into_values().collect();
+            ConcreteSpec::with_hash(
+                Node {
+                    dependencies,
+                    ..node.clone()
+                },
+                number,
+            )
+        });
+        sealed.clone()
     }
 
     /// Whether no package has more nodes below `specs` than a graph may have of it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use spkg_recipe::Recipe;
-use spkg_spec::{ConcreteSpec, DepTypes, Dependency, Spec};
+use spkg_spec::{ConcreteSpec, DepTypes, Dependency, Order, Spec};
 
 use super::{Answer, Rules};
 
@@ -131,10 +131,12 @@ impl<'a> Graph<'a> {
             .collect();
         for (request, _) in self.answers.iter().filter(|(_, root)| *root == node) {
             let mentioned = request.dependencies.iter().filter(|edge| !edge.direct);
+            // A `^` is a dependency of its own root, so it never means a copy that only another has.
+            let below = node.traverse(Order::Pre, DepTypes::ALL);
             visible.extend(mentioned.flat_map(|edge| {
                 self.root_set
                     .iter()
-                    .filter(|other| self.answers_to(other, &edge.spec))
+                    .filter(|other| self.answers_to(other, &edge.spec) && below.contains(other))
             }));
         }
         visible

@@ -15,6 +15,11 @@ impl Dice {
         self.below(100) < percent
     }
 
+    /// Like `chance`, but odds of 0 use up no throw, so that they leave other families' seeds alone.
+    pub(crate) fn may(&mut self, percent: usize) -> bool {
+        percent > 0 && self.chance(percent)
+    }
+
     pub(crate) fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
         &items[self.below(items.len())]
     }

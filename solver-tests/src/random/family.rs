@@ -13,6 +13,8 @@ pub enum Family {
     Sticky,
     /// Variants that are forced off their defaults, and optional packages that set them.
     Setters,
+    /// `^` dependencies on whose ways lie cycles, and switches that need a sticky variant set.
+    Cycles,
     /// All of these in up to 26 packages, which is too many for an exhaustive search.
     Large,
 }
@@ -37,6 +39,10 @@ pub(super) struct Odds {
     pub(super) edges_to_next: &'static [usize],
     /// That a package depends on a given later one.
     pub(super) far_edge: usize,
+    /// That a library depends on a given earlier one.
+    pub(super) back_edge: usize,
+    /// That a recipe rules out a sticky default, but only while a switch is thrown.
+    pub(super) tied_sticky: usize,
     pub(super) tool_edge: usize,
     pub(super) conditional_edge: usize,
     /// That only the oldest version has an edge, which makes it cheap to add but not the default.
@@ -73,6 +79,8 @@ const MIXED: Odds = Odds {
     on_version: 45,
     edges_to_next: &[0, 1, 1, 2, 2],
     far_edge: 40,
+    back_edge: 0,
+    tied_sticky: 0,
     tool_edge: 65,
     conditional_edge: 55,
     edge_of_old_version: 0,
@@ -137,6 +145,19 @@ const CARETS: Odds = Odds {
     carets: &[1, 1, 2],
     caret_on_tool: 25,
     ..MIXED
+};
+
+const CYCLES: Odds = Odds {
+    libraries: &[5, 6],
+    tools: &[0],
+    variants: &[0, 1, 1, 2],
+    switch: 100,
+    far_edge: 35,
+    back_edge: 14,
+    tied_sticky: 60,
+    constrained_edge: 35,
+    installed: &[0],
+    ..CARETS
 };
 
 const SETTERS: Odds = Odds {
@@ -209,6 +230,7 @@ impl Family {
             Self::Carets => &CARETS,
             Self::Sticky => &STICKY,
             Self::Setters => &SETTERS,
+            Self::Cycles => &CYCLES,
             Self::Large => &LARGE,
         }
     }

@@ -1,6 +1,6 @@
 //! Random scenarios.
 //!
-//! A package depends only on those after it, so there are no cycles. There are no compilers.
+//! Outside the family for cycles, a package depends only on those after it. There are no compilers.
 
 mod dice;
 mod family;
@@ -192,6 +192,17 @@ impl Maker<'_> {
                 variants: package.variants[..index].to_vec(),
                 ..*package
             };
+            if let [switch] = earlier.variants[..]
+                && self.dice.may(self.odds.tied_sticky)
+            {
+                let thrown = switch.settings.iter().find(|it| **it != switch.default);
+                let thrown = thrown.unwrap_or(&switch.default);
+                self.lines
+                    .push(format!("variant {default}{options} | sticky"));
+                self.lines
+                    .push(format!("conflicts {default} | when {thrown}"));
+                continue;
+            }
             let when = self.when(&earlier, 30);
             let sticky = self.dice.maybe(self.odds.sticky, " | sticky");
             self.lines
@@ -230,6 +241,16 @@ impl Maker<'_> {
                 self.edges.push((at, index, types != "build"));
             }
             earlier = earlier.or((count > 0).then_some(other));
+        }
+        for other in self.packages[..at]
+            .iter()
+            .skip(1)
+            .filter(|_| !package.is_tool())
+        {
+            if self.dice.may(self.odds.back_edge) {
+                let when = self.when(package, 50);
+                self.lines.push(format!("depends_on {}{when}", other.name));
+            }
         }
         let chance = match next == self.providers.start {
             true => 90,

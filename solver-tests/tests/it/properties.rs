@@ -53,6 +53,11 @@ fn mixed_scenarios_get_their_best_graph() {
 }
 
 #[test]
+fn scenarios_with_cycles_get_their_best_graph() {
+    try_family(Family::Cycles, 150);
+}
+
+#[test]
 fn scenarios_with_duplicates_get_their_best_graph() {
     try_family(Family::Duplicates, 150);
 }

@@ -107,7 +107,7 @@ fn go_together(a: &Fact<'_>, b: &Fact<'_>) -> bool {
         (Fact::Provides(_, a), Fact::Provides(_, b)) => a == b,
         (Fact::Rule(_, a), Fact::Rule(_, b)) => std::ptr::eq(*a, *b),
         (Fact::OneCopy { package: a, .. }, Fact::OneCopy { package: b, .. }) => a == b,
-        (Fact::Other(a), Fact::Other(b)) => a == b,
+        (Fact::Other(a), Fact::Other(b)) | (Fact::Edges(a, _), Fact::Edges(b, _)) => a == b,
         _ => false,
     }
 }
@@ -212,7 +212,7 @@ impl<'a> Wording<'_, 'a> {
                     some_of(steps)
                 ))]
             }
-            Fact::Other(text) => vec![Reason::new(text)],
+            Fact::Other(text) | Fact::Edges(text, _) => vec![Reason::new(text)],
         }
     }
 

@@ -28,11 +28,13 @@ pub(super) fn of(problem: &Problem<'_>, facts: &[&Fact<'_>]) -> Vec<String> {
                 let own = (recipe.provided.iter()).filter(|it| it.spec.name_or_empty() == name);
                 sources.extend(own.map(|it| recipe.place(it.at).to_string()));
             }
-            Fact::OneCopy { parent, child, .. } => {
-                if let Ok(Some(recipe)) = problem.recipes.recipe(parent, None) {
-                    let edges = directives_for(problem, &recipe, child);
-                    sources.extend(edges.iter().map(|it| recipe.place(it.at).to_string()));
-                }
+            Fact::OneCopy { parent, child, .. } => sources.extend(of_edge(problem, parent, child)),
+            Fact::Edges(_, ref edges) => {
+                sources.extend(
+                    edges
+                        .iter()
+                        .flat_map(|(parent, child)| of_edge(problem, parent, child)),
+                );
             }
             _ => {}
         }
@@ -44,6 +46,17 @@ pub(super) fn of(problem: &Problem<'_>, facts: &[&Fact<'_>]) -> Vec<String> {
     sources.sort_unstable();
     sources.dedup();
     sources
+}
+
+fn of_edge(problem: &Problem<'_>, parent: &str, child: &str) -> Vec<String> {
+    let Ok(Some(recipe)) = problem.recipes.recipe(parent, None) else {
+        return Vec::new();
+    };
+    let directives = directives_for(problem, &recipe, child);
+    directives
+        .iter()
+        .map(|it| recipe.place(it.at).to_string())
+        .collect()
 }
 
 /// Where a rule was written. One from the command line has no line.

@@ -11,7 +11,7 @@ use pubgrub::{State, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::formula::{Formula, Group, Lit, Var};
+use super::formula::{Conjunction, Formula, Group, Lit, Var};
 use super::packages::{Package, Role, Types, Urgency};
 use super::values::Values;
 
@@ -20,6 +20,12 @@ use super::values::Values;
 const WIDEST_SELECTOR: usize = 16;
 /// PubGrub takes quadratic time over what one decision needs, so more assumptions are bundled.
 const WIDEST_QUERY: usize = 256;
+
+/// The caller is asked this often whether to stop, so that counting the questions measures work.
+const DECISIONS_AT_A_TIME: usize = 150;
+
+/// After this many conflicts a search stops shunning and steering, and goes by its conflicts alone.
+const PATIENCE: u64 = 30;
 
 /// A literal that can still go either way.
 struct Open {
@@ -43,7 +49,7 @@ pub(crate) struct Interrupted;
 pub(super) struct Contradiction;
 
 pub(super) enum Outcome {
-    /// The formula's working model satisfies the clauses and the assumptions.
+    /// The clauses and the assumptions can all hold.
     Model,
     /// These assumptions cannot all hold. With none, the clauses themselves cannot.
     Core(Vec<Assumption>),
@@ -55,6 +61,8 @@ pub(super) struct Engine {
     roles: Vec<Role>,
     /// The package of each variable, and all its values.
     variables: Vec<(Package, Values)>,
+    /// The selectors of plain clauses, by their literals.
+    selectors: FxHashMap<Conjunction, Assumption>,
     /// Packages with new incompatibilities that have not been propagated.
     touched: Vec<Package>,
     /// The package whose decision turns on the last search's assumptions.
@@ -66,6 +74,10 @@ pub(super) struct Engine {
     /// The number of the last conflict that was traced through each package.
     last_conflicts: FxHashMap<Package, u64>,
     pub(super) conflicts: u64,
+    /// The number of conflicts at which the present search loses its patience.
+    patient_until: u64,
+    /// The size of what it has learned. PubGrub forgets nothing, and looks at all of it again and again.
+    pub(super) learned: usize,
 }
 
 impl Engine {
@@ -79,12 +91,15 @@ impl Engine {
             state,
             roles: vec![Role::Switch],
             variables: Vec::new(),
+            selectors: FxHashMap::default(),
             touched: Vec::new(),
             query: None,
             query_parts: FxHashSet::default(),
             blamed: FxHashSet::default(),
             last_conflicts: FxHashMap::default(),
             conflicts: 0,
+            patient_until: 0,
+            learned: 0,
         }
     }
 
@@ -135,9 +150,8 @@ impl Engine {
             .state
             .unit_propagation(package)
             .map_err(|_| Contradiction)?;
-        let mut conflicted = false;
+        let mut last = None;
         for (pivot, step) in steps {
-            conflicted = true;
             self.last_conflicts.insert(pivot, self.conflicts);
             if self
                 .state
@@ -146,9 +160,14 @@ impl Engine {
             {
                 self.blamed.insert(pivot);
             }
+            last = Some(step);
         }
-        self.conflicts += u64::from(conflicted);
-        Ok(conflicted)
+        let Some(lesson) = last else {
+            return Ok(false);
+        };
+        self.learned += self.state.conflict_packages(&lesson).count();
+        self.conflicts += 1;
+        Ok(true)
     }
 
     /// Draws the consequences of everything added since the last search.
@@ -168,7 +187,7 @@ impl Engine {
         for (index, variable) in (0..).zip(&formula.variables).skip(known) {
             let package = self.package(Role::Variable(Var(index)));
             self.variables.push((package, variable.possible.clone()));
-            if !variable.possible.has(0) {
+            if variable.is_shunned || !variable.possible.has(0) {
                 self.need(package, variable.possible.clone());
             }
         }
@@ -251,7 +270,16 @@ impl Engine {
         if let [only] = literals {
             return self.dependency_on(&only.holding);
         }
-        let selector = self.selector(literals, urgency);
+        // Many clauses end alike, and each selector is work whenever one of its variables changes.
+        let key: Conjunction = literals.iter().map(|it| it.holding.clone()).collect();
+        let selector = match self.selectors.get(&key) {
+            _ if urgency != Urgency::Selector => self.selector(literals, urgency),
+            Some(&known) => known,
+            None => {
+                let selector = self.selector(literals, urgency);
+                *self.selectors.entry(key).or_insert(selector)
+            }
+        };
         (selector.package, Values::below(selector.versions))
     }
 
@@ -345,14 +373,15 @@ impl Engine {
         query
     }
 
-    /// Looks for a model in which `assumptions` hold, and leaves it in the formula.
+    /// Looks for a model in which `assumptions` hold.
     pub(super) fn search(
         &mut self,
-        formula: &mut Formula,
+        formula: &Formula,
         assumptions: &[Assumption],
         stop: &dyn Fn() -> bool,
     ) -> Result<Outcome, Interrupted> {
         self.rewind();
+        self.patient_until = self.conflicts + PATIENCE;
         let query = self.query_for(assumptions);
         loop {
             if stop() {
@@ -361,15 +390,24 @@ impl Engine {
             match self.descend(formula, query) {
                 Err(Contradiction) => return Ok(Outcome::Core(Vec::new())),
                 Ok(Descent::Refuted) => return Ok(Outcome::Core(self.core(assumptions))),
-                Ok(Descent::Backjumped) => {}
-                Ok(Descent::Complete) => break,
+                Ok(Descent::Backjumped) if self.conflicts == self.patient_until => self.rewind(),
+                Ok(Descent::Backjumped | Descent::Paused) => {}
+                Ok(Descent::Complete) => return Ok(Outcome::Model),
             }
         }
+    }
+
+    /// The value of `var` in the model that the last search found.
+    fn value(&self, var: Var) -> u32 {
+        self.values(var).iter().next().unwrap_or(0)
+    }
+
+    /// Makes the model that the last search found the formula's working model.
+    pub(super) fn hand_over(&self, formula: &mut Formula) {
         for var in (0..self.variables.len() as u32).map(Var) {
-            formula.assign(var, self.values(var).iter().next().unwrap_or(0));
+            formula.assign(var, self.value(var));
         }
         formula.mark_sound();
-        Ok(Outcome::Model)
     }
 
     fn core(&self, assumptions: &[Assumption]) -> Vec<Assumption> {
@@ -390,7 +428,7 @@ impl Engine {
         self.propagate(package)
     }
 
-    /// Decides until all that is left can be 0, or a conflict undoes decisions.
+    /// Decides for a while, until all that is left can be 0, or until a conflict undoes decisions.
     fn descend(&mut self, formula: &Formula, query: Package) -> Result<Descent, Contradiction> {
         self.settle()?;
         let choices = narrowed(&Values::below(2), self.term(query));
@@ -400,22 +438,27 @@ impl Engine {
         if choices.has(0) && self.decide(query, 1)? {
             return Ok(Descent::Backjumped);
         }
-        while let Some((package, values)) = self.most_urgent(formula) {
+        for _ in 0..DECISIONS_AT_A_TIME {
+            let Some((package, values)) = self.most_urgent(formula) else {
+                return Ok(Descent::Complete);
+            };
             if let Some(value) = self.choice(formula, package, &values)
                 && self.decide(package, value)?
             {
                 return Ok(Descent::Backjumped);
             }
         }
-        Ok(Descent::Complete)
+        Ok(Descent::Paused)
     }
 
     /// The next package that may have to be decided, with the values that it has left.
     fn most_urgent(&mut self, formula: &Formula) -> Option<(Package, Values)> {
         let (roles, numbers) = (&self.roles, &self.state.package_store);
+        let is_patient = self.conflicts < self.patient_until;
         let usual = |package: Package, values: &Values| match &roles[numbers[package] as usize] {
             _ if values.is_single() => Urgency::None,
             Role::Variable(var) => match &formula.variables[var.index()] {
+                it if values.has(0) && it.is_shunned && is_patient => Urgency::Shunned,
                 it if values.has(0) && it.wanted_when.is_none() => Urgency::None,
                 it if it.group == Group::UNWATCHED => Urgency::Helper,
                 _ => Urgency::Choice,
@@ -424,10 +467,12 @@ impl Engine {
             _ => Urgency::None,
         };
         let urgency = |package: Package, values: &Values| match usual(package, values) {
-            kept @ (Urgency::None | Urgency::Steering(_)) => kept,
-            usual => {
-                (self.last_conflicts.get(&package)).map_or(usual, |&it| Urgency::Conflicted(it))
-            }
+            kept @ (Urgency::None | Urgency::Shunned) => kept,
+            kept @ Urgency::Steering(_) if is_patient => kept,
+            usual => match self.last_conflicts.get(&package) {
+                Some(&conflict) => Urgency::Conflicted(conflict),
+                None => usual.min(Urgency::Conflicted(0)),
+            },
         };
         let solution = &mut self.state.partial_solution;
         let (package, values) = solution.pick_highest_priority_pkg(urgency)?;
@@ -438,6 +483,9 @@ impl Engine {
     fn choice(&self, formula: &Formula, package: Package, values: &Values) -> Option<u32> {
         let is_certain = |it: &Lit| self.values(it.var).within(&it.values);
         match &self.roles[self.state.package_store[package] as usize] {
+            Role::Variable(var) if values.has(0) && formula.variables[var.index()].is_shunned => {
+                Some(0)
+            }
             Role::Variable(var) if values.has(0) => {
                 let condition = formula.variables[var.index()].wanted_when.as_ref()?;
                 is_certain(condition).then_some(1)
@@ -463,6 +511,7 @@ fn narrowed(all: &Values, term: Option<&Term<Values>>) -> Values {
 
 enum Descent {
     Complete,
+    Paused,
     Backjumped,
     Refuted,
 }

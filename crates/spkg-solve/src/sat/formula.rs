@@ -42,6 +42,10 @@ impl Lit {
         if truth { Self::TRUE } else { Self::FALSE }
     }
 
+    pub(crate) fn is_about(&self, var: Var) -> bool {
+        self.var == var
+    }
+
     pub(crate) fn is_true(&self) -> bool {
         self.var == Var::CONSTANT && self.values.has(0)
     }
@@ -110,6 +114,8 @@ pub(super) struct Variable {
     order: Option<Rc<[u32]>>,
     /// While this holds, the search prefers any other value to 0.
     pub(super) wanted_when: Option<Lit>,
+    /// Whether the search tries 0 for it before any other choice.
+    pub(super) is_shunned: bool,
     pub(super) group: Group,
 }
 
@@ -140,10 +146,13 @@ pub(crate) struct Formula {
     pub(super) clauses: Vec<Clause>,
     /// Costs that the optimiser has not taken yet, by level.
     pub(super) costs: Vec<Vec<Cost>>,
+    /// Literals for the optimiser to try to refute.
+    pub(super) doubts: Vec<Lit>,
     literals: Vec<Lit>,
     gates: FxHashMap<Conjunction, Lit>,
     model: Vec<u32>,
     broken: bool,
+    models: u64,
     changed_at: Vec<u64>,
     clock: u64,
 }
@@ -154,10 +163,12 @@ impl Formula {
             variables: Vec::new(),
             clauses: Vec::new(),
             costs: vec![Vec::new(); levels],
+            doubts: Vec::new(),
             literals: Vec::new(),
             gates: FxHashMap::default(),
             model: Vec::new(),
             broken: false,
+            models: 0,
             changed_at: vec![0],
             clock: 1,
         };
@@ -178,6 +189,7 @@ impl Formula {
             possible,
             order: None,
             wanted_when: None,
+            is_shunned: false,
             group,
         });
         self.model.push(0);
@@ -200,6 +212,11 @@ impl Formula {
     /// Makes the search try a Boolean as true while `condition` holds.
     pub(crate) fn want(&mut self, boolean: &Lit, condition: Lit) {
         self.variables[boolean.var.index()].wanted_when = Some(condition);
+    }
+
+    /// Makes the search keep `var` at 0 for as long as any other choice can give way.
+    pub(crate) fn shun(&mut self, var: Var) {
+        self.variables[var.index()].is_shunned = true;
     }
 
     /// The values of `var` that are not ruled out for good.
@@ -230,6 +247,11 @@ impl Formula {
     /// `literal`, as a constant where that is settled.
     pub(crate) fn settled(&self, literal: &Lit) -> Lit {
         self.among(literal.var, literal.values.clone())
+    }
+
+    /// Asks for a search of its own to find out whether the clauses rule out `literal`.
+    pub(crate) fn doubt(&mut self, literal: Lit) {
+        self.doubts.push(literal);
     }
 
     /// Whether the clauses are known to rule out `literal`.
@@ -284,6 +306,12 @@ impl Formula {
 
     pub(super) fn mark_sound(&mut self) {
         self.broken = false;
+        self.models += 1;
+    }
+
+    /// How many models the search has left here.
+    pub(crate) fn models(&self) -> u64 {
+        self.models
     }
 
     pub(super) fn literals(&self, clause: &Clause) -> &[Lit] {

@@ -34,6 +34,7 @@ pub(crate) fn minimal_core(
                 suspects.retain(|cause, each| needed.contains(cause) || core.contains(each));
             }
             Outcome::Model => {
+                engine.hand_over(formula);
                 needed.extend(left_out);
                 Rotation::new(formula, &suspects).find_needed(&mut needed);
             }

@@ -4,6 +4,7 @@
 //! model or a core, and [`minimize`] drives both to the lexicographic optimum of a [`Theory`]
 //! that reveals its clauses only as models run into them.
 
+mod costs;
 mod engine;
 mod formula;
 mod minimal_core;

@@ -5,12 +5,14 @@
 //! under the assumptions costs exactly the bound, so it is optimal, and the assumptions become
 //! clauses for the levels below.
 
-use std::rc::Rc;
-
+use super::costs::{self, Costs};
 use super::engine::{Assumption, Contradiction, Engine, Interrupted, Outcome};
-use super::formula::{Cause, Conjunction, Cost, Formula, Lit, Var};
-use super::sum::Sum;
-use super::values::Values;
+use super::formula::{Formula, Lit, Var};
+
+/// A level starts with a new engine if the old one has learned more than this.
+const MOST_LEARNED_ABOVE: usize = 300;
+/// And so does the search after a core, which makes most of that useless.
+const MOST_LEARNED: usize = 2000;
 
 /// A problem too large to state at once.
 pub(crate) trait Theory {
@@ -60,75 +62,13 @@ pub struct Effort {
     pub clauses: usize,
 }
 
-/// A cost whose weight up to `paid` is already in the lower bound.
-struct Soft {
-    cost: Cost,
-    paid: u32,
-    /// The next weight above `paid`, and how much of that step no core has claimed.
-    next: u32,
-    unclaimed: u32,
-    sum: Option<Sum>,
-    assumption: Option<Assumption>,
-}
-
-impl Soft {
-    fn new(cost: Cost, sum: Option<Sum>) -> Self {
-        Self {
-            cost,
-            paid: 0,
-            next: 0,
-            unclaimed: 0,
-            sum,
-            assumption: None,
-        }
-    }
-
-    fn dearer_values(&self) -> Values {
-        let weights = (0..).zip(self.cost.weights.iter());
-        weights
-            .filter(|&(_, &weight)| weight > self.paid)
-            .map(|(value, _)| value)
-            .collect()
-    }
-
-    /// What holds when the cost exceeds `paid`.
-    fn excess(&self, formula: &Formula) -> Conjunction {
-        let mut excess: Conjunction = self
-            .cost
-            .guard
-            .iter()
-            .map(|it| formula.settled(it))
-            .collect();
-        excess.push(formula.among(self.cost.var, self.dearer_values()));
-        excess
-    }
-
-    /// Moves to the next step once this one is used up. Returns false if there is none.
-    fn advance(&mut self, formula: &mut Formula) -> bool {
-        if self.unclaimed > 0 {
-            return true;
-        }
-        self.paid = self.next;
-        self.assumption = None;
-        let weights = &self.cost.weights;
-        let possible = formula.possible(self.cost.var).iter();
-        let steps = possible.map(|value| (weights[value as usize], value));
-        let Some((next, value)) = steps.filter(|&(weight, _)| weight > self.paid).min() else {
-            return false;
-        };
-        (self.next, self.unclaimed) = (next, next - self.paid);
-        if let Some(sum) = &mut self.sum {
-            sum.extend(formula, value);
-        }
-        true
-    }
-}
-
 struct Optimizer<'a, T> {
     theory: &'a mut T,
     engine: Engine,
     /// How many of the formula's clauses the engine has.
     loaded: usize,
+    /// The clauses and conflicts that the engine had when it last told the formula its proofs.
+    shared: Option<(usize, u64, bool)>,
     stop: &'a dyn Fn() -> bool,
     effort: &'a mut Effort,
 }
@@ -145,6 +85,7 @@ pub(crate) fn minimize<T: Theory>(
         theory,
         engine: Engine::new(),
         loaded: 0,
+        shared: None,
         stop,
         effort,
     };
@@ -178,17 +119,47 @@ impl<T: Theory> Optimizer<'_, T> {
     /// Tells the formula what the engine has proved. With `fold`, it may turn that into constants.
     ///
     /// That must wait for the first solution: until then an explanation may need the clauses whole.
-    fn share_proofs(&mut self, fold: bool) -> Result<(), Contradiction> {
+    fn share_proofs(&mut self, fold: bool) -> Result<(), Halt<T::Stop>> {
         self.load()?;
-        for (index, variable) in (0..).zip(&mut self.theory.formula().variables) {
+        for literal in std::mem::take(&mut self.theory.formula().doubts) {
+            self.try_to_refute(&literal)?;
+        }
+        // Most levels add no clause and have no conflict.
+        let news = (self.loaded, self.engine.conflicts, fold);
+        if self.shared.replace(news) != Some(news) {
+            let count = self.theory.formula().variables.len() as u32;
+            self.share_proofs_about((0..count).map(Var), fold);
+        }
+        Ok(())
+    }
+
+    fn share_proofs_about(&mut self, vars: impl Iterator<Item = Var>, fold: bool) {
+        let formula = self.theory.formula();
+        for var in vars {
+            let variable = &mut formula.variables[var.index()];
             if !variable.possible.is_single()
-                && let Some(values) = self.engine.unrefuted_values(Var(index))
+                && let Some(values) = self.engine.unrefuted_values(var)
             {
                 if fold {
                     variable.possible.clone_from(&values);
                 }
                 variable.unrefuted = values;
             }
+        }
+    }
+
+    fn try_to_refute(&mut self, literal: &Lit) -> Result<(), Halt<T::Stop>> {
+        let Some(holds) = self.engine.assumption(std::slice::from_ref(literal)) else {
+            return Ok(());
+        };
+        let outcome = self
+            .engine
+            .search(self.theory.formula(), &[holds], self.stop)?;
+        // This also takes the search's decisions back.
+        self.load()?;
+        if let Outcome::Core(_) = outcome {
+            self.engine.add_clause(&[!literal])?;
+            self.shared = None;
         }
         Ok(())
     }
@@ -202,17 +173,22 @@ impl<T: Theory> Optimizer<'_, T> {
             Outcome::Core(_) => self.effort.cores += 1,
             Outcome::Model => {
                 self.effort.models += 1;
-                self.theory.refine().map_err(Halt::Stopped)?;
+                self.engine.hand_over(self.theory.formula());
             }
         }
         Ok(outcome)
     }
 
+    fn refine(&mut self) -> Result<(), Halt<T::Stop>> {
+        self.theory.refine().map_err(Halt::Stopped)
+    }
+
     fn find_solution(&mut self) -> Result<(), Halt<T::Stop>> {
-        self.theory.refine().map_err(Halt::Stopped)?;
+        self.refine()?;
         while self.theory.formula().is_broken() {
             self.share_proofs(false)?;
             self.search(&[])?;
+            self.refine()?;
         }
         Ok(())
     }
@@ -223,7 +199,7 @@ impl<T: Theory> Optimizer<'_, T> {
         &mut self,
         unpriced: usize,
         level: usize,
-        softs: &mut Vec<Soft>,
+        costs: &mut Costs,
     ) -> Result<(), Halt<T::Stop>> {
         for each in 0..=level {
             if each >= unpriced {
@@ -231,11 +207,9 @@ impl<T: Theory> Optimizer<'_, T> {
             }
             let formula = self.theory.formula();
             for cost in std::mem::take(&mut formula.costs[each]) {
-                let soft = Soft::new(cost, None);
-                if each == level {
-                    softs.push(soft);
-                } else {
-                    formula.forbid(&soft.excess(formula), Cause::DEFINITION);
+                match each == level {
+                    true => costs.add(cost),
+                    false => costs::forbid(formula, cost),
                 }
             }
         }
@@ -243,76 +217,49 @@ impl<T: Theory> Optimizer<'_, T> {
     }
 
     fn minimize_level(&mut self, level: usize) -> Result<u64, Halt<T::Stop>> {
-        let (mut bound, mut softs) = (0, Vec::new());
+        let mut costs = Costs::default();
         self.share_proofs(true)?;
-        self.price(level, level, &mut softs)?;
+        if self.engine.learned > MOST_LEARNED_ABOVE {
+            self.renew_engine(&mut costs)?;
+        }
+        self.price(level, level, &mut costs)?;
+        // Whether the theory has seen the working model.
+        let mut is_refined = true;
         loop {
             let formula = self.theory.formula();
-            bound += pay_what_is_certain(formula, &mut softs);
-            let excesses: Vec<_> = softs.iter().map(|soft| soft.excess(formula)).collect();
-            if !formula.is_broken() && !excesses.iter().any(|excess| formula.all_hold(excess)) {
-                for excess in &excesses {
-                    formula.forbid(excess, Cause::DEFINITION);
-                }
-                return Ok(bound);
+            costs.pay_what_is_certain(formula);
+            if is_refined && !formula.is_broken() && costs.are_met(formula) {
+                return Ok(costs.freeze(formula));
             }
             self.load()?;
-            for (soft, excess) in softs.iter_mut().zip(&excesses) {
-                if soft.assumption.is_none() {
-                    let clause: Vec<Lit> = excess.iter().map(|literal| !literal).collect();
-                    soft.assumption = self.engine.assumption(&clause);
+            let assumptions = costs.assumptions(self.theory.formula(), &mut self.engine);
+            match self.search(&assumptions)? {
+                Outcome::Model => {
+                    is_refined = costs.sum_up(self.theory.formula());
+                    if is_refined {
+                        self.refine()?;
+                        self.price(0, level, &mut costs)?;
+                    }
+                    self.share_proofs(true)?;
+                }
+                Outcome::Core(core) => {
+                    costs.relax(self.theory.formula(), &core);
+                    self.share_proofs_about(costs.variables(), true);
+                    if self.engine.learned > MOST_LEARNED {
+                        self.renew_engine(&mut costs)?;
+                    }
                 }
             }
-            let assumptions: Vec<_> = softs.iter().filter_map(|soft| soft.assumption).collect();
-            match self.search(&assumptions)? {
-                Outcome::Model => self.price(0, level, &mut softs)?,
-                Outcome::Core(core) => bound += relax(self.theory.formula(), &mut softs, &core),
-            }
-            self.share_proofs(true)?;
         }
     }
-}
 
-/// Drops the softs that can cost no more, and returns the weight that the others cannot avoid.
-fn pay_what_is_certain(formula: &mut Formula, softs: &mut Vec<Soft>) -> u64 {
-    let mut certain = 0;
-    softs.retain_mut(|soft| {
-        while soft.advance(formula) {
-            let excess = soft.excess(formula);
-            if !excess.iter().all(Lit::is_true) {
-                return !excess.iter().any(Lit::is_false);
-            }
-            certain += u64::from(std::mem::take(&mut soft.unclaimed));
-        }
-        false
-    });
-    certain
-}
-
-/// Lets one soft of `core` exceed, and returns what that costs.
-fn relax(formula: &mut Formula, softs: &mut Vec<Soft>, core: &[Assumption]) -> u64 {
-    let in_core = |soft: &&mut Soft| soft.assumption.is_some_and(|it| core.contains(&it));
-    let members: Vec<_> = softs.iter_mut().filter(in_core).collect();
-    let weight = members.iter().map(|soft| soft.unclaimed).min().unwrap_or(0);
-    let mut exceeded = Vec::new();
-    for soft in members {
-        soft.unclaimed -= weight;
-        exceeded.push(formula.all(&soft.excess(formula)));
+    /// Starts a new engine, which has the clauses in their simplest form, and of all that the old
+    /// one learned only what it proved for good.
+    fn renew_engine(&mut self, costs: &mut Costs) -> Result<(), Halt<T::Stop>> {
+        self.share_proofs(true)?;
+        self.effort.conflicts += self.engine.conflicts;
+        (self.engine, self.loaded, self.shared) = (Engine::new(), 0, None);
+        costs.drop_assumptions();
+        Ok(())
     }
-    let sum = Sum::new(formula, &exceeded);
-    if let Some(var) = sum.count() {
-        let counts = 0..=exceeded.len() as u32;
-        let weights: Rc<[u32]> = counts
-            .map(|count| count.saturating_sub(1) * weight)
-            .collect();
-        softs.push(Soft::new(
-            Cost {
-                guard: Conjunction::new(),
-                var,
-                weights,
-            },
-            Some(sum),
-        ));
-    }
-    u64::from(weight)
 }

@@ -51,6 +51,8 @@ pub(super) enum Urgency {
     Conflicted(u64),
     /// The selector of a clause that steers. The newest knows the most.
     Steering(u32),
+    /// A variable that is to be 0 if at all possible.
+    Shunned,
 }
 
 /// What a package stands for.

@@ -1,32 +1,12 @@
-//! Rules on edges: no cycles, one copy for each parent, and virtuals that come together.
+//! Rules on edges: one copy for each parent, and virtuals that come together.
 
 use spkg_spec::DepTypes;
 
 use crate::encode::Encoder;
 use crate::encode::graph::walk::Edge;
 use crate::encode::terms::{Fact, Needed, NodeId, Role};
-use crate::sat::Conjunction;
 
 impl<'a> Encoder<'a> {
-    pub(super) fn check_cycles(&mut self) {
-        for cycle in &self.graph.working.clone().cycles {
-            let pairs = cycle.iter().zip(cycle.iter().cycle().skip(1));
-            let edges: Conjunction = pairs
-                .map(|(&a, &b)| self.has_edge_to(a, b, &|_| true))
-                .collect();
-            let mut names: Vec<_> = cycle.iter().map(|&it| self.name_of(it)).collect();
-            // The same cycle reads the same, wherever the walk came upon it.
-            let first = (0..names.len()).min_by_key(|&at| names[at]).unwrap_or(0);
-            names.rotate_left(first);
-            names.extend(names.first().copied());
-            let cause = self.cause(Fact::Other(format!(
-                "dependencies cannot form a cycle: {}",
-                names.join(" -> ")
-            )));
-            self.formula.forbid(&edges, cause);
-        }
-    }
-
     pub(super) fn check_edges(&mut self) {
         let graph = self.graph.working.clone();
         let has_duplicates = graph
@@ -51,7 +31,10 @@ impl<'a> Encoder<'a> {
             .iter()
             .flat_map(|&(node, edge)| self.reason(node, edge))
             .collect();
-        let cause = self.cause(Fact::Other(text));
+        let ends = edges
+            .iter()
+            .map(|&(node, edge)| (self.name_of(node), self.name_of(edge.to)));
+        let cause = self.cause(Fact::Edges(text, ends.collect()));
         self.formula.forbid(&reasons, cause);
     }
 

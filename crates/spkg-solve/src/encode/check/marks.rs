@@ -65,7 +65,8 @@ impl<'a> Encoder<'a> {
     pub(super) fn mark_root(&mut self, tag: Tag, request: usize, root: NodeId) {
         if self.first_time(Key::Passed(tag, root, request, root)) {
             let (is_root, mark) = (self.is_root_of(request, root), self.mark(tag, root));
-            self.formula.require(&[is_root], mark, Cause::DEFINITION);
+            self.formula
+                .require(&[is_root], mark, self.graph.requests[request].cause);
         }
     }
 

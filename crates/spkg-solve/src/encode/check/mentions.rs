@@ -122,10 +122,10 @@ impl<'a> Encoder<'a> {
         let Some(package) = package.filter(|it| self.graph.packages[it.0].max_copies > 1) else {
             return;
         };
-        self.unify_package(package);
         if !self.first_time(Key::Tied(missed.request, missed.root, package)) {
-            return;
+            return self.unify_package(package);
         }
+        self.share_one_copy(package);
         let cause = self.cause_of_need(missed);
         for copy in self.copies(package) {
             let chosen = self.chooses(Owner::Request(missed.request), copy);
@@ -135,6 +135,9 @@ impl<'a> Encoder<'a> {
             ];
             self.formula
                 .require_any(&and(&missed.guard, chosen), &ways, cause);
+        }
+        if !self.formula.is_broken() {
+            self.unify_package(package);
         }
     }
 

@@ -1,9 +1,11 @@
 //! Rules about the graph as a whole. Each adds clauses only where the working model needs them.
 
 mod claims;
+mod cycles;
 mod edges;
 mod marks;
 mod mentions;
+mod shared;
 mod toolchains;
 mod unification;
 
@@ -39,6 +41,8 @@ pub(crate) enum Key<'a> {
     /// The copy of a package among what the node needs to build.
     BuildCopy(NodeId, PackageId),
     Unified(NodeId, NodeId, PackageId, bool),
+    /// The second node has the first one's copy of a package, or if they are one, the roots' copy.
+    Shares(NodeId, NodeId, PackageId),
     BuildSet(NodeId),
     /// What a build set, or with none the roots, have of a package or a language.
     Holds(Option<u32>, &'a str),
@@ -62,6 +66,10 @@ pub(crate) enum Tag {
     /// A compiler's limit on the compilers below: an index into the runtime rules.
     CompilerLimit(usize),
     RootSet,
+    /// The roots link to the node or run it, so that it has their copy of this package.
+    Kept(PackageId),
+    /// This node depends on the marked one, directly or not.
+    Below(NodeId),
 }
 
 #[derive(Default)]
@@ -70,6 +78,10 @@ pub(crate) struct Checks<'a> {
     stated: FxHashSet<Key<'a>>,
     propagations: Vec<Propagation<'a>>,
     causes: FxHashMap<Key<'a>, Cause>,
+    /// The packages that have a [`Tag::Kept`].
+    shared: Vec<PackageId>,
+    /// How many cycles each node has been found on.
+    cycles: FxHashMap<NodeId, u32>,
     pub(crate) supported: FxHashMap<(u32, Target), bool>,
     /// The edges whose literals are being built.
     pub(crate) asking: Vec<(NodeId, &'a str)>,

@@ -18,14 +18,20 @@ const BUILD_SETS: u32 = 4;
 impl Encoder<'_> {
     pub(super) fn check_unification(&mut self) {
         let graph = self.graph.working.clone();
-        for package in (0..self.graph.packages.len()).map(PackageId) {
-            if self.graph.packages[package.0]
-                .copies
-                .iter()
-                .filter(|&&it| graph.contains(it))
-                .count()
-                > 1
-            {
+        let is_twice = |it: &PackageId| {
+            let copies = self.graph.packages[it.0].copies.iter();
+            copies.filter(|&&it| graph.contains(it)).count() > 1
+        };
+        let twice = (0..self.graph.packages.len())
+            .map(PackageId)
+            .filter(is_twice);
+        let (plain, others): (Vec<_>, Vec<_>) = twice.partition(|&it| self.plainly_has_two(it));
+        for &package in &plain {
+            self.share_one_copy(package);
+        }
+        // The other second copies may be there only for the sake of those.
+        if plain.is_empty() || !self.formula.is_broken() {
+            for package in [plain, others].concat() {
                 self.unify_package(package);
             }
         }
@@ -125,9 +131,7 @@ impl Encoder<'_> {
         }
         for &(request, root) in graph.roots.iter().filter(|(_, root)| keeps[root.0]) {
             if self.first_time(Key::Unified(root, root, package, false)) {
-                let cause = self.cause(Fact::Other(format!(
-                    "the roots and all they link to or run share one {name}"
-                )));
+                let cause = self.cause_of_sharing(name);
                 let (shared, _) = self.helper(Key::Holds(None, name), size);
                 let (is_root, own) = (
                     self.is_root_of(request, root),

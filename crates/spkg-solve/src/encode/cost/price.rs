@@ -29,7 +29,10 @@ impl<'a> Encoder<'a> {
         // So does a spare copy, or the search would try each of them at every level below.
         let strays = strays.filter(|&it| {
             let is_spare = criterion == Duplicates && self.graph.nodes[it.0].copy > 0;
-            !graph.contains(it) && (is_spare || self.formula.holds(&self.is_present(it)))
+            !graph.contains(it)
+                && (is_spare
+                    || self.graph.nodes[it.0].is_offered
+                    || self.formula.holds(&self.is_present(it)))
         });
         for node in [graph.top_down.clone(), strays.collect()].concat() {
             if is_unpriced(&mut self.graph.nodes[node.0].priced, level) {
@@ -52,7 +55,9 @@ impl<'a> Encoder<'a> {
         ) {
             for id in (0..self.variants.stated.len()).map(VariantId) {
                 let node = self.variants.stated[id.0].node;
-                if self.formula.holds(&self.is_present(node))
+                // A cut offers many values. Unpriced, each of them would look free for one search.
+                let is_offered = !self.variants.stated[id.0].waivers.paid.is_empty();
+                if (is_offered || self.formula.holds(&self.is_present(node)))
                     && self.build_scope(node) == scope
                     && is_unpriced(&mut self.variants.stated[id.0].waivers.priced, level)
                 {

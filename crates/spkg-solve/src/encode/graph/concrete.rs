@@ -191,15 +191,7 @@ impl<'a> Encoder<'a> {
         };
         let want =
             Want::Values(self.graph.packages[package.0].concretes_where(|spec| spec == child));
-        self.demand(
-            package,
-            Demand {
-                owner: Owner::Node(node),
-                guard: guard.clone(),
-                want,
-                cause,
-            },
-        );
+        self.demand(package, Demand::new(Owner::Node(node), &guard, want, cause));
         for name in edge
             .virtuals
             .iter()
@@ -211,6 +203,7 @@ impl<'a> Encoder<'a> {
             }
         }
         let link = Link {
+            directive: None,
             guard,
             needed: Needed::Package(package),
             types,

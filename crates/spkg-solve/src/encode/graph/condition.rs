@@ -1,11 +1,13 @@
 //! Specs as conditions: literals that hold exactly when a node meets the spec.
 
 use smallvec::smallvec;
+use spkg_recipe::Dependency;
 use spkg_spec::{DepTypes, Edge, Name, Spec};
 
 use crate::encode::Encoder;
 use crate::encode::terms::{
-    Language, NodeId, Owner, PackageId, Role, VirtualId, binds, concrete_meets,
+    Language, NodeId, Owner, PackageId, Role, VirtualId, and, binds, concrete_meets, is_broad,
+    is_narrower,
 };
 use crate::sat::{Conjunction, Lit, Values};
 
@@ -253,24 +255,45 @@ impl<'a> Encoder<'a> {
             return Lit::FALSE;
         }
         self.checks.asking.push((node, name));
-        let mut guards = Conjunction::new();
-        for dependency in self
-            .dependencies(node)
-            .filter(|it| it.spec.name_or_empty() == name)
-        {
-            let types = self.types_of(node, dependency);
-            if !types.is_empty() && keep(types) {
-                let guard = self.built_and(node, &dependency.when, Role::Trigger);
-                guards.push(self.formula.all(&guard));
-                // Nothing can be added to "whenever it is built".
-                if dependency.when.is_unconstrained() {
-                    guards = smallvec![self.is_built(node)];
-                    break;
-                }
-            }
-        }
+        let mut directives: Vec<_> = self.dependencies(node).collect();
+        directives.retain(|it| {
+            let types = self.types_of(node, it);
+            it.spec.name_or_empty() == name && !types.is_empty() && keep(types)
+        });
+        let guards = match directives.iter().any(|it| it.when.is_unconstrained()) {
+            // Nothing can be added to "whenever it is built".
+            true => smallvec![self.is_built(node)],
+            false => self.conditions_of(node, &directives),
+        };
         self.checks.asking.pop();
         self.formula.any(&guards)
+    }
+
+    /// Literals of which one holds exactly when one of the directives applies.
+    ///
+    /// A recipe may repeat a dependency for each of its versions or GPU targets. The search would
+    /// have to refute each repetition by itself, so those that add nothing are dropped or merged.
+    fn conditions_of(&mut self, node: NodeId, directives: &[&'a Dependency]) -> Conjunction {
+        let broad: Vec<_> = directives.iter().filter(|it| is_broad(&it.when)).collect();
+        let var = self.graph.nodes[node.0].var;
+        let mut by_rest: Vec<(Conjunction, Lit)> = Vec::new();
+        for dependency in directives {
+            if broad
+                .iter()
+                .any(|it| is_narrower(&dependency.when, &it.when))
+            {
+                continue;
+            }
+            let mut rest = self.built_and(node, &dependency.when, Role::Trigger);
+            let versions = rest.iter().position(|it| it.is_about(var));
+            let versions = versions.map_or(Lit::TRUE, |at| rest.remove(at));
+            match by_rest.iter_mut().find(|(known, _)| *known == rest) {
+                Some((_, known)) => *known = self.formula.any(&[known.clone(), versions]),
+                None => by_rest.push((rest, versions)),
+            }
+        }
+        let whole = |(rest, versions): (Conjunction, Lit)| self.formula.all(&and(&rest, versions));
+        by_rest.into_iter().map(whole).collect()
     }
 
     /// "`parent` has an edge to `child`", by a directive or a link whose types `keep` accepts.

@@ -26,6 +26,17 @@ pub(crate) struct Demand<'a> {
     pub(crate) cause: Cause,
 }
 
+impl<'a> Demand<'a> {
+    pub(crate) fn new(owner: Owner, guard: &[Lit], want: Want<'a>, cause: Cause) -> Self {
+        Self {
+            owner,
+            guard: guard.into(),
+            want,
+            cause,
+        }
+    }
+}
+
 impl<'a> Encoder<'a> {
     pub(crate) fn demand(&mut self, package: PackageId, demand: Demand<'a>) {
         let first = self.copy(package, 0);

@@ -98,15 +98,7 @@ impl<'a> Encoder<'a> {
             && !self.graph.compilers.include_package(package)
         {
             let want = Want::Spec(&edge.spec, source);
-            self.demand(
-                package,
-                Demand {
-                    owner: Owner::Node(node),
-                    guard: guard.into(),
-                    want,
-                    cause,
-                },
-            );
+            self.demand(package, Demand::new(Owner::Node(node), guard, want, cause));
         }
     }
 
@@ -131,15 +123,7 @@ impl<'a> Encoder<'a> {
         match needed {
             Needed::Package(package) => {
                 let want = Want::Spec(spec, Source::Dependent(node));
-                self.demand(
-                    package,
-                    Demand {
-                        owner: Owner::Node(node),
-                        guard: guard.clone(),
-                        want,
-                        cause,
-                    },
-                );
+                self.demand(package, Demand::new(Owner::Node(node), &guard, want, cause));
             }
             Needed::Virtual(id) => {
                 self.demand_virtual(id, &guard, spec, Source::Dependent(node), cause)
@@ -156,6 +140,7 @@ impl<'a> Encoder<'a> {
         self.graph.nodes[node.0].links.push(Link {
             guard,
             needed,
+            directive: Some(dependency),
             types,
             virtuals: &[],
         });

@@ -16,6 +16,8 @@ use crate::sat::{Conjunction, Group, Lit, Values, Var};
 pub(crate) struct Link<'a> {
     pub(crate) guard: Conjunction,
     pub(crate) needed: Needed,
+    /// The directive that makes it, unless it is an edge of a concrete spec.
+    pub(crate) directive: Option<&'a Dependency>,
     pub(crate) types: DepTypes,
     /// The virtuals on the edge of a concrete spec.
     pub(crate) virtuals: &'a [Name],
@@ -44,6 +46,8 @@ pub(crate) struct Node<'a> {
     pub(crate) pending: Option<Vec<Pending>>,
     /// Whether it has been reached as a build.
     pub(crate) prepared: bool,
+    /// Whether the search is likely to take it, so that it is priced while it is still absent.
+    pub(crate) is_offered: bool,
     /// The concrete specs whose edges are stated.
     pub(crate) linked: Values,
     pub(crate) scanned_at: Option<u64>,
@@ -73,6 +77,10 @@ impl<'a> Encoder<'a> {
         let group = self.formula.group();
         let var = self.formula.variable(package.size(), group);
         self.formula.prefer(var, package.order.clone());
+        // Otherwise a second copy would be the search's way out of every clash, and a dear one.
+        if !package.copies.is_empty() {
+            self.formula.shun(var);
+        }
         self.graph.nodes.push(Node {
             package: id,
             copy: package.copies.len(),
@@ -88,6 +96,7 @@ impl<'a> Encoder<'a> {
             awaited: Vec::new(),
             pending: None,
             prepared: false,
+            is_offered: false,
             linked: Values::NONE,
             scanned_at: None,
             surprises: 0,

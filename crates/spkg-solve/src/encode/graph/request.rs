@@ -17,6 +17,8 @@ pub(crate) struct Request<'a> {
     /// "It is solved", which is certain unless requests are optional.
     pub(crate) active: Lit,
     pub(crate) root: Option<Needed>,
+    /// The cause of the root's being there at all.
+    pub(crate) cause: Cause,
     pub(crate) choices: SmallVec<[(PackageId, Var); 2]>,
     pub(crate) mentions: Vec<Mention<'a>>,
     /// What `%%` prefers for the link and run dependencies.
@@ -156,6 +158,7 @@ impl<'a> Encoder<'a> {
             self.graph.requests.push(Request {
                 active,
                 root,
+                cause: Cause::DEFINITION,
                 choices: SmallVec::new(),
                 mentions: Vec::new(),
                 inherited,
@@ -177,7 +180,8 @@ impl<'a> Encoder<'a> {
                 root, ref active, ..
             } = self.graph.requests[request];
             let guard = [active.clone()];
-            self.state_parts(request, None, root, &guard, spec);
+            self.graph.requests[request].cause =
+                self.state_parts(request, None, root, &guard, spec);
             for (index, edge) in spec.dependencies.iter().enumerate() {
                 if !edge.direct && !names_a_language(edge) {
                     self.state_mention(request, index, edge);
@@ -268,12 +272,7 @@ impl<'a> Encoder<'a> {
                     let want = Want::Spec(spec, Source::Request);
                     self.demand(
                         package,
-                        Demand {
-                            owner: Owner::Request(request),
-                            guard: guard.into(),
-                            want,
-                            cause,
-                        },
+                        Demand::new(Owner::Request(request), guard, want, cause),
                     );
                 }
                 Some(Needed::Virtual(id)) => {

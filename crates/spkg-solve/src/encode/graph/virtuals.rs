@@ -18,6 +18,9 @@ use crate::{Criterion, Scope};
 /// The weight of a provider that the configuration does not list.
 const UNLISTED_WEIGHT: u32 = 100;
 
+/// Once walks have come upon this many providers of a virtual, all of them are stated.
+const PATIENCE: usize = 3;
+
 pub(crate) struct Virtual<'a> {
     pub(crate) name: &'a Name,
     pub(crate) providers: &'a [Name],
@@ -31,6 +34,8 @@ pub(crate) struct Virtual<'a> {
     pub(crate) prepared: bool,
     /// The providers whose conditions are stated.
     activated: Values,
+    /// Those that a walk has come upon.
+    tried: Values,
     /// For each range of versions that was named, "the virtual's version lies in it".
     ranges: Vec<(&'a VersionList, Lit)>,
     /// What is asked of the provider, whichever it is.
@@ -60,6 +65,7 @@ impl<'a> Encoder<'a> {
                 weights: Vec::new(),
                 prepared: false,
                 activated: Values::NONE,
+                tried: Values::NONE,
                 ranges: Vec::new(),
                 demands: Vec::new(),
             });
@@ -162,12 +168,12 @@ impl<'a> Encoder<'a> {
         };
         if !of_provider.is_unconstrained() {
             let want = Want::Spec(self.storage.specs.alloc(of_provider), source);
-            self.graph.virtuals[id.0].demands.push(Demand {
-                owner: Owner::Virtual(id),
-                guard: guard.into(),
+            self.graph.virtuals[id.0].demands.push(Demand::new(
+                Owner::Virtual(id),
+                guard,
                 want,
                 cause,
-            });
+            ));
         }
     }
 
@@ -289,7 +295,30 @@ impl<'a> Encoder<'a> {
         self.prepare_virtual(id);
         let var = self.graph.virtuals[id.0].var;
         self.formula.assume(&self.formula.nonzero(var));
-        self.stated_provider(id, self.formula.value(var))
+        let value = self.formula.value(var);
+        let it = &mut self.graph.virtuals[id.0];
+        if !it.tried.has(value) {
+            it.tried = it.tried.or(&Values::one(value));
+            if it.tried.iter().count() == PATIENCE {
+                self.state_all_providers(id);
+            }
+        }
+        self.stated_provider(id, value)
+    }
+
+    /// Once the search goes from provider to provider, each that is plainly out would cost a search.
+    fn state_all_providers(&mut self, id: VirtualId) {
+        for (value, name) in (1..).zip(self.graph.virtuals[id.0].providers) {
+            let is_chosen = self.formula.equals(self.graph.virtuals[id.0].var, value);
+            // A recipe that does not load is reported only if a graph needs it.
+            if !is_chosen.is_false()
+                && self.problem.recipes.recipe(name, None).is_ok()
+                && let Some(package) = self.stated_provider(id, value)
+            {
+                let node = self.copy(package, 0);
+                self.state_ahead(node);
+            }
+        }
     }
 
     /// States the conditions of a provider, though the working model may have another.
@@ -336,12 +365,12 @@ impl<'a> Encoder<'a> {
         );
         self.demand(
             package,
-            Demand {
-                owner: Owner::Virtual(id),
-                guard: and(&[], chosen.clone()),
+            Demand::new(
+                Owner::Virtual(id),
+                std::slice::from_ref(&chosen),
                 want,
                 cause,
-            },
+            ),
         );
         for demand in demands {
             self.demand(

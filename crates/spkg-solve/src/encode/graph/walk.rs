@@ -265,6 +265,19 @@ impl<'a> Encoder<'a> {
         }
     }
 
+    /// States the plainest of what a node would run into, though no walk has reached it.
+    pub(crate) fn state_ahead(&mut self, node: NodeId) {
+        let rules = self.package_rules(self.graph.nodes[node.0].package);
+        for (index, _) in rules
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.when.is_unconstrained())
+        {
+            self.state_now(node, Pending::Rule(index));
+        }
+        self.graph.nodes[node.0].is_offered = true;
+    }
+
     fn has_node(&self, package: &str) -> bool {
         let id = self.graph.package_ids.get(package).copied().flatten();
         id.is_some_and(|id| !self.graph.packages[id.0].copies.is_empty())

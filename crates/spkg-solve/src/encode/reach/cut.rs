@@ -11,19 +11,29 @@ use crate::encode::Encoder;
 use crate::encode::terms::{KEPT, Needed, NodeId};
 use crate::sat::Values;
 
+/// The ways in which a place has been reached, a bit each.
+type How = u16;
+
 /// The place can be in the graph, where its directives set variants.
-const IN_GRAPH: u8 = 1;
+const IN_GRAPH: How = 1;
 /// The place can be reached in the way that the goal must be.
-const ON_ROUTE: u8 = 2;
+const ON_ROUTE: How = 2;
 /// The place can be a build. A compiler, or a dependency of a reused spec, is concrete instead.
-const BUILT: u8 = 4;
+const BUILT: How = 4;
+/// One bit for each knot: the place can be on a route that has not passed it.
+const CLEAR: How = !(IN_GRAPH | ON_ROUTE | BUILT | 1 << 15);
+/// How a route starts.
+const START: How = IN_GRAPH | ON_ROUTE | BUILT | CLEAR;
+pub(super) const MOST_KNOTS: usize = CLEAR.count_ones() as usize;
 /// The copy cannot be present. It counts as reached in every way, so that no step tries it.
-const IMPOSSIBLE: u8 = u8::MAX;
+const IMPOSSIBLE: How = How::MAX;
 
 /// The tiers whose gates are tried, in order.
-const TRIED: [Tier; 8] = [
+const TRIED: [Tier; 10] = [
     Tier::Likely,
     Tier::Earlier,
+    Tier::Liked,
+    Tier::Tried,
     Tier::Afforded,
     Tier::Version,
     Tier::Provider,
@@ -81,7 +91,7 @@ impl Gates {
 
 /// What a trial has changed, so that it can be taken back.
 enum Change {
-    Reached(Place, u8),
+    Reached(Place, How),
     Set(SettingId),
     Met(Gate, Tier),
 }
@@ -115,7 +125,7 @@ pub(super) struct Search<'s, 'a> {
     /// Gates below this tier are open, unless they were met earlier and kept shut.
     tier: Tier,
     /// For each name and each of its copies, how it has been reached.
-    reached: Vec<SmallVec<[u8; 4]>>,
+    reached: Vec<SmallVec<[How; 4]>>,
     set: Vec<bool>,
     /// The gates that steps have stopped at, by tier, in the order in which they were met.
     waiting: [Vec<Gate>; Tier::Never as usize],
@@ -202,7 +212,7 @@ impl<'s, 'a> Search<'s, 'a> {
 
     fn start(&mut self) {
         if let Some(top) = self.target.top {
-            self.reach(top, IN_GRAPH | ON_ROUTE | BUILT);
+            self.reach(top, START);
         }
         for request in 0..self.encoder.graph.requests.len() {
             let name = match self.encoder.graph.requests[request].root {
@@ -223,7 +233,7 @@ impl<'s, 'a> Search<'s, 'a> {
     fn reach_root(&mut self, place: Place) {
         match self.target.top {
             Some(_) => self.reach(place, IN_GRAPH | BUILT),
-            None => self.reach(place, IN_GRAPH | ON_ROUTE | BUILT),
+            None => self.reach(place, START),
         }
     }
 
@@ -292,7 +302,7 @@ impl<'s, 'a> Search<'s, 'a> {
         self.reached[name.0].len()
     }
 
-    fn reach(&mut self, place: Place, how: u8) {
+    fn reach(&mut self, place: Place, how: How) {
         self.copies(place.name);
         let before = self.reached[place.name.0][place.copy];
         if before | how == before {
@@ -339,6 +349,7 @@ impl<'s, 'a> Search<'s, 'a> {
                 continue;
             }
             let steps = self.encoder.steps_from(place.name);
+            let how = self.how_to_leave(place);
             let indices = match retry {
                 Retry::One(index) => index..index + 1,
                 _ => 0..steps.len(),
@@ -347,33 +358,44 @@ impl<'s, 'a> Search<'s, 'a> {
                 let step = &steps[index];
                 match retry {
                     Retry::To(name) if step.to != name => {}
-                    _ => self.try_step(place, index, step),
+                    _ => self.try_step(place, how, index, step),
                 }
             }
         }
     }
 
-    fn try_step(&mut self, place: Place, index: usize, step: &Step<'a>) {
+    /// How the steps from a place reach the next.
+    fn how_to_leave(&mut self, place: Place) -> How {
+        let how = self.reached[place.name.0][place.copy];
+        let mut passed = 0;
+        for (at, knot) in self.encoder.reach.knots.iter().enumerate() {
+            let clear = 1 << (CLEAR.trailing_zeros() as usize + at);
+            if how & clear == 0 && knot.above.contains(&place.name) {
+                return how & !(ON_ROUTE | CLEAR);
+            } else if knot.name == place.name {
+                passed = clear;
+            }
+        }
+        how & !passed
+    }
+
+    fn try_step(&mut self, place: Place, mut how: How, index: usize, step: &Step<'a>) {
         let is_own = matches!(step.kind, StepKind::Own);
         if self.lone_root == Some(step.to) && !is_own {
             return;
         }
-        let mut how = self.reached[place.name.0][place.copy];
         let is_barred = self.target.builder == Some(place) && step.types.contains(DepTypes::BUILD);
         if is_barred || !step.types.intersects(self.target.types) {
-            how &= !ON_ROUTE;
+            how &= !(ON_ROUTE | CLEAR);
         }
-        let language = match &step.kind {
-            StepKind::Directive(directive) => directive.language,
-            _ => None,
-        };
+        let language = step.language();
         let is_reused = matches!(step.kind, StepKind::Reused { .. });
         if !is_reused && how & BUILT == 0 {
             return;
         } else if is_reused || language.is_some() {
             how &= !BUILT;
         }
-        let is_aside = is_own || matches!(step.kind, StepKind::Aside(_));
+        let is_aside = step.is_aside();
         let sets_goal = !is_own && step.sets.iter().any(|it| self.target.settings.contains(it));
         let serves_goal = how & ON_ROUTE != 0 && self.is_for_the_goal(step);
         let copies = self.reached.get(step.to.0).map_or(&[][..], |it| it);
@@ -412,7 +434,7 @@ impl<'s, 'a> Search<'s, 'a> {
     ///
     /// Every copy offers the same ways, so telling them apart only gives the search more to try. It
     /// is needed where the working model has a copy that its graph does not reach in this way.
-    fn depends_on_choice(&mut self, to: Place, how: u8, is_compiler: bool) -> bool {
+    fn depends_on_choice(&mut self, to: Place, how: How, is_compiler: bool) -> bool {
         if self.target.name == Some(to.name) && (is_compiler || self.target.place.is_some()) {
             return true;
         }
@@ -425,11 +447,8 @@ impl<'s, 'a> Search<'s, 'a> {
 
     /// Whether the step is an edge of a concrete spec for the virtual that is the goal.
     fn is_for_the_goal(&self, step: &Step<'a>) -> bool {
-        let (StepKind::Reused { virtuals, .. }, Some(goal)) = (&step.kind, self.target.name) else {
-            return false;
-        };
-        let goal = self.encoder.reach.map.name(goal);
-        virtuals.iter().any(|it| it == goal)
+        let goal = self.target.name;
+        goal.is_some_and(|it| step.provides(self.encoder.reach.map.name(it)))
     }
 
     fn may_have(&mut self, setting: SettingId) -> bool {

@@ -36,6 +36,10 @@ pub(super) enum Tier {
     Likely,
     /// It was in an earlier cut for the same goal.
     Earlier,
+    /// Several models of this level have found it worth its cost.
+    Liked,
+    /// One or two have.
+    Tried,
     /// It costs only where the optimum is already fixed, and may be what that optimum pays for.
     Afforded,
     /// It takes another version, compiler or copy.
@@ -144,9 +148,11 @@ impl<'a> Encoder<'a> {
             Tier::Root => Criterion::RootVariants,
             _ => return tier,
         };
-        match self.cost.progress.has_fixed(criterion) {
-            true => Tier::Afforded,
-            false => tier,
+        match self.reach.offers.times_taken(gate) {
+            3.. => Tier::Liked,
+            1.. => Tier::Tried,
+            0 if self.cost.progress.has_fixed(criterion) => Tier::Afforded,
+            0 => tier,
         }
     }
 

@@ -11,6 +11,7 @@ use spkg_spec::{DepTypes, Name, Spec};
 use crate::encode::Encoder;
 use crate::encode::terms::{
     Language, NodeId, PackageId, Pending, VariantId, VirtualId, binds, group_value, is_automatic,
+    is_broad, is_narrower,
 };
 use crate::encode::variants::setters::{Holder, LONGEST_CHAIN, variants_that_need};
 use crate::sat::Values;
@@ -204,6 +205,48 @@ impl<'a> Step<'a> {
             sets: Settings::new(),
         }
     }
+
+    /// Whether the step only sets variants, and brings nothing in.
+    pub(super) fn is_aside(&self) -> bool {
+        matches!(self.kind, StepKind::Own | StepKind::Aside(_))
+    }
+
+    pub(super) fn language(&self) -> Option<Language> {
+        match &self.kind {
+            StepKind::Directive(directive) => directive.language,
+            _ => None,
+        }
+    }
+
+    /// Whether the step is an edge of a concrete spec for this virtual.
+    pub(super) fn provides(&self, name: &str) -> bool {
+        matches!(&self.kind, StepKind::Reused { virtuals, .. } if virtuals.iter().any(|it| it == name))
+    }
+}
+
+/// The directives of a recipe whose condition is no more than a few switches, by what they name.
+struct BroadDependencies<'a>(FxHashMap<&'a str, SmallVec<[&'a Dependency; 1]>>);
+
+impl<'a> BroadDependencies<'a> {
+    fn of(recipe: &'a Recipe) -> Self {
+        let mut by_name = FxHashMap::<_, SmallVec<_>>::default();
+        for it in recipe.dependencies.iter().filter(|it| is_broad(&it.when)) {
+            by_name.entry(it.spec.name_or_empty()).or_default().push(it);
+        }
+        Self(by_name)
+    }
+
+    /// Whether one of them makes the same edge wherever `dependency` applies, and elsewhere too.
+    fn cover(&self, dependency: &Dependency) -> bool {
+        let mut rivals = self
+            .0
+            .get(dependency.spec.name_or_empty())
+            .into_iter()
+            .flatten();
+        rivals.any(|it| {
+            it.types.contains(dependency.types) && is_narrower(&dependency.when, &it.when)
+        })
+    }
 }
 
 impl<'a> Encoder<'a> {
@@ -267,13 +310,15 @@ impl<'a> Encoder<'a> {
         known.insert(steps.into()).clone()
     }
 
-    /// The packages with one copy that `top` depends on whatever is chosen, directly or not. No way
-    /// to `top` leads through them, since that would close a cycle.
+    /// The virtuals, and packages with one copy, that `top` depends on whatever is chosen, directly
+    /// or not. No way to `top` leads through them, since that would close a cycle.
     pub(super) fn always_below(&mut self, top: NameId) -> FxHashSet<NameId> {
         let (mut below, mut pending) = (FxHashSet::default(), vec![top]);
         let mut seen = FxHashSet::from_iter([top]);
         while let Some(name) = pending.pop() {
-            let Subject::Package(id) = self.subject(name) else {
+            let subject = self.subject(name);
+            let Subject::Package(id) = subject else {
+                below.extend(Some(name).filter(|&it| it != top));
                 continue;
             };
             let package = &self.graph.packages[id.0];
@@ -281,16 +326,42 @@ impl<'a> Encoder<'a> {
                 below.insert(name);
             }
             if package.concretes.is_empty() {
-                let is_certain = |step: &&Step<'a>| {
-                    matches!(&step.kind, StepKind::Directive(it)
-                        if it.language.is_none() && it.dependency.when.is_unconstrained())
-                };
                 let steps = self.steps_from(name);
-                let next = steps.iter().filter(is_certain).map(|step| step.to);
-                pending.extend(next.filter(|&it| seen.insert(it)));
+                let certain = steps.iter().filter(|it| self.is_certain(id, it));
+                pending.extend(certain.map(|step| step.to).filter(|&it| seen.insert(it)));
             }
         }
         below
+    }
+
+    /// Whether every build of the package takes the step.
+    fn is_certain(&self, id: PackageId, step: &Step<'a>) -> bool {
+        let StepKind::Directive(Directive {
+            dependency,
+            language: None,
+            ..
+        }) = step.kind
+        else {
+            return false;
+        };
+        let (package, when) = (&self.graph.packages[id.0], &dependency.when);
+        // Before the first solution, a refusal would have to give the reasons for any more.
+        let (&[node], 1, true) = (
+            &package.copies[..],
+            package.max_copies,
+            self.cost.progress.has_solution(),
+        ) else {
+            return when.is_unconstrained();
+        };
+        let links = self.graph.nodes[node.0].links.iter();
+        let mut links =
+            links.filter(|it| it.directive.is_some_and(|it| std::ptr::eq(it, dependency)));
+        when.is_unconstrained()
+            || links.any(|link| {
+                link.guard
+                    .iter()
+                    .all(|it| self.formula.settled(it).is_true())
+            })
     }
 
     fn directive_steps(&mut self, package: PackageId) -> Vec<Step<'a>> {
@@ -306,15 +377,22 @@ impl<'a> Encoder<'a> {
             compilers.extend(Some(name).filter(|it| !compilers.contains(it)));
         }
         let mut steps = Vec::with_capacity(dependencies.size_hint().0);
+        let broad = BroadDependencies::of(recipe);
         for (index, dependency) in dependencies.enumerate() {
             let types = match is_tested {
                 true => dependency.types,
                 false => dependency.types - DepTypes::TEST,
             };
+            // Such a directive is no way of its own, and matters only for what it sets.
+            let is_covered = broad.cover(dependency);
             let mut needs = Settings::new();
-            if types.is_empty() || !self.add_needs(package, &dependency.when, 0, &mut needs) {
+            if types.is_empty()
+                || (is_covered && dependency.spec.variants.is_empty())
+                || !self.add_needs(package, &dependency.when, 0, &mut needs)
+            {
                 continue;
             }
+            let types = if is_covered { DepTypes::empty() } else { types };
             let language = Language::named(dependency.spec.name_or_empty());
             let kind = || {
                 StepKind::Directive(Directive {
@@ -432,6 +510,9 @@ impl<'a> Encoder<'a> {
                     && !self.is_given(id, definitions, None)
                 {
                     takes.push(self.reach.map.needed(recipe, variant, None));
+                }
+                for sticky in self.sticky_variants_moved_by(id, variant, value) {
+                    takes.push(self.reach.map.needed(recipe, sticky, None));
                 }
                 takes.push(self.reach.map.needed(recipe, variant, Some(value)));
             }

@@ -11,7 +11,10 @@
 
 mod cut;
 mod gates;
+mod knots;
+mod last_steps;
 mod map;
+mod offers;
 mod paths;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,7 +22,10 @@ use spkg_spec::{DepTypes, Name};
 
 use self::cut::{Cut, Gates, Search};
 use self::gates::{Gate, Tier};
+use self::knots::Knot;
+use self::last_steps::LastSteps;
 use self::map::Map;
+use self::offers::Offers;
 use super::terms::{Language, NodeId, VariantId};
 use super::{Encoder, Stop};
 use crate::Criterion;
@@ -56,6 +62,9 @@ pub(crate) struct Reach<'a> {
     conditions: FxHashMap<Gate, Lit>,
     /// How often each gate has been on a path that was offered to the search.
     offered: FxHashMap<Gate, u32>,
+    offers: Offers,
+    knots: Vec<Knot>,
+    last_steps: FxHashMap<&'a str, LastSteps>,
     /// The names that some chain of directives leads to from the roots.
     possible_names: Option<FxHashSet<Name>>,
 }
@@ -71,7 +80,13 @@ impl<'a> Encoder<'a> {
     /// Sets of literals, of each of which one holds in every graph that reaches the goal, and none
     /// in the working model. The last set starts with the most promising.
     pub(crate) fn cuts_before(&mut self, goal: Goal<'a>) -> Vec<Vec<Lit>> {
+        self.reach
+            .offers
+            .count_model(&self.formula, self.cost.progress);
         let mut gates = Gates::default();
+        if let Goal::Kept(name) | Goal::KeptOutsideBuild(name, _) = goal {
+            self.doubt_last_steps(name, &mut gates);
+        }
         let mut cuts: Vec<(Cut, Vec<Lit>)> = Vec::new();
         let mut tier = Tier::Likely;
         for _ in 0..MOST_CUTS {
@@ -129,6 +144,9 @@ impl<'a> Encoder<'a> {
                 }
             }
             if !is_passed {
+                for (&gate, literal) in cut.gates.iter().zip(&literals) {
+                    self.reach.offers.note(gate, literal);
+                }
                 return Some((cut, literals));
             }
         }

@@ -12,7 +12,7 @@ use spkg_spec::DepTypes;
 use super::Goal;
 use super::cut::Gates;
 use super::gates::{Gate, Tier};
-use super::map::{NameId, Place, Step, StepKind};
+use super::map::{NameId, Place, Step};
 use crate::encode::Encoder;
 use crate::encode::terms::KEPT;
 use crate::sat::Lit;
@@ -37,7 +37,7 @@ struct Route {
 fn length(tier: Tier) -> Option<u32> {
     match tier {
         Tier::Open | Tier::Likely => Some(1),
-        Tier::Earlier | Tier::Afforded | Tier::Version => Some(2),
+        Tier::Earlier | Tier::Liked | Tier::Tried | Tier::Afforded | Tier::Version => Some(2),
         Tier::Provider | Tier::Variant | Tier::Root => Some(3),
         Tier::Refuted | Tier::Never => None,
     }
@@ -102,8 +102,7 @@ impl<'a> Encoder<'a> {
             }
             for (index, step) in self.steps_from(name).iter().enumerate() {
                 let known = best.get(&step.to).map_or(u32::MAX, |it| it.0);
-                let is_compiler =
-                    matches!(&step.kind, StepKind::Directive(it) if it.language.is_some());
+                let is_compiler = step.language().is_some();
                 if known <= distance + 1 || is_compiler || !step.types.intersects(route.types) {
                     continue;
                 }

@@ -52,6 +52,8 @@ pub(crate) enum Fact<'a> {
         child: &'a str,
         to_build: bool,
     },
+    /// A rule, already in words, that rests on the edges between these parents and children.
+    Edges(String, Vec<(&'a str, &'a str)>),
     /// A rule of Spack's own, already in words.
     Other(String),
 }

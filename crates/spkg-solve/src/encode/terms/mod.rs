@@ -20,7 +20,7 @@ pub(crate) use self::rule::{Rule, RuleKind};
 pub use self::specs::is_automatic;
 pub(crate) use self::specs::{
     COMMIT, GCC_RUNTIME, KEPT, LIBC, Match, PATCHES, Role, Source, automatic, binds,
-    concrete_has_edge, concrete_meets, has_extras, is_as_wanted,
+    concrete_has_edge, concrete_meets, has_extras, is_as_wanted, is_broad, is_narrower,
 };
 use crate::sat::{Conjunction, Lit};
 

@@ -93,3 +93,15 @@ pub(crate) fn is_as_wanted(concrete: &ConcreteSpec, spec: &Spec) -> bool {
 pub(crate) fn binds(edge: &Dependency) -> bool {
     edge.deptypes != DepTypes::BUILD && edge.spec.name != GCC_RUNTIME && !edge.provides(LIBC)
 }
+
+/// Whether a condition is no more than a few switches. Only such a one is likely to cover others.
+pub(crate) fn is_broad(when: &Spec) -> bool {
+    when.versions.is_any()
+        && when.dependencies.is_empty()
+        && when.variants.iter().all(|it| it.value.as_bool().is_some())
+}
+
+/// Whether the condition `broad` holds wherever `when` does, and elsewhere too.
+pub(crate) fn is_narrower(when: &Spec, broad: &Spec) -> bool {
+    when.name == broad.name && when.satisfies(broad) && !broad.satisfies(when)
+}

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use spkg_recipe::{Recipe, ValueCondition, VariantDefinition, VariantKind};
+use spkg_recipe::{Conflict, Recipe, ValueCondition, VariantDefinition, VariantKind};
 use spkg_spec::{Name, Spec, Variant as Setting};
 
 use crate::encode::terms::{
@@ -71,6 +71,28 @@ pub(crate) fn variants_that_need<'r>(
         .filter(is_conditional)
         .map(|definitions| definitions[0].name.as_str())
         .filter(move |name| needs(recipe, name, (variant, value), 0))
+}
+
+/// The variant and the value, if `spec` says no more than that a package has one value.
+fn only_value(spec: &Spec) -> Option<(&str, &str)> {
+    let setting = spec
+        .variants
+        .iter()
+        .next()
+        .filter(|_| spec.variants.len() == 1)?;
+    let [value] = setting.value.values() else {
+        return None;
+    };
+    let is_bare = spec.name.is_none()
+        && spec.versions.is_any()
+        && spec.dependencies.is_empty()
+        && Spec {
+            variants: Default::default(),
+            ..spec.clone()
+        }
+        .is_unconstrained();
+    let is_plain = setting.value.as_bool().is_some() || !setting.value.is_exact();
+    (is_bare && is_plain).then_some((&setting.name, value))
 }
 
 fn has_variants(spec: &Spec) -> bool {
@@ -191,6 +213,42 @@ impl<'a> Encoder<'a> {
                 .iter();
             definition.sticky && defaults.any(excludes)
         })
+    }
+
+    /// The sticky variants that something must set before the package can have `value`, since a
+    /// conflict rules out their default then. Most recipes tie `amdgpu_target` to `+rocm` so.
+    pub(crate) fn sticky_variants_moved_by(
+        &self,
+        id: PackageId,
+        variant: &str,
+        value: &str,
+    ) -> Vec<&'a str> {
+        let recipe = self.graph.packages[id.0].recipe;
+        // For a root, a refusal has to say this.
+        if self
+            .graph
+            .requests
+            .iter()
+            .any(|it| it.root == Some(Needed::Package(id)))
+        {
+            return Vec::new();
+        }
+        let is_the_value = |spec: &Spec| only_value(spec) == Some((variant, value));
+        let moved = |conflict: &'a Conflict| {
+            let (name, lost) = match (&conflict.when, &conflict.spec) {
+                (given, other) | (other, given) if is_the_value(given) => only_value(other)?,
+                _ => return None,
+            };
+            let definitions = recipe.variant_definitions(name);
+            let is_default = |it: &'a VariantDefinition| {
+                it.sticky
+                    && (it.when.is_unconstrained() || is_the_value(&it.when))
+                    && self.defaults(&recipe.name, it).iter().any(|it| it == lost)
+            };
+            let is_stuck = !definitions.is_empty() && definitions.iter().all(is_default);
+            (is_stuck && !self.is_given(id, definitions, None)).then_some(name)
+        };
+        recipe.conflicts.iter().filter_map(moved).collect()
     }
 
     /// Whether the node is the only root of every graph, so that no package depends on it.
