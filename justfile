@@ -115,6 +115,11 @@ bench-caches recipes manifest sources *args:
     cargo run --release -p spkg-dev -- benchmark target/release/spkg {{ recipes }} --only "binary cache"
     cargo run --release -p spkg-dev -- bench-cache-install target/release/spkg {{ recipes }} {{ manifest }} {{ sources }} {{ args }}
 
+# Time pushes to a registry and a bucket, and installs from them. Needs root; pass `--spack PROGRAM` to time Spack too
+bench-remote-caches recipes manifest sources folder *args:
+    cargo build --release -p spkg
+    crates/spkg-dev/caches/remote.py target/release/spkg {{ quote(recipes) }} {{ quote(manifest) }} {{ quote(sources) }} {{ quote(folder) }} {{ args }}
+
 # Build real packages from a checkout of spack-packages and a source mirror, and use each
 real-builds recipes mirror folder:
     cargo build --release -p spkg

@@ -2,16 +2,13 @@
 //!
 //! A push removes nothing: an install may be downloading the blobs that it replaces.
 
-use std::io::{self, BufReader, BufWriter, Seek, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use serde_json::{Value, json};
+use spkg_fetch::ImageName;
 use spkg_fetch::address::local_path;
 use spkg_fetch::storage::Draft;
-use spkg_fetch::unpack::decompress;
-use spkg_fetch::{Algorithm, ImageName};
 use spkg_shell::Changes;
 use spkg_spec::{ConcreteSpec, DepTypes, Order};
 use spkg_store::Store;
@@ -80,19 +77,13 @@ impl Publisher {
     /// The first half of [`Self::push`], which packs the prefix and stores its archive.
     pub fn upload(&self, spec: &ConcreteSpec, prefix: &Path, store: &Store) -> Result<Uploaded> {
         let info = build_info(spec, prefix, store)?;
-        let mut draft = self.compressed(|output| archive::pack(prefix, info, output))?;
-        let mut diff_id = None;
-        if self.mirror().is_registry() {
-            draft.file().rewind()?;
-            let content = decompress(BufReader::with_capacity(1 << 17, draft.file()))?;
-            diff_id = Some(format!("sha256:{}", Algorithm::Sha256.sum(content)?));
-        }
+        let (draft, sum) = self.compressed(|output| archive::pack(prefix, info, output))?;
         let blob = self.cache.add_blob(Media::Archive, true, draft)?;
-        if let Some(diff_id) = diff_id {
+        if let Some(sum) = sum {
             let layer = Layer {
                 descriptor: blob.descriptor(oci::LAYER),
                 prefix: Some(prefix.to_owned()),
-                diff_id,
+                diff_id: format!("sha256:{sum}"),
             };
             self.images.remember(spec, Some(layer));
         }
@@ -142,7 +133,8 @@ impl Publisher {
         archive: &Blob,
     ) -> Result<()> {
         document["buildcache_layout_version"] = ARCHIVE_LAYOUT.into();
-        let draft = self.compressed(|output| output.write_all(document.to_string().as_bytes()))?;
+        let (draft, _) =
+            self.compressed(|output| output.write_all(document.to_string().as_bytes()))?;
         let description = self.cache.add_blob(Media::Spec, true, draft)?;
         let text = self.signed_text(vec![archive.clone(), description])?;
         self.cache
@@ -220,16 +212,16 @@ impl Publisher {
         })
     }
 
+    /// An image also names each layer by the checksum of its content, which a registry gets too.
     fn compressed(
         &self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> io::Result<Draft> {
+    ) -> io::Result<(Draft, Option<String>)> {
         let mut draft = self.cache.draft()?;
-        let encoder = GzEncoder::new(draft.file(), Compression::default());
-        let mut output = BufWriter::with_capacity(1 << 17, encoder);
+        let mut output = archive::Gzip::new(draft.file(), self.mirror().is_registry())?;
         write(&mut output)?;
-        output.into_inner()?.finish()?;
-        Ok(draft)
+        let sum = output.finish()?;
+        Ok((draft, sum))
     }
 }
 

@@ -7,7 +7,6 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use spkg_host::tree::{Entry, Walk};
-use spkg_store::METADATA;
 use tar::{EntryType, Header};
 
 use crate::build_info::{BUILD_INFO, BuildInfo};
@@ -104,7 +103,7 @@ impl Packer<'_> {
             }
         }
         with_content(path, |content| {
-            match Kind::of(content).filter(|_| !relative.starts_with(METADATA)) {
+            match Kind::of(relative, content) {
                 Some(Kind::Binary) => self.info.relocate_binaries.push(relative.to_owned()),
                 Some(Kind::Text) if self.known_paths.occurs_in_text(content) => {
                     self.info.relocate_textfiles.push(relative.to_owned())
@@ -113,7 +112,7 @@ impl Packer<'_> {
             }
             let mut header = header(EntryType::Regular, mode, time);
             if content.len() < STREAMED_FROM {
-                return self.add_file(header, name, content);
+                return self.add_file(header, name, &content);
             }
             header.set_size(content.len() as u64);
             let file = io::BufReader::with_capacity(1 << 17, fs_err::File::open(path)?);

@@ -7,6 +7,8 @@ use std::path::PathBuf;
 
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 
+use super::content::{Content, STRETCH};
+
 /// Old paths and their replacements. Where several match, the longest wins, so a path that maps
 /// to itself shields what lies below it.
 #[derive(Debug)]
@@ -71,25 +73,39 @@ impl PrefixMap {
         Vec::from_iter(search_path.split(|byte| *byte == b':').map(moved)).join(&b':')
     }
 
-    pub(crate) fn occurs_in_text(&self, text: &[u8]) -> bool {
+    pub(crate) fn occurs_in_text(&self, text: Content) -> bool {
         self.in_text(text).next().is_some()
     }
 
     /// `text` with each old path replaced.
     pub fn rewrite_text(&self, text: &[u8]) -> Vec<u8> {
-        let (mut rewritten, mut done) = (Vec::with_capacity(text.len()), 0);
+        let mut rewritten = Vec::with_capacity(text.len());
+        // Writing to memory cannot fail.
+        let _ = self.write_text(text.into(), &mut rewritten);
+        rewritten
+    }
+
+    pub(super) fn write_text(&self, text: Content, output: &mut impl io::Write) -> io::Result<()> {
+        let mut write = |bytes: &[u8]| {
+            bytes.chunks(STRETCH).try_for_each(|stretch| {
+                if stretch.len() == STRETCH {
+                    text.release();
+                }
+                output.write_all(stretch)
+            })
+        };
+        let mut done = 0;
         for Occurrence { start, old, new } in self.in_text(text) {
-            rewritten.extend_from_slice(&text[done..start]);
-            rewritten.extend_from_slice(new);
+            write(&text[done..start])?;
+            write(new)?;
             done = start + old.len();
         }
-        rewritten.extend_from_slice(&text[done..]);
-        rewritten
+        write(&text[done..])
     }
 
     /// In text, `/opt` must not be the end of `/usr/opt`, nor the start of `/options`. It may
     /// follow a flag, as in `-L/opt`.
-    pub(super) fn in_text<'a>(&'a self, text: &[u8]) -> impl Iterator<Item = Occurrence<'a>> {
+    pub(super) fn in_text<'a>(&'a self, text: Content) -> impl Iterator<Item = Occurrence<'a>> {
         self.occurrences(text, |before, after| {
             let word = before
                 .iter()
@@ -102,22 +118,35 @@ impl PrefixMap {
     }
 
     /// Binaries pack strings without separators, so anything may come before a path.
-    pub(super) fn in_binary<'a>(&'a self, content: &[u8]) -> impl Iterator<Item = Occurrence<'a>> {
+    pub(super) fn in_binary<'a>(
+        &'a self,
+        content: Content,
+    ) -> impl Iterator<Item = Occurrence<'a>> {
         self.occurrences(content, |_, after| !continues_name(after))
     }
 
     fn occurrences<'a>(
         &'a self,
-        content: &[u8],
+        content: Content,
         accept: fn(&[u8], &[u8]) -> bool,
     ) -> impl Iterator<Item = Occurrence<'a>> {
-        let mut position = 0;
+        let longest = self.finder.max_pattern_len();
+        let (mut position, mut stretch_end) = (0, STRETCH);
         std::iter::from_fn(move || {
             loop {
-                let start = self
+                // A path that starts in this stretch may end in the next.
+                let end = content.len().min(stretch_end + longest);
+                let found = self
                     .finder
-                    .find(Input::new(content).range(position..))?
-                    .start();
+                    .find(Input::new(&*content).range(position.min(end)..end));
+                let Some(start) = found.map(|it| it.start()).filter(|it| *it < stretch_end) else {
+                    if stretch_end >= content.len() {
+                        return None;
+                    }
+                    content.release();
+                    (position, stretch_end) = (position.max(stretch_end), stretch_end + STRETCH);
+                    continue;
+                };
                 // Sorted, a longer path comes after any that it starts with.
                 let found = self.pairs.iter().rfind(|(old, _)| {
                     let after = content[start..].strip_prefix(&old[..]);

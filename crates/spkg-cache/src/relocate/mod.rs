@@ -2,6 +2,7 @@
 //!
 //! Files are changed in place, so that hard links stay links.
 
+mod content;
 mod map;
 mod rewire;
 mod strings;
@@ -13,6 +14,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use content::Content;
+pub(crate) use content::with_content;
 pub use map::PrefixMap;
 pub(crate) use rewire::spliced_paths;
 pub use rewire::{obstacle_to_rewiring, rewire};
@@ -77,13 +80,18 @@ pub(crate) enum Kind {
 
 impl Kind {
     /// Other formats have lengths and offsets of their own that a new path would break.
-    pub(crate) fn of(content: &[u8]) -> Option<Self> {
-        let is_latin_1 = || content.iter().all(|byte| !(0x7f..0xa0).contains(byte));
-        if content.starts_with(spkg_elf::MAGIC) {
+    /// `name` is the path from the prefix. The records of a build stay as they were, but the files
+    /// that it kept for its tests are used again.
+    pub(crate) fn of(name: &Path, content: Content) -> Option<Self> {
+        if name
+            .strip_prefix(spkg_store::METADATA)
+            .is_ok_and(|it| !it.starts_with("test"))
+        {
+            None
+        } else if content.starts_with(spkg_elf::MAGIC) {
             Some(Self::Binary)
         } else {
-            (!content.contains(&0) && (str::from_utf8(content).is_ok() || is_latin_1()))
-                .then_some(Self::Text)
+            content.is_text().then_some(Self::Text)
         }
     }
 }
@@ -125,6 +133,13 @@ pub(crate) fn relocate(
 }
 
 fn relocate_text(path: &Path, map: &PrefixMap) -> io::Result<()> {
+    if fs_err::metadata(path)?.len() > content::STRETCH as u64 {
+        let mut aside = io::BufWriter::new(tempfile::tempfile()?);
+        with_content(path, |text| map.write_text(text, &mut aside))??;
+        let mut aside = aside.into_inner()?;
+        io::Seek::rewind(&mut aside)?;
+        return io::copy(&mut aside, &mut fs_err::File::create(path)?).map(drop);
+    }
     let before = fs_err::read(path)?;
     let after = map.rewrite_text(&before);
     if after == before {
@@ -142,7 +157,7 @@ pub fn relocate_binary(
     old_root_length: usize,
 ) -> Result<(), RelocationError> {
     let edits = with_content(path, |content| {
-        strings::rewrite(content, map, Image::parse(content).as_ref())
+        strings::rewrite(content, map, Image::parse(&content).as_ref())
     })?;
     let edits = edits.map_err(|shortage: strings::NoRoom| RelocationError::NoRoom {
         file: name.to_owned(),
@@ -160,18 +175,4 @@ pub fn relocate_binary(
         })
     })?;
     Ok(())
-}
-
-/// Lends the content of a file, which may be a library of gigabytes, without copying it.
-#[allow(unsafe_code)]
-pub(crate) fn with_content<T>(path: &Path, read: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
-    let file = fs_err::File::open(path)?;
-    if file.metadata()?.len() < 1 << 20 {
-        let mut content = Vec::new();
-        io::Read::read_to_end(&mut &file, &mut content)?;
-        return Ok(read(&content));
-    }
-    // SAFETY: the file is in a prefix, where files are removed or replaced but never cut short.
-    let content = unsafe { memmap2::Mmap::map(file.file())? };
-    Ok(read(&content))
 }

@@ -10,10 +10,10 @@ use spkg_elf::Image;
 use spkg_fetch::unpack::{Modes, TreeWriter};
 use spkg_host::tree::{Walk, is_present};
 use spkg_spec::ConcreteSpec;
-use spkg_store::{Installs, METADATA};
+use spkg_store::Installs;
 
 use super::map::Occurrence;
-use super::{Kind, PrefixMap, RelocationError, relocate, strings, with_content};
+use super::{Content, Kind, PrefixMap, RelocationError, relocate, strings, with_content};
 use crate::build_info::BuildInfo;
 
 type Result<T> = std::result::Result<T, RelocationError>;
@@ -46,8 +46,8 @@ pub fn rewire(
                 tree.hard_link(name, first)?;
                 continue;
             }
-            with_content(&entry.path, |mut content| {
-                match kind_of(name, content) {
+            with_content(&entry.path, |content| {
+                match Kind::of(name, content) {
                     Some(Kind::Binary) => info.relocate_binaries.push(name.to_owned()),
                     Some(Kind::Text) if map.occurs_in_text(content) => {
                         info.relocate_textfiles.push(name.to_owned());
@@ -55,7 +55,7 @@ pub fn rewire(
                     _ => {}
                 }
                 // Relocation writes to it.
-                tree.file(name, found.mode() | 0o600, modified, &mut content)
+                tree.file(name, found.mode() | 0o600, modified, &mut &*content)
             })??;
         }
     }
@@ -77,11 +77,17 @@ pub fn obstacle_to_rewiring(
         let entry = entry?;
         let name = entry.relative_to(&old_prefix);
         let obstacle = if entry.kind.is_symlink() {
-            lost_path(fs_err::read_link(&entry.path)?.as_os_str().as_bytes(), &map)
+            lost_path(
+                fs_err::read_link(&entry.path)?
+                    .as_os_str()
+                    .as_bytes()
+                    .into(),
+                &map,
+            )
         } else if entry.kind.is_file() {
-            with_content(&entry.path, |content| match kind_of(name, content)? {
+            with_content(&entry.path, |content| match Kind::of(name, content)? {
                 Kind::Text => lost_path(content, &map),
-                Kind::Binary => strings::rewrite(content, &map, Image::parse(content).as_ref())
+                Kind::Binary => strings::rewrite(content, &map, Image::parse(&content).as_ref())
                     .err()
                     .map(|shortage| String::from_utf8_lossy(shortage.new))
                     .map(|new| format!("has a path compiled in, with no room for {new}")),
@@ -149,13 +155,8 @@ fn local_map(
     Ok((installs.prefix(source)?, PrefixMap::new(pairs)?))
 }
 
-/// The record of how a package was built stays true to that build.
-fn kind_of(name: &Path, content: &[u8]) -> Option<Kind> {
-    Kind::of(content).filter(|_| !name.starts_with(METADATA))
-}
-
 /// The first file that `text` names in an old prefix, and that the installed new one lacks.
-fn lost_path(text: &[u8], map: &PrefixMap) -> Option<String> {
+fn lost_path(text: Content, map: &PrefixMap) -> Option<String> {
     let is_there = |parts: [&[u8]; 2]| {
         is_present(Path::new(OsStr::from_bytes(&parts.concat()))).is_ok_and(|present| present)
     };

@@ -3,6 +3,7 @@
 use spkg_elf::{Edit, Image};
 
 use super::PrefixMap;
+use super::content::Content;
 use super::map::Occurrence;
 
 /// A linker stores a short string, such as `lib`, as the end of a longer one. This many bytes at
@@ -20,7 +21,7 @@ pub(super) struct NoRoom<'a> {
 /// The edits for every old path outside the search paths and the interpreter. The error is the
 /// worst shortage. A file that is too damaged to read has no `image`.
 pub(super) fn rewrite<'a>(
-    content: &[u8],
+    content: Content,
     map: &'a PrefixMap,
     image: Option<&Image>,
 ) -> Result<Vec<Edit>, NoRoom<'a>> {

@@ -49,13 +49,17 @@ fn search_paths_shrink_and_grow_and_the_result_can_move_again() {
     site.build(&tool, &old, |prefix| {
         link(prefix, &built, "-o pie -fPIE -pie -Wl,--disable-new-dtags");
         link(prefix, &built, "-o fixed -no-pie -Wl,--enable-new-dtags");
-        shell(prefix, "ln pie same");
+        shell(
+            prefix,
+            "ln pie same; mkdir -p .spack/test; cp pie .spack/test",
+        );
     });
     fs::remove_dir_all(old.root()).unwrap();
     for name in ["s", LONG, &format!("again/{LONG}"), "t"] {
         let store = site.store(name);
         let [moved, prefix] = [&library, &tool].map(|spec| site.install(spec, &store).unwrap());
         assert_eq!(shell(&prefix, "./pie; ./fixed; ./same"), "848484", "{name}");
+        assert_eq!(shell(&prefix, ".spack/test/pie"), "84", "{name}");
         assert_eq!(fs::metadata(prefix.join("same")).unwrap().nlink(), 2);
         link(&site.path(""), &moved, "-o linked");
         assert_eq!(shell(&site.path(""), "./linked"), "84");
@@ -246,4 +250,17 @@ fn a_spliced_spec_gets_the_prefix_of_its_new_dependency() {
         shell(&prefix, "cat paths"),
         format!("{} {}", prefix.display(), new.display())
     );
+}
+
+#[test]
+fn a_path_is_found_wherever_it_lies_in_a_large_file() {
+    let map = PrefixMap::new([("/old/store".into(), "/new".into())]).unwrap();
+    for start in [(8 << 20) - 10, (8 << 20) - 1, 8 << 20] {
+        let text =
+            |path: &str| [&vec![b' '; start], path.as_bytes(), b"/x ", path.as_bytes()].concat();
+        assert!(
+            map.rewrite_text(&text("/old/store")) == text("/new"),
+            "{start}"
+        );
+    }
 }
