@@ -90,6 +90,17 @@ impl Cache {
         Ok(())
     }
 
+    /// How far the uploads to it have come, if it is on a server.
+    pub fn sent(&self) -> Option<&storage::Sent> {
+        self.storage.sent()
+    }
+
+    /// The spec whose manifest is at this path.
+    pub fn spec_at(&self, path: &str) -> Result<ConcreteSpec> {
+        self.reader()
+            .spec(&self.reader().sole_blob(path, Media::Spec)?)
+    }
+
     /// Removes what killed pushes left.
     pub fn sweep(&self) {
         self.storage.sweep();

@@ -63,8 +63,7 @@ impl Publisher {
         let cache = self.cache();
         let nodes = Mutex::default();
         let read = |path: &&String| {
-            let reader = cache.reader();
-            let spec = reader.spec(&reader.sole_blob(path, Media::Spec)?)?;
+            let spec = cache.spec_at(path)?;
             Ok(shared(
                 &spec,
                 &mut nodes.lock().unwrap_or_else(PoisonError::into_inner),

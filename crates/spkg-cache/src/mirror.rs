@@ -45,6 +45,22 @@ impl Mirror {
         }
     }
 
+    /// The address of a spec's manifest, with no credentials.
+    pub fn manifest_url(&self, spec: &ConcreteSpec) -> String {
+        spkg_host::secrets::without_logins(&join(&self.url, &self.layout().spec_manifest(spec)))
+    }
+
+    /// The address of the cache and the path in it, for what [`Self::manifest_url`] gives.
+    pub fn split_manifest_url(url: &str) -> Option<(&str, &str)> {
+        let layout = if is_registry(url) {
+            Layout::Images
+        } else {
+            Layout::Files
+        };
+        let at = url.rfind(&format!("/{}/", layout.specs_folder()))?;
+        Some((&url[..at], &url[at + 1..]))
+    }
+
     /// Whether the mirror's filters let the spec through.
     pub fn admits(&self, spec: &ConcreteSpec) -> bool {
         let matches = |patterns: &[Spec]| patterns.iter().any(|pattern| spec.satisfies(pattern));

@@ -219,12 +219,7 @@ impl Config {
     /// Warns of the sections, files and externals that no command uses. Call it before work that
     /// they might be expected to change.
     pub fn warn_of_unused_sections(&self) -> Result<()> {
-        for section in [
-            Section::Bootstrap,
-            Section::Cdash,
-            Section::Ci,
-            Section::Container,
-        ] {
+        for section in [Section::Bootstrap, Section::Cdash] {
             self.section(section)?;
         }
         for remark in &self.packages()?.unused {

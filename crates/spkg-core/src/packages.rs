@@ -64,14 +64,7 @@ pub fn search(recipes: &Recipes, search: &Search) -> Result<Vec<Name>> {
 /// A word matches anywhere in a text, and a glob must match all of it.
 pub(crate) fn any_of(filters: &[String]) -> Result<Regex> {
     let alternative = |filter: &String| {
-        let pattern = regex_lite::escape(filter)
-            .replace(r"\[!", "[^")
-            .replace(r"\*", ".*")
-            .replace(r"\?", ".");
-        let pattern = pattern
-            .replace(r"\[", "[")
-            .replace(r"\]", "]")
-            .replace(r"\-", "-");
+        let pattern = crate::glob::to_regex(filter);
         if filter.contains(['*', '?']) {
             format!("^{pattern}$")
         } else {

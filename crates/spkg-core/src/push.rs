@@ -12,6 +12,7 @@ use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, traverse};
 
 use crate::installed::Selector;
 use crate::redistribution::allows_binary;
+use crate::uploads::with_progress;
 use crate::words::{brief, counted};
 use crate::workspace::Direction;
 use crate::{Error, ErrorKind, Result, Workspace, bail, ensure};
@@ -137,7 +138,8 @@ pub fn push(workspace: &Workspace, options: &Options) -> Result<Pushed> {
     }
     publisher.cache().sweep();
     let (mut pushed, mut failures) = (Vec::new(), Vec::new());
-    for outcome in options.pack(&specs, &publisher, workspace)? {
+    let pack = || options.pack(&specs, &publisher, workspace);
+    for outcome in with_progress(workspace, publisher.cache().sent(), pack)? {
         match outcome {
             Ok(spec) => pushed.push(spec),
             Err(error) => failures.push(error),

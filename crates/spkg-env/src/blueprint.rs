@@ -181,7 +181,7 @@ fn copy_shared(from: &Path, to: &Path) -> Result<()> {
 }
 
 /// The relative paths of includes, repositories and working copies, each with its keys.
-fn relative_paths(manifest: &Document) -> Vec<(Vec<String>, PathBuf)> {
+pub fn relative_paths(manifest: &Document) -> Vec<(Vec<String>, PathBuf)> {
     let mut found = Vec::new();
     for section in ["include", "include_concrete", "repos", "develop"] {
         let Some(node) = manifest.get(&[section]) else {

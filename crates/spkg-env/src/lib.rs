@@ -20,7 +20,7 @@ mod spec_lists;
 mod views;
 
 pub use activation::{Activation, deactivated, script};
-pub use blueprint::Blueprint;
+pub use blueprint::{Blueprint, relative_paths};
 pub use catalog::{Catalog, absolute_folder};
 pub use develop::Develop;
 pub use environment::{Environment, LOCKFILE, STATE_FOLDER};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use spkg_host::secrets::{Address, Login};
+use spkg_host::secrets::Address;
 
 /// What a mirror's settings say about reaching it.
 #[derive(Clone, Default)]
@@ -116,33 +116,6 @@ impl Accounts {
         settings
     }
 
-    /// What `podman login` or `docker login` has saved for a registry, which has these names.
-    pub(crate) fn saved_login(&self, hosts: &[&str]) -> Option<Login> {
-        let docker = self.path("DOCKER_CONFIG", "config.json");
-        let files = [
-            self.path("REGISTRY_AUTH_FILE", ""),
-            self.path("XDG_RUNTIME_DIR", "containers/auth.json"),
-            docker.or_else(|| self.path("HOME", ".docker/config.json")),
-        ];
-        files.into_iter().flatten().find_map(|file| {
-            let text = std::fs::read_to_string(file).ok()?;
-            let saved: serde_json::Value =
-                serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
-            let (_, entry) = saved["auths"].as_object()?.iter().find(|(key, _)| {
-                // Docker also writes whole URLs here.
-                let in_url = key
-                    .split_once("://")
-                    .and_then(|(_, it)| it.split('/').next());
-                hosts.contains(&in_url.unwrap_or(key))
-            })?;
-            let pair = data_encoding::BASE64.decode(entry["auth"].as_str()?.as_bytes());
-            let pair = String::from_utf8(pair.ok()?).ok()?;
-            let (user, password) = pair.split_once(':')?;
-            let (user, password) = (user.to_owned(), password.to_owned());
-            Some(Login { user, password })
-        })
-    }
-
     /// The value of the first of these variables that has one.
     fn variable(&self, names: &[&str]) -> Option<String> {
         let mut values = names.iter().filter_map(|name| self.variables.get(*name));
@@ -150,7 +123,7 @@ impl Accounts {
     }
 
     /// The path in a variable, or a file below it.
-    fn path(&self, variable: &str, below: &str) -> Option<PathBuf> {
+    pub(crate) fn path(&self, variable: &str, below: &str) -> Option<PathBuf> {
         let path = PathBuf::from(self.variable(&[variable])?);
         Some(path.join(below).components().collect())
     }

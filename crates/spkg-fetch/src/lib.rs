@@ -21,6 +21,7 @@ mod mirrored_commit;
 mod observer;
 mod patch;
 mod process;
+mod saved_login;
 mod source;
 mod stage;
 pub mod storage;

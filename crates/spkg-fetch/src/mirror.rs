@@ -8,6 +8,7 @@ use spkg_host::{create_shared_folder, replace_link};
 
 use crate::keep::store;
 use crate::layout::{BY_CONTENT, Item, Items};
+use crate::storage::{Draft, Storage};
 use crate::{Error, Fetcher, Observer, Source, Sources, checksum};
 
 /// How many files [`Fetcher::mirror`] added, and how many it found in place.
@@ -43,6 +44,31 @@ impl Fetcher {
             {
                 replace_link(&name, &Path::new("..").join(by_content))?;
             }
+        }
+        Ok(counts)
+    }
+
+    /// As [`Self::mirror`], for a bucket. That has no links, so each file gets only the path that
+    /// is looked for first. A file arrives there whole or not at all, and so is not read back.
+    pub fn mirror_in(
+        &self,
+        sources: &Sources,
+        bucket: &dyn Storage,
+        observer: &dyn Observer,
+    ) -> Result<Mirrored, Error> {
+        self.check_consent(sources)?;
+        let mut counts = Mirrored::default();
+        for item in Items::of(sources)?.iter() {
+            let path = item.by_content.as_ref().unwrap_or(&item.by_name);
+            if bucket.find(path)?.is_some() {
+                counts.present += 1;
+                continue;
+            }
+            let scratch = tempfile::tempdir()?;
+            let file = scratch.path().join(".upload");
+            store(&self.obtain(item, scratch.path(), observer)?, &file)?;
+            bucket.put(path, Draft::Apart(fs_err::File::open(file)?.into_file()))?;
+            counts.added += 1;
         }
         Ok(counts)
     }

@@ -15,10 +15,7 @@ const SAFE_LETTERS: [char; 3] = ['h', 'j', 'y'];
 
 /// Commands and options that only Spack has, with what serves in their place.
 const ONLY_IN_SPACK: &[(&[&str], &str)] = &[
-    (
-        &["ci", "containerize", "containerise"],
-        "Spack can do that with the same environment",
-    ),
+    (&["ci verify-versions"], "use `spkg checksum --verify`"),
     (
         &["gpg sign"],
         "Spack has retired it, so use `gpg --detach-sign`",

@@ -1,5 +1,6 @@
 //! What each section may hold, and the check of a file against that.
 
+mod automation;
 mod check;
 mod common;
 mod describe;

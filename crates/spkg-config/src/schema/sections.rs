@@ -3,6 +3,7 @@
 use super::Shape::{
     self, Any, Bool, Count, Either, Fields, Ignored, List, Loose, Open, Required, Text, Word,
 };
+use super::automation::{CDASH, CI, CONTAINER};
 use super::common::{ENVIRONMENT, PATH_BY_MODULE_KIND, TEXT_BY_NAME, TEXTS};
 use super::modules::MODULES;
 use super::packages::{COMPILERS, PACKAGES};
@@ -11,9 +12,9 @@ use crate::Section;
 pub(crate) fn of(section: Section) -> &'static Shape {
     match section {
         Section::Bootstrap => &Ignored(&[], "spkg has nothing to bootstrap"),
-        Section::Cdash => &Ignored(&[], "spkg does not report to CDash"),
-        Section::Ci => &Ignored(&[], "spkg does not generate CI pipelines"),
-        Section::Container => &Ignored(&[], "spkg does not generate container recipes"),
+        Section::Cdash => &CDASH,
+        Section::Ci => &CI,
+        Section::Container => &CONTAINER,
         Section::Compilers => &COMPILERS,
         Section::Concretizer => &CONCRETIZER,
         Section::Config => &CONFIG,

@@ -141,7 +141,7 @@ fn what_has_no_effect_gets_a_warning() {
             "user/config.yaml",
             "config:\n  extensions: [x]\n  url_fetch_method: urllib\n  site_notes: x\n",
         ),
-        ("user/ci.yaml", "ci: {target: gitlab}\n"),
+        ("user/cdash.yaml", "cdash: {url: x}\n"),
         ("user/package.yaml", "packages: {}\n"),
     ]);
     let config = site.load();
@@ -151,7 +151,7 @@ fn what_has_no_effect_gets_a_warning() {
         site.warnings(),
         "[ROOT]/user/config.yaml:2: `config:extensions` has no effect: spkg cannot run commands written for Spack's internals\n\
          [ROOT]/user/config.yaml:4: unknown key `site_notes` in `config` has no effect\n\
-         [ROOT]/user/ci.yaml:1: `ci` has no effect: spkg does not generate CI pipelines\n\
+         [ROOT]/user/cdash.yaml:1: `cdash:url` has no effect: spkg does not report to CDash\n\
          [ROOT]/user/package.yaml: this is not read\nhint: name it `packages.yaml`"
     );
 }

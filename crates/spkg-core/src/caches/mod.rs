@@ -1,7 +1,10 @@
 //! Looking into binary caches, and looking after them. [`crate::push`] fills them.
 
 mod lookup;
+mod sync;
 mod upkeep;
 
 pub use lookup::{Lacking, audit, download, lacking, matching, save_spec_files};
-pub use upkeep::{PrunePlan, Synced, migrate, plan_pruning, sync};
+pub(crate) use sync::copy_list;
+pub use sync::{Synced, sync, sync_listed};
+pub use upkeep::{PrunePlan, migrate, plan_pruning};

@@ -1,10 +1,12 @@
-//! Downloading sources into a folder, to serve as a mirror where there is no network.
+//! Downloading sources into a folder or a bucket, to serve as a mirror where there is no network.
 
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use spkg_fetch::{Fetcher, Mirrored, Sources};
+use spkg_fetch::storage::{self, Storage};
+use spkg_fetch::{Downloader, Mirrored, Sources};
 use spkg_host::parallel::map_in_order;
 use spkg_recipe::Recipes;
 use spkg_spec::{
@@ -14,7 +16,8 @@ use spkg_spec::{
 use crate::concretize::SolveOptions;
 use crate::redistribution::{Form, allows};
 use crate::targets::target;
-use crate::workspace::DOWNLOADS_AT_ONCE;
+use crate::uploads::with_progress;
+use crate::workspace::{DOWNLOADS_AT_ONCE, Direction};
 use crate::{Context, Error, Result, Workspace};
 
 /// Which packages a mirror is for.
@@ -29,7 +32,7 @@ pub enum Scope {
 /// What to mirror, and where.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
-    /// By default, the source cache.
+    /// A folder or an `s3://` address. By default, the source cache.
     pub folder: Option<PathBuf>,
     pub scope: Scope,
     /// What satisfies one of these is left out.
@@ -73,20 +76,30 @@ pub fn create(
         seen.insert(it.clone()) && !options.excluded.iter().any(|spec| it.satisfies(spec))
     });
     let cache = &workspace.config()?.settings()?.source_cache;
-    let folder = std::path::absolute(options.folder.as_ref().unwrap_or(cache))?;
-    spkg_host::create_shared_folder(&folder)?;
-    spkg_host::sweep(&folder);
+    let mut folder = options.folder.as_ref().unwrap_or(cache).clone();
+    let bucket = folder.to_str().filter(|it| it.starts_with("s3://"));
+    let bucket = bucket.map(|url| open_bucket(workspace, url)).transpose()?;
+    if bucket.is_none() {
+        folder = std::path::absolute(folder)?;
+        spkg_host::create_shared_folder(&folder)?;
+        spkg_host::sweep(&folder);
+    }
     let fetcher = workspace.fetcher(options.no_checksum)?;
+    let keep = |sources: &Sources| match &bucket {
+        Some(bucket) => fetcher.mirror_in(sources, &**bucket, workspace),
+        None => fetcher.mirror(sources, &folder, workspace),
+    };
     let builds = wanted.iter().filter_map(|wanted| match wanted {
         Wanted::Build(spec) => Some(spec),
         Wanted::Version(..) => None,
     });
     let recipes = crate::past_recipes::for_specs(workspace, builds)?;
     let add = |(): &mut (), wanted: &Wanted| {
-        (!is_stopped()).then(|| options.add(wanted, &recipes, &folder, &fetcher, workspace))
+        (!is_stopped()).then(|| options.add(wanted, &recipes, &keep, workspace))
     };
     let jobs = options.jobs.map_or(DOWNLOADS_AT_ONCE, NonZeroUsize::get);
-    let outcomes = map_in_order(&wanted, jobs, || (), add);
+    let sent = bucket.as_ref().and_then(|it| it.sent());
+    let outcomes = with_progress(workspace, sent, || map_in_order(&wanted, jobs, || (), add));
     let mut created = Created {
         folder,
         ..Created::default()
@@ -105,6 +118,16 @@ pub fn create(
         }
     }
     Ok(created)
+}
+
+/// If a mirror pushes to this address, its key for pushing is used.
+fn open_bucket(workspace: &Workspace, url: &str) -> Result<Box<dyn Storage>> {
+    let mut network = workspace.network()?;
+    for mirror in workspace.config()?.mirrors()?.iter().rev() {
+        let account = workspace.cache_of(mirror, Direction::Push)?.account;
+        network.accounts.configured.insert(0, account);
+    }
+    Ok(storage::open(url, Arc::new(Downloader::new(network))))
 }
 
 /// What to mirror.
@@ -177,8 +200,7 @@ impl Options {
         &self,
         wanted: &Wanted,
         all: &spkg_build::BuildRecipes,
-        folder: &Path,
-        fetcher: &Fetcher,
+        keep: &dyn Fn(&Sources) -> Result<Mirrored, spkg_fetch::Error>,
         workspace: &Workspace,
     ) -> Result<Mirrored> {
         let recipes = match wanted {
@@ -205,7 +227,7 @@ impl Options {
                 .resources
                 .retain(|resource| resource.source.is_verifiable());
         }
-        let mirrored = fetcher.mirror(&sources, folder, workspace)?;
+        let mirrored = keep(&sources)?;
         if mirrored.added > 0 {
             workspace
                 .reporter()

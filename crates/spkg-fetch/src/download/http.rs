@@ -43,6 +43,9 @@ pub(super) fn open(
         if let Some(cookie) = &request.cookie {
             get = get.header(header::COOKIE, cookie);
         }
+        for (name, value) in &request.headers {
+            get = get.header(name, value);
+        }
         if position.done > 0 {
             get = get.header(header::RANGE, format!("bytes={}-", position.done));
             if let Some(edition) = &position.edition {

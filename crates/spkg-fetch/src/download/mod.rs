@@ -68,6 +68,8 @@ impl Network {
 #[derive(Debug, Clone, Default)]
 pub struct Request {
     pub cookie: Option<String>,
+    /// Further headers of HTTP. `Authorization` does not follow a redirect to another host.
+    pub headers: Vec<(String, String)>,
     /// The most bytes to accept.
     pub limit: Option<u64>,
     /// Over HTTP, give up after [`Network::timeout`], retries included. It suits small files.

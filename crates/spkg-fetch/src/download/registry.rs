@@ -1,6 +1,6 @@
 //! Requests to one repository of an OCI registry, with the login that it asks for.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use reqwest::blocking::{Client, Response};
 use reqwest::header::{ACCEPT, WWW_AUTHENTICATE};
@@ -11,7 +11,7 @@ use spkg_host::secrets::{Address, Login};
 use super::DownloadError;
 use super::http::{self, Prepare};
 use crate::address::is_registry;
-use crate::{Accounts, ImageName};
+use crate::{Accounts, ImageName, saved_login};
 
 /// A registry hides a manifest whose type the client does not list.
 const ACCEPTED: &str = "application/vnd.oci.image.manifest.v1+json, \
@@ -22,10 +22,13 @@ const ACCEPTED: &str = "application/vnd.oci.image.manifest.v1+json, \
 pub(crate) struct Repository {
     /// As in `https://host/v2/name/`.
     base: Url,
-    login: Option<Login>,
+    /// It is looked for only when the registry asks, since that may run a program.
+    login: LazyLock<Option<Login>, FindLogin>,
     /// What the registry last accepted.
     proof: Mutex<Proof>,
 }
+
+type FindLogin = Box<dyn FnOnce() -> Option<Login> + Send>;
 
 #[derive(Clone)]
 enum Proof {
@@ -47,11 +50,12 @@ impl Repository {
         let mut configured = accounts.of(url).into_iter().chain(neighbours);
         let configured = configured.find_map(|account| account.login.clone());
         let login = (Address::new(url).split_login().1)
-            .or(configured.map(|(user, password)| Login { user, password }))
-            .or_else(|| accounts.saved_login(&name.host_names()));
+            .or(configured.map(|(user, password)| Login { user, password }));
+        let accounts = accounts.clone();
+        let find = move || login.or_else(|| saved_login::find(&accounts, &name.host_names()));
         Ok(Self {
             base: base.parse().map_err(|_| invalid())?,
-            login,
+            login: LazyLock::new(Box::new(find)),
             proof: Mutex::new(Proof::None),
         })
     }
@@ -76,11 +80,13 @@ impl Repository {
         let attempt = |proof: &Proof| {
             let request = prepare(client.request(method.clone(), url.clone()));
             let request = request.header(ACCEPT, ACCEPTED);
-            http::send(match (proof, &self.login) {
+            http::send(match proof {
                 _ if !is_own(url) => request,
-                (Proof::Token(token), _) => request.bearer_auth(token),
-                (Proof::Password, Some(it)) => request.basic_auth(&it.user, Some(&it.password)),
-                (Proof::Password | Proof::None, _) => request,
+                Proof::Token(token) => request.bearer_auth(token),
+                Proof::Password if let Some(it) = &*self.login => {
+                    request.basic_auth(&it.user, Some(&it.password))
+                }
+                Proof::Password | Proof::None => request,
             })
         };
         let wants_proof =
@@ -133,7 +139,7 @@ impl Repository {
             };
         }
         let mut request = client.get(realm);
-        if let Some(login) = &self.login {
+        if let Some(login) = &*self.login {
             request = request.basic_auth(&login.user, Some(&login.password));
         }
         let response = http::accepted(http::send(request)?, |error, _| match error {
@@ -148,7 +154,7 @@ impl Repository {
     }
 
     fn refusal(&self) -> DownloadError {
-        DownloadError::Login(match self.login {
+        DownloadError::Login(match *self.login {
             Some(_) => "the registry refused the login".to_owned(),
             None => "the registry wants a login, and there is none for it".to_owned(),
         })

@@ -127,6 +127,17 @@ impl GitHistory {
         wanted.iter().map(|_| next()).collect()
     }
 
+    /// The paths that the last commit has changed, from the top of the clone.
+    pub fn last_changes(&self) -> Result<Vec<PathBuf>, Error> {
+        let listing =
+            self.lines(&["diff", "-z", "--name-only", "--no-renames", "HEAD^", "HEAD"])?;
+        Ok(listing
+            .concat()
+            .split_terminator('\0')
+            .map(PathBuf::from)
+            .collect())
+    }
+
     /// The names in a folder of a commit.
     pub fn list(&self, commit: &str, folder: &Path) -> Result<Vec<String>, Error> {
         let listing = self.lines(&[

@@ -9,7 +9,7 @@ use reqwest::header::{CONTENT_LENGTH, ETAG, IF_MATCH, IF_NONE_MATCH};
 use roxmltree::{Document, Node};
 use spkg_host::parallel::map_in_order;
 
-use super::upload::Upload;
+use super::upload::{Sent, Upload};
 use super::{
     ABANDONED_AFTER, Draft, Make, Result, Storage, Stored, failed, found, if_present, system_time,
 };
@@ -28,6 +28,7 @@ const MOST_CONFLICTS: usize = 100;
 pub(super) struct Objects {
     pub(super) url: String,
     pub(super) downloader: Arc<Downloader>,
+    pub(super) sent: Arc<Sent>,
 }
 
 /// An object's key, or none for the bucket itself, and a query.
@@ -175,8 +176,15 @@ impl Storage for Objects {
         }
     }
 
+    fn sent(&self) -> Option<&Sent> {
+        Some(&self.sent)
+    }
+
     fn put(&self, path: &str, mut draft: Draft) -> Result<()> {
-        let (key, upload) = (self.key(path), Upload::of(&mut draft).map_err(failed)?);
+        let (key, upload) = (
+            self.key(path),
+            Upload::of(&mut draft, &self.sent).map_err(failed)?,
+        );
         if upload.len() > PART {
             return self.put_in_parts(&key, &upload);
         }

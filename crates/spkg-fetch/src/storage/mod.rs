@@ -17,6 +17,7 @@ use std::time::{Duration, SystemTime};
 
 use spkg_host::AtomicFile;
 
+pub use self::upload::Sent;
 use crate::address::{is_registry, local_path};
 use crate::{DownloadError, Downloader};
 
@@ -43,6 +44,11 @@ pub trait Storage: Send + Sync {
 
     /// It is no error that the file is gone already.
     fn remove(&self, path: &str) -> Result<()>;
+
+    /// How far its uploads have come. Only a server has any.
+    fn sent(&self) -> Option<&Sent> {
+        None
+    }
 
     /// Removes what killed writers left. What stays only takes room, so that is no error.
     fn sweep(&self) {}
@@ -100,11 +106,19 @@ impl Draft {
 
 /// The storage at a URL or a path. No server is asked yet.
 pub fn open(url: &str, downloader: Arc<Downloader>) -> Box<dyn Storage> {
-    let url = url.to_owned();
+    let (url, sent) = (url.to_owned(), Arc::default());
     match local_path(&url) {
         Some(root) => Box::new(folder::Folder { root }),
-        None if is_registry(&url) => Box::new(registry::Registry { url, downloader }),
-        None if url.starts_with("s3://") => Box::new(bucket::Objects { url, downloader }),
+        None if is_registry(&url) => Box::new(registry::Registry {
+            url,
+            downloader,
+            sent,
+        }),
+        None if url.starts_with("s3://") => Box::new(bucket::Objects {
+            url,
+            downloader,
+            sent,
+        }),
         None => Box::new(web::Web { url, downloader }),
     }
 }

@@ -9,7 +9,7 @@ use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, LINK, LOCATION};
 use reqwest::{Method, Url};
 use serde_json::Value;
 
-use super::upload::Upload;
+use super::upload::{Sent, Upload};
 use super::{Draft, Result, Storage, Stored, failed, found, if_present};
 use crate::download::http::{self, Prepare};
 use crate::{Algorithm, Downloader};
@@ -17,6 +17,7 @@ use crate::{Algorithm, Downloader};
 pub(super) struct Registry {
     pub(super) url: String,
     pub(super) downloader: Arc<Downloader>,
+    pub(super) sent: Arc<Sent>,
 }
 
 impl Registry {
@@ -109,12 +110,16 @@ impl Storage for Registry {
         Ok(files)
     }
 
+    fn sent(&self) -> Option<&Sent> {
+        Some(&self.sent)
+    }
+
     fn put(&self, path: &str, mut draft: Draft) -> Result<()> {
-        let upload = Upload::of(&mut draft).map_err(failed)?;
+        let mut upload = || Upload::of(&mut draft, &self.sent).map_err(failed);
         match path.strip_prefix("blobs/") {
             Some(_) if self.find(path)?.is_some() => Ok(()),
-            Some(digest) => self.put_blob(digest, &upload),
-            None => self.put_manifest(path, upload),
+            Some(digest) => self.put_blob(digest, &upload()?),
+            None => self.put_manifest(path, upload()?),
         }
     }
 

@@ -15,10 +15,12 @@ mod buildcache;
 mod cd;
 mod change;
 mod checksum;
+mod ci;
 mod clean;
 mod compiler;
 mod concretize;
 mod config;
+mod containerize;
 mod create;
 mod debug;
 mod deconcretize;
@@ -106,9 +108,12 @@ commands! {
     Buildcache => buildcache,
     Change => change,
     Checksum => checksum,
+    Ci => ci,
     Compiler => compiler,
     Concretize => concretize,
     Config => config,
+    #[command(alias = "containerise")]
+    Containerize => containerize,
     Create => create,
     Debug => debug,
     Deconcretize => deconcretize,

@@ -15,6 +15,8 @@ mod save_specfile;
 mod sync;
 mod update_index;
 
+pub(super) use update_index::report as report_index;
+
 /// Push to binary caches, see what they hold, and look after them
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {

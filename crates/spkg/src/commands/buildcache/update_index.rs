@@ -40,7 +40,7 @@ pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn report(indexed: &Indexed) {
+pub(crate) fn report(indexed: &Indexed) {
     for error in &indexed.skipped {
         warning!("left out of the index: {error}");
     }

@@ -16,7 +16,7 @@ use crate::specs::SpecArgs;
 #[derive(Debug, clap::Args)]
 #[command(group(clap::ArgGroup::new("what").args(["all", "file", "specs"]).required(true)))]
 pub(super) struct Args {
-    /// The folder; by default the source cache
+    /// The folder, or an `s3://` address; by default the source cache
     #[arg(short, long, value_parser = folder)]
     directory: Option<PathBuf>,
     /// Everything in the active environment; without one, every version of every package
@@ -110,8 +110,8 @@ fn count(text: &str) -> Result<usize, &'static str> {
 }
 
 fn folder(text: &str) -> Result<PathBuf, &'static str> {
-    match text.contains("://") {
-        true => Err("name a folder, and then copy it to the server or the bucket"),
+    match text.contains("://") && !text.starts_with("s3://") {
+        true => Err("name a bucket or a folder, and copy a folder to its server"),
         false => Ok(text.into()),
     }
 }

@@ -62,6 +62,16 @@ fn working_without_a_network() {
 }
 
 #[test]
+fn container_images() {
+    follow("guides/container-images.md");
+}
+
+#[test]
+fn pipelines() {
+    follow("guides/pipelines.md");
+}
+
+#[test]
 fn writing_a_recipe() {
     follow("guides/writing-a-recipe.md");
 }

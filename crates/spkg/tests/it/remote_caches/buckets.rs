@@ -213,3 +213,43 @@ fn a_push_that_is_cut_off_leaves_no_entry_and_old_parts_are_swept() {
         (1, 0)
     );
 }
+
+#[test]
+fn a_source_mirror_is_made_in_a_bucket() {
+    let (context, bucket) = site();
+    context.shell("mkdir text-1; echo hello > text-1/file; tar czf text-1.tar.gz text-1");
+    let sum = context.shell("sha256sum text-1.tar.gz | cut -c-64 | tr -d '\\n'");
+    let body = format!("url = 'file://[ROOT]/text-1.tar.gz'\nversion('1', sha256='{sum}')");
+    context.recipe("text", &body);
+    for news in ["1 added", "1 already present"] {
+        assert_has(
+            &context
+                .run("mirror create -d s3://bucket/cache text")
+                .stderr,
+            &[news],
+        );
+    }
+    let key = format!("cache/_source-cache/archive/{}/{sum}.tar.gz", &sum[..2]);
+    assert!(bucket.files.lock().unwrap().contains_key(&key));
+    context.shell("rm text-1.tar.gz; spkg clean --downloads; spkg stage text");
+}
+
+#[test]
+fn an_upload_that_is_repeated_counts_once() {
+    let bucket = StandIn::bucket();
+    bucket.be_busy();
+    let mut network = spkg_fetch::Network::default();
+    network.accounts.configured.push(spkg_fetch::Account {
+        url: "s3://bucket".into(),
+        login: Some((KEY_ID.into(), PASSWORD.into())),
+        endpoint: Some(bucket.server.url.clone()),
+        ..Default::default()
+    });
+    let storage = spkg_fetch::storage::open(
+        "s3://bucket",
+        Arc::new(spkg_fetch::Downloader::new(network)),
+    );
+    storage.write("file", &[0; 50_000]).unwrap();
+    assert_eq!(bucket.count("PUT"), 2);
+    assert_eq!(storage.sent().unwrap().bytes(), (50_000, 50_000));
+}

@@ -2,7 +2,7 @@
 
 mod appending;
 mod buckets;
-mod real_servers;
+pub(crate) mod real_servers;
 mod registries;
 mod stand_ins;
 mod upkeep;

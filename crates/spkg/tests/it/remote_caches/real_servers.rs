@@ -16,7 +16,7 @@ const WEED: &str = "/opt/seaweedfs/bin/weed";
 const USERS: &str = "me:$2b$04$5nKMXAZkoGKS1n0Z3g7tsuSIirsRwV7...5KTHuIBINTjVjbAkWWe\n";
 
 /// Runs the calling test again in a new network, where it does `work`.
-fn in_own_network(work: impl FnOnce()) {
+pub(crate) fn in_own_network(work: impl FnOnce()) {
     if std::env::var_os(INSIDE).is_some() {
         return work();
     }
@@ -160,5 +160,32 @@ fn a_bucket_serves_as_a_cache_and_takes_a_large_archive_in_parts() {
             &context.fails("buildcache push site hello"),
             &["SignatureDoesNotMatch"],
         );
+    });
+}
+
+#[test]
+#[ignore = "needs root and docker-registry"]
+fn the_commands_of_the_guides_workflow_fill_a_registry_and_then_use_it() {
+    in_own_network(|| {
+        let context = crate::caches::site()
+            .with_variable("GITHUB_ACTOR", "me")
+            .with_variable("TOKEN", PASSWORD)
+            .with_variable("CACHE", "oci+http://127.0.0.1:5000/team/cache");
+        context
+            .write("users", USERS)
+            .write("spack.yaml", "spack: {specs: [hello]}");
+        let _registry = start_registry(&context, "auth: {htpasswd: {realm: test, path: users}}");
+        let guide = concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/../../docs/guides/pipelines.md"
+        );
+        let guide = fs_err::read_to_string(guide).unwrap();
+        let steps = guide
+            .lines()
+            .filter_map(|it| it.strip_prefix("    - run: spkg "));
+        let script = String::from_iter(steps.map(|it| format!("spkg {it} 2>&1\n")));
+        assert_has(&context.shell(&script), &["The index lists 3 specs"]);
+        context.shell("spkg mirror remove cache; rm -r store .spack-env spack.lock");
+        assert_has(&context.shell(&script), &["The cache has 2 specs already"]);
     });
 }

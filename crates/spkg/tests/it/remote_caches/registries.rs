@@ -350,3 +350,25 @@ fn names_of_images_are_read_as_docker_reads_them() {
         assert_eq!(read.as_deref(), meant, "{text}");
     }
 }
+
+#[test]
+fn a_credential_helper_is_asked_for_the_login() {
+    let (context, registry) = (built(), StandIn::registry());
+    let context = context.with_variable("PATH", "[ROOT]/bin:/usr/bin:/bin");
+    let host = registry.server.url.replace("http://", "");
+    let answer = format!(r#"{{"Username": "me", "Secret": "{}"}}"#, super::PASSWORD);
+    let helper = format!("[ $1 = get ] && [ $(cat) = {host} ] && echo '{answer}'");
+    context.write_program("bin/docker-credential-made-up", &helper);
+    let push = |settings: serde_json::Value| {
+        context.write("home/.docker/config.json", &settings.to_string());
+        context.run(&format!("buildcache push -f oci+http://{host}/x helper"))
+    };
+    for settings in [
+        serde_json::json!({"credHelpers": {&host: "made-up"}, "credsStore": "absent"}),
+        serde_json::json!({"auths": {&host: {}}, "credsStore": "made-up"}),
+    ] {
+        assert_has(&push(settings).stderr, &["Pushed helper"]);
+    }
+    let refused = push(serde_json::json!({"credHelpers": {"other.invalid": "made-up"}}));
+    assert_has(&refused.stderr, &["wants a login"]);
+}
