@@ -250,9 +250,14 @@ impl Options {
     ) -> Result<Vec<Result<ConcreteSpec>>> {
         let store = workspace.store()?;
         let installs = store.installs()?;
-        let jobs = self
-            .jobs
-            .map_or_else(|| workspace.default_jobs(), |jobs| Ok(jobs.get()))?;
+        // While one spec waits for a server, another can use its core.
+        let each = if publisher.cache().sent().is_some() {
+            2
+        } else {
+            1
+        };
+        let usual = || workspace.default_jobs().map(|jobs| jobs * each);
+        let jobs = self.jobs.map_or_else(usual, |jobs| Ok(jobs.get()))?;
         let stop = AtomicBool::new(false);
         let judge = |spec: &ConcreteSpec, error: Error| {
             let is_hopeless = matches!(error.kind(), ErrorKind::Cache(it) if it.is_refused_login());

@@ -66,8 +66,8 @@ class Sample:
 class Site:
     """A folder with the environments, the stores and the servers' data."""
 
-    def __init__(self, folder: Path, tools: dict[str, Path]) -> None:
-        self.folder, self.tools = folder, tools
+    def __init__(self, folder: Path, tools: dict[str, Path], check: str) -> None:
+        self.folder, self.tools, self.check = folder, tools, check
         self.variables = {
             # With the `aws` program, Spack would start it to list a bucket, which takes longer.
             "PATH": "/usr/bin:/bin",
@@ -143,7 +143,15 @@ class Site:
         sample = self.run(tool, "new", f"-e ./{environment} install --cache-only", cache)
         if environment == "stack":
             self.run("spkg", "new", "verify libraries")
+            self.use_new_store()
         return sample
+
+    def use_new_store(self) -> None:
+        """Runs the user's check, with the store of the builds hidden."""
+        path = ":".join(str(folder) for folder in self.store("new").glob("*/*/bin"))
+        script = f'mount -t tmpfs none "$0"; PATH="$1:$PATH"; {self.check}'
+        command = ["unshare", "-m", "sh", "-ec", script, str(self.store("built")), path]
+        subprocess.run(command, env=self.variables, stdout=subprocess.DEVNULL, check=True)
 
 
 @contextlib.contextmanager
@@ -161,7 +169,15 @@ def servers(site: Site) -> Iterator[None]:
     user = {"name": "me", "credentials": [key], "actions": ["Admin", "Read", "List", "Write"]}
     site.write("run/weed/users.json", json.dumps({"identities": [user]}))
     # SeaweedFS makes sockets with fixed names in /tmp, through which two servers would mix.
-    weed = ["unshare", "-m", "sh", "-c", 'mount --bind weed /tmp && cd /tmp && exec "$@"', "-", WEED]
+    weed = [
+        "unshare",
+        "-m",
+        "sh",
+        "-c",
+        'mount --bind weed /tmp && cd /tmp && exec "$@"',
+        "-",
+        WEED,
+    ]
     options = "-dir=. -ip=127.0.0.1 -master.volumeSizeLimitMB=1000 -volume.max=30"
     options += " -volume.minFreeSpace=0 -s3 -s3.config=users.json"
     commands = {
@@ -179,7 +195,14 @@ def servers(site: Site) -> Iterator[None]:
                     sys.exit(f"a server has ended; see {log.name}")
                 time.sleep(0.2)
         shell = [*weed, "shell", "-master=127.0.0.1:9333"]
-        subprocess.run(shell, input=b"s3.bucket.create -name bucket", cwd=data, stdout=log, stderr=log, check=True)
+        subprocess.run(
+            shell,
+            input=b"s3.bucket.create -name bucket",
+            cwd=data,
+            stdout=log,
+            stderr=log,
+            check=True,
+        )
         yield
 
 
@@ -236,7 +259,9 @@ def compare(site: Site, environment: str, tools: list[str]) -> None:
     places = {"registry": "oci+http://127.0.0.1:5000", "bucket": "s3://bucket"}
     for place, url in places.items():
         caches = {tool: f"{url}/{environment}-by-{tool}" for tool in tools}
-        push = f"-e ./{environment} buildcache push --update-index --without-build-dependencies cache"
+        push = (
+            f"-e ./{environment} buildcache push --update-index --without-build-dependencies cache"
+        )
         pushes = [site.run(tool, "built", push, caches[tool]) for tool in tools]
         report(f"Push {environment} to the {place}", *pushes)
         for pusher in tools if environment == "stack" else ["spkg"]:
@@ -252,6 +277,7 @@ def main() -> None:
     parser.add_argument("sources", type=Path, help="a mirror that has its sources")
     parser.add_argument("folder", type=Path, help="a folder to work in, with room for 8 GB")
     parser.add_argument("--spack", type=Path, help="a `spack` whose Python has boto3")
+    parser.add_argument("--check", default="true", help="a command that uses the installed stack")
     parts = ["stack", "bulk-128", "bulk-2048", "index"]
     parser.add_argument("--only", choices=parts, nargs="+", default=parts)
     args = parser.parse_args()
@@ -263,7 +289,7 @@ def main() -> None:
         sys.exit(f"{args.folder} is neither empty nor the folder of an earlier run")
 
     tools = {name: vars(args)[name].absolute() for name in ("spkg", "spack") if vars(args)[name]}
-    site = Site(args.folder.resolve(), tools)
+    site = Site(args.folder.resolve(), tools, args.check)
     site.build(args.recipes, args.manifest, args.sources)
     # Neither tool is timed while it indexes the recipes.
     for tool in tools:

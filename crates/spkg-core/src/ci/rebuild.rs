@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::time::Duration;
 
 use flate2::write::GzEncoder;
 use spkg_cache::{Key, is_cacheable};
@@ -16,7 +17,7 @@ use super::setting::{DESTINATION, Setting};
 use crate::install::{BuildOptions, CacheUse, InstallOptions, Installed, LockfileUse, Observer};
 use crate::push::{self, Part, Pushed};
 use crate::workspace::Direction;
-use crate::{Context, Result, WithHint, Workspace, builds, ensure, install, keys};
+use crate::{Context, Result, WithHint, Workspace, builds, ensure, install, keys, testing};
 
 /// How a job builds. Its variables say what.
 #[derive(Debug, Clone, Default)]
@@ -26,6 +27,9 @@ pub struct RebuildOptions {
     pub fail_fast: bool,
     /// A package whose binaries may not be redistributed is pushed too.
     pub private: bool,
+    /// The package's stand-alone tests run too. As in Spack, their failure is only a warning.
+    pub tests: bool,
+    pub test_timeout: Option<Duration>,
 }
 
 /// How a job ended.
@@ -35,7 +39,7 @@ pub enum Rebuilt {
     Cached(ConcreteSpec, String),
     /// Something was not installed. The address of the job's artifacts follows, if it is known.
     Failed(Installed, Option<String>),
-    Built(ConcreteSpec, Result<Pushed>),
+    Built(Result<Pushed>),
 }
 
 /// Does the job that the variables of a generated pipeline describe.
@@ -130,7 +134,50 @@ pub fn rebuild(
         private: options.private,
         ..push::Options::default()
     };
-    Ok(Rebuilt::Built(spec, push::push(workspace, &pushing)))
+    // This comes first, since tests may leave files in the prefix.
+    let pushed = push::push(workspace, &pushing);
+    if options.tests
+        && let Err(error) = test(&setting, &spec, options, &folder("SPACK_JOB_TEST_DIR")?)
+    {
+        workspace
+            .reporter()
+            .warn_of("the package stays in the cache", error);
+    }
+    Ok(Rebuilt::Built(pushed))
+}
+
+/// Leaves the tests' log and a JUnit report in `folder`.
+fn test(
+    setting: &Setting,
+    spec: &ConcreteSpec,
+    options: &RebuildOptions,
+    folder: &Path,
+) -> Result<()> {
+    let (workspace, broken) = (
+        setting.workspace,
+        setting.section.get_strings("broken-tests-packages"),
+    );
+    if broken.iter().any(|name| spec.name == *name) {
+        let news = format_args!(
+            "Skipped the tests of {}, which are known to be broken",
+            spec.name
+        );
+        workspace.reporter().status(news);
+        return Ok(());
+    }
+    let testing = testing::TestOptions {
+        specs: vec![spec.to_hash_spec()],
+        fail_fast: options.fail_fast,
+        timeout: options.test_timeout,
+        ..testing::TestOptions::default()
+    };
+    let tested = testing::run(workspace, &testing)?;
+    tested.write_junit(Some(folder.join("ci-test-results.xml")))?;
+    // A package without tests has no log.
+    if let Some(log) = tested.specs.first().and_then(|it| tested.log_text(it).ok()) {
+        spkg_host::write_atomic(folder.join("test-out.txt"), log)?;
+    }
+    tested.check()
 }
 
 /// Takes in the pipeline's key, if it has one. As in Spack, a job without a key pushes unsigned.

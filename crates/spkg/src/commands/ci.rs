@@ -145,6 +145,8 @@ fn rebuild(args: Rebuild, workspace: &Workspace) -> Result<()> {
         jobs: args.jobs,
         fail_fast: !args.no_fail_fast,
         private: args.private,
+        tests: args.tests,
+        test_timeout: args.timeout.map(std::time::Duration::from_secs),
     };
     let interrupt = Interrupt::catch_briefly()?;
     let rebuilt = ci::rebuild(workspace, &options, Progress::new(interrupt.clone()))?;
@@ -157,10 +159,7 @@ fn rebuild(args: Rebuild, workspace: &Workspace) -> Result<()> {
             installed.into_result().hint(hint)?;
             return Err(Exit(1).into());
         }
-        Rebuilt::Built(_, pushed) => {
-            if args.tests {
-                warning!("spkg runs no stand-alone tests in a pipeline");
-            }
+        Rebuilt::Built(pushed) => {
             let pushed = pushed.inspect(|it| it.failures.iter().for_each(failure::print));
             if let Err(error) = pushed.and_then(|it| it.check()) {
                 failure::print(&error);

@@ -396,8 +396,14 @@ fn a_push_shares_a_groups_cache_and_sweeps_only_old_partial_files() {
         [false, true, true]
     );
     for entry in spkg_host::tree::Walk::of(&context.path("shared/v3")) {
-        let found = entry.unwrap().metadata().unwrap();
-        let wanted = if found.is_dir() { 0o775 } else { 0o644 };
+        let entry = entry.unwrap();
+        let found = entry.metadata().unwrap();
+        let wanted = match found.is_dir() {
+            true => 0o775,
+            // Only those who may write to a lock can take it.
+            false if entry.path.ends_with(".spkg-lock") => 0o664,
+            false => 0o644,
+        };
         assert_eq!(found.permissions().mode() & 0o777, wanted);
     }
 }

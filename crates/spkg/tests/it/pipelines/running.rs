@@ -91,6 +91,33 @@ fn what_may_not_be_redistributed_is_built_by_those_who_need_it() {
 }
 
 #[test]
+fn a_failed_test_is_reported_and_does_not_fail_its_job() {
+    let rule = "{build-job: {'script:': ['spkg -D {env_dir} ci rebuild --tests --timeout 300']}}";
+    let context = project(&format!(
+        "  ci: {{broken-tests-packages: [greet], pipeline-gen: [{rule}]}}\n"
+    ));
+    let test = r"\n    def test_it(self):\n        raise ValueError(6 * 7)\n";
+    context.shell(&format!(
+        "printf '{test}' >> repo/spack_repo/builtin/packages/helper/package.py"
+    ));
+    let pipeline = generate(&context, "");
+    let outcome = run(&context, &pipeline, "helper");
+    assert_eq!(outcome.status, Some(0), "{outcome}");
+    assert_has(
+        &outcome.stderr,
+        &["Pushed helper", "the tests of 1 package failed"],
+    );
+    assert_has(
+        &context.read("out/tests/ci-test-results.xml"),
+        &["<failure", "42"],
+    );
+    assert_has(
+        &run(&context, &pipeline, "greet").stderr,
+        &["Skipped the tests"],
+    );
+}
+
+#[test]
 fn a_failed_build_is_listed_as_broken_and_can_be_repeated() {
     let context = project("  include: [site.yaml]\n  ci: {broken-specs-url: '[ROOT]/broken'}\n")
         .with_variable("SPACK_PIPELINE_TYPE", "spack_protected_branch")

@@ -142,7 +142,7 @@ fn sources_come_from_a_bucket_which_may_redirect_to_another_host() {
     });
     assert_eq!(
         context
-            .run("mirror create -d s3://bucket/sources note")
+            .run("mirror create -d https://mirror.invalid/sources note")
             .status,
         Some(2)
     );
