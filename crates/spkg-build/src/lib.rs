@@ -41,5 +41,5 @@ pub use finish::provenance::ARCHIVED_LOG;
 pub use installer::Installer;
 pub use plan::{Action, CacheUse, Only, Plan, Request, Step, Tests};
 pub use recipes::BuildRecipes;
-pub use sandbox::Enforced;
+pub use sandbox::{Enforced, writing_only_in};
 pub use stage::{LOG, Scratch, StageRemoval, Stages};

@@ -133,6 +133,21 @@ impl Sandbox {
     }
 }
 
+/// Calls `start` on a thread that can write only in `folder`, as far as the kernel can see to that.
+/// A process that it starts is held to the same for all its life.
+pub fn writing_only_in<T: Send>(folder: &Path, start: impl FnOnce() -> T + Send) -> Result<T> {
+    let confined = || {
+        let writing = AccessFs::from_write(FILE_RIGHTS);
+        Ruleset::default()
+            .handle_access(writing)?
+            .create()?
+            .add_rules(path_beneath_rules([folder, "/dev/null".as_ref()], writing))?
+            .restrict_self()?;
+        Ok(start())
+    };
+    std::thread::scope(|scope| scope.spawn(confined).join()).unwrap_or(Err(Error::Bug))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

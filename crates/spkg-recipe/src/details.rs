@@ -41,6 +41,8 @@ pub struct About {
     pub has_tests: bool,
     /// Its `test_requires_compiler`.
     pub tests_need_compiler: bool,
+    /// Whether it has a hook for views, other than those for Python whose work spkg does itself.
+    pub has_view_hooks: bool,
 }
 
 /// What a recipe says about a variant in words.

@@ -9,14 +9,14 @@ use spkg_python::services::SpecServices;
 use spkg_python::worker::Worker;
 use spkg_recipe::{Recipe, Recipes};
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Node, Spec};
-use spkg_store::view::ViewRecipes;
+use spkg_store::view::{ViewHooks, ViewRecipes};
 
 use super::{Freshness, Workspace};
 
 /// Opens the recipes when the first question is asked. An installed package may outlive its
 /// recipe, and the answer about it is then no.
 pub struct RecipeFacts<'a> {
-    workspace: &'a Workspace,
+    pub(super) workspace: &'a Workspace,
     recipes: OnceCell<Option<&'a Recipes>>,
     /// By namespace and name.
     about: RefCell<HashMap<(Name, Name), About>>,
@@ -63,7 +63,7 @@ impl<'a> RecipeFacts<'a> {
     }
 
     /// If they cannot be opened, [`spkg_modules::Recipes::environments`] says why.
-    fn recipes(&self) -> Option<&Recipes> {
+    pub(super) fn recipes(&self) -> Option<&Recipes> {
         *self.recipes.get_or_init(|| self.workspace.recipes().ok())
     }
 
@@ -130,6 +130,10 @@ impl ViewRecipes for RecipeFacts<'_> {
 
     fn attribute(&self, spec: &ConcreteSpec, path: &[&str]) -> Result<String, String> {
         self.attribute(spec, path)
+    }
+
+    fn hooks(&self) -> Option<&dyn ViewHooks> {
+        Some(self)
     }
 
     fn is_runtime(&self, spec: &ConcreteSpec) -> bool {

@@ -25,6 +25,7 @@ mod serving;
 mod site_modules;
 mod specs;
 mod store;
+mod view_hooks;
 mod views;
 
 pub use building::serve_as_build_guard;

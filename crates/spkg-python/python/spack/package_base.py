@@ -236,6 +236,26 @@ class PackageBase(Declared):
     def setup_dependent_package(self, module: Any, dependent_spec: Any) -> None:
         """Gives globals, such as `make`, to the recipe of a dependent."""
 
+    def view_source(self) -> str:
+        """The folder whose content goes into views."""
+        return self.prefix
+
+    def view_destination(self, view: Any) -> str:
+        """The folder of the view into which it goes."""
+        return str(view.get_projection_for_spec(self.spec))
+
+    def view_file_conflicts(self, view: Any, merge_map: dict[str, str]) -> set[str]:
+        """The paths in the view that keep the package out of it."""
+        return set(filter(os.path.lexists, merge_map.values()))
+
+    def add_files_to_view(
+        self, view: Any, merge_map: dict[str, str], skip_if_exists: bool = True
+    ) -> None:
+        """Puts each file of the package at the path that `merge_map` has for it."""
+        for file, path in merge_map.items():
+            if not (skip_if_exists and os.path.lexists(path)):
+                view.link(file, path, spec=self.spec)
+
     def flags_to_build_system_args(self, flags: dict[str, list[str]]) -> None:
         """Receives the flags that the flag handler routed to the build system."""
         if any(flags.values()):

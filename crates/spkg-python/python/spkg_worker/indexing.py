@@ -29,6 +29,17 @@ from spkg_worker.canonical import canonical_source
 
 _CPU_SECONDS_FOR_ONE_RECIPE = 20
 
+_VIEW_HOOKS = {"add_files_to_view", "view_destination", "view_file_conflicts", "view_source"}
+#: The modules whose hooks do what spkg does by itself, which is far quicker.
+_STOCK_VIEW_HOOKS = {
+    PackageBase.__module__,
+    "spack.pkg.builtin.python",
+    "spack.pkg.builtin.python-venv",
+    "spack_repo.builtin.build_systems.python",
+    "spack_repo.builtin.packages.python.package",
+    "spack_repo.builtin.packages.python_venv.package",
+}
+
 #: The canonical source and the class statements' lines of each recipe that was compiled.
 _syntax: dict[str, tuple[list[dict[str, Any]], dict[str, int]]] = {}
 
@@ -109,6 +120,7 @@ class _Description:
                 "supplier": _attribute(package, "supplier") and str(package.supplier),
                 "has_tests": bool(stand_alone_tests(package)),
                 "tests_need_compiler": bool(package.test_requires_compiler),
+                "has_view_hooks": _has_view_hooks(package),
             },
             "source": self.source,
         }
@@ -218,6 +230,13 @@ def _attribute(package: Any, name: str) -> Any:
     """A descriptive attribute of the class. A plain property has a value only on an instance."""
     value = getattr(package, name, None)
     return value if isinstance(value, (str, list, tuple)) else None
+
+
+def _has_view_hooks(package: Any) -> bool:
+    return any(
+        base.__module__ not in _STOCK_VIEW_HOOKS and any(it in vars(base) for it in _VIEW_HOOKS)
+        for base in package.__mro__
+    )
 
 
 def _library_patterns(package: Any) -> list[str]:

@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -35,6 +36,8 @@ pub(super) enum Source {
     /// A copy with its mode, in which prefixes are replaced.
     Copy(PathBuf, Arc<[Move]>),
     Text(String),
+    /// What a hook wrote, with its mode.
+    Written(Vec<u8>, u32),
 }
 
 impl Item {
@@ -92,6 +95,12 @@ impl Source {
                 fs_err::set_permissions(path, original.permissions())?;
                 Ok(Content::of(&bytes))
             }
+            Self::Written(bytes, mode) => {
+                fs_err::write(path, bytes)?;
+                fs_err::set_permissions(path, PermissionsExt::from_mode(*mode))?;
+                spkg_host::share_with_group(path)?;
+                Ok(Content::of(bytes))
+            }
             Self::Text(text) => {
                 fs_err::write(path, text)?;
                 spkg_host::share_with_group(path)?;
@@ -103,7 +112,7 @@ impl Source {
 
 /// Nothing may shift in a binary: a shorter path is padded with slashes, and where the new path
 /// is longer the old one stays.
-fn relocated(contents: &[u8], moves: &[Move]) -> Vec<u8> {
+pub(super) fn relocated(contents: &[u8], moves: &[Move]) -> Vec<u8> {
     let bytes = |path: &'_ Path| path.as_os_str().as_bytes().to_vec();
     let is_binary = contents.contains(&0);
     let mut moves: Vec<(Vec<u8>, Vec<u8>)> = moves

@@ -91,7 +91,11 @@ fn drop_older_runtimes(specs: &mut Vec<&ConcreteSpec>, recipes: &dyn ViewRecipes
     specs.retain(|spec| !older.contains(spec));
 }
 
-fn project(view: &View, spec: &ConcreteSpec, recipes: &dyn ViewRecipes) -> Result<PathBuf> {
+pub(super) fn project(
+    view: &View,
+    spec: &ConcreteSpec,
+    recipes: &dyn ViewRecipes,
+) -> Result<PathBuf> {
     let mut rules = view.projections.iter();
     let Some((_, format)) = rules.find(|(condition, _)| satisfies(spec, condition, recipes)) else {
         return Ok(PathBuf::new());

@@ -8,11 +8,13 @@ use std::path::{Path, PathBuf};
 
 use spkg_host::tree::if_found;
 
+use super::draft::Hooked;
+use super::hooks::Offer;
 use super::inventory::RECORDS;
 use super::item::{Item, Items};
 use super::members::Member;
 use super::place::Placer;
-use super::{LinkType, Result, View, ViewError, python};
+use super::{LinkType, Result, View, ViewError, ViewRecipes, python};
 use crate::METADATA;
 
 /// How deep in a prefix a link to a folder (`lib64 -> lib`) is merged like a folder. The limit
@@ -22,6 +24,8 @@ const FOLLOW_DEPTH: usize = 2;
 /// Something that a package puts at one place in the view.
 struct Source<'a> {
     member: &'a Member,
+    /// Its package's position among those with hooks, if they decide about it.
+    hook: Option<usize>,
     path: PathBuf,
     kind: Kind,
 }
@@ -53,22 +57,29 @@ pub(super) struct Merged {
     pub(super) hidden: Vec<PathBuf>,
 }
 
-/// Reads the prefixes, and writes nothing. A folder that `stays_real` is never linked whole.
+/// Reads the prefixes, and writes nothing in the view. A folder that `stays_real` is never linked whole.
 pub(super) fn merge(
     view: &View,
     members: &[Member],
+    recipes: &dyn ViewRecipes,
     stays_real: &dyn Fn(&Path) -> bool,
 ) -> Result<Merged> {
+    let hooked = Hooked::among(view, members, recipes)?;
     let mut sources = Vec::new();
     for member in members {
         let records = member.folder.join(METADATA).join(&member.spec.name);
+        let found = hooked.as_ref().and_then(|hooked| hooked.find(member));
+        let places = found.map(|(_, places)| (&places.source, &places.destination));
+        let (source, destination) = places.unwrap_or((&member.prefix, &member.folder));
         sources.push(Source {
             member,
-            path: member.prefix.clone(),
-            kind: Kind::above(&member.folder),
+            hook: found.map(|(position, _)| position),
+            path: source.clone(),
+            kind: Kind::above(destination),
         });
         sources.push(Source {
             member,
+            hook: None,
             path: member.prefix.join(METADATA),
             kind: Kind::above(&records),
         });
@@ -79,10 +90,17 @@ pub(super) fn merge(
         link_dirs,
         stays_real,
         merged: Merged::default(),
+        offers: hooked.as_ref().map(Hooked::offers).unwrap_or_default(),
     };
     merger.fill(Path::new(""), &sources)?;
-    python::mark_virtual_environments(view, members, &mut merger.merged.items);
-    Ok(merger.merged)
+    let mut merged = merger.merged;
+    if let Some(hooked) = &hooked {
+        let (items, conflicts) = hooked.run(merged.items, &merger.offers, &merger.placer)?;
+        merged.items = items;
+        merged.hidden.extend(conflicts);
+    }
+    python::mark_virtual_environments(view, members, &mut merged.items);
+    Ok(merged)
 }
 
 struct Merger<'a> {
@@ -90,6 +108,8 @@ struct Merger<'a> {
     link_dirs: bool,
     stays_real: &'a dyn Fn(&Path) -> bool,
     merged: Merged,
+    /// The files that are left to hooks.
+    offers: Vec<Offer>,
 }
 
 impl Merger<'_> {
@@ -124,7 +144,8 @@ impl Merger<'_> {
             });
         }
         // `bin`, `lib` and the like stay real folders.
-        let is_linkable = folders.len() == 1 && matches!(folder.kind, Kind::Folder(2..));
+        let is_linkable =
+            folders.len() == 1 && folder.hook.is_none() && matches!(folder.kind, Kind::Folder(2..));
         let (items, path) = (&mut self.merged.items, destination.to_owned());
         if self.link_dirs && is_linkable && !(self.stays_real)(destination) {
             items.insert(path, Item::Link(folder.path.clone()));
@@ -142,12 +163,19 @@ impl Merger<'_> {
         let mut chosen = first;
         for other in rest {
             if !is_same(&first.path, &other.path) {
-                self.merged.hidden.push(other.path.clone());
+                match other.hook.and_then(|hook| self.offers.get_mut(hook)) {
+                    Some(offer) => offer
+                        .clashing
+                        .push((other.path.clone(), destination.into())),
+                    None => self.merged.hidden.push(other.path.clone()),
+                }
             } else if chosen.path.is_symlink() && !other.path.is_symlink() {
                 chosen = other;
             }
         }
-        if let Kind::File(kind) = chosen.kind
+        if let Some(offer) = chosen.hook.and_then(|hook| self.offers.get_mut(hook)) {
+            offer.files.push((chosen.path.clone(), destination.into()));
+        } else if let Kind::File(kind) = chosen.kind
             && let Some(item) =
                 self.placer
                     .item(chosen.member, chosen.path.clone(), kind, destination)?
@@ -160,7 +188,7 @@ impl Merger<'_> {
 
 impl<'a> Source<'a> {
     fn children(&self) -> Result<Vec<(OsString, Source<'a>)>> {
-        let member = self.member;
+        let (member, hook) = (self.member, self.hook);
         let depth = match &self.kind {
             Kind::File(_) => return Ok(Vec::new()),
             Kind::Folder(depth) => depth + 1,
@@ -171,6 +199,7 @@ impl<'a> Source<'a> {
                     name,
                     Source {
                         member,
+                        hook,
                         path: self.path.clone(),
                         kind: Kind::above(rest.as_path()),
                     },
@@ -193,7 +222,15 @@ impl<'a> Source<'a> {
                 Kind::File(file_type)
             };
             if name != METADATA && !RECORDS.iter().any(|record| name == *record) {
-                children.push((name, Source { member, path, kind }));
+                children.push((
+                    name,
+                    Source {
+                        member,
+                        hook,
+                        path,
+                        kind,
+                    },
+                ));
             }
         }
         Ok(children)

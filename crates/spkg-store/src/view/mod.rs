@@ -2,7 +2,9 @@
 
 mod adopt;
 mod changes;
+mod draft;
 mod guests;
+mod hooks;
 mod inventory;
 mod item;
 mod making;
@@ -29,6 +31,7 @@ use spkg_host::tree::is_present;
 use spkg_spec::{ConcreteSpec, FormatError, Hinted, Node, Spec};
 
 use crate::{Store, StoreError};
+pub use hooks::{Added, Draft, HookError, Offer, Places, ViewHooks};
 pub use marker::Placement;
 use site::Site;
 
@@ -77,6 +80,10 @@ pub trait ViewRecipes {
     fn attribute(&self, spec: &ConcreteSpec, path: &[&str]) -> std::result::Result<String, String>;
     /// The dependency that the package extends, whose folder it shares.
     fn extendee<'s>(&self, spec: &'s ConcreteSpec) -> Option<&'s ConcreteSpec>;
+    /// What runs the recipes' view hooks, if anything does.
+    fn hooks(&self) -> Option<&dyn ViewHooks> {
+        None
+    }
 }
 
 /// Who updates a view, and how closely it is looked at.
@@ -147,6 +154,10 @@ pub enum ViewError {
         .0.display()
     )]
     OtherFileSystem(PathBuf),
+    #[error("a recipe's view hook failed")]
+    Hook(#[source] HookError),
+    #[error("the `view_destination` of `{}` leads out of the view", .0.label())]
+    HookEscapes(ConcreteSpec),
     #[error(transparent)]
     Projection(#[from] FormatError),
     #[error("`{}` is a view of the environment in `{}`", .root.display(), .owner.display())]
@@ -173,6 +184,7 @@ impl Hinted for ViewError {
             Self::Taken { .. } => {
                 "give this view another `root`, or take it out of that environment"
             }
+            Self::Hook(..) | Self::HookEscapes(..) => "mend the recipe, or `exclude` its package",
             Self::Escapes(..) => "make it relative, without `..`",
             Self::OtherFileSystem(..) => "set the view's `link_type` to `symlink` or `copy`",
             Self::Store(error) => return error.hints(),
@@ -225,7 +237,9 @@ impl View {
         // Whoever had the lock may have changed the view, or the store.
         match look()? {
             (_, _, true) => Ok(ViewUpdate::AlreadyCurrent),
-            (members, marker, false) => update::update(self, &site, &members, &marker, options),
+            (members, marker, false) => {
+                update::update(self, &site, &members, recipes, &marker, options)
+            }
         }
     }
 

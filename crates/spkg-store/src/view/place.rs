@@ -95,6 +95,14 @@ impl<'a> Placer<'a> {
         })
     }
 
+    /// A link within the view, if `source` is or leads to a folder of one of its packages.
+    pub(super) fn link_to_folder(&self, source: &Path, destination: &Path) -> Option<Item> {
+        let folder = self.folder_in_view(source)?;
+        let to_root = destination.iter().skip(1).map(|_| "..");
+        let target: PathBuf = to_root.chain(["."]).collect();
+        Some(Item::Link(target.join(folder).components().collect()))
+    }
+
     /// `None` for what cannot be copied, such as a named pipe.
     pub(super) fn item(
         &self,
@@ -114,11 +122,9 @@ impl<'a> Placer<'a> {
             return Ok(Some(Item::Link(moved.unwrap_or(target))));
         }
         if kind.is_symlink()
-            && let Some(folder) = self.folder_in_view(&source)
+            && let Some(link) = self.link_to_folder(&source, destination)
         {
-            let to_root = destination.iter().skip(1).map(|_| "..");
-            let target: PathBuf = to_root.chain(["."]).collect();
-            return Ok(Some(Item::Link(target.join(folder).components().collect())));
+            return Ok(Some(link));
         }
         if let Some(interpreter) = python::named_by(member, &source, &self.members) {
             let moved = (interpreter.prefix.clone(), self.view.folder(&member.folder));

@@ -36,6 +36,6 @@ impl View {
         recipes: &dyn ViewRecipes,
     ) -> Result<Vec<PathBuf>> {
         let members = members::of(self, roots, &*store.installs()?, recipes)?;
-        Ok(merge::merge(self, &members, &|_| false)?.hidden)
+        Ok(merge::merge(self, &members, recipes, &|_| false)?.hidden)
     }
 }

@@ -18,13 +18,14 @@ use super::merge::{Merged, merge};
 use super::rename::can_exchange_in;
 use super::site::Site;
 use super::survey::Survey;
-use super::{Result, UpdateOptions, Updated, View, ViewUpdate};
+use super::{Result, UpdateOptions, Updated, View, ViewRecipes, ViewUpdate};
 
 /// The caller holds the site's lock.
 pub(super) fn update(
     view: &View,
     site: &Site,
     members: &[Member],
+    recipes: &dyn ViewRecipes,
     marker: &Marker,
     options: UpdateOptions,
 ) -> Result<ViewUpdate> {
@@ -32,7 +33,7 @@ pub(super) fn update(
         let is_wanted = |path: &Path| matches!(merged.items.get(path), Some(Item::Folder));
         Survey::of(&site.root, inventory, is_wanted)
     };
-    let mut merged = merge(view, members, &|_| false)?;
+    let mut merged = merge(view, members, recipes, &|_| false)?;
     let mut survey = look(&merged, site.inventory()?)?;
     if view.link_dirs && !survey.foreign.is_empty() {
         // A folder that may hold somebody's files cannot become a link.
@@ -42,7 +43,7 @@ pub(super) fn update(
                 .symlink_metadata()
                 .is_ok_and(|found| found.is_dir())
         };
-        merged = merge(view, members, &is_folder)?;
+        merged = merge(view, members, recipes, &is_folder)?;
         survey = look(&merged, survey.inventory)?;
     }
     let changes = Changes::new(&survey, &merged.items);

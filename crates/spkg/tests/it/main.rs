@@ -35,6 +35,7 @@ mod splicing;
 mod stock;
 mod store;
 mod update;
+mod view_hooks;
 mod views;
 
 use spkg_test::server;
