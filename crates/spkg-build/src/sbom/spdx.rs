@@ -86,7 +86,7 @@ impl Document {
         let declared = license::expression(&origin.licenses, &mut self.licenses);
         package["licenseDeclared"] = declared.as_deref().unwrap_or(UNKNOWN).into();
         package["licenseConcluded"] = UNKNOWN.into();
-        if let Some(homepage) = &origin.homepage {
+        if let Some(homepage) = origin.homepage.as_ref().filter(|it| is_spdx_url(it)) {
             package["homepage"] = homepage.as_str().into();
         }
         let kind = if spec.is_external() {
@@ -135,11 +135,26 @@ fn identifiers<'a>(listed: &[Listed<'a>]) -> FxHashMap<&'a ConcreteSpec, String>
 
 fn entry(id: &str, name: &str, download: &Download) -> Value {
     let sum = |(algorithm, sum)| json!({ "algorithm": algorithm, "checksumValue": sum });
-    json!({
+    let mut entry = json!({
         "SPDXID": id,
         "name": name,
-        "downloadLocation": download.location().as_deref().unwrap_or(UNKNOWN),
+        "downloadLocation": UNKNOWN,
         "filesAnalyzed": false,
         "checksums": download.sum().map(sum).into_iter().collect::<Value>(),
-    })
+    });
+    match download.url.as_deref().zip(download.location()) {
+        Some((url, location)) if is_spdx_url(url) => entry["downloadLocation"] = location.into(),
+        Some((_, location)) => entry["sourceInfo"] = format!("Downloaded from {location}").into(),
+        None => {}
+    }
+    entry
+}
+
+/// SPDX's validator takes no bucket, no numeric address and no host without a domain.
+fn is_spdx_url(url: &str) -> bool {
+    const SCHEMES: [&str; 7] = ["ftp", "git", "http", "https", "sftp", "ssh", "svn"];
+    let (scheme, rest) = url.split_once("://").unwrap_or_default();
+    let host = rest.split(['/', ':']).next().unwrap_or_default();
+    let is_word = |end: &str| end.len() > 1 && end.bytes().all(|it| it.is_ascii_alphabetic());
+    SCHEMES.contains(&scheme) && host.rsplit_once('.').is_some_and(|(_, end)| is_word(end))
 }

@@ -134,3 +134,14 @@ fn a_document_holds_no_credentials_and_says_when_nothing_is_installed() {
     );
     assert!(!outcome.stdout.contains("made-up"), "{outcome}");
 }
+
+#[test]
+fn an_address_that_spdx_does_not_admit_is_given_in_words() {
+    let context = TestContext::new();
+    for url in ["s3://bucket/a-1.0.tgz", "http://10.0.0.1:80/a-1.0.tgz"] {
+        context.package_with("a", &format!("version('1.0', url='{url}')"), "");
+        let package = &parsed(&context.ok("sbom a"))["packages"][0];
+        assert_eq!(package["downloadLocation"], "NOASSERTION");
+        assert_eq!(package["sourceInfo"], format!("Downloaded from {url}"));
+    }
+}
