@@ -81,7 +81,7 @@ impl Refusal {
     }
 
     /// One refusal that says all that `parts` say.
-    pub(crate) fn all(mut parts: Vec<Self>) -> Self {
+    pub fn all(mut parts: Vec<Self>) -> Self {
         if parts.len() == 1 {
             return parts.remove(0);
         }

@@ -26,6 +26,12 @@ fn any(parts: impl Iterator<Item = Truth>) -> Truth {
     parts.max().unwrap_or(Truth::No)
 }
 
+/// Whether `node` itself depends on another copy of `other`. A request's `^` may then mean either.
+fn is_second_copy(node: &ConcreteSpec, other: &ConcreteSpec) -> bool {
+    let mut direct = node.dependencies.iter().map(|edge| &edge.spec);
+    direct.any(|it| it.name == other.name && it != other)
+}
+
 impl<'a> Graph<'a> {
     /// The truth of a `when`. Every package that it names, however nested, must be visible.
     pub(super) fn when(&self, node: &'a ConcreteSpec, condition: &Spec) -> Truth {
@@ -41,6 +47,11 @@ impl<'a> Graph<'a> {
                 .filter(|other| **other != node || !wanted.direct);
             any(others.map(|other| {
                 self.matches(other, &wanted.spec)
+                    .min(if is_second_copy(node, other) {
+                        Truth::Maybe
+                    } else {
+                        Truth::Yes
+                    })
                     .min(self.is_reached_as(node, other, wanted).into())
             }))
         };

@@ -1,15 +1,14 @@
 //! Brings an environment's lockfile up to date with its manifest.
 
-use crate::{Context, Result};
 use spkg_config::Unify;
 use spkg_env::{DEFAULT_GROUP, Environment, GroupPlan, LockedRoot, Lockfile};
-use spkg_solve::Solution;
-use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, Spec, same_splices, traverse};
+use spkg_solve::{Refusal, Solution};
+use spkg_spec::{ConcreteSpec, DepTypes, Hinted, Name, Order, Spec, same_splices, traverse};
 
 use super::options::SolveOptions;
 use super::renewal::Renewal;
 use super::solver::{Solved, Solver};
-use crate::{Workspace, past_recipes};
+use crate::{Error, ErrorKind, Result, Workspace, past_recipes};
 
 /// How far to depart from the present lockfile.
 #[derive(Default)]
@@ -114,6 +113,18 @@ impl Locked {
     }
 }
 
+/// The refusal at the bottom of `error`, with the steps above it in its summary, and all the hints.
+fn refusal_in(error: &Error) -> Option<Refusal> {
+    let ErrorKind::Solve(spkg_solve::Error::Refused(refusal)) = error.kind() else {
+        return None;
+    };
+    Some(Refusal {
+        summary: format!("{error:#}").lines().next()?.to_owned(),
+        hints: error.hints(),
+        ..(**refusal).clone()
+    })
+}
+
 /// Solves the roots that the active environment's lockfile lacks.
 pub fn lock(
     workspace: &Workspace,
@@ -149,13 +160,31 @@ pub fn lock(
         solutions: Vec::new(),
     };
     let solver = Solver::new(workspace, options);
+    let (mut refusals, mut unsolved) = (Vec::new(), Vec::new());
     for plan in environment.plan(locking.force || by_default)? {
-        let group = &plan.group.name;
-        let outcome = locked.add_group(plan, environment, &solver, locking.renewed);
-        match group.as_str() {
-            DEFAULT_GROUP => outcome?,
-            _ => outcome.with_context(|| format!("cannot concretize the group `{group}`"))?,
+        let group = plan.group;
+        if group.needs.iter().any(|name| unsolved.contains(&&**name)) {
+            unsolved.push(&group.name);
+        } else if let Err(error) = locked.add_group(plan, environment, &solver, locking.renewed) {
+            let error = match group.name.as_str() {
+                DEFAULT_GROUP => error,
+                name => error.context(format!("cannot concretize the group `{name}`")),
+            };
+            // One run reports every impossible root, in whichever group.
+            if refusal_in(&error).is_none() {
+                return Err(error);
+            }
+            refusals.push(error);
+            unsolved.push(&group.name);
         }
+    }
+    if refusals.len() > 1 {
+        return Err(spkg_solve::Error::from(Refusal::all(
+            refusals.iter().filter_map(refusal_in).collect(),
+        ))
+        .into());
+    } else if let Some(only) = refusals.pop() {
+        return Err(only);
     }
     locked.share_splices();
     past_recipes::record(workspace, &mut locked.lockfile, &locked.new_roots)?;

@@ -20,10 +20,10 @@ pub(crate) fn minimal_core(
     formula: &mut Formula,
     stop: &dyn Fn() -> bool,
 ) -> Result<Vec<Cause>, Interrupted> {
-    let mut engine = Engine::new();
-    let Ok(mut suspects) = assume_each_cause(&mut engine, formula) else {
+    let Ok((mut engine, mut suspects)) = assume_each_cause(formula, |_| true) else {
         return Ok(Vec::new());
     };
+    let mut loaded = suspects.len();
     let mut needed = BTreeSet::new();
     let mut left_out = None;
     loop {
@@ -32,6 +32,13 @@ pub(crate) fn minimal_core(
         match engine.search(formula, &assumed, stop)? {
             Outcome::Core(core) => {
                 suspects.retain(|cause, each| needed.contains(cause) || core.contains(each));
+                // Clauses that are no longer assumed, and what was learned from them, only slow it down.
+                if suspects.len() * 2 < loaded
+                    && let Ok(fewer) = assume_each_cause(formula, |it| suspects.contains_key(&it))
+                {
+                    (engine, suspects) = fewer;
+                    loaded = suspects.len();
+                }
             }
             Outcome::Model => {
                 engine.hand_over(formula);
@@ -46,17 +53,19 @@ pub(crate) fn minimal_core(
     }
 }
 
-/// Loads the definitions as clauses, and the clauses of each other cause as one assumption.
+/// An engine with the definitions as clauses, and the clauses of each suspect as one assumption.
 fn assume_each_cause(
-    engine: &mut Engine,
     formula: &Formula,
-) -> Result<BTreeMap<Cause, Assumption>, Contradiction> {
+    is_suspect: impl Fn(Cause) -> bool,
+) -> Result<(Engine, BTreeMap<Cause, Assumption>), Contradiction> {
+    let mut engine = Engine::new();
     engine.declare(formula)?;
     let mut parts: BTreeMap<Cause, Vec<Assumption>> = BTreeMap::new();
     for clause in &formula.clauses {
         let literals = formula.literals(clause);
         match clause.cause {
             Cause::DEFINITION => engine.add_clause(literals)?,
+            cause if !is_suspect(cause) => {}
             cause => parts
                 .entry(cause)
                 .or_default()
@@ -64,7 +73,8 @@ fn assume_each_cause(
         }
     }
     let bundle = |(cause, parts): (Cause, Vec<_>)| Some((cause, engine.bundle(&parts)?));
-    Ok(parts.into_iter().filter_map(bundle).collect())
+    let suspects = parts.into_iter().filter_map(bundle).collect();
+    Ok((engine, suspects))
 }
 
 /// A model of the definitions and of all suspects but one, which is changed in small steps.

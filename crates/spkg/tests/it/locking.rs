@@ -88,6 +88,27 @@ fn a_group_has_its_own_settings_and_reuses_what_it_needs() {
 }
 
 #[test]
+fn impossible_roots_of_several_groups_are_all_reported() {
+    let context = environment(
+        "  specs:
+  - {group: one, specs: [zlib@9]}
+  - {group: two, specs: [app@9]}
+  - {group: above, needs: [one], specs: [app@8]}
+",
+    );
+    let error = context.fails("-e e concretize");
+    assert!(
+        error.contains("group `one`: cannot concretize `zlib@9`"),
+        "{error}"
+    );
+    assert!(
+        error.contains("group `two`: cannot concretize `app@9`"),
+        "{error}"
+    );
+    assert!(!error.contains("app@8"), "{error}");
+}
+
+#[test]
 fn included_specs_are_reused_and_installed() {
     let context = environment("  specs: [app]\n  include_concrete: [../base]\n");
     context.write("base/spack.yaml", "spack: {specs: [zlib+pic]}\n");

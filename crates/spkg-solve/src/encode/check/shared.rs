@@ -57,6 +57,10 @@ impl<'a> Encoder<'a> {
             .collect()
     }
 
+    pub(crate) fn is_held_to_one_copy(&self, package: PackageId) -> bool {
+        self.checks.shared.contains(&package)
+    }
+
     fn cause_of_keeping(&mut self, package: PackageId, parent: NodeId, child: &'a str) -> Cause {
         self.cause(Fact::OneCopy {
             package: self.graph.packages[package.0].name(),

@@ -28,7 +28,8 @@ impl<'a> Encoder<'a> {
         let strays = (0..self.graph.nodes.len()).map(NodeId);
         // So does a spare copy, or the search would try each of them at every level below.
         let strays = strays.filter(|&it| {
-            let is_spare = criterion == Duplicates && self.graph.nodes[it.0].copy > 0;
+            let is_spare =
+                matches!(criterion, Builds | Duplicates) && self.graph.nodes[it.0].copy > 0;
             !graph.contains(it)
                 && (is_spare
                     || self.graph.nodes[it.0].is_offered

@@ -247,6 +247,7 @@ impl<'s, 'a> Search<'s, 'a> {
                 self.work.push((place, Retry::One(index)));
             }
             Gate::Copy(from, to, _) => self.work.push((from, Retry::To(to.name))),
+            Gate::Shared(place) => self.work.push((place, Retry::All)),
             Gate::Paid(setting) => self.retry_needs(setting),
         }
         self.spread();
@@ -367,6 +368,11 @@ impl<'s, 'a> Search<'s, 'a> {
     /// How the steps from a place reach the next.
     fn how_to_leave(&mut self, place: Place) -> How {
         let how = self.reached[place.name.0][place.copy];
+        let is_kept_copy =
+            self.target.types == KEPT && how & ON_ROUTE != 0 && self.copies(place.name) > 1;
+        if is_kept_copy && !self.is_open(Gate::Shared(place)) {
+            return how & !(ON_ROUTE | CLEAR);
+        }
         let mut passed = 0;
         for (at, knot) in self.encoder.reach.knots.iter().enumerate() {
             let clear = 1 << (CLEAR.trailing_zeros() as usize + at);

@@ -23,6 +23,8 @@ pub(super) enum Gate {
     Sets(Place, usize),
     /// An edge from the first place leads to this copy, as the compiler for a language if one is given.
     Copy(Place, Place, Option<Language>),
+    /// This is the copy that the roots share.
+    Shared(Place),
     /// Some copy of a package pays for this value.
     Paid(SettingId),
 }
@@ -169,6 +171,10 @@ impl<'a> Encoder<'a> {
             }
             Gate::Sets(place, index) => self.step_tier(place, index).max(Tier::Likely),
             Gate::Copy(from, to, _) => self.copy_tier(from, to),
+            Gate::Shared(place) => {
+                let literal = self.shared_literal(place);
+                self.if_plain(&literal).unwrap_or(Tier::Provider)
+            }
             Gate::Paid(setting) => self.paid_tier(setting),
         }
     }
@@ -348,6 +354,17 @@ impl<'a> Encoder<'a> {
         }
     }
 
+    /// This holds anyway until some model has had two copies where it may have only one.
+    fn shared_literal(&mut self, place: Place) -> Lit {
+        match self.subject(place.name) {
+            Subject::Package(id) if self.is_held_to_one_copy(id) => {
+                let node = self.copy(id, place.copy);
+                self.is_shared_copy(node)
+            }
+            _ => Lit::TRUE,
+        }
+    }
+
     /// "The gate is open."
     pub(super) fn gate_literal(&mut self, gate: Gate, goal: Goal<'a>, tier: Tier) -> Lit {
         match gate {
@@ -359,6 +376,7 @@ impl<'a> Encoder<'a> {
             }
             Gate::Sets(place, index) => self.setter_literal(place, index, goal),
             Gate::Copy(from, to, language) => self.copy_literal(from, to, language),
+            Gate::Shared(place) => self.shared_literal(place),
             Gate::Paid(setting) => self.paid_literal(setting),
         }
     }

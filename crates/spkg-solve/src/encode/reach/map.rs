@@ -423,6 +423,7 @@ impl<'a> Encoder<'a> {
 
     fn add_held_steps(&mut self, package: PackageId, steps: &mut Vec<Step<'a>>) {
         let (name, types) = (self.graph.packages[package.0].name(), DepTypes::empty());
+        let mut stays_needed = FxHashMap::default();
         for &(holder, spec) in self.held_specs(package).iter() {
             let mut needs = Settings::new();
             let may_apply = match holder {
@@ -443,7 +444,8 @@ impl<'a> Encoder<'a> {
             needs.retain(|need| {
                 let Setting { variant, value, .. } = self.reach.map.settings[need.0];
                 let wanted = (variant, Some(value).filter(|&it| it != ANY_VALUE));
-                self.own_holders(package, wanted).is_empty()
+                let is_empty = || self.own_holders(package, wanted).is_empty();
+                *stays_needed.entry(*need).or_insert_with(is_empty)
             });
             let map = &mut self.reach.map;
             if !spec.variants.is_empty() && holder.is_own() {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use spkg_recipe::{Conflict, Recipe, ValueCondition, VariantDefinition, VariantKind};
+use spkg_recipe::{Conflict, FALSE, Recipe, TRUE, ValueCondition, VariantDefinition, VariantKind};
 use spkg_spec::{Name, Spec, Variant as Setting};
 
 use crate::encode::terms::{
@@ -67,7 +67,13 @@ pub(crate) fn variants_that_need<'r>(
 ) -> impl Iterator<Item = &'r str> {
     let is_conditional =
         |it: &&[VariantDefinition]| it.iter().any(|it| !it.when.variants.is_empty());
-    by_name(&recipe.variants)
+    // This is asked for each of the many values of a GPU target, which no condition names.
+    let is_named = |it: &VariantDefinition| it.when.variants.iter().any(|it| it.name == variant);
+    let all = match recipe.variants.iter().any(is_named) {
+        true => &recipe.variants[..],
+        false => &[],
+    };
+    by_name(all)
         .filter(is_conditional)
         .map(|definitions| definitions[0].name.as_str())
         .filter(move |name| needs(recipe, name, (variant, value), 0))
@@ -215,7 +221,7 @@ impl<'a> Encoder<'a> {
         })
     }
 
-    /// The sticky variants that something must set before the package can have `value`, since a
+    /// The sticky variants that something must set before a switch can have `value`, since a
     /// conflict rules out their default then. Most recipes tie `amdgpu_target` to `+rocm` so.
     pub(crate) fn sticky_variants_moved_by(
         &self,
@@ -224,16 +230,18 @@ impl<'a> Encoder<'a> {
         value: &str,
     ) -> Vec<&'a str> {
         let recipe = self.graph.packages[id.0].recipe;
+        let mut roots = self.graph.requests.iter().map(|it| it.root);
         // For a root, a refusal has to say this.
-        if self
-            .graph
-            .requests
-            .iter()
-            .any(|it| it.root == Some(Needed::Package(id)))
-        {
+        if ![TRUE, FALSE].contains(&value) || roots.any(|it| it == Some(Needed::Package(id))) {
             return Vec::new();
         }
-        let is_the_value = |spec: &Spec| only_value(spec) == Some((variant, value));
+        let is_the_value = |spec: &Spec| {
+            spec.variants
+                .iter()
+                .next()
+                .is_some_and(|it| it.name == variant)
+                && only_value(spec) == Some((variant, value))
+        };
         let moved = |conflict: &'a Conflict| {
             let (name, lost) = match (&conflict.when, &conflict.spec) {
                 (given, other) | (other, given) if is_the_value(given) => only_value(other)?,
