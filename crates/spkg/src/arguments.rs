@@ -47,11 +47,18 @@ const ONLY_IN_SPACK: &[(&[&str], &str)] = &[
     (
         &[
             "--module-dir",
+            "cd -m",
+            "location -m",
+            "edit -c",
+            "edit -d",
+            "edit -m",
+            "edit -t",
             "edit --command",
             "edit --docs",
             "edit --module",
             "edit --test",
             "url --extrapolation",
+            "url -e",
         ],
         "it serves Spack's own developers",
     ),

@@ -78,6 +78,7 @@ fn a_command_that_only_spack_has_is_named_as_such() {
     for (command, advice) in [
         ("gpg sign x", "gpg --detach-sign"),
         ("repo migrate", "as they are"),
+        ("location -m", "own developers"),
         ("audit externals", "spkg audit packages"),
         ("install --cdash-site x zlib", "--log-format junit"),
     ] {
