@@ -51,6 +51,9 @@ pub(crate) fn refusal(
         .filter_map(|fact| match fact {
             Fact::Request(part) => Some(part.request),
             Fact::Needed { request, .. } => Some(*request),
+            Fact::RootProvides(root, _) => {
+                requests.iter().position(|it| it.name_or_empty() == *root)
+            }
             _ => None,
         })
         .collect();
