@@ -250,13 +250,9 @@ impl Options {
     ) -> Result<Vec<Result<ConcreteSpec>>> {
         let store = workspace.store()?;
         let installs = store.installs()?;
-        // While one spec waits for a server, another can use its core.
-        let each = if publisher.cache().sent().is_some() {
-            2
-        } else {
-            1
-        };
-        let usual = || workspace.default_jobs().map(|jobs| jobs * each);
+        // While some specs wait for a server, others can use their cores.
+        let spare = publisher.cache().sent().map_or(0, |_| 2);
+        let usual = || workspace.default_jobs().map(|jobs| jobs + spare);
         let jobs = self.jobs.map_or_else(usual, |jobs| Ok(jobs.get()))?;
         let stop = AtomicBool::new(false);
         let judge = |spec: &ConcreteSpec, error: Error| {
