@@ -12,7 +12,7 @@ use spkg_spec::ConcreteSpec;
 use crate::{Result, Workspace};
 
 /// The folders of the cache that are made again when needed, and that no running build reads.
-const DERIVED: [&str; 7] = [
+const DERIVED: [&str; 8] = [
     "activations",
     "answers",
     "binary-indexes",
@@ -20,6 +20,7 @@ const DERIVED: [&str; 7] = [
     "past-recipes",
     "probes-v1",
     "run-environments",
+    "stores",
 ];
 
 /// What to remove.

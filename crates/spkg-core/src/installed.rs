@@ -63,7 +63,8 @@ impl<'a> Selector<'a> {
     /// The records that satisfy any of `queries`, or all if there are none, in order.
     pub fn any(&self, queries: &[Spec]) -> Result<Vec<Install>> {
         let installs = self.workspace.store()?.installs()?;
-        let provides = provides(self.workspace);
+        let facts = RecipeFacts::new(self.workspace);
+        let provides = |node: &Node, wanted: &Spec| facts.provides(node, wanted);
         let mut found = Vec::new();
         match &self.limit {
             Some((_, hashes)) if queries.is_empty() => {
@@ -75,7 +76,7 @@ impl<'a> Selector<'a> {
             _ => {}
         }
         for query in queries {
-            found.extend(installs.matching(query, &provides)?);
+            found.extend(installs.matching(query, &provides, &|name| facts.providers(name))?);
         }
         let is_within = |hash: &str| {
             self.limit
@@ -143,8 +144,8 @@ impl<'a> Selector<'a> {
 
     fn hint_for_no_match(&self, query: &Spec) -> Result<String> {
         let installs = self.workspace.store()?.installs()?;
-        let names = installs.names();
-        let matches = installs.matching(query, &|_, _| false)?;
+        let names = installs.names()?;
+        let matches = installs.matching(query, &|_, _| false, &|_| Vec::new())?;
         let upstream = matches
             .iter()
             .find(|found| found.upstream.is_some() && !(self.accepts)(found));

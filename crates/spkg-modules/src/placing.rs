@@ -93,7 +93,7 @@ impl Modules<'_> {
             return Ok(nesting);
         }
         let mut edges = FxHashSet::default();
-        let names = self.site.installs.names();
+        let names = self.site.installs.names()?;
         for name in names
             .iter()
             .filter(|name| self.site.recipes.is_compiler(name))

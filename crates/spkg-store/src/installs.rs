@@ -1,5 +1,6 @@
 //! What a store and its upstreams hold at one moment.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -62,84 +63,91 @@ impl Installs {
 
     /// Whether the hash is installed, here or upstream. Nothing is decoded.
     pub fn is_installed(&self, hash: &str) -> bool {
-        self.record(hash)
-            .is_some_and(|(_, record)| self.state(record) == State::Installed)
+        let found = self.record(hash).ok().flatten();
+        found.is_some_and(|(_, record)| self.state(&record) == State::Installed)
     }
 
     /// Whether one store has a record of the hash: an upstream by its position, or with `None` ours.
     pub fn records(&self, upstream: Option<usize>, hash: &str) -> bool {
         let tree = self.trees.get(upstream.map_or(0, |position| position + 1));
-        tree.is_some_and(|tree| tree.records.contains_key(hash))
+        tree.is_some_and(|tree| matches!(tree.get(hash), Ok(Some(_))))
     }
 
     /// The record of a hash, in any state: the first that is installed, or else the first.
     pub fn get(&self, hash: &str) -> Result<Option<Install>> {
-        self.record(hash)
-            .map(|(tree, record)| self.install(hash, tree, record))
+        self.record(hash)?
+            .map(|(tree, record)| self.install(hash, tree, &record))
             .transpose()
     }
 
     /// The record of a hash that is installed, here or upstream.
     pub fn installed(&self, hash: &str) -> Result<Option<Install>> {
-        if self.is_installed(hash) {
-            self.get(hash)
-        } else {
-            Ok(None)
-        }
+        self.record(hash)?
+            .filter(|(_, record)| self.state(record) == State::Installed)
+            .map(|(tree, record)| self.install(hash, tree, &record))
+            .transpose()
     }
 
     /// The installed specs of one package, here and upstream: what a solve may reuse.
     pub fn named(&self, name: &str) -> Result<Vec<ConcreteSpec>> {
-        let hashes = self
-            .hashes_named(name)
-            .filter(|hash| self.is_installed(hash));
-        hashes.map(|hash| self.spec(hash)).collect()
+        let hashes = self.hashes(|tree| tree.named(name))?;
+        let installed = hashes.iter().filter(|hash| self.is_installed(hash));
+        installed.map(|hash| self.spec(hash)).collect()
     }
 
-    /// The names of the packages that are installed, here or upstream, each once.
-    pub fn names(&self) -> Vec<Name> {
-        let records = self.trees.iter().flat_map(|tree| tree.records.values());
-        let installed = records.filter(|record| self.state(record) == State::Installed);
-        let mut names: Vec<Name> = installed.map(|record| record.name.clone()).collect();
+    /// The names of the packages that are recorded as installed, here or upstream, each once.
+    pub fn names(&self) -> Result<Vec<Name>> {
+        let names = self.trees.iter().map(|tree| tree.installed_names());
+        let mut names = names.collect::<Result<Vec<_>>>()?.concat();
         names.sort_unstable();
         names.dedup();
-        names
+        Ok(names)
     }
 
     /// For each hash that is installed in the store itself, whether it is explicit and when it was
     /// installed. Nothing is decoded.
-    pub fn own(&self) -> impl Iterator<Item = (&Name, bool, f64)> {
-        let records = self.trees.iter().take(1).flat_map(|tree| &tree.records);
-        records
+    pub fn own(&self) -> Result<impl Iterator<Item = (&Name, bool, f64)>> {
+        Ok(self
+            .records_of(0)?
             .filter(|(_, record)| self.state(record) == State::Installed)
-            .map(|(hash, Record { facts, .. })| (hash, facts.explicit, facts.installation_time))
+            .map(|(hash, Record { facts, .. })| (hash, facts.explicit, facts.installation_time)))
     }
 
     /// One record for each hash, in any state and no particular order.
     pub fn all(&self) -> Result<Vec<Install>> {
-        self.collect(self.hashes())
+        self.collect(|tree| tree.hashes_starting_with(""))
     }
 
     /// The records of one store alone: an upstream by its position, or with `None` our own.
     pub fn of_tree(&self, upstream: Option<usize>) -> Result<Vec<Install>> {
         let position = upstream.map_or(0, |position| position + 1);
-        let records = self
-            .trees
-            .get(position)
-            .into_iter()
-            .flat_map(|tree| &tree.records);
-        records
+        self.records_of(position)?
             .map(|(hash, record)| self.install(hash, position, record))
             .collect()
     }
 
     /// The records, in any state, whose specs satisfy `query`. Only likely ones are decoded.
-    pub fn matching(&self, query: &Spec, provides: Provides<'_>) -> Result<Vec<Install>> {
-        let start = query.hash.as_deref().unwrap_or_default();
-        let mut found = match query.name.as_ref().filter(|name| self.has_package(name)) {
-            Some(name) => self.collect(self.hashes_named(name))?,
-            None => self.collect(self.hashes().filter(|hash| hash.starts_with(start)))?,
+    /// `providers` names the packages for which `provides` may say yes to a virtual.
+    pub fn matching(
+        &self,
+        query: &Spec,
+        provides: Provides<'_>,
+        providers: &dyn Fn(&str) -> Vec<Name>,
+    ) -> Result<Vec<Install>> {
+        let mut found = match (&query.hash, &query.name) {
+            (Some(start), _) => self.collect(|tree| tree.hashes_starting_with(start))?,
+            (None, Some(name)) => self.collect(|tree| tree.named(name))?,
+            (None, None) => self.all()?,
         };
+        // Finding the providers takes the recipes, which an empty store need not wait for.
+        if let (None, Some(name)) = (&query.hash, &query.name)
+            && found.is_empty()
+            && self.trees.iter().any(|tree| !tree.is_empty())
+        {
+            for provider in providers(name) {
+                found.extend(self.collect(|tree| tree.named(&provider))?);
+            }
+        }
         found.retain(|install| install.spec.satisfies_with(query, provides));
         Ok(found)
     }
@@ -148,12 +156,16 @@ impl Installs {
     ///
     /// An external that is given only by modules has an empty path here.
     pub fn prefix(&self, spec: &ConcreteSpec) -> Result<PathBuf> {
+        if let Some(prefix) = external_prefix(spec) {
+            return Ok(prefix);
+        }
+        let record = self.record(spec.dag_hash())?;
         if spec.external.is_some() {
-            let recorded = || self.record(spec.dag_hash())?.1.facts.path.clone();
-            return Ok(external_prefix(spec).or_else(recorded).unwrap_or_default());
+            let recorded = record.and_then(|(_, record)| record.facts.path.clone());
+            return Ok(recorded.unwrap_or_default());
         }
         // An upstream's record says where a spec is, and never where it would be installed.
-        let present = self.record(spec.dag_hash()).filter(|(tree, record)| {
+        let present = record.filter(|(tree, record)| {
             self.state(record) != State::Missing || *tree == 0 && record.facts.installed
         });
         match present.and_then(|(_, record)| record.facts.path.clone()) {
@@ -164,11 +176,8 @@ impl Installs {
 
     /// Where a new installation of `spec` would go, which is never an upstream.
     pub fn destination(&self, spec: &ConcreteSpec) -> Result<PathBuf> {
-        let own = self
-            .trees
-            .first()
-            .and_then(|tree| tree.records.get(spec.dag_hash()));
-        let recorded = own.filter(|record| record.facts.installed);
+        let own = self.trees.first().map(|tree| tree.get(spec.dag_hash()));
+        let recorded = own.transpose()?.flatten().filter(|it| it.facts.installed);
         match recorded.and_then(|record| record.facts.path.clone()) {
             Some(path) => Ok(path),
             None => self.store.layout().prefix(spec),
@@ -188,37 +197,42 @@ impl Installs {
         upstream.map_or(self.store.root(), |tree| &tree.root)
     }
 
-    fn has_package(&self, name: &str) -> bool {
-        self.hashes_named(name).next().is_some()
+    fn records_of(&self, position: usize) -> Result<impl Iterator<Item = (&Name, &Record)>> {
+        let records = self.trees.get(position).map(|tree| tree.records());
+        Ok(records.transpose()?.into_iter().flatten())
     }
 
-    fn hashes(&self) -> impl Iterator<Item = &Name> {
-        self.each_once(self.trees.iter().flat_map(|tree| tree.records.keys()))
+    /// The hashes that `pick` takes from any of the trees, each once.
+    fn hashes(&self, pick: impl Fn(&Tree) -> Result<Vec<Name>>) -> Result<Vec<Name>> {
+        let mut hashes = Vec::new();
+        for tree in &self.trees {
+            hashes.extend(pick(tree)?);
+        }
+        if self.trees.len() > 1 {
+            let mut seen = FxHashSet::default();
+            hashes.retain(|hash| seen.insert(hash.clone()));
+        }
+        Ok(hashes)
     }
 
-    fn hashes_named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Name> {
-        self.each_once(self.trees.iter().flat_map(move |tree| tree.named(name)))
+    fn collect(&self, pick: impl Fn(&Tree) -> Result<Vec<Name>>) -> Result<Vec<Install>> {
+        let hashes = self.hashes(pick)?;
+        let found = hashes.iter().filter_map(|hash| self.get(hash).transpose());
+        found.collect()
     }
 
-    fn each_once<'a>(
-        &self,
-        hashes: impl Iterator<Item = &'a Name>,
-    ) -> impl Iterator<Item = &'a Name> {
-        let (mut seen, alone) = (FxHashSet::default(), self.trees.len() == 1);
-        hashes.filter(move |hash| alone || seen.insert(*hash))
-    }
-
-    fn collect<'a>(&self, hashes: impl Iterator<Item = &'a Name>) -> Result<Vec<Install>> {
-        hashes
-            .filter_map(|hash| self.get(hash).transpose())
-            .collect()
-    }
-
-    fn record(&self, hash: &str) -> Option<(usize, &Record)> {
-        let trees = self.trees.iter().enumerate();
-        let records =
-            trees.filter_map(|(position, tree)| Some((position, tree.records.get(hash)?)));
-        records.min_by_key(|(_, record)| self.state(record) != State::Installed)
+    fn record(&self, hash: &str) -> Result<Option<(usize, Cow<'_, Record>)>> {
+        let mut first = None;
+        for (position, tree) in self.trees.iter().enumerate() {
+            let Some(record) = tree.get(hash)? else {
+                continue;
+            };
+            if self.state(&record) == State::Installed {
+                return Ok(Some((position, record)));
+            }
+            first.get_or_insert((position, record));
+        }
+        Ok(first)
     }
 
     fn state(&self, Record { facts, .. }: &Record) -> State {

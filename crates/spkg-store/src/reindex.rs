@@ -70,7 +70,7 @@ impl Store {
             ),
             tree => (tree?, None),
         };
-        let mut scan = Scan::new(self, &old.records, trust_without_manifest);
+        let mut scan = Scan::new(self, old.records()?, trust_without_manifest);
         let locks = self.prefix_locks()?;
         for prefix in scan.find_prefixes(self.root(), usize::MAX, Some(&locks)) {
             scan.record(&prefix)?;
@@ -288,7 +288,7 @@ impl<'a> Scan<'a> {
             .cloned()
             .collect();
         for (hash, record) in old
-            .records
+            .records()?
             .iter()
             .filter(|(_, record)| record.facts.installed)
         {
@@ -319,7 +319,7 @@ impl<'a> Scan<'a> {
             }
         }
         for (hash, record) in &mut self.editor.records {
-            if let Some(old) = old.records.get(hash).filter(|_| !record.facts.installed) {
+            if let Some(old) = old.records()?.get(hash).filter(|_| !record.facts.installed) {
                 record.facts.installation_time = old.facts.installation_time;
                 record.facts.explicit = old.facts.explicit;
             }

@@ -24,6 +24,8 @@ pub struct StoreSettings {
     pub database_timeout: Option<Duration>,
     /// Who may read and write each package.
     pub permissions: PermissionRules,
+    /// A folder of this user's, for the tables that speed up reading stores which Spack has written.
+    pub cache: Option<PathBuf>,
 }
 
 impl StoreSettings {
@@ -35,6 +37,7 @@ impl StoreSettings {
             locks: true,
             database_timeout: Some(Duration::from_secs(60)),
             permissions: PermissionRules::default(),
+            cache: None,
         }
     }
 }
@@ -136,9 +139,10 @@ impl Store {
             .filter(|tree| tree.stamp.as_ref() == Some(&file.stamp))
         {
             Some(tree) => Ok(Arc::clone(tree)),
-            None => Ok(Arc::clone(
-                cached.insert(Arc::new(Tree::read(self.root(), file)?)),
-            )),
+            None => {
+                let tree = Tree::read(self.root(), file, self.settings().cache.as_deref())?;
+                Ok(Arc::clone(cached.insert(Arc::new(tree))))
+            }
         }
     }
 
@@ -151,7 +155,8 @@ impl Store {
         if let Some(trees) = self.0.upstreams.get() {
             return Ok(trees);
         }
-        let read = |root: &PathBuf| Tree::read_upstream(root).map(Arc::new);
+        let cache = self.settings().cache.as_deref();
+        let read = |root: &PathBuf| Tree::read_upstream(root, cache).map(Arc::new);
         let trees = self
             .settings()
             .upstreams

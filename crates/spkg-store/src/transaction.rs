@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spkg_spec::{ConcreteSpec, Name};
 
 use crate::database::specs::{self, Links};
-use crate::database::{Facts, IndexFile, Record, Records, Tree, VERSION, index, now};
+use crate::database::{Facts, Record, Records, Tree, VERSION, now};
 use crate::lock::LockFile;
 use crate::prefix::Prefix;
 use crate::{Result, Store, StoreError};
@@ -80,21 +80,22 @@ impl<'a> Editor<'a> {
     /// Gives `spec` and its dependencies a record where they have none.
     pub(crate) fn mention(&mut self, spec: &ConcreteSpec) -> Result<()> {
         let upstreams = self.store.upstream_trees()?;
-        let upstream_record = |hash| {
-            upstreams
-                .iter()
-                .filter_map(move |tree| tree.records.get(hash))
-        };
         let mut added = Vec::new();
         let mut waiting = vec![spec];
         while let Some(next) = waiting.pop() {
             let hash = next.dag_hash();
-            let is_upstream = upstream_record(hash).any(|record| record.facts.installed);
-            if self.records.contains_key(hash) || (is_upstream && hash != spec.dag_hash()) {
+            if self.records.contains_key(hash) {
+                continue;
+            }
+            let known = upstreams
+                .iter()
+                .filter_map(|tree| tree.get(hash).transpose());
+            let known = known.collect::<Result<Vec<_>>>()?;
+            if known.iter().any(|record| record.facts.installed) && hash != spec.dag_hash() {
                 continue;
             }
             // Older records may already refer to a hash that an upstream knows.
-            self.recount |= upstream_record(hash).next().is_some();
+            self.recount |= !known.is_empty();
             let record = Record::new(next.name.clone(), specs::encode(next)?, self.observe(next)?);
             self.records.insert(hash.into(), record);
             waiting.extend(
@@ -220,7 +221,7 @@ impl<'a> Transaction<'a> {
             let (path, version) = (tree.index_path(), tree.version.clone());
             return Err(StoreError::OldDatabase { path, version });
         }
-        let mut editor = Editor::new(store, tree.records.clone());
+        let mut editor = Editor::new(store, tree.records()?.clone());
         editor.changed = tree.stamp.is_none();
         Ok(Self {
             editor,
@@ -237,14 +238,11 @@ impl<'a> Transaction<'a> {
             self.tidy();
         }
         let store = self.store;
-        store.writing(|| Ok(index::write(store.folder(), &self.records)?))?;
+        let stamp = store.writing(|| Ok(Tree::write(store.root(), &self.records)?))?;
         (self.changed, self.recount) = (false, false);
-        // Without the lock, the file may already be somebody else's.
-        if store.settings().locks {
-            let mut tree = Tree::new(store.root(), self.records.clone());
-            tree.stamp = IndexFile::open(store.folder())?.map(|file| file.stamp);
-            store.remember(tree);
-        }
+        let mut tree = Tree::new(store.root(), self.records.clone());
+        tree.stamp = Some(stamp);
+        store.remember(tree);
         Ok(())
     }
 }

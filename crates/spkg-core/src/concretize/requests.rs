@@ -32,7 +32,7 @@ pub(super) fn already_concrete(workspace: &Workspace, spec: &Spec) -> Result<Opt
         let installs = workspace
             .store()?
             .installs()?
-            .matching(&by_hash, &|_, _| false)?;
+            .matching(&by_hash, &|_, _| false, &|_| Vec::new())?;
         found.extend(installs.into_iter().map(|install| install.spec));
     }
     if found.is_empty() {

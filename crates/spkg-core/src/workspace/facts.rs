@@ -39,6 +39,12 @@ impl<'a> RecipeFacts<'a> {
             .is_some_and(|recipes| recipes.provides(node, wanted))
     }
 
+    /// The packages that provide the virtual `name` under some condition.
+    pub fn providers(&self, name: &str) -> Vec<Name> {
+        let providers = self.recipes().map(|recipes| recipes.providers(name));
+        providers.unwrap_or_default().to_vec()
+    }
+
     /// What `{package.a.b}` stands for in a format string, or why it cannot be had.
     pub fn attribute(&self, spec: &ConcreteSpec, path: &[&str]) -> Result<String, String> {
         let ask = || -> crate::Result<String> {

@@ -227,7 +227,7 @@ impl Workspace {
         let limit = self.environment()?.map(served_hashes).transpose()?;
         let installs = self.store()?.installs()?;
         let within = installs
-            .own()
+            .own()?
             .filter(|(hash, ..)| limit.as_ref().is_none_or(|all| all.contains(*hash)));
         Ok(Covered {
             environment: self.environment()?.map(|it| it.folder().to_owned()),

@@ -13,6 +13,7 @@ impl Workspace {
     pub fn store(&self) -> Result<&Store> {
         self.store.get(|| {
             let mut settings = store_settings(self.config()?)?;
+            settings.cache = Some(self.cache()?.join("stores"));
             // The store outlives any borrow of this workspace. The other reads nothing until asked.
             let other = self.with_settings([]);
             settings.layout = settings.layout.with_attributes(Arc::new(move |spec, path| {
@@ -40,6 +41,7 @@ pub fn store_settings(config: &Config) -> Result<StoreSettings> {
         locks: settings.locks,
         database_timeout: Some(settings.db_lock_timeout).filter(|time| !time.is_zero()),
         permissions: permissions(config)?,
+        cache: None,
     })
 }
 

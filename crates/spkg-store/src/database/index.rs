@@ -3,12 +3,14 @@
 //! Most commands need a few specs of thousands, so each stays text until it is asked for, and is
 //! written back as it was read.
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
 
+use fs_err::os::unix::fs::FileExt;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
@@ -22,9 +24,12 @@ use crate::{Result, StoreError};
 /// The version that Spack 1.x writes.
 pub(crate) const VERSION: &str = "8";
 const READABLE: [&str; 3] = ["6", "7", VERSION];
+/// The folder below a store's root that holds the database and the locks.
+pub(crate) const FOLDER: &str = ".spack-db";
 pub(crate) const INDEX: &str = "index.json";
 /// Spack reads the index again whenever the text of this file has changed.
 const VERIFIER: &str = "index_verifier";
+const WRITE_BUFFER: usize = 256 * 1024;
 
 /// The records of one store, by hash.
 pub(crate) type Records = IndexMap<Name, Record, FxBuildHasher>;
@@ -63,6 +68,27 @@ impl Record {
         }
     }
 
+    /// One whose node lies at `range` in the text of an index. `None` if that text has no such range.
+    pub(super) fn within(
+        name: Name,
+        source: &Arc<String>,
+        range: Range<usize>,
+        facts: Facts,
+    ) -> Option<Self> {
+        source.get(range.clone())?;
+        Some(Self {
+            name,
+            facts,
+            source: Arc::clone(source),
+            range,
+        })
+    }
+
+    /// Where the node lies in the text that it was read from.
+    pub(super) fn place(&self) -> Range<usize> {
+        self.range.clone()
+    }
+
     /// The spec's node as JSON, which names its dependencies by hash.
     pub(crate) fn node(&self) -> &str {
         &self.source[self.range.clone()]
@@ -70,15 +96,27 @@ impl Record {
 }
 
 /// Tells one state of the index file from another.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Stamp {
     inode: u64,
-    size: u64,
+    pub(super) size: u64,
     modified: (i64, i64),
     verifier: Vec<u8>,
 }
 
+impl Stamp {
+    fn new(index: &std::fs::Metadata, verifier: Vec<u8>) -> Self {
+        Self {
+            inode: index.ino(),
+            size: index.len(),
+            modified: (index.mtime(), index.mtime_nsec()),
+            verifier,
+        }
+    }
+}
+
 /// An index file that has been opened. It is only ever replaced, so reading needs no lock.
+#[derive(Debug)]
 pub(crate) struct IndexFile {
     file: fs_err::File,
     pub(crate) stamp: Stamp,
@@ -90,21 +128,23 @@ impl IndexFile {
         let Some(file) = if_found(fs_err::File::open(folder.join(INDEX)))? else {
             return Ok(None);
         };
-        let metadata = file.metadata()?;
-        let modified = (metadata.mtime(), metadata.mtime_nsec());
-        let stamp = Stamp {
-            inode: metadata.ino(),
-            size: metadata.len(),
-            modified,
-            verifier,
-        };
+        let stamp = Stamp::new(&file.metadata()?, verifier);
         Ok(Some(Self { file, stamp }))
     }
 
+    fn bytes(&self, range: Range<usize>) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; range.len().min(self.stamp.size as usize)];
+        self.file.read_exact_at(&mut bytes, range.start as u64)?;
+        Ok(bytes)
+    }
+
+    pub(super) fn text(&self, range: Range<usize>) -> io::Result<String> {
+        String::from_utf8(self.bytes(range)?).map_err(io::Error::other)
+    }
+
     /// The format's version and the records.
-    pub(crate) fn read(mut self) -> Result<(String, Records)> {
-        let mut bytes = Vec::with_capacity(self.stamp.size as usize + 1);
-        self.file.read_to_end(&mut bytes)?;
+    pub(crate) fn read(&self) -> Result<(String, Records)> {
+        let bytes = self.bytes(0..self.stamp.size as usize)?;
         let path = self.file.path();
         let damaged = |reason| StoreError::DamagedDatabase {
             path: path.to_owned(),
@@ -201,43 +241,50 @@ fn name_of(node: &str) -> serde_json::Result<Name> {
     }
 }
 
-/// Replaces the index in `folder`. The caller holds the database lock.
-pub(crate) fn write(folder: &Path, records: &Records) -> io::Result<()> {
-    let size: usize = records
-        .values()
-        .map(|record| record.node().len() + 400)
-        .sum();
-    let mut text = String::with_capacity(size);
-    text.push_str(&format!(
-        r#"{{"database":{{"version":"{VERSION}","installs":{{"#
-    ));
-    for (position, (hash, record)) in records.iter().enumerate() {
-        let comma = if position == 0 { "" } else { "," };
-        let (hash, facts) = (
-            serde_json::to_string(hash)?,
-            serde_json::to_string(&record.facts)?,
-        );
-        text.extend([
-            comma,
-            &hash,
-            r#":{"spec":"#,
-            record.node(),
-            ",",
-            &facts[1..],
-        ]);
+/// Replaces the index in `folder`, and gives its stamp and the place of each record's node in it.
+/// The caller holds the database lock.
+pub(super) fn write(folder: &Path, records: &Records) -> io::Result<(Stamp, Vec<Range<usize>>)> {
+    let mut file = BufWriter::with_capacity(WRITE_BUFFER, begin_file(folder, INDEX)?);
+    let mut between = format!(r#"{{"database":{{"version":"{VERSION}","installs":{{"#).into_bytes();
+    let mut places: Vec<Range<usize>> = Vec::with_capacity(records.len());
+    for (hash, record) in records {
+        between.extend(places.last().map(|_| b','));
+        serde_json::to_writer(&mut between, hash)?;
+        between.extend(br#":{"spec":"#);
+        let start = places.last().map_or(0, |last| last.end) + between.len();
+        places.push(start..start + record.node().len());
+        file.write_all(&between)?;
+        file.write_all(record.node().as_bytes())?;
+        // The facts go on in the object that the spec is in.
+        between.clear();
+        serde_json::to_writer(&mut between, &record.facts)?;
+        between[0] = b',';
     }
-    text.push_str("}}}");
+    between.extend(b"}}}");
+    file.write_all(&between)?;
+    let mut file = file.into_inner()?;
+    let written = file.file().try_clone()?;
+
     // In this order, being killed in between costs a running Spack only a needless read.
-    let unique = format!("{:.9}-{}", super::now(), std::process::id());
-    written_aside(folder, VERIFIER, &unique)?.rename()?;
-    written_aside(folder, INDEX, &text)?.commit()
+    let unique = format!("{:.9}-{}", now(), std::process::id());
+    let mut verifier = begin_file(folder, VERIFIER)?;
+    verifier.write_all(unique.as_bytes())?;
+    verifier.rename()?;
+    file.commit()?;
+    Ok((Stamp::new(&written.metadata()?, unique.into()), places))
 }
 
-/// The file is as open to others as its folder is.
-fn written_aside(folder: &Path, name: &str, content: &str) -> io::Result<AtomicFile> {
+/// The file is as open to others as its folder is. The caller holds the database lock.
+pub(super) fn begin_file(folder: &Path, name: &str) -> io::Result<AtomicFile> {
     let host = crate::Holder::this_process().host.unwrap_or_default();
     let aside = format!("{name}.{host}.spkg.temp");
-    let mut file = AtomicFile::under_lock(&folder.join(name), FileMode::LikeFolder, &aside)?;
-    file.write_all(content.as_bytes())?;
-    Ok(file)
+    AtomicFile::under_lock(&folder.join(name), FileMode::LikeFolder, &aside)
+}
+
+/// Seconds since 1970.
+pub(crate) fn now() -> f64 {
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default()
+        .as_secs_f64()
 }

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use spkg_spec::{ConcreteSpec, Name, NodeRecord};
 
-use super::{Record, Tree};
+use super::index::Record;
+use super::tree::Tree;
 use crate::prefix::Prefix;
 use crate::{Result, StoreError};
 
@@ -44,19 +45,14 @@ impl Decoder<'_> {
         if let Some(spec) = self.known.get(hash) {
             return Ok(Some(spec.clone()));
         }
-        let mut trees = self.trees.iter().enumerate();
-        let found =
-            trees.find_map(|(at, tree)| Some((at, tree, tree.records.get_key_value(hash)?)));
-        let Some((position, tree, (hash, record))) = found else {
+        let mut trees = self.trees.iter();
+        let found = trees.find_map(|tree| Some((tree, tree.get(hash).transpose()?)));
+        let Some((tree, record)) = found else {
             return Ok(None);
         };
-        let damaged = |problem: &dyn std::fmt::Display| {
-            let (path, reason) = (tree.index_path(), format!("in record {hash}: {problem}"));
-            match position {
-                0 => StoreError::DamagedDatabase { path, reason },
-                _ => StoreError::DamagedUpstream { path, reason },
-            }
-        };
+        let (hash, record) = (Name::from(hash), &*record?);
+        let damaged =
+            |problem: &dyn std::fmt::Display| tree.damaged(format!("in record {hash}: {problem}"));
         if depth > MAX_DEPTH {
             return Err(damaged(&format!(
                 "its dependencies nest more than {MAX_DEPTH} deep"
@@ -78,7 +74,7 @@ impl Decoder<'_> {
             node.build_spec = self.referred(&built, record, depth)?;
         }
         let spec = ConcreteSpec::with_hash(node, hash.clone());
-        self.known.insert(hash.clone(), spec.clone());
+        self.known.insert(hash, spec.clone());
         Ok(Some(spec))
     }
 

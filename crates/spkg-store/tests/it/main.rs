@@ -8,6 +8,7 @@ mod concurrency;
 mod database;
 mod fixture;
 mod installing;
+mod large_stores;
 mod removing;
 mod verifying;
 mod view_ownership;
