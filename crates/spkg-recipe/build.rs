@@ -34,6 +34,7 @@ fn main() -> io::Result<()> {
         "SPKG_PYTHON_FINGERPRINT",
         &["../spkg-python/python", "../../repo"],
     )?;
+    export("SPKG_BUNDLED_FINGERPRINT", &["../../repo"])?;
     export("SPKG_INDEX_FINGERPRINT", INDEX_SOURCES)
 }
 
@@ -55,7 +56,7 @@ fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
         for child in children {
             hash_tree(&child, hasher)?;
         }
-    } else if path.extension().is_some_and(|kind| kind != "pyc") {
+    } else if path.extension().is_none_or(|kind| kind != "pyc") {
         (path, fs::read(path)?).hash(hasher);
     }
     Ok(())

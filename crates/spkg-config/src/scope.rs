@@ -1,5 +1,6 @@
 //! One layer of configuration.
 
+use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -21,6 +22,7 @@ pub struct Scope {
     pub(crate) prefer_modify: bool,
     pub(crate) source: Source,
     written: [OnceLock<Option<Entry>>; Section::ALL.len()],
+    listing: OnceLock<Option<Vec<OsString>>>,
 }
 
 pub(crate) enum Source {
@@ -42,6 +44,7 @@ impl Scope {
             prefer_modify: false,
             source,
             written: Default::default(),
+            listing: OnceLock::new(),
         }
     }
 
@@ -150,8 +153,21 @@ impl Scope {
             };
             Some(Origin::new(&path).remark("this is not read").hint(hint))
         };
-        let entries = folder.read_dir().into_iter().flatten().flatten();
-        entries.filter_map(|entry| remark(entry.path())).collect()
+        let names = self.listing().into_iter().flatten();
+        names.filter_map(|name| remark(folder.join(name))).collect()
+    }
+
+    /// The names in the scope's folder, if it has one that can be listed. Most sections have no
+    /// file, and on a network's file system each attempt to open one takes a round trip.
+    fn listing(&self) -> Option<&[OsString]> {
+        let Source::Folder(folder) = &self.source else {
+            return None;
+        };
+        let list = || match folder.read_dir() {
+            Ok(entries) => entries.map(|it| Some(it.ok()?.file_name())).collect(),
+            Err(error) => is_absent(&error).then(Vec::new),
+        };
+        self.listing.get_or_init(list).as_deref()
     }
 
     /// Whether commands may change it.
@@ -172,6 +188,10 @@ impl Scope {
     }
 
     fn read(&self, section: Section) -> Result<Option<Entry>> {
+        let name = OsString::from(section.file_name());
+        if self.listing().is_some_and(|names| !names.contains(&name)) {
+            return Ok(None);
+        }
         let mut root = match self.file_of(section).map(|file| yaml::read(&file)) {
             None => yaml::parse(default_text(section), &Origin::new("defaults"))?,
             Some(Err(yaml::ReadError::Io(error))) if is_absent(&error) => return Ok(None),

@@ -19,13 +19,21 @@ pub fn unpack(folder: &Dir, parent: &Path) -> io::Result<PathBuf> {
         (file.path(), file.contents()).hash(&mut hasher);
     }
     let copy = parent.join(format!("{:016x}", hasher.finish()));
+    unpack_as(folder, &copy).map(|()| copy)
+}
+
+/// As [`unpack`], for a caller that has itself named `copy` by the content of `folder`.
+pub fn unpack_as(folder: &Dir, copy: &Path) -> io::Result<()> {
+    let mut files = Vec::new();
+    collect(folder, &mut files);
     if copy.is_dir() {
         for file in files {
             repair(&copy.join(file.path()), file.contents())?;
         }
-        return Ok(copy);
+        return Ok(());
     }
 
+    let parent = copy.parent().unwrap_or(copy);
     spkg_host::create_shared_folder(parent)?;
     spkg_host::sweep(parent);
     let aside = spkg_host::scratch_in(parent)?;
@@ -37,10 +45,10 @@ pub fn unpack(folder: &Dir, parent: &Path) -> io::Result<PathBuf> {
         fs_err::write(&path, file.contents())?;
         spkg_host::share_with_group(&path)?;
     }
-    match fs_err::rename(content, &copy) {
+    match fs_err::rename(content, copy) {
         // Unless another process was quicker.
         Err(error) if !copy.is_dir() => Err(error),
-        _ => Ok(copy),
+        _ => Ok(()),
     }
 }
 

@@ -31,6 +31,7 @@ impl Recipes {
         if node.patches.is_empty() {
             return Ok(Vec::new());
         }
+        self.note_applied(&node.patches);
         let name = self.name_for(node);
         let mut known = self.pick(&name, self.get(&name)?.patches.iter())?;
         let find = |known: &[PatchDetails], sha256: &Name| {

@@ -27,6 +27,7 @@ impl LazyLauncher {
             return Ok(launcher);
         }
         let bundled = bundled::open(&settings.cache)?;
+        bundled::mend(&bundled);
         let setup = json!({
             "host": settings.host,
             "repositories": serde_json::to_value(repositories).map_err(WorkerError::from)?,

@@ -70,13 +70,11 @@ impl Recipe {
 
     /// The definitions of one variant, by rising precedence.
     pub fn variant_definitions(&self, name: &str) -> &[VariantDefinition] {
-        let start = self
-            .variants
-            .partition_point(|variant| variant.name.as_str() < name);
-        let end = self
-            .variants
-            .partition_point(|variant| variant.name.as_str() <= name);
-        &self.variants[start..end]
+        // Solves ask this all the time. Most names differ in their first byte, so a loop is quicker
+        // than the call to `memcmp` that comparing strings makes.
+        let is_before = |variant: &VariantDefinition| variant.name.bytes().lt(name.bytes());
+        let rest = &self.variants[self.variants.partition_point(is_before)..];
+        &rest[..rest.iter().take_while(|it| it.name == name).count()]
     }
 
     /// What the recipe may ask of other packages: by a dependency, a requirement, or the condition

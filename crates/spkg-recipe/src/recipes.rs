@@ -195,7 +195,7 @@ impl Recipes {
         let mut names = Vec::new();
         let context = self.context(&|_| ());
         for index in &self.indexes {
-            names.extend(index.setters((package, variant, value), &context)?.cloned());
+            names.extend(index.setters((package, variant, value), &context)?);
         }
         Ok(names)
     }
@@ -247,7 +247,7 @@ impl Recipes {
         let mut names = Vec::new();
         for (position, index) in self.indexes.iter().enumerate() {
             let offered = index.names().filter(|name| self.offers(position, name));
-            names.extend(offered.cloned());
+            names.extend(offered);
         }
         names.sort();
         names.dedup();
@@ -302,13 +302,23 @@ impl Recipes {
     ) -> Vec<Name> {
         let mut names = Vec::new();
         for (position, index) in self.indexes.iter().enumerate() {
-            let is_visible =
-                |name: &&Name| self.find(name).is_some_and(|found| found.0 == position);
+            // Nothing hides the first repository, which saves a search for each name.
+            let is_visible = |name: &&Name| match position {
+                0 => self.offers(position, name),
+                _ => self.find(name).is_some_and(|found| found.0 == position),
+            };
             let listed = table(index.tables()).get(key).into_iter().flatten();
             names.extend(listed.filter(is_visible).cloned());
         }
         names.sort();
         names
+    }
+
+    /// Notes that an answer depends on the patches with these checksums.
+    pub(crate) fn note_applied(&self, checksums: &[Name]) {
+        for index in &self.indexes {
+            index.note_applied(checksums);
+        }
     }
 
     /// What to look up to get the recipe of a node.

@@ -1,9 +1,10 @@
 //! How much of an index has been compared with the files, and what that vouches for.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::format::IndexFile;
+use super::patch_checks::PatchChecks;
 use super::scan::{Scan, looks_unedited};
 use crate::settings::Seal;
 
@@ -17,6 +18,7 @@ pub(super) struct Checks {
     of_unsealed: OnceLock<Scan>,
     /// The positions of the rows that have been read, and not yet found unedited.
     read: Mutex<BTreeSet<usize>>,
+    patches: Mutex<PatchChecks>,
 }
 
 impl Checks {
@@ -34,6 +36,7 @@ impl Checks {
             of_all: OnceLock::new(),
             of_unsealed: OnceLock::new(),
             read: Mutex::default(),
+            patches: Mutex::default(),
         }
     }
 
@@ -44,28 +47,42 @@ impl Checks {
             .insert(position);
     }
 
+    pub(super) fn patches(&self) -> MutexGuard<'_, PatchChecks> {
+        self.patches.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Starts the part of [`Self::vouch_for_solve`] that need not wait for the solve.
     pub(super) fn begin(&self) {
         self.of_unsealed();
+        if self.of_all.get().is_none() {
+            self.patches().begin();
+        }
     }
 
     pub(super) fn vouch_for_all(&self) -> bool {
-        self.of_all().suspects().is_empty()
+        self.of_all().suspects().is_empty() && self.patches().vouch_for_all()
     }
 
-    /// Whether the recipes that were read are unedited, and so are all that the seal leaves open.
+    /// Whether the recipes that were read are unedited, and so are the patches that were applied
+    /// and all recipes that the seal leaves open.
     pub(super) fn vouch_for_solve(&self) -> bool {
-        self.of_unsealed().suspects().is_empty() && (self.seal.is_none() || self.vouch_for_read())
+        self.of_unsealed().suspects().is_empty()
+            && self.are_read_recipes_unedited()
+            && self.patches().vouch_for_applied()
     }
 
     pub(super) fn vouch_for_read(&self) -> bool {
+        self.are_read_recipes_unedited() && self.patches().vouch_for_all()
+    }
+
+    fn are_read_recipes_unedited(&self) -> bool {
         // A scan of all recipes covers these. Its verdict stands for the rest of the command, so
         // that an edit during a long install does not stop the builds that are still to come.
         if self.of_all.get().is_some() {
             return self.vouch_for_all();
         }
         let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
-        read.retain(|&position| !looks_unedited(&self.file.head.rows[position], &self.packages));
+        read.retain(|&position| !looks_unedited(&self.file, position, &self.packages));
         read.is_empty()
     }
 
@@ -76,20 +93,21 @@ impl Checks {
     }
 
     fn of_all(&self) -> &Scan {
-        let (file, packages) = (self.file.clone(), self.packages.clone());
         self.of_all
-            .get_or_init(|| Scan::start(file, packages, self.threads, |_| true))
+            .get_or_init(|| self.scan((0..self.file.rows.len()).collect()))
     }
 
     fn of_unsealed(&self) -> &Scan {
-        let Some(seal) = self.seal else {
-            return self.of_all();
-        };
-        let (file, packages) = (self.file.clone(), self.packages.clone());
-        self.of_unsealed.get_or_init(|| {
-            Scan::start(file, packages, self.threads, |row| {
-                seal == Seal::ReadOnlyFiles && !row.stamp.is_read_only()
-            })
-        })
+        match self.seal {
+            None => self.of_all(),
+            Some(Seal::Declared) => self.of_unsealed.get_or_init(|| self.scan(Vec::new())),
+            Some(Seal::ReadOnlyFiles) => self
+                .of_unsealed
+                .get_or_init(|| self.scan(self.file.head.writable.clone())),
+        }
+    }
+
+    fn scan(&self, rows: Vec<usize>) -> Scan {
+        Scan::start(self.file.clone(), self.packages.clone(), self.threads, rows)
     }
 }

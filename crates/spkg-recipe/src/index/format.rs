@@ -1,7 +1,7 @@
 //! The file that holds one repository's index.
 //!
-//! It starts with a signature and the length of the [`Head`], then has the head, then the parts of
-//! each recipe, all in postcard, and last the table of setters. Each of these ends in a checksum.
+//! It starts with a signature and the length of the head, which is a [`Head`] and the [`Rows`]. Then
+//! come the parts of each recipe, all in postcard, and last the table of setters. Each of these ends in a checksum.
 //! The signature holds a fingerprint of the code that wrote the file, which serves as the format's
 //! version. Files are read with `pread` and replaced by renaming, so a reader is never disturbed.
 
@@ -14,11 +14,11 @@ use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use smol_str::SmolStr;
 use spkg_host::{AtomicFile, seal, unseal};
 use spkg_spec::Name;
 
 use super::inputs::Input;
+use super::rows::{Part, Row, Rows};
 use super::setters::Setting;
 use super::stamp::Stamp;
 
@@ -33,38 +33,12 @@ pub(super) struct Head {
     pub(super) folder_stamp: Stamp,
     /// Of git's index, for a repository that has a [`Seal`](crate::Seal): any checkout changes it.
     pub(super) checkout_stamp: Stamp,
-    /// Sorted by name.
-    pub(super) rows: Vec<Row>,
+    /// The positions of the rows whose `package.py` is not read-only.
+    pub(super) writable: Vec<usize>,
     pub(super) inputs: Vec<Input>,
     pub(super) tables: Tables,
     /// Where the table of setters lies, counted from the end of the head.
     pub(super) setters: Range<u64>,
-}
-
-/// A folder among the packages.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Row {
-    pub(super) name: Name,
-    pub(super) folder: SmolStr,
-    /// Of its `package.py`.
-    pub(super) stamp: Stamp,
-    /// Where its parts start, counted from the end of the head.
-    pub(super) start: u64,
-    /// All zero if the folder has no recipe.
-    pub(super) lengths: Lengths,
-}
-
-/// The length of each [`Part`].
-pub(super) type Lengths = [u32; 5];
-
-/// The pieces of a recipe that are decoded apart.
-#[derive(Clone, Copy)]
-pub(super) enum Part {
-    Facts,
-    Dependencies,
-    Recipe,
-    Details,
-    Source,
 }
 
 /// What a refresh needs to know of a recipe that it keeps.
@@ -104,22 +78,6 @@ impl Tables {
     }
 }
 
-impl Row {
-    pub(super) fn has_recipe(&self) -> bool {
-        self.lengths != Lengths::default()
-    }
-
-    pub(super) fn range_of(&self, part: Part) -> Range<u64> {
-        let (before, rest) = self.lengths.split_at(part as usize);
-        let start = self.start + before.iter().copied().map(u64::from).sum::<u64>();
-        start..start + u64::from(rest[0])
-    }
-
-    pub(super) fn whole_range(&self) -> Range<u64> {
-        self.start..self.range_of(Part::Source).end
-    }
-}
-
 /// A stretch of the body of a new index.
 pub(super) enum Stretch<'a> {
     New(Cow<'a, [u8]>),
@@ -139,6 +97,7 @@ impl Stretch<'_> {
 /// An open index file.
 pub(super) struct IndexFile {
     pub(super) head: Head,
+    pub(super) rows: Rows,
     file: std::fs::File,
     body: Range<u64>,
 }
@@ -158,14 +117,21 @@ impl IndexFile {
         let head = unseal(read_range(&file, PREAMBLE as u64..start).ok()?)?;
         Some(Self {
             head: postcard::from_bytes(&head).ok()?,
+            rows: Rows::at_end_of(head)?,
             file,
             body,
         })
     }
 
     /// Replaces the file at `path`.
-    pub(super) fn write(path: &Path, head: &Head, body: &[Stretch]) -> io::Result<()> {
-        let head = seal(postcard::to_stdvec(head).map_err(io::Error::other)?);
+    pub(super) fn write(
+        path: &Path,
+        head: &Head,
+        rows: &[Row],
+        body: &[Stretch],
+    ) -> io::Result<()> {
+        let head = postcard::to_stdvec(head).and_then(|head| Rows::encode(rows, head));
+        let head = seal(head.map_err(io::Error::other)?);
         let lengths = [head.len() as u64, body.iter().map(Stretch::len).sum()];
         let mut file = BufWriter::with_capacity(WRITE_BUFFER, AtomicFile::create(path)?);
         for piece in [
@@ -182,16 +148,6 @@ impl IndexFile {
             }
         }
         file.into_inner()?.rename()
-    }
-
-    /// The row of a recipe, and its position.
-    pub(super) fn row(&self, name: &str) -> Option<(usize, &Row)> {
-        let rows = &self.head.rows;
-        let first = rows.partition_point(|row| row.name.as_str() < name);
-        let mut namesakes = (first..)
-            .zip(&rows[first..])
-            .take_while(|(_, row)| row.name == name);
-        namesakes.find(|(_, row)| row.has_recipe())
     }
 
     /// `None` if the part is damaged.

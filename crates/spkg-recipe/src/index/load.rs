@@ -12,10 +12,11 @@ use spkg_python::worker::{Worker, WorkerError};
 use spkg_spec::{DepTypes, Name};
 
 use super::described::Report;
-use super::format::{Facts, Lengths, Row};
+use super::format::Facts;
 use super::inputs::{Input, Kind};
 use super::merge::{Merged, merge};
 use super::parsing::SpecCache;
+use super::rows::{Lengths, Row};
 use super::stamp::digest_of_path;
 use super::stored::StoredRecipe;
 use super::{Context, recipe_file};

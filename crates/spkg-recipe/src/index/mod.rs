@@ -1,7 +1,8 @@
 //! The index of one repository: what its recipes declare, without running them again.
 //!
 //! Opening it checks all that recipes read while they loaded for edits. Each `package.py` is checked
-//! as far as the answer depends on it, and patch files when their recipe is decoded.
+//! as far as the answer depends on it, and patch files when their recipe is decoded or a solve has
+//! applied them.
 
 mod checks;
 mod described;
@@ -10,8 +11,10 @@ mod inputs;
 mod load;
 mod merge;
 mod parsing;
+mod patch_checks;
 mod place;
 mod refresh;
+mod rows;
 mod scan;
 mod setters;
 pub(crate) mod stamp;
@@ -26,17 +29,19 @@ use serde::de::DeserializeOwned;
 use spkg_spec::{DepTypes, Name};
 
 use checks::Checks;
+use format::IndexFile;
 pub(crate) use format::{Facts, Tables};
-use format::{IndexFile, Part, Row};
 use place::Place;
 use refresh::{Health, refresh};
+use rows::Part;
 use stamp::Stamp;
+use stored::{ChangedPatch, StoredRecipe};
 pub(crate) use stored::{Condition, HashSource, Piece};
 
 use spkg_python::Failure;
 
 use crate::python::LazyLauncher;
-use crate::{Details, Error, Progress, Recipe, Repository, Settings};
+use crate::{Details, Error, Progress, Recipe, Repository, Settings, bundled};
 
 /// What an index depends on, besides its repository's files.
 #[derive(Clone, Copy)]
@@ -140,10 +145,17 @@ impl Index {
         self.checks.as_ref().is_some_and(Checks::have_failed)
     }
 
+    /// Notes that an answer depends on the patches with these checksums.
+    pub(crate) fn note_applied(&self, checksums: &[Name]) {
+        if let Some(checks) = &self.checks {
+            checks.patches().note_applied(checksums);
+        }
+    }
+
     /// Sorted.
-    pub(crate) fn names(&self) -> impl Iterator<Item = &Name> {
-        let rows = self.file.head.rows.iter();
-        rows.filter(|row| row.has_recipe()).map(|row| &row.name)
+    pub(crate) fn names(&self) -> impl Iterator<Item = Name> {
+        let rows = self.file.rows.iter();
+        rows.filter(|row| row.has_recipe()).map(|row| row.name)
     }
 
     pub(crate) fn tables(&self) -> &Tables {
@@ -155,7 +167,7 @@ impl Index {
         &self,
         setting: (&str, &str, Option<&str>),
         context: &Context,
-    ) -> Result<impl Iterator<Item = &Name>, Error> {
+    ) -> Result<impl Iterator<Item = Name>, Error> {
         let read = |file: &Arc<IndexFile>| {
             Some((Arc::clone(file), file.checked(file.head.setters.clone())?))
         };
@@ -167,11 +179,11 @@ impl Index {
             }
         };
         let rows = setters::rows_that_set(table, setting);
-        Ok(rows.filter_map(|row| Some(&file.head.rows.get(row)?.name)))
+        Ok(rows.filter_map(|row| Some(file.rows.get(row)?.name)))
     }
 
     pub(crate) fn entry<'a>(&'a self, name: &str, context: Context<'a>) -> Option<Entry<'a>> {
-        let (position, row) = self.file.row(name)?;
+        let (position, row) = self.file.rows.find(name)?;
         Some(Entry {
             context,
             index: self,
@@ -203,53 +215,53 @@ impl Index {
 }
 
 /// One recipe in an index.
-#[derive(Clone, Copy)]
 pub(crate) struct Entry<'a> {
     context: Context<'a>,
     index: &'a Index,
-    row: &'a Row,
+    row: rows::Row,
     position: usize,
 }
 
 impl Entry<'_> {
-    pub(crate) fn recipe(self) -> Result<Recipe, Error> {
+    pub(crate) fn recipe(&self) -> Result<Recipe, Error> {
         let mut stored = self.stored()?;
-        stored
-            .check_patch_files()
-            .map_err(|failure| self.broken(failure))?;
+        if let Some(checks) = &self.index.checks {
+            checks.patches().put_off(self.position, &mut stored);
+        }
+        self.check_patch_files(&mut stored)?;
         Ok(stored.recipe)
     }
 
-    pub(crate) fn details(self) -> Result<Details, Error> {
-        let moved = self
-            .stored()?
-            .check_patch_files()
-            .map_err(|failure| self.broken(failure))?;
+    pub(crate) fn details(&self) -> Result<Details, Error> {
+        let moved = match &self.index.checks {
+            Some(checks) if checks.patches().is_put_off(self.position) => Vec::new(),
+            _ => self.check_patch_files(&mut self.stored()?)?,
+        };
         let mut details = self.decode(Part::Details)?;
         moved.iter().for_each(|file| file.correct(&mut details));
         Ok(details)
     }
 
-    pub(crate) fn about(self) -> Result<crate::About, Error> {
+    pub(crate) fn about(&self) -> Result<crate::About, Error> {
         Ok(self.decode::<Details>(Part::Details)?.about)
     }
 
     /// Only a recipe that is not broken has this.
-    pub(crate) fn hash_source(self) -> Result<HashSource, Error> {
+    pub(crate) fn hash_source(&self) -> Result<HashSource, Error> {
         self.decode(Part::Source)
     }
 
     /// Empty for a broken recipe.
-    pub(crate) fn dependency_names(self) -> Result<Vec<(Name, DepTypes)>, Error> {
+    pub(crate) fn dependency_names(&self) -> Result<Vec<(Name, DepTypes)>, Error> {
         self.decode(Part::Dependencies)
     }
 
-    pub(crate) fn facts(self) -> Result<Facts, Error> {
+    pub(crate) fn facts(&self) -> Result<Facts, Error> {
         self.decode(Part::Facts)
     }
 
     /// The files of the modules that the recipe imports, and others that it read.
-    pub(crate) fn input_files(self) -> Result<Vec<PathBuf>, Error> {
+    pub(crate) fn input_files(&self) -> Result<Vec<PathBuf>, Error> {
         let ids = self.facts()?.inputs;
         let inputs = self.index.file.head.inputs.iter();
         let own = inputs.filter(|input| ids.contains(&input.id()));
@@ -259,30 +271,34 @@ impl Entry<'_> {
             .collect())
     }
 
-    fn stored(self) -> Result<stored::StoredRecipe, Error> {
+    fn check_patch_files(&self, stored: &mut StoredRecipe) -> Result<Vec<ChangedPatch>, Error> {
+        let repository = &self.context.repositories[self.index.position];
+        stored
+            .check_patch_files(|| bundled::mend(repository))
+            .map_err(|failure| self.broken(failure))
+    }
+
+    fn stored(&self) -> Result<StoredRecipe, Error> {
         let outcome: Result<_, Failure> = self.decode(Part::Recipe)?;
         outcome.map_err(|failure| self.broken(failure))
     }
 
-    fn broken(self, failure: Failure) -> Error {
+    fn broken(&self, failure: Failure) -> Error {
         Error::Broken {
             name: self.row.name.clone(),
             failure: Box::new(failure),
         }
     }
 
-    fn decode<T: DeserializeOwned>(self, part: Part) -> Result<T, Error> {
+    fn decode<T: DeserializeOwned>(&self, part: Part) -> Result<T, Error> {
         if let Some(checks) = &self.index.checks {
             checks.note_read(self.position);
         }
         self.index.read(&self.context, |file| {
-            let is_first = Arc::ptr_eq(file, &self.index.file);
-            let row = if is_first {
-                self.row
-            } else {
-                file.row(&self.row.name)?.1
-            };
-            file.decode(row, part)
+            match Arc::ptr_eq(file, &self.index.file) {
+                true => file.decode(&self.row, part),
+                false => file.decode(&file.rows.find(&self.row.name)?.1, part),
+            }
         })
     }
 }

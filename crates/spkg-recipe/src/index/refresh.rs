@@ -8,14 +8,15 @@ use std::time::SystemTime;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::format::{Facts, Head, IndexFile, Lengths, Part, Row, Stretch, Tables};
+use super::format::{Facts, Head, IndexFile, Stretch, Tables};
 use super::inputs::Input;
 use super::load::{self, Loaded};
 use super::place::Place;
+use super::rows::{Lengths, Part, Row};
 use super::scan::Scan;
 use super::stamp::{Stamp, digest_of_path};
 use super::{Context, recipe_file, setters};
-use crate::{Error, Repository};
+use crate::{Error, Repository, bundled};
 
 /// Reading this many recipes on each run costs less than a copy of a site's index for each user.
 const MOST_TO_READ_AGAIN: usize = 256;
@@ -65,6 +66,7 @@ pub(super) fn refresh(
     let repository = &context.repositories[position];
     let path = &place.own;
     let _turn = wait_for_turn(path).map_err(Error::Cache)?;
+    bundled::mend(repository);
     let started = SystemTime::now();
     let mut files = place.newest_first().into_iter();
     let found = files.find_map(|file| Some((Arc::new(IndexFile::open(&file)?), file != *path)));
@@ -95,16 +97,16 @@ pub(super) fn refresh(
     let sealed = context.settings.sealed_around(repository);
     let checkout_stamp =
         sealed.map_or(Stamp::UNSURE, |it| Stamp::settled(&it.git_index(), started));
-    let (head, body) = assemble(drafts, inputs, (folder_stamp, checkout_stamp), repository);
+    let (head, rows, body) = assemble(drafts, inputs, (folder_stamp, checkout_stamp), repository);
     let may_stay = loaded.is_empty() && health == Health::Presumed;
     if let Some(old) = old.filter(|old| {
         may_stay
-            && (is_same(&old.head, &head)
-                || is_the_sites == Some(true) && is_quick_to_confirm(&old.head, &head))
+            && (is_same(old, &head, &rows)
+                || is_the_sites == Some(true) && is_quick_to_confirm(old, &rows))
     }) {
         return Ok(old);
     }
-    IndexFile::write(path, &head, &body).map_err(Error::Cache)?;
+    IndexFile::write(path, &head, &rows, &body).map_err(Error::Cache)?;
     IndexFile::open(path)
         .map(Arc::new)
         .ok_or_else(|| Error::DamagedIndex(path.to_owned()))
@@ -158,10 +160,10 @@ impl Previous {
             Arc::clone(file),
             Arc::new(packages),
             context.settings.threads,
-            |_| true,
+            (0..file.rows.len()).collect(),
         );
         let suspects: HashSet<_> = scan.suspects().iter().copied().collect();
-        let rows = head.rows.iter().enumerate();
+        let rows = file.rows.iter().enumerate();
         let inputs = head
             .inputs
             .iter()
@@ -169,7 +171,7 @@ impl Previous {
         Ok(Self {
             file: Some(Arc::clone(file)),
             rows: rows
-                .map(|(at, row)| (row.folder.clone(), (row.clone(), suspects.contains(&at))))
+                .map(|(at, row)| (row.folder.clone(), (row, suspects.contains(&at))))
                 .collect(),
             inputs: inputs.map(|input| (input.id(), input)).collect(),
         })
@@ -237,7 +239,7 @@ fn assemble<'a>(
     mut inputs: BTreeMap<u64, Input>,
     (folder_stamp, checkout_stamp): (Stamp, Stamp),
     repository: &Repository,
-) -> (Head, Vec<Stretch<'a>>) {
+) -> (Head, Vec<Row>, Vec<Stretch<'a>>) {
     // Of two folders for one name, the one that is spelled as it should be counts.
     let is_misnamed = |row: &Row| row.folder != repository.folder_name(&row.name);
     drafts.sort_by(|a, b| {
@@ -263,31 +265,34 @@ fn assemble<'a>(
     }
     let end = start + setters.len() as u64;
     body.push(Stretch::New(setters.into()));
+    let writable = (0..rows.len()).filter(|&at| !rows[at].stamp.is_read_only());
     (
         Head {
             folder_stamp,
             checkout_stamp,
-            rows,
+            writable: writable.collect(),
             inputs: inputs.into_values().collect(),
             tables,
             setters: start..end,
         },
+        rows,
         body,
     )
 }
 
 /// True where files were merely too recent to be trusted by their stamps, and still are.
-fn is_same(old: &Head, new: &Head) -> bool {
+fn is_same(file: &IndexFile, new: &Head, rows: &[Row]) -> bool {
+    let old = &file.head;
     (old.folder_stamp, old.checkout_stamp) == (new.folder_stamp, new.checkout_stamp)
-        && old.rows == new.rows
+        && file.rows.iter().eq(rows.iter().cloned())
         && old.inputs == new.inputs
 }
 
 /// True where the same recipes are there, and the stamps of only a few have changed, as after a
 /// `chmod`. It holds only if no recipe had to be loaded.
-fn is_quick_to_confirm(old: &Head, new: &Head) -> bool {
-    let mut pairs = old.rows.iter().zip(&new.rows);
-    old.rows.len() == new.rows.len()
+fn is_quick_to_confirm(old: &IndexFile, rows: &[Row]) -> bool {
+    let mut pairs = old.rows.iter().zip(rows);
+    old.rows.len() == rows.len()
         && pairs.clone().filter(|(a, b)| a.stamp != b.stamp).count() <= MOST_TO_READ_AGAIN
         && pairs.all(|(a, b)| a.folder == b.folder && a.lengths == b.lengths)
 }

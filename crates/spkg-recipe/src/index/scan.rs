@@ -11,7 +11,7 @@ use std::thread::{self, JoinHandle};
 use nix::fcntl::AtFlags;
 use nix::sys::stat::fstatat;
 
-use super::format::{IndexFile, Row};
+use super::format::IndexFile;
 use super::stamp::Stamp;
 
 /// How many recipes a thread takes at a time.
@@ -34,20 +34,14 @@ struct Work {
 }
 
 impl Scan {
-    /// Starts on all but one of `threads`. That one joins in when it asks for the outcome.
+    /// Starts on the rows at these positions, on all but one of `threads`. That one joins in when
+    /// it asks for the outcome.
     pub(super) fn start(
         index: Arc<IndexFile>,
         packages: Arc<fs_err::File>,
         threads: usize,
-        is_wanted: impl Fn(&Row) -> bool,
+        rows: Vec<usize>,
     ) -> Self {
-        let wanted = index
-            .head
-            .rows
-            .iter()
-            .enumerate()
-            .filter(|(_, row)| is_wanted(row));
-        let rows: Vec<_> = wanted.map(|(position, _)| position).collect();
         let batches = rows.len().div_ceil(BATCH);
         let work = Arc::new(Work {
             index,
@@ -94,16 +88,16 @@ impl Work {
             let Some(rest) = self.rows.get(start..) else {
                 return suspects;
             };
-            let is_suspect = |&position: &usize| {
-                !looks_unedited(&self.index.head.rows[position], &self.packages)
-            };
+            let is_suspect = |&at: &usize| !looks_unedited(&self.index, at, &self.packages);
             suspects.extend(rest.iter().copied().take(BATCH).filter(is_suspect));
         }
     }
 }
 
 /// Whether a row's `package.py`, below the open folder `packages`, has the stamp that it had.
-pub(super) fn looks_unedited(row: &Row, packages: &fs_err::File) -> bool {
-    let path = [row.folder.as_bytes(), b"/package.py"].concat();
-    row.stamp == Stamp::of(fstatat(packages, &path[..], AtFlags::empty()))
+pub(super) fn looks_unedited(index: &IndexFile, position: usize, packages: &fs_err::File) -> bool {
+    index.rows.get(position).is_some_and(|row| {
+        let path = [row.folder.as_bytes(), b"/package.py"].concat();
+        row.stamp == Stamp::of(fstatat(packages, &path[..], AtFlags::empty()))
+    })
 }

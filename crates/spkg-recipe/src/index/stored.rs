@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use spkg_python::Failure;
-use spkg_spec::Spec;
+use spkg_spec::{Name, Spec};
 
 use super::stamp::{Stamp, digest_of_path};
 use crate::{Details, Location, PatchLocation, Recipe};
@@ -35,13 +35,33 @@ pub(super) struct ChangedPatch {
 }
 
 impl StoredRecipe {
-    /// Corrects the checksums of patches whose files have changed, and lists those.
-    pub(super) fn check_patch_files(&mut self) -> Result<Vec<ChangedPatch>, Failure> {
+    /// Leaves [`Self::check_patch_files`] nothing to do. Each file comes with its indexed checksum.
+    pub(super) fn take_patch_files(&mut self) -> Vec<(PatchFile, Name)> {
+        let recipe = &self.recipe;
+        let for_others = recipe.dependencies.iter().flat_map(|each| &each.patches);
+        let patches: Vec<_> = recipe.patches.iter().chain(for_others).collect();
+        let with_checksum = |file: PatchFile| {
+            let patch = patches.iter().find(|patch| patch.order == file.order)?;
+            Some((file, patch.sha256.clone()))
+        };
+        self.patch_files
+            .drain(..)
+            .filter_map(with_checksum)
+            .collect()
+    }
+
+    /// Corrects the checksums of patches whose files have changed, and lists those. `mend` is called
+    /// before any such file is read.
+    pub(super) fn check_patch_files(
+        &mut self,
+        mend: impl Fn(),
+    ) -> Result<Vec<ChangedPatch>, Failure> {
         let suspects = self
             .patch_files
             .iter()
             .filter(|file| !file.looks_unchanged());
         let changed: Vec<_> = suspects
+            .inspect(|_| mend())
             .map(|file| file.read(&self.recipe))
             .collect::<Result<_, _>>()?;
         if !changed.is_empty() {
@@ -61,6 +81,11 @@ impl StoredRecipe {
 }
 
 impl PatchFile {
+    pub(super) fn still_has(&self, sha256: &str) -> bool {
+        let digest = || self.candidates.iter().find_map(|path| digest_of_path(path));
+        self.looks_unchanged() || digest().is_some_and(|found| found == sha256)
+    }
+
     fn looks_unchanged(&self) -> bool {
         let mut pairs = self.stamps.iter().zip(&self.candidates);
         !self.stamps.is_empty() && pairs.all(|(stamp, path)| stamp.matches(path))

@@ -40,6 +40,45 @@ fn a_frozen_repository_is_checked_where_it_is_read_and_before_a_refusal() {
 }
 
 #[test]
+fn a_solve_in_a_frozen_repository_sees_an_edit_to_a_patch() {
+    let context = TestContext::new();
+    let recipe = "version('2')\nversion('1')\npatch('new.patch')\npatch('old.patch', when='@1')";
+    context.recipe("app", recipe);
+    context.configure("config", "config: {frozen_repos: [builtin]}");
+    let write = |name: &str, text: &str| {
+        let file = context.path("repo/spack_repo/builtin/packages/app");
+        fs_err::write(file.join(name), text).unwrap();
+    };
+    write("new.patch", "first");
+    write("old.patch", "second");
+    settle(&context);
+    let hash = |request: &str| context.ok(&format!("spec --format {{hash}} {request}"));
+    let before = [hash("app@1"), hash("app@2")];
+
+    write("old.patch", "edited");
+    assert_ne!(hash("app@1"), before[0]);
+    assert_eq!(hash("app@2"), before[1]);
+    write("new.patch", "edited too");
+    assert_ne!(hash("app@2"), before[1]);
+}
+
+#[test]
+fn a_damaged_copy_of_the_bundled_recipes_is_mended() {
+    let context = TestContext::new();
+    context.configure("repos", "repos:: {builtin: $bundled}");
+    let before = context.ok("info zlib");
+    for damage in [
+        "rm -r packages/zlib",
+        ": > packages/zlib/package.py",
+        ": > repo.yaml",
+    ] {
+        let copy = "cd $(spkg location --repo)";
+        context.shell(&format!("{copy} && {damage}"));
+        assert_eq!(context.ok("info zlib"), before, "{damage}");
+    }
+}
+
+#[test]
 #[ignore = "needs git"]
 fn a_managed_clone_is_read_only_until_a_recipe_is_edited() {
     let context = with_mpi().with_variable("EDITOR", "true");
