@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use spkg_host::FileIdentity;
+use spkg_host::parallel::map_in_order;
 use spkg_modules::View;
 use spkg_modules::run::{self, Inspections, Reader, RecipeEnvironments, Records};
 use spkg_python::build::{BuildSettings, Prefixes, RunEnvironment, run_environments};
@@ -12,6 +13,9 @@ use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 
 use super::Workspace;
 use crate::{Context, Error, Level, Notice, Result, past_recipes};
+
+/// Starting a worker costs as much as asking about this many specs.
+const SPECS_WORTH_A_WORKER: usize = 32;
 
 /// The specs whose recipes raised, and how.
 type Failures = Vec<(ConcreteSpec, spkg_python::Failure)>;
@@ -182,8 +186,19 @@ impl Workspace {
         answers: &mut RecipeEnvironments,
     ) -> Result<Failures> {
         let (prefixes, settings) = self.surroundings(specs)?;
-        let mut worker = recipes.launcher()?.spawn_quiet()?;
-        let replies = run_environments(recipes, &mut worker, specs, &prefixes, &settings)?;
+        let launcher = recipes.launcher()?;
+        let ask = |(): &mut (), share: &&[ConcreteSpec]| {
+            let mut worker = launcher.spawn_quiet()?;
+            run_environments(recipes, &mut worker, share, &prefixes, &settings)
+        };
+        // Neighbours in the list tend to have the same recipes, so each worker takes one stretch.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let length = specs.len().div_ceil(cores).max(SPECS_WORTH_A_WORKER);
+        let shares: Vec<_> = specs.chunks(length).collect();
+        let mut replies = Vec::new();
+        for share in map_in_order(&shares, cores, || (), ask) {
+            replies.extend(share?);
+        }
         let stamp = stamps(self.recipes()?);
         let mut failures = Failures::new();
         for (spec, reply) in specs.iter().zip(replies) {
