@@ -89,10 +89,10 @@ site-files *folders:
     cargo build --release -p spkg
     cargo run --release -p spkg-dev -- site-files target/release/spkg {{ folders }}
 
-# Time `env activate` and `find` for 200 and 10,000 specs
-bench-environments *args:
-    cargo build --release -p spkg
-    cargo run --release -p spkg-dev -- bench-environments target/release/spkg {{ args }}
+# Time every command in a usual site and a tenfold one; `just bench-commands --help` says more
+bench-commands *args:
+    cargo build --release -p spkg -p spkg-dev
+    target/release/spkg-dev bench-commands target/release/spkg {{ args }}
 
 # Compare the bundled ROCm stacks with the record, or with `--checkout DIR --record NAME` Spack's own
 conformance-rocm conformance *args:

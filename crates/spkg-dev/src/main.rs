@@ -6,7 +6,9 @@
 )]
 
 mod commands;
+mod database;
 mod isolated;
+mod measure;
 mod module_site;
 mod recorded;
 mod repository;

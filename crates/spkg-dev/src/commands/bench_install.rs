@@ -10,6 +10,7 @@ use spkg_fetch::Algorithm;
 use spkg_host::write_atomic;
 
 use crate::isolated::output;
+use crate::measure::childrens_cpu;
 use crate::site::Site;
 
 /// The number of generated packages, each of which needs the one before.
@@ -202,7 +203,7 @@ impl Tool<'_> {
         self.time_nothing_to_do()
     }
 
-    /// The median wall time, and the mean CPU time, since that is counted in ticks of 10 ms.
+    /// The median wall time, and the mean CPU time.
     fn time_nothing_to_do(&self) -> Result<()> {
         let runs = (0..REPEATS).map(|_| self.time("install"));
         let mut runs = runs.collect::<Result<Vec<_>>>()?;
@@ -228,25 +229,13 @@ impl Tool<'_> {
             .env("SPACK_DISABLE_LOCAL_CONFIG", "1")
             .env("XDG_CONFIG_HOME", self.folder.join("config"))
             .env("XDG_DATA_HOME", self.folder.join("data"));
-        let (before, start) = (childrens_milliseconds()?, Instant::now());
+        let (before, start) = (childrens_cpu(), Instant::now());
         output(&mut command).with_context(|| format!("{} {words}", self.name))?;
         let wall = start.elapsed().as_secs_f64() * 1e3;
-        Ok([wall, childrens_milliseconds()? - before])
+        Ok([wall, (childrens_cpu() - before).as_secs_f64() * 1e3])
     }
 
     fn print(&self, what: &str, [wall, processor]: [f64; 2]) {
         println!("{:<8}{what:<28}{wall:>12.1}{processor:>12.1}", self.name);
     }
-}
-
-/// The CPU time of the children that have ended: `cutime` and `cstime` in proc(5).
-fn childrens_milliseconds() -> Result<f64> {
-    let stat = fs_err::read_to_string("/proc/self/stat")?;
-    let after_name = stat.rsplit(") ").next().unwrap_or_default();
-    let ticks = after_name
-        .split(' ')
-        .skip(13)
-        .take(2)
-        .map(str::parse::<f64>);
-    Ok(ticks.sum::<Result<f64, _>>()? * 10.0)
 }

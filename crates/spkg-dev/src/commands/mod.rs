@@ -6,7 +6,7 @@
 mod api_methods;
 mod api_names;
 mod bench_cache_install;
-mod bench_environments;
+mod bench_commands;
 mod bench_install;
 mod bench_modules;
 mod benchmark;
@@ -42,7 +42,7 @@ macro_rules! commands {
 
 commands! {
     BenchCacheInstall => bench_cache_install,
-    BenchEnvironments => bench_environments,
+    BenchCommands => bench_commands,
     BenchInstall => bench_install,
     Benchmark => benchmark,
     ApiMethods => api_methods,

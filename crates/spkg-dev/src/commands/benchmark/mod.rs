@@ -1,5 +1,4 @@
 mod index;
-mod measure;
 mod store;
 
 use std::io::Write;
@@ -9,12 +8,12 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use self::measure::{Sample, measure, median};
 use crate::isolated::output;
+use crate::measure::{Sample, count_file_calls, measure, median, time};
 use crate::repository;
 use crate::site::Site;
 
-/// Measure whole commands of spkg, beside Spack's. Needs GNU time.
+/// Measure whole commands of spkg, beside Spack's. Needs GNU time, git and strace.
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The spkg executable
@@ -26,9 +25,9 @@ pub(crate) struct Args {
     /// Of how many runs of spkg to take the median; the long commands run once
     #[arg(long, default_value_t = 11, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
-    /// Measure only the rows whose title holds this text
-    #[arg(long, default_value = "")]
-    only: String,
+    /// Measure only the rows whose title holds one of these texts
+    #[arg(long, value_name = "TEXT")]
+    only: Vec<String>,
     /// Leave the copy, the store and the configuration in this new folder, for a profiler
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
@@ -68,8 +67,10 @@ pub(crate) fn run(args: Args) -> Result<()> {
         fs_err::create_dir(kept)?;
     }
     let bench = Bench::new(&args, args.keep.as_deref().unwrap_or(temporary.path()))?;
-    println!("| Command | spkg, ms | spkg, MB | Python started | Spack, s | Spack, MB | Ratio |");
-    println!("| --- | --: | --: | --- | --: | --: | --: |");
+    println!(
+        "| Command | spkg, ms | CPU ms | MB | Python started | Spack, s | CPU s | MB | Ratio |"
+    );
+    println!("| --- | --: | --: | --: | --- | --: | --: | --: | --: |");
     bench.first_index()?;
     for (words, expected) in SOLVES {
         bench.solve(words, expected)?;
@@ -108,12 +109,39 @@ impl<'a> Bench<'a> {
     }
 
     fn solve(&self, words: &str, expected: Expected) -> Result<()> {
-        let title = format!("`{words}`");
-        if self.skips(&title) {
-            return Ok(());
+        let title = format!("`{words}` in a managed clone");
+        if !self.skips(&title) {
+            let command = self.spkg_with_clone(words)?;
+            let spkg = self.time_warm(&command, expected, self.args.runs)?;
+            let calls = count_file_calls(&command, expected as i32)?;
+            let title = format!("{title}, {calls} file-system calls");
+            self.print(&title, &spkg, self.time_spack(words, expected)?)?;
         }
-        let spkg = self.time_warm(&self.spkg(words), expected, self.args.runs)?;
-        self.print(&title, &spkg, self.time_spack(words, expected)?)
+        let title = format!("`{words}` in a folder");
+        if !self.skips(&title) {
+            let spkg = self.time_warm(&self.spkg(words), expected, self.args.runs)?;
+            self.print(&title, &spkg, None)?;
+        }
+        Ok(())
+    }
+
+    /// spkg with the recipes in a clone of its own, which its first command makes.
+    fn spkg_with_clone(&self, words: &str) -> Result<Command> {
+        let scope = self.folder.join("cloned");
+        if !scope.exists() {
+            let commit = "-c user.name=spkg -c user.email= commit --quiet --message recipes";
+            for words in ["init --quiet", "add repos", commit] {
+                let mut git = Command::new("git");
+                output(git.current_dir(&self.folder).args(words.split(' ')))?;
+            }
+            let url = spkg_fetch::address::file_url(&self.folder);
+            let repos = format!("repos::\n  builtin:\n    git: {url}\n");
+            spkg_host::write_cache(scope.join("repos.yaml"), repos)?;
+        }
+        let mut command = self.spkg("-C");
+        command.env("XDG_DATA_HOME", self.folder.join("data"));
+        command.arg(scope).args(words.split_whitespace());
+        Ok(command)
     }
 
     fn after_an_edit(&self) -> Result<()> {
@@ -186,7 +214,8 @@ impl<'a> Bench<'a> {
     }
 
     fn skips(&self, title: &str) -> bool {
-        !title.contains(&self.args.only)
+        let only = &self.args.only;
+        !only.is_empty() && !only.iter().any(|text| title.contains(text))
     }
 
     fn spkg(&self, words: &str) -> Command {
@@ -200,8 +229,14 @@ impl<'a> Bench<'a> {
 
     /// The first run fills the index and the answers of recipes' code. No solve is ever cached.
     fn time_warm(&self, command: &Command, expected: Expected, runs: u16) -> Result<Sample> {
-        measure(command, expected as i32)?;
-        self.time(command, expected, runs, || Ok(()))
+        time(command, expected as i32)?;
+        let peak_mb = self.time(command, expected, 1, || Ok(()))?.peak_mb;
+        let samples = (0..runs).map(|_| time(command, expected as i32));
+        let samples = samples.collect::<Result<Vec<_>>>()?;
+        Ok(Sample {
+            peak_mb,
+            ..median(&samples)
+        })
     }
 
     fn time(
@@ -215,7 +250,7 @@ impl<'a> Bench<'a> {
             fs_err::remove_file(self.python_mark())?;
         }
         let run = |_| before_each().and_then(|()| measure(command, expected as i32));
-        Ok(median((0..runs).map(run).collect::<Result<_>>()?))
+        Ok(median(&(0..runs).map(run).collect::<Result<Vec<_>>>()?))
     }
 
     fn time_spack(&self, words: &str, expected: Expected) -> Result<Option<Sample>> {
@@ -255,13 +290,14 @@ impl<'a> Bench<'a> {
             "no"
         };
         let seconds = spkg.wall.as_secs_f64();
-        let theirs = spack.map_or(" | | ".to_owned(), |Sample { wall, peak_mb }| {
-            let wall = wall.as_secs_f64();
-            format!("{wall:.1} | {peak_mb} | {:.1}", wall / seconds)
+        let theirs = spack.map_or(" | | | ".to_owned(), |Sample { wall, cpu, peak_mb }| {
+            let (wall, cpu) = (wall.as_secs_f64(), cpu.as_secs_f64());
+            format!("{wall:.1} | {cpu:.1} | {peak_mb} | {:.1}", wall / seconds)
         });
         println!(
-            "| {title} | {:.0} | {} | {python} | {theirs} |",
+            "| {title} | {:.1} | {:.1} | {} | {python} | {theirs} |",
             seconds * 1000.0,
+            spkg.cpu.as_secs_f64() * 1000.0,
             spkg.peak_mb
         );
         Ok(())

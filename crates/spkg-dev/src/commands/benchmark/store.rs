@@ -2,15 +2,13 @@
 //!
 //! It is a stand-in with a database and no prefixes, which a solve never opens.
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, bail};
-use indexmap::{IndexMap, IndexSet};
-use serde::Serialize;
+use indexmap::IndexSet;
 use spkg_host::parallel::map_in_order;
-use spkg_spec::{ConcreteSpec, DepTypes, NodeJson, Order};
+use spkg_spec::{ConcreteSpec, DepTypes, Order};
 
 use crate::isolated::output;
 use crate::site::cores;
@@ -56,7 +54,7 @@ const SETTINGS: [&[&str]; 5] = [
 
 /// Writes a store at `root` with at least `size` installed specs, solved by `spkg`.
 pub(super) fn write(root: &Path, size: usize, spkg: impl Fn() -> Command + Sync) -> Result<()> {
-    write_database(root, &solve(size, spkg)?)
+    crate::database::write(root, solve(size, spkg)?.iter(), |_| false)
 }
 
 /// At least `size` specs, each after its dependencies.
@@ -90,37 +88,4 @@ pub(super) fn solve(
         }
     }
     bail!("all the settings give only {} specs", specs.len())
-}
-
-#[derive(Serialize)]
-struct Record<'a> {
-    spec: NodeJson<'a>,
-    ref_count: usize,
-    path: std::path::PathBuf,
-    installed: bool,
-    explicit: bool,
-}
-
-fn write_database(root: &Path, specs: &IndexSet<ConcreteSpec>) -> Result<()> {
-    let mut references: HashMap<&ConcreteSpec, usize> = HashMap::new();
-    for edge in specs.iter().flat_map(|spec| &spec.dependencies) {
-        *references.entry(&edge.spec).or_default() += 1;
-    }
-    let mut installs = IndexMap::new();
-    for spec in specs {
-        let ref_count = references.get(spec).copied().unwrap_or(0);
-        let external = spec.external.as_ref().and_then(|it| it.path.clone());
-        let record = Record {
-            spec: spec.node_json(),
-            ref_count,
-            path: external.unwrap_or_else(|| root.join(spec.dag_hash())),
-            installed: true,
-            explicit: ref_count == 0,
-        };
-        installs.insert(spec.dag_hash(), record);
-    }
-    let installs = serde_json::to_string(&installs)?;
-    let index = format!(r#"{{"database":{{"version":"8","installs":{installs}}}}}"#);
-    fs_err::create_dir_all(root.join(".spack-db"))?;
-    Ok(fs_err::write(root.join(".spack-db/index.json"), index)?)
 }
