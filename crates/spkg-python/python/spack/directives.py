@@ -73,9 +73,9 @@ def _takes_default_args(function: _Function) -> _Function:
 def _place() -> tuple[str, int]:
     """The line of the class body that led to the running directive, through any functions."""
     frame = sys._getframe(3)
-    while frame.f_code.co_flags & IS_FUNCTION and frame.f_back:
+    while (code := frame.f_code).co_flags & IS_FUNCTION and frame.f_back:
         frame = frame.f_back
-    return frame.f_code.co_filename, frame.f_lineno
+    return code.co_filename, frame.f_lineno
 
 
 def _declare(kind: str, when: Any, arguments: dict[str, Any]) -> Declaration:

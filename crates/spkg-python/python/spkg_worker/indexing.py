@@ -78,6 +78,7 @@ def _describe_one(repository: repositories.Repository, name: str) -> dict[str, A
     with inputs.collected() as found:
         try:
             path = repository.filename_for_package_name(name)
+            importer.import_recipe(repository, name)
             outcome = {"Ok": _Description(load_class(repository, name), path, name).as_data()}
         except (Exception, SystemExit) as error:
             outcome = {"Err": describe_failure(error)}

@@ -30,6 +30,7 @@ _STARTERS = ("spack.util.executable", "subprocess")
 
 _FILE_EVENTS = frozenset(("open", "os.listdir", "os.scandir"))
 _OUTSIDE_EVENTS = frozenset(("os.system", "socket.connect", "socket.getaddrinfo"))
+_EVENTS = _FILE_EVENTS | _OUTSIDE_EVENTS | {"socket.gethostname", "subprocess.Popen"}
 
 _is_on = False
 
@@ -81,6 +82,8 @@ def _watch(owner: Any, name: str, note: Callable[..., None]) -> None:
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
+    if event not in _EVENTS:  # Each directive raises several others.
+        return
     if event in _FILE_EVENTS:
         if _is_for_recipe():
             _note_path("file", "." if arguments[0] is None else arguments[0])
@@ -233,6 +236,8 @@ def tracking_import(
 ) -> ModuleType:
     """`import`, noting the inputs of modules that were already loaded and so do not run again."""
     module = builtins.__import__(name, scope, local_scope, names, level)
+    if name == "spack.package" and not level:  # Every recipe imports it, and it is no input.
+        return module
     full_name = module.__name__ if level else name
     if full_name.startswith((CURRENT_ROOT, LEGACY_ROOT, "spack.build_systems")):
         inputs.note_module(full_name)
