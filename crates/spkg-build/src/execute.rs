@@ -36,6 +36,8 @@ pub struct Limits {
 
 /// The work that the scheduler arranges.
 pub(crate) trait Work: Sync {
+    /// For each step, as far as anything is known.
+    fn expected_seconds(&self, steps: &[Step]) -> Vec<u64>;
     /// Whether the step has anything to download ahead. If not, it never waits for those that do.
     fn has_download(&self, step: &Step) -> bool;
     fn download(&self, step: &Step) -> Result<()>;
@@ -71,7 +73,8 @@ pub(crate) fn execute(
     work: &dyn Work,
     observer: &dyn Observer,
 ) -> Result<Vec<Outcome>> {
-    let schedule = plan.schedule();
+    let mut schedule = plan.schedule();
+    schedule.expect(&work.expected_seconds(&plan.steps));
     let at_first = |step| Progress {
         is_downloaded: !work.has_download(step),
         ..Progress::default()

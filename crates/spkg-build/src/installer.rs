@@ -64,6 +64,13 @@ struct Run<'a> {
 }
 
 impl Work for Run<'_> {
+    fn expected_seconds(&self, steps: &[Step]) -> Vec<u64> {
+        let installs = self.installer.store.installs();
+        installs.map_or(Vec::new(), |it| {
+            crate::history::expected_seconds(steps, &it)
+        })
+    }
+
     fn has_download(&self, step: &Step) -> bool {
         match (step.action, self.installer.builder) {
             (Action::Build, Some(builder)) => builder.can_fetch_ahead(&step.spec),

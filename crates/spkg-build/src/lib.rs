@@ -15,6 +15,7 @@ mod event;
 mod execute;
 mod finish;
 pub mod guard;
+mod history;
 mod installer;
 mod jobserver;
 pub mod log;

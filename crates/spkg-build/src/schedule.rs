@@ -30,18 +30,27 @@ impl Schedule {
                 dependents[need].push(step);
             }
         }
-        let mut path = vec![0; states.len()];
-        for step in (0..states.len()).rev() {
-            let longest = dependents[step].iter().map(|&next| path[next]).max();
-            path[step] = 1 + longest.unwrap_or(0);
-        }
-        let mut by_urgency: Vec<usize> = (0..states.len()).collect();
-        by_urgency.sort_by_key(|&step| Reverse((path[step], dependents[step].len())));
-        Self {
+        let mut schedule = Self {
+            by_urgency: (0..states.len()).collect(),
             states,
             dependents,
-            by_urgency,
+        };
+        schedule.expect(&[]);
+        schedule
+    }
+
+    /// Orders the steps by how many seconds each is expected to take, together with its longest
+    /// path of dependents. Where nothing is known, the number of steps on that path decides.
+    pub(crate) fn expect(&mut self, seconds: &[u64]) {
+        let (dependents, mut path) = (&self.dependents, vec![(0_u64, 0); self.states.len()]);
+        for step in (0..path.len()).rev() {
+            let longest = dependents[step].iter().map(|&next| path[next]).max();
+            let (later, length) = longest.unwrap_or_default();
+            let own = seconds.get(step).copied().unwrap_or(0);
+            path[step] = (later.saturating_add(own), length + 1);
         }
+        self.by_urgency
+            .sort_by_key(|&step| (Reverse((path[step], dependents[step].len())), step));
     }
 
     /// All steps, those with the longest path of dependents first. Each follows what it needs.
@@ -123,6 +132,13 @@ mod tests {
         assert_eq!(schedule.ready().collect::<Vec<_>>(), [0]);
         schedule.succeed(1);
         assert_eq!(schedule.ready().collect::<Vec<_>>(), [2, 0]);
+    }
+
+    #[test]
+    fn one_slow_build_goes_before_a_chain_of_quick_ones() {
+        let mut schedule = schedule();
+        schedule.expect(&[600, 5, 0, 5, 5]);
+        assert_eq!(schedule.order(), [0, 1, 2, 3, 4]);
     }
 
     #[test]

@@ -1,0 +1,43 @@
+//! How long builds have taken before, which tells the scheduler what to start first.
+
+use serde::Deserialize;
+use spkg_store::{Installs, METADATA};
+
+use crate::{Action, Step};
+
+/// What spkg and Spack both keep in `install_times.json`.
+#[derive(Deserialize)]
+struct Times {
+    total: f64,
+    /// Whether the time is only that of unpacking a binary.
+    #[serde(default)]
+    cache: bool,
+}
+
+/// The seconds that each step is expected to take. A package that has not been built in this store
+/// or upstream is taken for a middling one.
+pub(crate) fn expected_seconds(steps: &[Step], installs: &Installs) -> Vec<u64> {
+    let is_build = |step: &Step| matches!(step.action, Action::Build);
+    let recorded = |step: &Step| is_build(step).then(|| seconds_of(&step.spec.name, installs))?;
+    let recorded: Vec<_> = steps.iter().map(recorded).collect();
+    let mut known: Vec<u64> = recorded.iter().flatten().copied().collect();
+    known.sort_unstable();
+    let middling = known.get(known.len() / 2).copied().unwrap_or(0);
+    let or_guess = |(step, seconds): (&Step, Option<u64>)| match is_build(step) {
+        true => seconds.unwrap_or(middling),
+        false => 0,
+    };
+    steps.iter().zip(recorded).map(or_guess).collect()
+}
+
+/// The time of the package's build that was recorded last.
+fn seconds_of(package: &str, installs: &Installs) -> Option<u64> {
+    let specs = installs.named(package).ok()?;
+    let mut built = specs.iter().rev().filter(|spec| !spec.is_external());
+    built.find_map(|spec| {
+        let metadata = installs.prefix(spec).ok()?.join(METADATA);
+        let text = std::fs::read(metadata.join("install_times.json")).ok()?;
+        let times: Times = serde_json::from_slice(&text).ok()?;
+        (!times.cache).then_some(times.total as u64)
+    })
+}
