@@ -151,7 +151,12 @@ fn explained(mut error: clap::Error, words: &[OsString]) -> clap::Error {
 }
 
 fn matches_of_known_command(words: &[OsString]) -> Result<ArgMatches, clap::Error> {
-    let mut command = Cli::command();
+    // Describing every command would take a tenth of a short solve, so only help and errors do.
+    let quick = matches_by(Cli::<crate::commands::Deferred>::command(), words);
+    quick.or_else(|_| matches_by(<Cli>::command(), words))
+}
+
+fn matches_by(mut command: Command, words: &[OsString]) -> Result<ArgMatches, clap::Error> {
     let matches = command.try_get_matches_from_mut(words)?;
     match hoist_options(&command, &matches, words) {
         Some(reordered) => command.try_get_matches_from_mut(reordered),

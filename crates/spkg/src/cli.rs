@@ -16,7 +16,7 @@ use crate::output;
     max_term_width = 100,
     arg_required_else_help = true
 )]
-pub(crate) struct Cli {
+pub(crate) struct Cli<C: clap::Subcommand = Command> {
     #[command(flatten)]
     pub(crate) global: GlobalArgs,
 
@@ -28,7 +28,7 @@ pub(crate) struct Cli {
     all_help: Option<bool>,
 
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<C>,
 }
 
 impl Cli {

@@ -21,6 +21,10 @@ use clap::error::ErrorKind;
 use spkg_console::{Terminal, changes, editor, failure, listing, output, relatives, removal};
 use spkg_core::Workspace;
 
+/// A command allocates much and ends soon. This takes far fewer page faults than glibc's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     if let Err(error) = spkg_core::serve_as_build_guard().and_then(|()| checkout::init()) {
         return failure::report(&error);

@@ -87,6 +87,15 @@ macro_rules! commands {
             $($(#[$attribute])* $variant($module::Args),)*
         }
 
+        /// The same for a parser that describes only the command which it meets, and so lacks the
+        /// others' help and aliases.
+        #[derive(clap::Subcommand)]
+        #[command(defer = true)]
+        #[allow(dead_code, reason = "its matches are read as a `Command`")]
+        pub(crate) enum Deferred {
+            $($(#[$attribute])* $variant($module::Args),)*
+        }
+
         impl Command {
             pub(crate) fn run(self, workspace: &Workspace) -> spkg_core::Result<()> {
                 match self {

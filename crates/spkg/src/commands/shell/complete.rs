@@ -12,7 +12,7 @@ pub(super) fn candidates(mut words: Vec<String>, workspace: &Workspace) -> Vec<S
         words = line_from_tcsh();
     }
     let typed = words.pop().unwrap_or_default();
-    let mut root = Cli::command();
+    let mut root = <Cli>::command();
     root.build();
     let (mut command, mut awaiting, mut position) = (&root, None, 0);
     for word in &words {
