@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
 use fs_err::os::unix::fs::FileExt;
 use indexmap::IndexMap;
@@ -281,10 +281,7 @@ pub(super) fn begin_file(folder: &Path, name: &str) -> io::Result<AtomicFile> {
     AtomicFile::under_lock(&folder.join(name), FileMode::LikeFolder, &aside)
 }
 
-/// Seconds since 1970.
+/// Seconds since 1970. They are whole microseconds, which JSON gives back to the last bit.
 pub(crate) fn now() -> f64 {
-    SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .unwrap_or_default()
-        .as_secs_f64()
+    UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as f64 / 1e6
 }
