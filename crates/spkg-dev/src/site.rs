@@ -14,14 +14,7 @@ pub(crate) struct Site(Isolated);
 impl Site {
     /// `builtin` is the folder of its one repository.
     pub(crate) fn new(spkg: &Path, builtin: &Path) -> Result<Self> {
-        let version = output(Command::new("/usr/bin/gcc").arg("-dumpfullversion"))?;
-        let gcc = json!({
-            "spec": format!("gcc@{} languages:='c,c++,fortran'", version.trim()),
-            "prefix": "/usr",
-            "extra_attributes": { "compilers": {
-                "c": "/usr/bin/gcc", "cxx": "/usr/bin/g++", "fortran": "/usr/bin/gfortran",
-            }},
-        });
+        let gcc = gcc()?;
         let sections = |home: &Path| {
             Ok(json!({
                 "repos": { "builtin": builtin },
@@ -47,6 +40,18 @@ impl Site {
         command.env("GIT_ALLOW_PROTOCOL", "file");
         command
     }
+}
+
+/// This machine's gcc, as an external.
+pub(crate) fn gcc() -> Result<serde_json::Value> {
+    let version = output(Command::new("/usr/bin/gcc").arg("-dumpfullversion"))?;
+    Ok(json!({
+        "spec": format!("gcc@{} languages:='c,c++,fortran'", version.trim()),
+        "prefix": "/usr",
+        "extra_attributes": { "compilers": {
+            "c": "/usr/bin/gcc", "cxx": "/usr/bin/g++", "fortran": "/usr/bin/gfortran",
+        }},
+    }))
 }
 
 /// How many solves to run at once.

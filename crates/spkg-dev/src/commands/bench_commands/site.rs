@@ -143,6 +143,16 @@ impl Site {
              environments_root: {home}/environments\n  source_cache: {home}/sources\n"
         );
         let modules = format!("modules:\n  default:\n    roots: {{tcl: {home}/modules}}\n");
+        // No package needs a compiler, but Spack solves nothing without one and its recipe.
+        let packages = format!(
+            "packages:\n  gcc:\n    externals: [{}]\n",
+            crate::site::gcc()?
+        );
+        let bundled = spkg_recipe::bundled::unpack(&self.home)?;
+        let repos = format!(
+            "repos::\n  bench: {repository}\n  bundled: {}\n",
+            bundled.display()
+        );
         for (section, text) in [
             ("bootstrap", "bootstrap:\n  enable: false\n"),
             (
@@ -152,7 +162,8 @@ impl Site {
             ("config", &config),
             ("mirrors", "mirrors:: {}\n"),
             ("modules", &modules),
-            ("repos", &format!("repos::\n  bench: {repository}\n")),
+            ("packages", &packages),
+            ("repos", &repos),
         ] {
             write_cache(self.home.join(format!("scope/{section}.yaml")), text)?;
         }
