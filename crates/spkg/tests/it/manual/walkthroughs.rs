@@ -92,6 +92,16 @@ fn developing_a_package() {
 }
 
 #[test]
+fn commands_for_scripts() {
+    follow("guides/scripting.md");
+}
+
+#[test]
+fn splicing() {
+    follow("guides/splicing.md");
+}
+
+#[test]
 #[ignore = "needs Linux 6.7 with Landlock"]
 fn the_sandbox() {
     follow("sandbox.md");
