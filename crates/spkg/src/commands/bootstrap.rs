@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use spkg_core::{Result, Workspace};
 
-/// Succeed at once, since spkg has its solver and its other tools built in
+/// Do nothing, for scripts written for Spack; spkg has its solver and other tools built in
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     action: Action,

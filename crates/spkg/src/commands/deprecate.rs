@@ -9,7 +9,7 @@ use super::install;
 use crate::output;
 use crate::specs::SpecArgs;
 
-/// Delete the first package, and make its prefix a link to that of the second
+/// Given two specs, delete the first and make its prefix a link to that of the second
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// Do not ask

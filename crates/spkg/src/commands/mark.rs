@@ -5,7 +5,7 @@ use spkg_core::{Result, Workspace, gc};
 
 use crate::specs::SpecArgs;
 
-/// Mark packages as asked for, which keeps them from `gc`, or as mere dependencies
+/// Mark packages as explicit, which keeps them from `gc`, or as mere dependencies
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("specs", |arg| arg.required_unless_present("all")))]
 #[command(group(clap::ArgGroup::new("as").required(true).args(["explicit", "implicit"])))]

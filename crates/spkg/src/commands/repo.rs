@@ -57,7 +57,7 @@ enum Action {
     },
     /// Fetch what is new in git repositories, or move one to another revision
     Update {
-        /// By default, all
+        /// The repositories; by default all
         names: Vec<String>,
         /// The remote to fetch from; to use another, change the repository's URL
         #[arg(short, long, value_parser = ["origin"])]
@@ -67,7 +67,7 @@ enum Action {
     },
 }
 
-/// Use a repository, before those in use
+/// Add a repository, to be searched before the others
 #[derive(Debug, clap::Args)]
 struct Add {
     /// A folder, a git URL, `builtin` for Spack's own recipes, or `bundled` for spkg's
@@ -84,7 +84,7 @@ struct Add {
     revision: RevisionArgs,
 }
 
-/// List the repositories in use, the first one first
+/// List the repositories in the order in which they are searched
 #[derive(Debug, clap::Args)]
 #[group(multiple = false)]
 struct List {

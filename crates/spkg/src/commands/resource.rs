@@ -12,13 +12,13 @@ pub(crate) struct Args {
 
 #[derive(Debug, clap::Subcommand)]
 enum Action {
-    /// Show them all
+    /// List every patch
     List {
         /// Print only the checksums
         #[arg(long)]
         only_hashes: bool,
     },
-    /// Show the one whose checksum starts like this
+    /// Show the patch whose checksum starts with HASH
     Show { hash: String },
 }
 

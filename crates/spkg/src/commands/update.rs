@@ -25,7 +25,7 @@ pub(crate) struct Args {
     #[arg(short = 'n', long)]
     dry_run: bool,
 
-    /// Build the packages now, and rewire copies of their dependents where that is provably safe
+    /// Install now, and copy their dependents in place of rebuilding those whose symbols still match
     #[arg(long, requires = "packages")]
     splice: bool,
 

@@ -12,7 +12,7 @@ pub(crate) struct Args {
 
 #[derive(Debug, clap::Subcommand)]
 enum Action {
-    /// Print the name and the version in an address
+    /// Print the package's name and the version that a URL holds
     Parse {
         url: String,
         /// Also list the releases on the project's pages

@@ -35,7 +35,7 @@ enum Action {
     /// Take packages out
     #[command(visible_alias = "rm")]
     Remove {
-        /// Take out all
+        /// Take out every package
         #[arg(
             short,
             long,

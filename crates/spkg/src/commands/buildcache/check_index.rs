@@ -6,7 +6,7 @@ use serde_json::json;
 use spkg_cache::Depth;
 use spkg_core::{Result, Workspace, caches};
 
-/// Compare a cache's index with its manifests and blobs
+/// Check that a cache's index agrees with the files that the cache holds
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// A mirror, URL or folder

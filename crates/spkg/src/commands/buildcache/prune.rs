@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use spkg_core::words::counted;
 use spkg_core::{Result, Workspace, caches};
 
-/// Remove the blobs that nothing names, and the specs that are broken or not to be kept
+/// Remove a cache's unused files and broken specs, and with `--keeplist` all unlisted specs
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     /// A mirror, URL or folder

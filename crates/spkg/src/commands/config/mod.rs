@@ -54,7 +54,7 @@ enum Action {
     },
     /// Rewrite a section's files in today's format, and keep backups
     Update(formats::Args),
-    /// Undo `update`
+    /// Restore the files that `config update` kept as backups
     Revert(formats::Args),
     /// Prefer the versions and variants of the packages that are installed upstream
     PreferUpstream {

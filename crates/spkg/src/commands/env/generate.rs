@@ -28,7 +28,7 @@ pub(super) struct Depfile {
     /// Put this folder before each target, so that another Makefile can include the file
     #[arg(long, alias = "make-target-prefix", value_name = "TARGET")]
     make_prefix: Option<String>,
-    /// Do not mark the commands with `+`, so that `make -n` runs none
+    /// Let `make -j` limit only the number of packages, and `make -n` run no install
     #[arg(long)]
     make_disable_jobserver: bool,
     /// As for `install`; with `only`, build dependencies are left out

@@ -26,7 +26,7 @@ enum Action {
     Create(create::Args),
     /// Use an environment in this shell
     Activate(activate::Args),
-    /// Undo `activate`
+    /// Stop using the active environment in this shell
     Deactivate(ShellArgs),
     /// Say which environment is active
     #[command(visible_alias = "st")]
@@ -42,7 +42,7 @@ enum Action {
     Rename(manage::Rename),
     /// Give a name to the environment in a folder
     Track(manage::Track),
-    /// Undo `track`
+    /// Take away a name that `track` gave; the folder stays
     Untrack(manage::Remove),
     /// List the generations: each state that has been installed, and what it changed
     History(generations::History),
@@ -58,7 +58,7 @@ enum Action {
     Depfile(generate::Depfile),
     /// Rewrite an environment's manifest in today's format, and keep a backup
     Update(formats::Args),
-    /// Undo `update`
+    /// Restore the manifest that `env update` kept as a backup
     Revert(formats::Args),
 }
 

@@ -122,7 +122,7 @@ pub(crate) struct Args {
     #[arg(long, group = "cache", help_heading = CACHES)]
     cache_only: bool,
 
-    /// auto, only or never; or each of `package:` and `dependencies:` with its own, and a comma
+    /// When to use caches: `auto`, `only` or `never`, or as in `package:never,dependencies:only`
     #[arg(long, group = "cache", value_name = "WHEN", value_parser = parse_cache_use, help_heading = CACHES)]
     use_buildcache: Option<(CacheUse, CacheUse)>,
 

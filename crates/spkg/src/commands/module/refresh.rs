@@ -8,7 +8,7 @@ use spkg_modules::{ModuleSet, Plan};
 use crate::output;
 use crate::specs::SpecArgs;
 
-/// Bring module files up to date: all of them, or none
+/// Bring module files up to date; after an error, none is changed
 #[derive(Debug, clap::Args)]
 pub(super) struct Refresh {
     /// First remove every module that spkg has written in the tree
