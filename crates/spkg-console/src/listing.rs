@@ -139,16 +139,11 @@ fn grouped(specs: &[ConcreteSpec]) -> Result<BTreeMap<(String, String), Vec<&Con
     let compilers = Format::parse("{compilers}")?;
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for spec in specs {
-        let spkg_spec::Arch {
-            platform,
-            os,
-            target,
-        } = &spec.arch;
         let used = match compilers.render(spec, &FormatContext::default())? {
             none if none.is_empty() => "no compilers".to_owned(),
             used => used,
         };
-        let key = (format!("{platform}-{os}-{target}"), used);
+        let key = (spec.arch.to_string(), used);
         groups.entry(key).or_default().push(spec);
     }
     Ok(groups)

@@ -174,6 +174,12 @@ pub fn provides(workspace: &Workspace) -> impl Fn(&Node, &Spec) -> bool {
     move |node, wanted| facts.provides(node, wanted)
 }
 
+/// Whether a spec satisfies any of `queries`. With none, every spec is meant.
+pub(crate) fn asked_for(workspace: &Workspace, queries: &[Spec]) -> impl Fn(&ConcreteSpec) -> bool {
+    let provides = provides(workspace);
+    move |spec| queries.is_empty() || queries.iter().any(|it| spec.satisfies_with(it, &provides))
+}
+
 pub fn specs_of(installs: impl IntoIterator<Item = Install>) -> Vec<ConcreteSpec> {
     installs.into_iter().map(|install| install.spec).collect()
 }

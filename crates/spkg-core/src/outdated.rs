@@ -10,7 +10,7 @@ use spkg_solve::{Reason, Verdict, some_of};
 use spkg_spec::{ConcreteSpec, DepTypes, Name, Order, Spec, Version, VersionList, traverse};
 
 use crate::concretize::{Locking, ReusePolicy, SolveOptions, lock};
-use crate::installed::{Selector, specs_of};
+use crate::installed::{Selector, asked_for, specs_of};
 use crate::{Error, Result, Workspace, why};
 
 /// A package that is not at its recipe's newest release, or whose version should not be used.
@@ -65,18 +65,12 @@ pub fn list(workspace: &Workspace, queries: &[Spec]) -> Result<Vec<Outdated>> {
         None => specs_of(Selector::everywhere(workspace).any(&[])?),
     };
     let recipes = workspace.recipes()?;
-    let is_asked = |spec: &&ConcreteSpec| {
-        let provides = |node: &_, wanted: &_| recipes.provides(node, wanted);
-        queries.is_empty()
-            || queries
-                .iter()
-                .any(|query| spec.satisfies_with(query, &provides))
-    };
+    let is_asked = asked_for(workspace, queries);
     let mut found = Vec::new();
     for spec in specs
         .iter()
         .filter(|spec| !spec.is_external())
-        .filter(is_asked)
+        .filter(|spec| is_asked(spec))
     {
         match judge(spec, recipes) {
             Ok(outdated) => found.extend(outdated),

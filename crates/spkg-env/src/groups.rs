@@ -26,6 +26,12 @@ pub struct Group {
 }
 
 impl Group {
+    /// What makes each of its roots the same root as one of a lockfile.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = (Name, String)> {
+        let roots = self.roots.iter();
+        roots.map(|root| (self.name.clone(), root.to_string()))
+    }
+
     fn new(name: &str, node: &Node) -> Self {
         let needs = node.get_items("needs").iter();
         Self {

@@ -8,7 +8,6 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use spkg_config::{MANIFEST, Transaction};
@@ -74,9 +73,8 @@ impl Files {
 impl Generation {
     /// One that is about to be recorded.
     pub fn new(author: String, cause: Cause) -> Self {
-        let age = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         Self {
-            time: age.as_secs(),
+            time: spkg_host::time::now() as u64,
             author,
             cause,
             ..Self::default()

@@ -61,12 +61,7 @@ impl Environment {
 
     /// Drops from the lockfile the roots that the manifest no longer has.
     pub fn prune_lockfile(&self, transaction: &Transaction) -> Result<()> {
-        let keys = self.groups()?.iter().flat_map(|group| {
-            group
-                .roots
-                .iter()
-                .map(|root| (group.name.clone(), root.to_string()))
-        });
+        let keys = self.groups()?.iter().flat_map(Group::keys);
         let wanted: FxHashSet<_> = keys.collect();
         self.change_locked_roots(transaction, |root| {
             wanted.contains(&root.key()).then(|| root.concrete.clone())

@@ -83,12 +83,6 @@ impl Environment {
     }
 
     fn read_view(&self, name: &str, node: &Node) -> Result<NamedView> {
-        let specs = |key| {
-            node.get_items(key)
-                .iter()
-                .map(Node::parse)
-                .collect::<Result<_, _>>()
-        };
         let view = View {
             root: self.view_root(node.get("root").unwrap_or(node)),
             reach: match node.get_str("link") {
@@ -102,8 +96,8 @@ impl Environment {
                 _ => LinkType::Symlink,
             },
             link_dirs: node.get_bool("link_dirs").unwrap_or(false),
-            select: specs("select")?,
-            exclude: specs("exclude")?,
+            select: node.get_parsed("select")?,
+            exclude: node.get_parsed("exclude")?,
             projections: self.read_projections(node)?,
         };
         Ok(NamedView {

@@ -134,12 +134,6 @@ impl ModuleSet {
         let empty = Node::default();
         let node = set.get(kind.name()).unwrap_or(&empty);
         let flag = |key| node.get_bool(key) == Some(true);
-        let specs = |key| {
-            node.get_items(key)
-                .iter()
-                .map(Node::parse)
-                .collect::<Result<_, _>>()
-        };
         let (projections, fallback_projection) = projections(node, kind, config)?;
         let upstreams = config.upstreams()?.into_iter();
         Ok(Self {
@@ -160,21 +154,16 @@ impl ModuleSet {
                 .get_u64("hash_length")
                 .map_or(7, |length| length as usize),
             verbose: flag("verbose"),
-            include: specs("include")?,
-            exclude: specs("exclude")?,
+            include: node.get_parsed("include")?,
+            exclude: node.get_parsed("exclude")?,
             exclude_implicits: flag("exclude_implicits"),
             hide_implicits: flag("hide_implicits"),
-            defaults: specs("defaults")?,
+            defaults: node.get_parsed("defaults")?,
             core_compilers: core_compilers(node)?,
-            core_specs: specs("core_specs")?,
+            core_specs: node.get_parsed("core_specs")?,
             hierarchy: hierarchy(node)?,
             hierarchy_filters: by_spec(node.get("filter_hierarchy_specs"), &[], |levels| {
-                Ok(levels
-                    .items()
-                    .iter()
-                    .filter_map(Node::as_str)
-                    .map(str::to_owned)
-                    .collect())
+                Ok(levels.strings())
             })?,
             projections,
             fallback_projection,

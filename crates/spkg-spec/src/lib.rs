@@ -24,7 +24,7 @@ pub use arch::{Arch, ArchSpec, InvalidArch, TargetRange};
 pub use concrete::{
     Annotations, ConcreteSpec, Dependency, DependencyRecord, Difference, External, Fact, Node,
     NodeJson, NodeRecord, Order, Provides, SPECFILE_VERSION, SpecFileError, VirtualsOf, link_nodes,
-    link_nodes_with, same_splices, to_build, traverse, with_originals,
+    link_nodes_with, reachable, same_splices, to_build, traverse, with_originals,
 };
 pub use deptypes::{DepTypes, UnknownDepType};
 pub use flags::{Flag, FlagKind, Flags};

@@ -212,6 +212,12 @@ impl Node {
         }
     }
 
+    /// The scalars among the [`items`](Self::items).
+    pub fn strings(&self) -> Vec<String> {
+        let texts = self.items().iter().filter_map(Node::as_str);
+        texts.map(str::to_owned).collect()
+    }
+
     /// The keys and values of a mapping; none for any other value.
     pub fn entries(&self) -> impl Iterator<Item = (&str, &Node)> {
         let entries = self.as_map().into_iter().flatten();
@@ -263,8 +269,12 @@ impl Node {
 
     /// The scalars under a key; none if it is absent.
     pub fn get_strings(&self, key: &str) -> Vec<String> {
-        let texts = self.get_items(key).iter().filter_map(Node::as_str);
-        texts.map(str::to_owned).collect()
+        self.get(key).map(Node::strings).unwrap_or_default()
+    }
+
+    /// [Parses](Self::parse) each of the items under a key.
+    pub fn get_parsed<T: FromStr<Err: fmt::Display>>(&self, key: &str) -> Result<Vec<T>> {
+        self.get_items(key).iter().map(Node::parse).collect()
     }
 
     /// Parses a scalar, such as a spec, and blames this place if that fails.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use spkg_spec::{ConcreteSpec, Name, NodeRecord, SpecFileError, link_nodes};
+use spkg_spec::{ConcreteSpec, Name, NodeRecord, SpecFileError, link_nodes, reachable};
 
 const VERSION: &str = "8";
 
@@ -77,21 +77,15 @@ pub(crate) fn read(json: &[u8]) -> Result<Listing, SpecFileError> {
 
 /// The index of a cache that has the archives of `cached`.
 pub(crate) fn write(cached: &[ConcreteSpec]) -> serde_json::Result<Vec<u8>> {
-    let (mut nodes, mut pending) = (BTreeMap::new(), Vec::from_iter(cached));
+    let all = reachable(cached, |spec| {
+        let dependencies = spec.dependencies.iter().map(|edge| &edge.spec);
+        dependencies.chain(&spec.build_spec)
+    });
     let mut references = FxHashMap::<&str, usize>::default();
-    while let Some(spec) = pending.pop() {
-        if nodes.insert(spec.dag_hash(), spec).is_none() {
-            for edge in &spec.dependencies {
-                *references.entry(edge.spec.dag_hash()).or_default() += 1;
-            }
-            pending.extend(
-                spec.dependencies
-                    .iter()
-                    .map(|edge| &edge.spec)
-                    .chain(&spec.build_spec),
-            );
-        }
+    for edge in all.iter().flat_map(|spec| &spec.dependencies) {
+        *references.entry(edge.spec.dag_hash()).or_default() += 1;
     }
+    let nodes = BTreeMap::from_iter(all.into_iter().map(|spec| (spec.dag_hash(), spec)));
     let cached: FxHashSet<_> = cached.iter().map(ConcreteSpec::dag_hash).collect();
     let installs = nodes.into_iter().map(|(hash, spec)| {
         let ref_count = references.get(hash).copied().unwrap_or_default();

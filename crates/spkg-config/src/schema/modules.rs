@@ -18,41 +18,39 @@ const MODULE_RULE: Shape = Fields(&[
 
 const ONLY_LMOD: Shape = Ignored(&[], "only Lmod has a hierarchy");
 
-const TCL: Shape = Open(
-    &[
-        ("verbose", Bool),
-        ("hash_length", Count(0)),
-        ("include", TEXTS),
-        ("exclude", TEXTS),
-        ("exclude_implicits", Bool),
-        ("hide_implicits", Bool),
-        ("defaults", TEXTS),
-        ("projections", TEXT_BY_NAME),
-        ("core_compilers", ONLY_LMOD),
-        ("core_specs", ONLY_LMOD),
-        ("hierarchy", ONLY_LMOD),
-        ("filter_hierarchy_specs", ONLY_LMOD),
-    ],
-    &MODULE_RULE,
-);
+/// A tree of either kind, with the keys that only its own kind has.
+macro_rules! tree {
+    ($($own:expr),* $(,)?) => {
+        Open(
+            &[
+                ("verbose", Bool),
+                ("hash_length", Count(0)),
+                ("include", TEXTS),
+                ("exclude", TEXTS),
+                ("exclude_implicits", Bool),
+                ("hide_implicits", Bool),
+                ("defaults", TEXTS),
+                ("projections", TEXT_BY_NAME),
+                $($own),*
+            ],
+            &MODULE_RULE,
+        )
+    };
+}
 
-const LMOD: Shape = Open(
-    &[
-        ("verbose", Bool),
-        ("hash_length", Count(0)),
-        ("include", TEXTS),
-        ("exclude", TEXTS),
-        ("exclude_implicits", Bool),
-        ("hide_implicits", Bool),
-        ("defaults", TEXTS),
-        ("projections", TEXT_BY_NAME),
-        ("core_compilers", TEXTS),
-        ("core_specs", TEXTS),
-        ("hierarchy", TEXTS),
-        ("filter_hierarchy_specs", TEXTS_BY_NAME),
-    ],
-    &MODULE_RULE,
-);
+const TCL: Shape = tree![
+    ("core_compilers", ONLY_LMOD),
+    ("core_specs", ONLY_LMOD),
+    ("hierarchy", ONLY_LMOD),
+    ("filter_hierarchy_specs", ONLY_LMOD),
+];
+
+const LMOD: Shape = tree![
+    ("core_compilers", TEXTS),
+    ("core_specs", TEXTS),
+    ("hierarchy", TEXTS),
+    ("filter_hierarchy_specs", TEXTS_BY_NAME),
+];
 
 pub(super) const MODULES: Shape = Open(
     &[("prefix_inspections", TEXTS_BY_NAME)],

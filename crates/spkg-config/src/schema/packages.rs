@@ -68,9 +68,9 @@ const EXTERNAL: Shape = Fields(&[
     ),
 ]);
 
-pub(super) const PACKAGES: Shape = Open(
-    &[(
-        "all",
+/// The keys of both a package and `all`, and then those of only one.
+macro_rules! package {
+    ($($own:expr),* $(,)?) => {
         Fields(&[
             ("require", REQUIRE),
             ("prefer", PREFER),
@@ -79,6 +79,15 @@ pub(super) const PACKAGES: Shape = Open(
             ("buildable", Bool),
             ("permissions", PERMISSIONS),
             ("package_attributes", Open(&[], &Any)),
+            $($own),*
+        ])
+    };
+}
+
+pub(super) const PACKAGES: Shape = Open(
+    &[(
+        "all",
+        package![
             ("providers", TEXTS_BY_NAME),
             ("target", TEXTS),
             ("compiler", TEXTS),
@@ -86,16 +95,9 @@ pub(super) const PACKAGES: Shape = Open(
                 "version",
                 Ignored(&[], "versions are preferred package by package"),
             ),
-        ]),
+        ],
     )],
-    &Fields(&[
-        ("require", REQUIRE),
-        ("prefer", PREFER),
-        ("conflict", PREFER),
-        ("variants", Either(&[Text, TEXTS])),
-        ("buildable", Bool),
-        ("permissions", PERMISSIONS),
-        ("package_attributes", Open(&[], &Any)),
+    &package![
         ("version", TEXTS),
         ("externals", List(&EXTERNAL)),
         (
@@ -105,7 +107,7 @@ pub(super) const PACKAGES: Shape = Open(
                 "providers are preferred under `all`, or with `require`",
             ),
         ),
-    ]),
+    ],
 );
 
 pub(super) const COMPILERS: Shape = List(&Fields(&[(

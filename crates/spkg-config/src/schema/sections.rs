@@ -234,24 +234,9 @@ const ACCESS_PAIR: Shape = Either(&[
     List(&Text),
 ]);
 
-const MIRROR_DIRECTION: Shape = Either(&[
-    Text,
-    Fields(&[
-        ("url", Text),
-        ("view", Text),
-        ("access_pair", ACCESS_PAIR),
-        ("access_token_variable", Text),
-        ("profile", Text),
-        ("endpoint_url", Text),
-        ("include_binary", TEXTS),
-        ("exclude_binary", TEXTS),
-    ]),
-]);
-
-const MIRRORS: Shape = Open(
-    &[],
-    &Either(&[
-        Text,
+/// The keys that a mirror shares with each of its directions, and then any others.
+macro_rules! connection {
+    ($($own:expr),* $(,)?) => {
         Fields(&[
             ("url", Text),
             ("view", Text),
@@ -261,13 +246,25 @@ const MIRRORS: Shape = Open(
             ("endpoint_url", Text),
             ("include_binary", TEXTS),
             ("exclude_binary", TEXTS),
+            $($own),*
+        ])
+    };
+}
+
+const MIRROR_DIRECTION: Shape = Either(&[Text, connection![]]);
+
+const MIRRORS: Shape = Open(
+    &[],
+    &Either(&[
+        Text,
+        connection![
             ("source", Bool),
             ("binary", Bool),
             ("signed", Bool),
             ("autopush", Bool),
             ("fetch", MIRROR_DIRECTION),
             ("push", MIRROR_DIRECTION),
-        ]),
+        ],
     ]),
 );
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use spkg_config::Transaction;
 use spkg_env::Lockfile;
-use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec};
+use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, reachable};
 
 use crate::concretize::{Locked, Locking, SolveOptions, lock};
 use crate::words::brief;
@@ -110,13 +110,15 @@ pub fn check_lockfile(workspace: &Workspace) -> Result<()> {
 fn changed_recipes<'a>(lockfile: &'a Lockfile, workspace: &Workspace) -> Result<BTreeSet<&'a str>> {
     let installs = workspace.store()?.installs()?;
     let binaries = workspace.binaries(false)?;
-    let mut pending = Vec::from_iter(lockfile.roots.iter().map(|root| &root.concrete));
-    let (mut seen, mut builds) = (HashSet::new(), Vec::new());
-    while let Some(spec) = pending.pop() {
-        if !seen.insert(spec) || spec.is_external() || installs.is_installed(spec.dag_hash()) {
-            continue;
-        }
-        pending.extend(spec.dependencies.iter().map(|edge| &edge.spec));
+    let is_missing =
+        |spec: &&ConcreteSpec| !spec.is_external() && !installs.is_installed(spec.dag_hash());
+    let roots = lockfile.roots.iter().map(|root| &root.concrete);
+    let missing = reachable(roots.filter(is_missing), |spec| {
+        let dependencies = spec.dependencies.iter().map(|edge| &edge.spec);
+        dependencies.filter(is_missing)
+    });
+    let mut builds = Vec::new();
+    for spec in missing {
         if past_recipes::differs(spec, workspace.recipes()?)
             && !binaries.has(spec).map_err(Error::from)?
         {

@@ -3,7 +3,7 @@
 use spkg_cache::Patience;
 use spkg_spec::{Arch, ConcreteSpec, Name, Spec};
 
-use crate::installed::provides;
+use crate::installed::asked_for;
 use crate::{Result, Workspace};
 
 /// The answer to [`cached`].
@@ -32,13 +32,11 @@ pub fn cached(workspace: &Workspace, queries: &[Spec], any_machine: bool) -> Res
     if let Some(named) = queries.iter().map(known).collect::<Option<Vec<Name>>>() {
         names.retain(|name| named.is_empty() || named.contains(name));
     }
-    let (mut specs, provides) = (Vec::new(), provides(workspace));
+    let mut specs = Vec::new();
     for name in names {
         specs.extend(catalog.named(&name, &runs_here)?);
     }
-    specs.retain(|spec| {
-        queries.is_empty() || queries.iter().any(|it| spec.satisfies_with(it, &provides))
-    });
+    specs.retain(asked_for(workspace, queries));
     specs.sort_unstable();
     Ok(Cached {
         specs,

@@ -120,20 +120,12 @@ fn pending(queries: &[Spec], workspace: &Workspace) -> Result<Vec<ConcreteSpec>>
     let Some(environment) = workspace.environment()? else {
         return Ok(Vec::new());
     };
-    let (installs, provides) = (
-        workspace.store()?.installs()?,
-        installed::provides(workspace),
-    );
+    let installs = workspace.store()?.installs()?;
     let mut hashes = environment.outline()?.hashes.iter();
     if hashes.all(|hash| installs.is_installed(hash)) {
         return Ok(Vec::new());
     }
-    let matches = |spec: &ConcreteSpec| {
-        queries.is_empty()
-            || queries
-                .iter()
-                .any(|query| spec.satisfies_with(query, &provides))
-    };
+    let matches = installed::asked_for(workspace, queries);
     let locked = environment.lockfile()?.specs().into_iter();
     Ok(locked
         .filter(|spec| !installs.is_installed(spec.dag_hash()) && matches(spec))

@@ -85,12 +85,7 @@ impl Lockfile {
     }
 
     pub(crate) fn sort_like(&mut self, groups: &[Group]) {
-        let keys = groups.iter().flat_map(|group| {
-            group
-                .roots
-                .iter()
-                .map(|root| (group.name.clone(), root.to_string()))
-        });
+        let keys = groups.iter().flat_map(Group::keys);
         let ranks: FxHashMap<_, usize> = keys.zip(0..).collect();
         self.roots
             .sort_by_cached_key(|root| ranks.get(&root.key()).copied().unwrap_or(usize::MAX));

@@ -21,12 +21,7 @@ impl Inspections {
     pub(crate) fn overlaid_with(mut self, section: &Node) -> Self {
         let mut merged = Vec::new();
         for (folder, variables) in section.get_entries("prefix_inspections") {
-            let mut names: Vec<String> = variables
-                .items()
-                .iter()
-                .filter_map(Node::as_str)
-                .map(str::to_owned)
-                .collect();
+            let mut names = variables.strings();
             if let Some(position) = self.0.iter().position(|(lower, _)| lower == folder) {
                 let mut lower = self.0.remove(position).1;
                 lower.retain(|name| !names.contains(name));

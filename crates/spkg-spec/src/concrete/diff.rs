@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
-
-use super::{ConcreteSpec, Dependency};
+use super::{ConcreteSpec, Dependency, reachable};
 
 /// One thing that is true of a graph: its kind, such as `version`, and its subject and value.
 pub type Fact = (&'static str, String);
@@ -65,14 +63,12 @@ impl Difference {
     }
 }
 
-fn facts(root: &ConcreteSpec, is_kept: &impl Fn(&&Dependency) -> bool) -> BTreeSet<Fact> {
-    let (mut facts, mut seen, mut pending) = (BTreeSet::new(), FxHashSet::default(), vec![root]);
-    while let Some(spec) = pending.pop() {
+fn facts<'a>(root: &'a ConcreteSpec, is_kept: &impl Fn(&&Dependency) -> bool) -> BTreeSet<Fact> {
+    let edges = |spec: &'a ConcreteSpec| spec.dependencies.iter().filter(is_kept);
+    let mut facts = BTreeSet::new();
+    for spec in reachable([root], |spec| edges(spec).map(|edge| &edge.spec)) {
         facts.extend(node_facts(spec));
-        for edge in spec.dependencies.iter().filter(is_kept) {
-            facts.extend(edge_facts(&spec.name, edge));
-            pending.extend(seen.insert(&edge.spec).then_some(&edge.spec));
-        }
+        facts.extend(edges(spec).flat_map(|edge| edge_facts(&spec.name, edge)));
     }
     facts
 }

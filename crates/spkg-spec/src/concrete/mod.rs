@@ -24,7 +24,7 @@ pub use link::{SpecFileError, link_nodes, link_nodes_with};
 pub use read::{DependencyRecord, NodeRecord};
 pub use satisfies::Provides;
 pub use splice::{VirtualsOf, same_splices, to_build, with_originals};
-pub use traverse::{Order, traverse};
+pub use traverse::{Order, reachable, traverse};
 pub use write::NodeJson;
 
 /// The version of Spack's node format that spkg writes, and the newest that it reads.

@@ -1,6 +1,7 @@
 //! Walks over concrete graphs. Every walk meets a node once, and takes dependencies by name.
 
 use std::collections::VecDeque;
+use std::hash::Hash;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -64,13 +65,28 @@ fn breadth_first<'a>(
     roots: impl Iterator<Item = &'a ConcreteSpec>,
     deptypes: DepTypes,
 ) -> Vec<&'a ConcreteSpec> {
+    reachable(roots, |spec| {
+        spec.dependencies_of(deptypes).map(|edge| &edge.spec)
+    })
+}
+
+/// The roots and all that `next` leads to from them, each once, the nearest first.
+///
+/// This is for graphs that exist only as their nodes' references, where petgraph would need a
+/// copy that takes the same walk to make.
+pub fn reachable<N: Copy + Eq + Hash, I: IntoIterator<Item = N>>(
+    roots: impl IntoIterator<Item = N>,
+    mut next: impl FnMut(N) -> I,
+) -> Vec<N> {
     let mut seen = FxHashSet::default();
-    let mut found: Vec<&ConcreteSpec> = roots.filter(|root| seen.insert(*root)).collect();
-    let mut next = 0;
-    while let Some(&spec) = found.get(next) {
-        let children = spec.dependencies_of(deptypes).map(|edge| &edge.spec);
-        found.extend(children.filter(|child| seen.insert(*child)));
-        next += 1;
+    let mut found: Vec<N> = roots
+        .into_iter()
+        .filter(|root| seen.insert(*root))
+        .collect();
+    let mut position = 0;
+    while let Some(&node) = found.get(position) {
+        found.extend(next(node).into_iter().filter(|other| seen.insert(*other)));
+        position += 1;
     }
     found
 }
