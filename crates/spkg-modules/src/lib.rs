@@ -26,6 +26,7 @@ pub use error::{Error, Result, Warning};
 pub use kind::Kind;
 pub use naming::{Module, Modules};
 pub use plan::{Plan, Request};
+pub use render::plain_jinja;
 pub use run::View;
 pub use settings::ModuleSet;
 pub use site::{About, Answers, Recipes, Site};

@@ -5,9 +5,8 @@
 
 mod systems;
 
-use minijinja::syntax::SyntaxConfig;
+use minijinja::Value;
 use minijinja::value::Serde;
-use minijinja::{AutoEscape, Environment, Value};
 use serde_json::json;
 use spkg_shell::Shell;
 use spkg_yaml::{Entry, Node, Remark};
@@ -51,15 +50,7 @@ impl Definition<'_> {
         &self,
         find_template: impl Fn(&str) -> Option<String> + Send + Sync + 'static,
     ) -> Result<String, Remark> {
-        let mut jinja = Environment::new();
-        if let Ok(syntax) = SyntaxConfig::builder()
-            .trim_blocks(true)
-            .lstrip_blocks(true)
-            .build()
-        {
-            jinja.set_syntax(syntax);
-        }
-        jinja.set_auto_escape_callback(|_| AutoEscape::None);
+        let mut jinja = spkg_modules::plain_jinja();
         jinja.add_filter("sh", |text: &str| Shell::Sh.quote(text));
         jinja.add_filter("json", |text: &str| json!(text).to_string());
         // As in Spack's templates, this makes lines of a list.

@@ -268,27 +268,25 @@ const MIRRORS: Shape = Open(
     ]),
 );
 
-const SLURM_JOB: Shape = Fields(&[
-    ("partition", Text),
-    ("account", Text),
-    ("qos", Text),
-    ("time", Text),
-    ("cpus", Count(1)),
-    ("memory", Text),
-    ("options", TEXTS),
-]);
+/// The keys of one job, and then any others.
+macro_rules! slurm_job {
+    ($($own:expr),* $(,)?) => {
+        Fields(&[
+            ("partition", Text),
+            ("account", Text),
+            ("qos", Text),
+            ("time", Text),
+            ("cpus", Count(1)),
+            ("memory", Text),
+            ("options", TEXTS),
+            $($own),*
+        ])
+    };
+}
 
-const SLURM: Shape = Fields(&[
-    ("partition", Text),
-    ("account", Text),
-    ("qos", Text),
-    ("time", Text),
-    ("cpus", Count(1)),
-    ("memory", Text),
-    ("options", TEXTS),
-    ("max_jobs", Count(1)),
-    ("packages", Open(&[], &SLURM_JOB)),
-]);
+const SLURM_JOB: Shape = slurm_job![];
+
+const SLURM: Shape = slurm_job![("max_jobs", Count(1)), ("packages", Open(&[], &SLURM_JOB))];
 
 const UPSTREAMS: Shape = Open(
     &[],

@@ -18,20 +18,26 @@ use crate::{Error, Kind, Module, Modules, Result, quoting};
 const LUA: &str = "modules/modulefile.lua";
 const TCL: &str = "modules/modulefile.tcl";
 
+/// Jinja as the templates of Spack's users expect it: blocks leave no blank lines, and nothing is escaped.
+pub fn plain_jinja() -> Environment<'static> {
+    let mut jinja = Environment::new();
+    if let Ok(syntax) = SyntaxConfig::builder()
+        .trim_blocks(true)
+        .lstrip_blocks(true)
+        .build()
+    {
+        jinja.set_syntax(syntax);
+    }
+    jinja.set_auto_escape_callback(|_| AutoEscape::None);
+    jinja
+}
+
 /// The built-in templates, behind those of the site.
 pub(crate) struct Templates(Environment<'static>);
 
 impl Templates {
     pub(crate) fn new(folders: Vec<PathBuf>) -> Self {
-        let mut jinja = Environment::new();
-        if let Ok(syntax) = SyntaxConfig::builder()
-            .trim_blocks(true)
-            .lstrip_blocks(true)
-            .build()
-        {
-            jinja.set_syntax(syntax);
-        }
-        jinja.set_auto_escape_callback(|_| AutoEscape::None);
+        let mut jinja = plain_jinja();
         jinja.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
         jinja.set_loader(move |name| load(&folders, name));
         add_filters(&mut jinja);
