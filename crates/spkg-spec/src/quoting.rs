@@ -2,9 +2,13 @@
 
 use std::borrow::Cow;
 
+/// Whether a character needs no quotes in a value. Brackets do, since they enclose an edge's attributes.
+pub(crate) fn is_plain(character: char) -> bool {
+    character.is_ascii_alphanumeric() || ",/_.-".contains(character)
+}
+
 /// `value` as it is written in a spec: in quotes unless it is plainly one word.
 pub(crate) fn quoted(value: &str) -> Cow<'_, str> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || ",/_.-[]".contains(c);
     if !value.is_empty() && value.chars().all(is_plain) {
         value.into()
     } else if value.contains('\'') {

@@ -11,7 +11,7 @@ use std::str::FromStr;
 
 use parser::Parser;
 
-use crate::quoting::quoted;
+use crate::quoting::{is_plain, quoted};
 use crate::{FlagKind, Spec};
 
 /// How many characters of a long spec are shown on each side of an error.
@@ -110,7 +110,9 @@ fn requote(arg: &str) -> Cow<'_, str> {
             .all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
     // `"build_type=Debug +mpi"` is two variants, where `"cflags=-O3 -g"` is one value.
     let is_spec = FlagKind::from_name(name).is_none() && arg.parse::<Spec>().is_ok();
-    if !is_name || is_spec || value.is_empty() || value.starts_with(['"', '\'']) {
+    // The shell splits `^[virtuals=mpi deptypes=link]`, and that last bracket is no part of a value.
+    let is_word = value.chars().all(|c| is_plain(c) || "[]".contains(c));
+    if !is_name || is_spec || is_word || value.starts_with(['"', '\'']) {
         return arg.into();
     }
     format!("{key}{sign}{}", quoted(value)).into()

@@ -128,3 +128,12 @@ fn a_condition_that_holds_quotes_reads_back() {
     let original = spec("a %[when=\"cflags='-O3 -g'\"] b");
     assert_eq!(spec(&original.to_string()), original);
 }
+
+#[test]
+fn a_value_that_holds_brackets_reads_back() {
+    let original = spec("a shape='x[1]' cflags='-DA[2]'");
+    assert_eq!(spec(&original.to_string()), original);
+    let split = ["a", "^[virtuals=mpi", "deptypes=link]", "b"].map(String::from);
+    let whole = spec("a ^[virtuals=mpi deptypes=link] b");
+    assert_eq!(Spec::parse_args(&split).unwrap(), [whole]);
+}
