@@ -40,7 +40,6 @@ pub mod mirror;
 pub mod modules;
 pub mod outdated;
 pub mod packages;
-mod past_recipes;
 pub mod push;
 pub mod query;
 mod redistribution;

@@ -8,7 +8,8 @@ use spkg_spec::{ConcreteSpec, Spec, to_build};
 use crate::concretize::SolveOptions;
 use crate::consent::consent_to_unverified;
 use crate::targets::targets;
-use crate::{Error, Result, Workspace, past_recipes};
+use crate::workspace::past_recipes;
+use crate::{Error, Result, Workspace};
 
 /// Whose sources are meant, and what to do with them.
 #[derive(Debug, Clone, Default)]

@@ -8,6 +8,7 @@ pub mod address;
 mod algorithm;
 mod cache;
 mod checksum;
+mod child;
 mod download;
 mod error;
 mod fetcher;

@@ -1,26 +1,12 @@
 //! Running version control programs, which never prompt and never outlive spkg.
 
-use std::io::{self, Read, Seek};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
-use std::time::Duration;
-
-use nix::sys::signal::Signal;
+use std::io::{self, Seek};
+use std::process::Command;
 
 use crate::address::redact;
+pub(crate) use crate::child::command;
+use crate::child::{text_of, wait};
 use crate::{Error, Observer};
-
-/// A command that reads no input and is ended when its parent dies.
-#[allow(unsafe_code)]
-pub(crate) fn command(program: &str) -> Command {
-    let mut command = Command::new(program);
-    command.stdin(Stdio::null());
-    // SAFETY: the closure makes one system call and does not allocate.
-    unsafe {
-        command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGTERM)?));
-    }
-    command
-}
 
 /// Runs the command to its end and returns what it printed. `label` names it in errors.
 pub(crate) fn run(
@@ -49,19 +35,7 @@ pub(crate) fn run_to_file(
         }
         _ => error.into(),
     })?;
-    let mut pause = Duration::from_micros(500);
-    let status = loop {
-        if let Some(status) = child.try_wait()? {
-            break status;
-        }
-        if observer.cancelled() {
-            child.kill()?;
-            child.wait()?;
-            return Err(Error::Cancelled);
-        }
-        std::thread::sleep(pause);
-        pause = (pause * 5 / 4).min(Duration::from_millis(50));
-    };
+    let status = wait(&mut child, observer)?.ok_or(Error::Cancelled)?;
     if !status.success() {
         return Err(Error::Program {
             command: label.to_owned(),
@@ -70,13 +44,6 @@ pub(crate) fn run_to_file(
     }
     output.rewind()?;
     Ok(output)
-}
-
-fn text_of(mut file: std::fs::File) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    file.rewind()?;
-    file.read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// `text`, unless a program could take it for an option.

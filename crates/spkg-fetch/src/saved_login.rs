@@ -1,12 +1,13 @@
 //! What `docker login` or `podman login` has saved, in a file or with a credential helper.
 
 use std::io::{Seek, Write};
+use std::process::{ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use spkg_host::secrets::Login;
 
-use crate::{Accounts, Observer, process};
+use crate::{Accounts, Observer, child};
 
 /// A helper may have to ask a service for a new password.
 const HELPERS_TIME: Duration = Duration::from_secs(60);
@@ -66,14 +67,16 @@ fn ask_helper(accounts: &Accounts, helper: &Value, server: &str) -> Option<Login
         .write_all(server.as_bytes())
         .and_then(|()| input.rewind())
         .ok()?;
-    let mut command = process::command(&format!("docker-credential-{helper}"));
+    let mut command = child::command(&format!("docker-credential-{helper}"));
     command.arg("get").envs(&accounts.variables).stdin(input);
-    let answer = process::run(
-        &mut command,
-        helper,
-        &Deadline(Instant::now() + HELPERS_TIME),
-    );
-    let answer: Value = serde_json::from_str(&answer.ok()?).ok()?;
+    let output = tempfile::tempfile().ok()?;
+    command
+        .stdout(output.try_clone().ok()?)
+        .stderr(Stdio::null());
+    let deadline = Deadline(Instant::now() + HELPERS_TIME);
+    let status = child::wait(&mut command.spawn().ok()?, &deadline).ok()?;
+    status.filter(ExitStatus::success)?;
+    let answer: Value = serde_json::from_str(&child::text_of(output).ok()?).ok()?;
     Some(Login {
         // This name marks a token for another protocol than the one with passwords.
         user: answer["Username"]

@@ -17,6 +17,7 @@ mod module_trees;
 mod modules;
 mod options;
 mod outside;
+pub(crate) mod past_recipes;
 mod recipes;
 pub mod repositories;
 mod roots;
