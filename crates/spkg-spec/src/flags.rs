@@ -148,7 +148,8 @@ impl fmt::Display for Flags {
             for (propagate, sign) in [(false, "="), (true, "==")] {
                 let chosen = flags.iter().filter(|flag| flag.propagate == propagate);
                 let values: Vec<&str> = chosen.map(|flag| flag.value.as_str()).collect();
-                if !values.is_empty() {
+                // In one text, a flag with no leading `-` would be read as part of the one before.
+                for values in values.chunk_by(|_, next| next.starts_with('-')) {
                     write!(f, " {}{sign}{}", flags[0].kind, quoted(&values.join(" ")))?;
                 }
             }

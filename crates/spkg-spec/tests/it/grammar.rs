@@ -137,3 +137,9 @@ fn a_value_that_holds_brackets_reads_back() {
     let whole = spec("a ^[virtuals=mpi deptypes=link] b");
     assert_eq!(Spec::parse_args(&split).unwrap(), [whole]);
 }
+
+#[test]
+fn flags_that_are_no_options_read_back_apart() {
+    let original = spec("a ldlibs=one.a ldlibs=two.a ldlibs=-lm");
+    assert_eq!(spec(&original.to_string()), original);
+}
