@@ -10,7 +10,8 @@ use spkg_shell::{Changes, Variables};
 use spkg_spec::ConcreteSpec;
 use spkg_store::METADATA;
 
-use crate::{Result, Workspace, bail, past_recipes};
+use crate::workspace::past_recipes;
+use crate::{Result, Workspace, bail};
 
 /// The variables that a build of `spec` runs with. `dirty` keeps all of the user's own.
 pub fn variables(workspace: &Workspace, spec: &ConcreteSpec, dirty: bool) -> Result<Variables> {

@@ -57,7 +57,7 @@ pub fn locate(workspace: &Workspace, place: Place) -> Result<PathBuf> {
         Place::Build(spec) => {
             let options = BuildOptions::default();
             let spec = concrete(&spec)?;
-            let recipes = crate::past_recipes::for_specs(workspace, [&spec])?;
+            let recipes = crate::workspace::past_recipes::for_specs(workspace, [&spec])?;
             let builder = workspace.builder(&options, recipes, Default::default(), 1)?;
             builder.build_folder(&spec)?
         }

@@ -8,7 +8,8 @@ use spkg_spec::{ConcreteSpec, DepTypes, Hinted, Name, Order, Spec, same_splices,
 use super::options::SolveOptions;
 use super::renewal::Renewal;
 use super::solver::{Solved, Solver};
-use crate::{Error, ErrorKind, Result, Workspace, past_recipes};
+use crate::workspace::past_recipes;
+use crate::{Error, ErrorKind, Result, Workspace};
 
 /// How far to depart from the present lockfile.
 #[derive(Default)]

@@ -5,8 +5,8 @@ use spkg_config::RepoSource;
 use spkg_recipe::{Recipe, Recipes, bundled};
 use spkg_spec::{RESERVED_VARIANT_NAMES, Spec};
 
-use crate::workspace::repositories;
-use crate::{Workspace, past_recipes};
+use crate::Workspace;
+use crate::workspace::{past_recipes, repositories};
 
 const UPSTREAM_NAMESPACE: &str = "builtin";
 

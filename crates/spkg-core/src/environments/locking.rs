@@ -8,7 +8,8 @@ use spkg_spec::{ConcreteSpec, DepTypes, Order, Spec, reachable};
 
 use crate::concretize::{Locked, Locking, SolveOptions, lock};
 use crate::words::brief;
-use crate::{Error, Result, Workspace, past_recipes};
+use crate::workspace::past_recipes;
+use crate::{Error, Result, Workspace};
 
 /// Solves the roots that are not locked, or with `force` all of them, and saves the lockfile.
 pub fn concretize(workspace: &Workspace, options: &SolveOptions, force: bool) -> Result<Locked> {

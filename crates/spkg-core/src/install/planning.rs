@@ -12,7 +12,8 @@ use spkg_store::{Installs, Running};
 
 use super::options::InstallOptions;
 use super::roots;
-use crate::{Error, Result, Workspace, past_recipes};
+use crate::workspace::past_recipes;
+use crate::{Error, Result, Workspace};
 
 /// The steps of an install, of which none has been taken.
 pub struct InstallPlan<'a> {

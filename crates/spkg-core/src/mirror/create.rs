@@ -93,7 +93,7 @@ pub fn create(
         Wanted::Build(spec) => Some(spec),
         Wanted::Version(..) => None,
     });
-    let recipes = crate::past_recipes::for_specs(workspace, builds)?;
+    let recipes = crate::workspace::past_recipes::for_specs(workspace, builds)?;
     let add = |(): &mut (), wanted: &Wanted| {
         (!is_stopped()).then(|| options.add(wanted, &recipes, &keep, workspace))
     };

@@ -11,8 +11,8 @@ use spkg_recipe::Recipes;
 use spkg_shell::Changes;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, traverse};
 
-use super::Workspace;
-use crate::{Context, Error, Level, Notice, Result, past_recipes};
+use super::{Workspace, past_recipes};
+use crate::{Context, Error, Level, Notice, Result};
 
 /// Starting a worker costs as much as asking about this many specs.
 const SPECS_WORTH_A_WORKER: usize = 32;
