@@ -85,8 +85,11 @@ struct Splicer<'a> {
 impl Splicer<'_> {
     fn line_start(&self, at: usize) -> usize {
         let bom = self.text.len() - self.text.trim_start_matches('\u{feff}').len();
+        // YAML also ends a line at a carriage return that stands alone.
         self.text[..at]
-            .rfind('\n')
+            .rmatch_indices(['\r', '\n'])
+            .map(|(end, _)| end)
+            .find(|&end| !self.text[end..].starts_with("\r\n"))
             .map_or(bom, |newline| newline + 1)
     }
 

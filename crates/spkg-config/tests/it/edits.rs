@@ -271,3 +271,11 @@ fn edits_at_the_same_time_all_arrive() {
     });
     assert_eq!(site.load().mirrors().unwrap().len(), 7);
 }
+
+#[test]
+fn a_lone_carriage_return_ends_a_line() {
+    let text = "spack:\r  specs: [a]\n".to_owned();
+    let mut document = Document::new(text, Origin::default(), &["spack"]).unwrap();
+    assert!(document.remove(&["specs"]).unwrap());
+    assert!(document.get(&["specs"]).is_none());
+}
