@@ -90,6 +90,12 @@ impl Rows {
         self.decode(self.positions().get(position)?)
     }
 
+    /// The folder and the stamp of a row. Every row is asked for these, so nothing is copied.
+    pub(super) fn stamp(&self, position: usize) -> Option<(&[u8], Stamp)> {
+        let (_name, folder, stamp): (&[u8], _, _) = self.decode(self.positions().get(position)?)?;
+        Some((folder, stamp))
+    }
+
     pub(super) fn iter(&self) -> impl Iterator<Item = Row> + Clone {
         (0..self.len()).map_while(|position| self.get(position))
     }

@@ -96,8 +96,8 @@ impl Work {
 
 /// Whether a row's `package.py`, below the open folder `packages`, has the stamp that it had.
 pub(super) fn looks_unedited(index: &IndexFile, position: usize, packages: &fs_err::File) -> bool {
-    index.rows.get(position).is_some_and(|row| {
-        let path = [row.folder.as_bytes(), b"/package.py"].concat();
-        row.stamp == Stamp::of(fstatat(packages, &path[..], AtFlags::empty()))
+    index.rows.stamp(position).is_some_and(|(folder, stamp)| {
+        let path = [folder, b"/package.py"].concat();
+        stamp == Stamp::of(fstatat(packages, &path[..], AtFlags::empty()))
     })
 }

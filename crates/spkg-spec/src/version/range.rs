@@ -75,7 +75,8 @@ impl VersionRange {
     }
 
     pub(super) fn overlaps(&self, other: &Self) -> bool {
-        self.start() < other.end() && other.start() < self.end()
+        // A range such as `1:0` holds no version, though it lies inside others.
+        self.start().max(other.start()) < self.end().min(other.end())
     }
 
     pub(super) fn intersection(&self, other: &Self) -> Option<Self> {

@@ -49,6 +49,12 @@ fn an_upper_end_takes_in_its_sub_versions() {
 }
 
 #[test]
+fn a_range_with_no_version_meets_no_other() {
+    assert!(!list("1:0").intersects(&list(":10")));
+    assert!(list("1:1").intersects(&list(":10")));
+}
+
+#[test]
 fn lists_are_sorted_and_merged() {
     assert_eq!(list("3, 1.2:1.4,=1.3,1.5,=5").to_string(), "1.2:1.5,3,=5");
     assert!(list(":2,3:").is_any());

@@ -6,6 +6,7 @@ use spkg_spec::DepTypes;
 
 use super::Goal;
 use super::gates::{Gate, Tier};
+use super::knots::MOST_KNOTS;
 use super::map::{NameId, Place, SettingId, Step, StepKind, Subject};
 use crate::encode::Encoder;
 use crate::encode::terms::{KEPT, Needed, NodeId};
@@ -21,10 +22,9 @@ const ON_ROUTE: How = 2;
 /// The place can be a build. A compiler, or a dependency of a reused spec, is concrete instead.
 const BUILT: How = 4;
 /// One bit for each knot: the place can be on a route that has not passed it.
-const CLEAR: How = !(IN_GRAPH | ON_ROUTE | BUILT | 1 << 15);
+const CLEAR: How = ((1 << MOST_KNOTS) - 1) << 3;
 /// How a route starts.
 const START: How = IN_GRAPH | ON_ROUTE | BUILT | CLEAR;
-pub(super) const MOST_KNOTS: usize = CLEAR.count_ones() as usize;
 /// The copy cannot be present. It counts as reached in every way, so that no step tries it.
 const IMPOSSIBLE: How = How::MAX;
 

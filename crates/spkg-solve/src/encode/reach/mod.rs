@@ -16,6 +16,7 @@ mod last_steps;
 mod map;
 mod offers;
 mod paths;
+mod steps;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spkg_spec::{DepTypes, Name};
