@@ -26,6 +26,13 @@ impl Threads {
     }
 }
 
+/// Turns huge pages off for this process and all that it starts. The kernel would clear some for
+/// each thread, which takes a fifth of the time when the threads are many and brief.
+pub fn use_small_pages() {
+    // Where it fails, the work is only slower.
+    let _ = nix::sys::prctl::set_thp_disable(true);
+}
+
 /// Applies `work` to each item on up to `threads` threads, this one included, and gives the results
 /// in the items' order. Each thread has a state of its own, made by `start`.
 pub fn map_in_order<Item: Sync, State, Output: Send>(

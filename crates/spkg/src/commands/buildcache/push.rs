@@ -69,6 +69,7 @@ enum Part {
 }
 
 pub(super) fn run(args: Args, workspace: &Workspace) -> Result<()> {
+    spkg_host::parallel::use_small_pages();
     let either = |yes: bool, no: bool| (yes || no).then_some(yes);
     let options = push::Options {
         queries: args.specs.parse(workspace)?,
