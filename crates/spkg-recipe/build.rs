@@ -25,6 +25,7 @@ const INDEX_SOURCES: &[&str] = &[
     "src/era.rs",
     "src/index",
     "src/recipe.rs",
+    "src/shared_spec.rs",
     "../spkg-spec/src",
 ];
 

@@ -58,8 +58,7 @@ fn is_unmet(dependency: &Dependency, spec: &ConcreteSpec) -> bool {
     if types.is_empty() || !is_certain || !spec.satisfies(&dependency.when) {
         return false;
     }
-    let mut own = wanted.clone();
-    own.dependencies = Default::default();
+    let own = wanted.without_dependencies();
     let mut found = DepTypes::empty();
     for edge in edges_to(wanted.name_or_empty()) {
         // The versions of a virtual are not those of its provider.

@@ -33,6 +33,15 @@ pub fn use_small_pages() {
     let _ = nix::sys::prctl::set_thp_disable(true);
 }
 
+/// Runs `work` here while another thread runs `ahead`, which only readies what will be needed later.
+/// Where no thread can be had, that is left out.
+pub fn with_help<T>(ahead: impl FnOnce() + Send, work: impl FnOnce() -> T) -> T {
+    thread::scope(|scope| {
+        let _ = thread::Builder::new().spawn_scoped(scope, ahead);
+        work()
+    })
+}
+
 /// Applies `work` to each item on up to `threads` threads, this one included, and gives the results
 /// in the items' order. Each thread has a state of its own, made by `start`.
 pub fn map_in_order<Item: Sync, State, Output: Send>(

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use spkg_spec::{DepTypes, Name, Spec, Version};
 
+use crate::SharedSpec;
+
 /// The virtual packages that compilers provide.
 pub const LANGUAGES: [&str; 3] = ["c", "cxx", "fortran"];
 
@@ -87,7 +89,7 @@ impl Recipe {
         });
         let required = self.requirements.iter().flat_map(|it| &it.specs);
         let edges = required.chain(conditions).flat_map(|it| &it.dependencies);
-        let needed = self.dependencies.iter().map(|it| &it.spec);
+        let needed = self.dependencies.iter().map(|it| &*it.spec);
         needed
             .chain(edges.map(|edge| &edge.spec))
             .flat_map(Spec::nodes)
@@ -171,7 +173,7 @@ impl DeclaredVersion {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct VariantDefinition {
     pub name: Name,
-    pub when: Spec,
+    pub when: SharedSpec,
     pub kind: VariantKind,
     /// One value, or for a multi-valued variant any number, sorted.
     pub default: Vec<Name>,
@@ -223,7 +225,7 @@ pub enum ValueCondition {
     #[default]
     Always,
     /// Choosing the value imposes this on the node.
-    When(Box<Spec>),
+    When(SharedSpec),
     /// `when=False`: the value is listed, and refused.
     Never,
 }
@@ -231,9 +233,9 @@ pub enum ValueCondition {
 /// All `depends_on` and `extends` directives for one package under one condition.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Dependency {
-    pub when: Spec,
+    pub when: SharedSpec,
     /// Always has a name.
-    pub spec: Spec,
+    pub spec: SharedSpec,
     pub types: DepTypes,
     /// Patches for the dependency. Their conditions speak of the dependency's node.
     pub patches: Vec<Patch>,
@@ -269,8 +271,8 @@ pub struct ProvidedTogether {
 /// A `conflicts` directive: `spec` and `when` may not both hold.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Conflict {
-    pub when: Spec,
-    pub spec: Spec,
+    pub when: SharedSpec,
+    pub spec: SharedSpec,
     /// The recipe's own words, without the package's name that Spack puts before them.
     pub message: Option<String>,
     pub at: Location,

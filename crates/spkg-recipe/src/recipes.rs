@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use spkg_python::worker::{Launcher, Worker};
 use spkg_spec::{DepTypes, Name, Node, Spec, near_match};
 
-use crate::index::{Context, Entry, Index, Tables};
+use crate::index::{Context, Entry, Index, Possible, Tables};
 use crate::python::LazyLauncher;
 use crate::{Details, Era, Error, Progress, Recipe, Repository, Settings, bundled, dating};
 
@@ -156,6 +156,9 @@ impl Recipes {
 
     /// What the recipe of a package declares.
     pub fn get(&self, name: &str) -> Result<Arc<Recipe>, Error> {
+        if let Some(recipe) = self.as_decoded(name) {
+            return Ok(recipe);
+        }
         // `builtin.zlib` and `zlib` are nearly always one recipe, which is decoded once.
         let is_first = |&(namespace, bare): &(&str, &str)| {
             self.repository_of(bare)
@@ -165,17 +168,36 @@ impl Recipes {
             .rsplit_once('.')
             .filter(is_first)
             .map_or(name, |(_, bare)| bare);
-        if let Some(recipe) = self
-            .decoded
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(name)
-        {
-            return Ok(Arc::clone(recipe));
+        if let Some(recipe) = self.as_decoded(name) {
+            return Ok(recipe);
         }
         let recipe = Arc::new(self.entry(name)?.recipe()?);
         let mut decoded = self.decoded.write().unwrap_or_else(PoisonError::into_inner);
         Ok(Arc::clone(decoded.entry(name.into()).or_insert(recipe)))
+    }
+
+    /// Like [`Self::get`], but `None` where [`Self::contains`] says no.
+    pub fn get_if_any(&self, name: &str) -> Result<Option<Arc<Recipe>>, Error> {
+        match self.as_decoded(name) {
+            _ if self.is_virtual(name) => Ok(None),
+            None if self.find(name).is_none() => Ok(None),
+            None => self.get(name).map(Some),
+            decoded => Ok(decoded),
+        }
+    }
+
+    fn as_decoded(&self, name: &str) -> Option<Arc<Recipe>> {
+        let decoded = self.decoded.read().unwrap_or_else(PoisonError::into_inner);
+        decoded.get(name).cloned()
+    }
+
+    /// All that some chain of dependencies and providers leads to from `starts`, apart from
+    /// compilers. It reads no recipe.
+    pub fn possible_from(&self, starts: &[&str], with_tests: bool) -> Result<Possible<'_>, Error> {
+        let context = self.context(&|_| ());
+        let tables = self.indexes.iter().map(|index| index.needs(&context));
+        let tables = tables.collect::<Result<Vec<_>, _>>()?;
+        Ok(Possible::new(&tables, starts, with_tests))
     }
 
     /// Each package that a recipe may depend on, with all types that the edge can have, sorted.
@@ -323,10 +345,13 @@ impl Recipes {
 
     /// What to look up to get the recipe of a node.
     pub(crate) fn name_for(&self, node: &Node) -> Name {
-        if self
-            .repository_of(&node.name)
-            .is_some_and(|first| first.namespace != node.namespace)
-        {
+        let is_first = match self.as_decoded(&node.name) {
+            Some(first) => first.namespace == node.namespace,
+            None => {
+                (self.repository_of(&node.name)).is_none_or(|it| it.namespace == node.namespace)
+            }
+        };
+        if !is_first {
             let qualified = format!("{}.{}", node.namespace, node.name);
             if self.contains(&qualified) {
                 return qualified.into();

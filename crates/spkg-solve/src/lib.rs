@@ -26,7 +26,7 @@ pub use encode::{allows, is_automatic};
 pub use error::Error;
 pub use explain::gpu_targets::GPU_VARIANTS;
 pub use externals::{ExternalError, Externals, libc_entry};
-pub use problem::{Catalog, CatalogError, Compiler, Problem, Reusable, Tests};
+pub use problem::{Catalog, CatalogError, Compiler, Names, Problem, Reusable, Tests};
 pub use refusal::{Reason, Refusal, some_of};
 pub use rocm::MixedRocm;
 pub use sat::Effort;

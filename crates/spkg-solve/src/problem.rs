@@ -3,12 +3,16 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use spkg_config::{Concretizer, Packages};
-use spkg_recipe::{Recipe, RuntimeRule, VariantDefinition};
+use spkg_recipe::{LANGUAGES, Recipe, RuntimeRule, VariantDefinition};
 use spkg_spec::{Arch, ConcreteSpec, DepTypes, Name, Node, Spec};
 
 /// Why a [`Catalog`] could not answer.
 pub type CatalogError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A set of names, as the question whether it has one.
+pub type Names<'a> = Box<dyn Fn(&str) -> bool + 'a>;
 
 /// The recipes, and the few facts about them that only their code or their sources can tell.
 pub trait Catalog: Sync {
@@ -25,14 +29,23 @@ pub trait Catalog: Sync {
     /// Whether `name` has providers and no recipe.
     fn is_virtual(&self, name: &str) -> bool;
 
-    /// Each name that the recipe may depend on, with the types it may have. Asked of thousands of
-    /// packages at once, so worth answering without reading the recipe.
-    fn dependency_names(&self, name: &str) -> Vec<(Name, DepTypes)> {
-        let recipe = self.recipe(name, None).ok().flatten();
-        let dependencies = recipe.iter().flat_map(|recipe| &recipe.dependencies);
-        dependencies
-            .map(|it| (it.spec.name_or_empty().into(), it.types))
-            .collect()
+    /// All that some chain of dependencies and providers leads to from `starts`, apart from
+    /// compilers. It may hold more. That can be thousands of packages, so it is worth answering
+    /// without reading a recipe.
+    fn possible_from(&self, starts: &[&str], with_tests: bool) -> Result<Names<'_>, CatalogError> {
+        let mut pending: Vec<Name> = starts.iter().map(|&name| name.into()).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(name) = pending.pop() {
+            if seen.insert(name.clone()) {
+                pending.extend(self.providers(&name));
+                let recipe = self.recipe(&name, None).ok().flatten();
+                let dependencies = recipe.iter().flat_map(|recipe| &recipe.dependencies);
+                let counted = dependencies.filter(|it| with_tests || it.types != DepTypes::TEST);
+                let names = counted.filter_map(|it| it.spec.name.clone());
+                pending.extend(names.filter(|it| !LANGUAGES.contains(&it.as_str())));
+            }
+        }
+        Ok(Box::new(move |name| seen.contains(name)))
     }
 
     /// The packages that may give the `variant` of `package` this value, or with none, any value.

@@ -308,16 +308,16 @@ pub(crate) fn conditions(recipe: &Recipe) -> Result<(), Error> {
         .dependencies
         .iter()
         .filter(|it| it.types != DepTypes::TEST);
-    let conditions = (dependencies.map(|it| (&it.when, it.at)))
+    let conditions = (dependencies.map(|it| (&*it.when, it.at)))
         .chain(
             recipe
                 .conflicts
                 .iter()
-                .flat_map(|it| [(&it.when, it.at), (&it.spec, it.at)]),
+                .flat_map(|it| [(&*it.when, it.at), (&*it.spec, it.at)]),
         )
         .chain(recipe.provided.iter().map(|it| (&it.when, it.at)))
         .chain(recipe.requirements.iter().map(|it| (&it.when, it.at)))
-        .chain(recipe.variants.iter().map(|it| (&it.when, it.at)));
+        .chain(recipe.variants.iter().map(|it| (&*it.when, it.at)));
     let package = &recipe.name;
     let is_unknown = |it: &&Variant| {
         recipe.variant_definitions(&it.name).is_empty() && !it.propagate && !is_automatic(&it.name)

@@ -67,8 +67,8 @@ fn add(recipe: &mut Recipe, text: &str, line: u32) -> Result<()> {
         }
         "provides" => directive.provide(recipe, when)?,
         "conflicts" => recipe.conflicts.push(Conflict {
-            when,
-            spec: subject.parse()?,
+            when: when.into(),
+            spec: subject.parse::<Spec>()?.into(),
             message: directive.message(),
             at,
         }),
@@ -136,9 +136,10 @@ impl<'a> Directive<'a> {
         });
         let allow = |word: &&str| {
             let (value, condition) = match word.trim_end_matches(')').split_once('(') {
-                Some((value, condition)) => {
-                    (value, ValueCondition::When(Box::new(condition.parse()?)))
-                }
+                Some((value, condition)) => (
+                    value,
+                    ValueCondition::When(condition.parse::<Spec>()?.into()),
+                ),
                 None => (*word, ValueCondition::Always),
             };
             Ok(AllowedValue {
@@ -149,7 +150,7 @@ impl<'a> Directive<'a> {
         };
         Ok(VariantDefinition {
             name: variant.name.clone(),
-            when,
+            when: when.into(),
             kind: match (listed, self.has("multi")) {
                 (None, _) => VariantKind::Bool,
                 (_, false) => VariantKind::Single,
@@ -168,8 +169,8 @@ impl<'a> Directive<'a> {
             .take("type")
             .map_or(Ok(DepTypes::DEFAULT), str::parse)?;
         Ok(Dependency {
-            when,
-            spec: self.subject.parse()?,
+            when: when.into(),
+            spec: self.subject.parse::<Spec>()?.into(),
             types,
             patches: Vec::new(),
             at: self.at,

@@ -20,9 +20,9 @@ pub(super) fn check(recipe: &Recipe, details: &Details, recipes: &Recipes) -> Fi
             variant_problems(recipe, condition).for_each(|problem| add(at, problem));
         }
     }
-    let needed = recipe.dependencies.iter().map(|it| (it.at, &it.spec));
+    let needed = recipe.dependencies.iter().map(|it| (it.at, &*it.spec));
     let conflicts = recipe.conflicts.iter();
-    let conflicts = conflicts.flat_map(|it| [(it.at, &it.spec), (it.at, &it.when)]);
+    let conflicts = conflicts.flat_map(|it| [(it.at, &*it.spec), (it.at, &*it.when)]);
     for (at, spec) in conditions(recipe).chain(needed).chain(conflicts) {
         if spec.variants.iter().any(|variant| variant.propagate) {
             add(
@@ -88,11 +88,11 @@ pub(super) fn check(recipe: &Recipe, details: &Details, recipes: &Recipes) -> Fi
 }
 
 fn conditions(recipe: &Recipe) -> impl Iterator<Item = (Location, &Spec)> {
-    (recipe.dependencies.iter().map(|it| (it.at, &it.when)))
+    (recipe.dependencies.iter().map(|it| (it.at, &*it.when)))
         .chain(recipe.provided.iter().map(|it| (it.at, &it.when)))
         .chain(recipe.requirements.iter().map(|it| (it.at, &it.when)))
         .chain(recipe.patches.iter().map(|it| (it.at, &it.when)))
-        .chain(recipe.variants.iter().map(|it| (it.at, &it.when)))
+        .chain(recipe.variants.iter().map(|it| (it.at, &*it.when)))
 }
 
 /// What is wrong with the variants that `spec` asks of a package.

@@ -8,8 +8,8 @@ use crate::{Context, Error, Result};
 use spkg_fetch::{Git, Source, Sources};
 use spkg_host::{GpuSources, ModuleCommand};
 use spkg_recipe::{Recipe, Recipes, Validator, VariantDefinition};
-use spkg_solve::CatalogError;
-use spkg_spec::{ConcreteSpec, DepTypes, Name, Node};
+use spkg_solve::{CatalogError, Names};
+use spkg_spec::{ConcreteSpec, Name, Node};
 
 use super::attempt::Attempt;
 use crate::{Reporter, Workspace};
@@ -98,12 +98,8 @@ impl spkg_solve::Catalog for Catalog<'_> {
     ) -> Result<Option<Arc<Recipe>>, CatalogError> {
         let qualified = namespace.map(|namespace| format!("{namespace}.{name}"));
         let name = qualified.as_deref().unwrap_or(name);
-        if !self.recipes.contains(name) {
-            return Ok(None);
-        }
-        Ok(Some(
-            self.without_missing_languages(name, self.recipes.get(name)?),
-        ))
+        let recipe = self.recipes.get_if_any(name)?;
+        Ok(recipe.map(|recipe| self.without_missing_languages(name, recipe)))
     }
 
     fn providers(&self, name: &str) -> Vec<Name> {
@@ -114,9 +110,9 @@ impl spkg_solve::Catalog for Catalog<'_> {
         self.recipes.is_virtual(name)
     }
 
-    fn dependency_names(&self, name: &str) -> Vec<(Name, DepTypes)> {
-        // A recipe that cannot be read leads nowhere; it is reported if the graph needs it.
-        self.recipes.dependency_names(name).unwrap_or_default()
+    fn possible_from(&self, starts: &[&str], with_tests: bool) -> Result<Names<'_>, CatalogError> {
+        let possible = self.recipes.possible_from(starts, with_tests)?;
+        Ok(Box::new(move |name| possible.contains(name)))
     }
 
     fn setters(

@@ -134,7 +134,7 @@ pub fn lock(
 ) -> Result<Locked> {
     // Finding compilers rereads the configuration, of which each group takes a copy.
     workspace.require_environment("concretize")?.check()?;
-    crate::externals::ensure_compilers(workspace, workspace.recipes()?)?;
+    crate::externals::ensure_compilers(workspace, workspace.recipes_of([])?)?;
     let extended;
     let saved = workspace.require_environment("concretize")?;
     let environment = if locking.added.is_empty() {

@@ -101,7 +101,7 @@ impl<'a> Declarations<'a> {
             Declaration {
                 label: format!("{} [{default}]", variant.name),
                 value,
-                when: variant.when.clone(),
+                when: Spec::clone(&variant.when),
                 description: text.description.clone(),
             }
         }))

@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::{Context, Result};
-use spkg_recipe::{Progress, Recipes, Seal, Sealed, Settings};
+use spkg_host::parallel::with_help;
+use spkg_recipe::{Progress, Recipes, Repository, Seal, Sealed, Settings};
 
 use super::{Lazy, Workspace, repositories};
 
@@ -50,6 +51,14 @@ impl Workspace {
         }
     }
 
+    /// The repositories in use, in order of precedence. No recipe is checked for edits.
+    pub(crate) fn repositories(&self) -> Result<&[Repository]> {
+        let recipes = self
+            .presumed_recipes()?
+            .map_or_else(|| self.recipes(), Ok)?;
+        Ok(recipes.repositories())
+    }
+
     /// The recipes as they were last indexed. Nothing learnt from them may be shown or kept unless
     /// they then prove current. `None` if checked recipes are at hand, or the indexes are plainly
     /// out of date.
@@ -59,7 +68,15 @@ impl Workspace {
             return Ok(None);
         }
         if opened.presumed.get().is_none() {
-            let settings = self.recipe_settings(self.roots()?)?;
+            // Reading the tables of CPUs takes as long as reading the configuration.
+            let roots = with_help(
+                || drop(self.host().map(|host| host.target.is_known())),
+                || {
+                    self.roots()
+                        .and_then(|roots| Ok((roots, self.config()?.packages()?)))
+                },
+            );
+            let settings = self.recipe_settings(roots?.0)?;
             opened.presumed.get_or_init(|| Recipes::presume(settings));
         }
         Ok(opened.presumed.get().and_then(Option::as_ref))

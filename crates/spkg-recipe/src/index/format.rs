@@ -1,7 +1,7 @@
 //! The file that holds one repository's index.
 //!
 //! It starts with a signature and the length of the head, which is a [`Head`] and the [`Rows`]. Then
-//! come the parts of each recipe, all in postcard, and last the table of setters. Each of these ends in a checksum.
+//! come the parts of each recipe, all in postcard, and last the tables of setters and of needs. Each of these ends in a checksum.
 //! The signature holds a fingerprint of the code that wrote the file, which serves as the format's
 //! version. Files are read with `pread` and replaced by renaming, so a reader is never disturbed.
 
@@ -15,7 +15,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use spkg_host::{AtomicFile, seal, unseal};
-use spkg_spec::Name;
+use spkg_spec::{DepTypes, Name};
 
 use super::inputs::Input;
 use super::rows::{Part, Row, Rows};
@@ -39,6 +39,8 @@ pub(super) struct Head {
     pub(super) tables: Tables,
     /// Where the table of setters lies, counted from the end of the head.
     pub(super) setters: Range<u64>,
+    /// And the table of needs.
+    pub(super) needs: Range<u64>,
 }
 
 /// What a refresh needs to know of a recipe that it keeps.
@@ -48,6 +50,8 @@ pub(crate) struct Facts {
     pub(crate) digest: Option<String>,
     /// The ids of its other inputs.
     pub(crate) inputs: Vec<u64>,
+    /// Each name that it may depend on, with all types that the edge can have, sorted.
+    pub(super) dependencies: Vec<(Name, DepTypes)>,
     pub(super) provides: Vec<Name>,
     pub(super) tags: Vec<Name>,
     pub(super) patches: Vec<Name>,
@@ -64,15 +68,15 @@ pub(crate) struct Tables {
 }
 
 impl Tables {
-    pub(super) fn add(&mut self, name: &Name, facts: Facts) {
+    pub(super) fn add(&mut self, name: &Name, facts: &Facts) {
         let additions = [
-            (&mut self.providers, facts.provides),
-            (&mut self.tagged, facts.tags),
-            (&mut self.patchers, facts.patches),
+            (&mut self.providers, &facts.provides),
+            (&mut self.tagged, &facts.tags),
+            (&mut self.patchers, &facts.patches),
         ];
         for (table, keys) in additions {
             for key in keys {
-                table.entry(key).or_default().push(name.clone());
+                table.entry(key.clone()).or_default().push(name.clone());
             }
         }
     }
@@ -157,8 +161,8 @@ impl IndexFile {
 
     /// Whether all parts of a recipe are as they were written.
     pub(super) fn is_sound(&self, row: &Row) -> bool {
-        use Part::{Dependencies, Details, Facts, Recipe, Source};
-        [Facts, Dependencies, Recipe, Details, Source]
+        use Part::{Details, Facts, Recipe, Source};
+        [Facts, Recipe, Details, Source]
             .iter()
             .all(|part| self.checked(row.range_of(*part)).is_some())
     }

@@ -225,6 +225,7 @@ fn note_names(facts: &mut Facts, recipe: &Recipe) {
         .iter()
         .filter_map(|each| each.spec.name.clone())
         .collect();
+    facts.dependencies = dependency_names(recipe);
     facts.tags.clone_from(&recipe.tags);
     facts.settings = super::setters::settings_of(recipe);
     for names in [&mut facts.patches, &mut facts.provides] {
@@ -249,13 +250,8 @@ fn concatenate(
     details: &impl Serialize,
     source: &impl Serialize,
 ) -> postcard::Result<(Vec<u8>, Lengths)> {
-    let dependencies = recipe
-        .as_ref()
-        .map(|stored| dependency_names(&stored.recipe))
-        .unwrap_or_default();
     let parts = [
         postcard::to_stdvec(facts)?,
-        postcard::to_stdvec(&dependencies)?,
         postcard::to_stdvec(recipe)?,
         postcard::to_stdvec(details)?,
         postcard::to_stdvec(source)?,

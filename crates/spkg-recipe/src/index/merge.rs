@@ -111,8 +111,8 @@ impl Merger<'_> {
             Directive::Conflicts { spec, message } => {
                 let spec = self.specs.parse(&spec)?;
                 self.recipe.conflicts.push(Conflict {
-                    when,
-                    spec,
+                    when: when.into(),
+                    spec: spec.into(),
                     message,
                     at,
                 });
@@ -231,6 +231,7 @@ impl Merger<'_> {
                 }
                 earlier
                     .spec
+                    .to_mut()
                     .constrain(&spec.without_dependencies())
                     .map_err(|conflict| {
                         format!(
@@ -242,8 +243,8 @@ impl Merger<'_> {
                 earlier.patches.extend(patches);
             }
             None => siblings.push(Dependency {
-                when,
-                spec,
+                when: when.into(),
+                spec: spec.into(),
                 types,
                 patches,
                 at,
@@ -461,7 +462,7 @@ fn imply_languages(recipe: &mut Recipe, era: Era) {
         recipe
             .dependencies
             .extend(LANGUAGES.map(|language| Dependency {
-                spec: Spec::named(language),
+                spec: Spec::named(language).into(),
                 types: DepTypes::BUILD,
                 at,
                 ..Dependency::default()

@@ -10,6 +10,7 @@ mod format;
 mod inputs;
 mod load;
 mod merge;
+mod needs;
 mod parsing;
 mod patch_checks;
 mod place;
@@ -26,11 +27,13 @@ use std::sync::{Arc, OnceLock};
 
 use nix::sys::stat::fstat;
 use serde::de::DeserializeOwned;
+use spkg_host::once;
 use spkg_spec::{DepTypes, Name};
 
 use checks::Checks;
 use format::IndexFile;
 pub(crate) use format::{Facts, Tables};
+pub use needs::Possible;
 use place::Place;
 use refresh::{Health, refresh};
 use rows::Part;
@@ -68,6 +71,8 @@ pub(crate) struct Index {
     checks: Option<Checks>,
     /// The table of setters and the file that it numbers the rows of, once it has been searched.
     setters: OnceLock<(Arc<IndexFile>, Vec<u8>)>,
+    /// The table of needs, once it has been asked for.
+    needs: OnceLock<Vec<u8>>,
     /// The file that replaced this one, once a part of it proved damaged.
     repaired: OnceLock<Arc<IndexFile>>,
 }
@@ -120,6 +125,7 @@ impl Index {
             file,
             checks,
             setters: OnceLock::new(),
+            needs: OnceLock::new(),
             repaired: OnceLock::new(),
         }
     }
@@ -171,15 +177,15 @@ impl Index {
         let read = |file: &Arc<IndexFile>| {
             Some((Arc::clone(file), file.checked(file.head.setters.clone())?))
         };
-        let (file, table) = match self.setters.get() {
-            Some(known) => known,
-            None => {
-                let found = self.read(context, read)?;
-                self.setters.get_or_init(|| found)
-            }
-        };
+        let (file, table) = once(&self.setters, || self.read(context, read))?;
         let rows = setters::rows_that_set(table, setting);
         Ok(rows.filter_map(|row| Some(file.rows.get(row)?.name)))
+    }
+
+    /// The table that [`Possible`] is made from.
+    pub(crate) fn needs(&self, context: &Context) -> Result<&[u8], Error> {
+        let read = |file: &Arc<IndexFile>| file.checked(file.head.needs.clone());
+        once(&self.needs, || self.read(context, read)).map(Vec::as_slice)
     }
 
     pub(crate) fn entry<'a>(&'a self, name: &str, context: Context<'a>) -> Option<Entry<'a>> {
@@ -253,7 +259,7 @@ impl Entry<'_> {
 
     /// Empty for a broken recipe.
     pub(crate) fn dependency_names(&self) -> Result<Vec<(Name, DepTypes)>, Error> {
-        self.decode(Part::Dependencies)
+        Ok(self.facts()?.dependencies)
     }
 
     pub(crate) fn facts(&self) -> Result<Facts, Error> {

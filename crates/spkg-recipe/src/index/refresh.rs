@@ -15,7 +15,7 @@ use super::place::Place;
 use super::rows::{Lengths, Part, Row};
 use super::scan::Scan;
 use super::stamp::{Stamp, digest_of_path};
-use super::{Context, recipe_file, setters};
+use super::{Context, needs, recipe_file, setters};
 use crate::{Error, Repository, bundled};
 
 /// Reading this many recipes on each run costs less than a copy of a site's index for each user.
@@ -254,17 +254,25 @@ fn assemble<'a>(
     inputs.retain(|id, _| used.contains(id));
 
     let setters = setters::table(drafts.iter().map(|draft| draft.facts.settings.as_slice()));
-    let setters = spkg_host::seal(setters);
-    let (mut rows, mut body, mut tables) = (Vec::new(), Vec::new(), Tables::default());
-    let mut start = 0;
-    for Draft { row, facts, parts } in drafts {
-        tables.add(&row.name, facts);
+    let mut tables = Tables::default();
+    for draft in &drafts {
+        tables.add(&draft.row.name, &draft.facts);
+    }
+    let packages = (drafts.iter()).map(|it| (&it.row.name, it.facts.dependencies.as_slice()));
+    let needs = needs::table(packages, &tables.providers);
+    let (mut rows, mut body, mut start) = (Vec::new(), Vec::new(), 0);
+    for Draft { row, parts, .. } in drafts {
         rows.push(Row { start, ..row });
         start += parts.len();
         body.push(parts);
     }
-    let end = start + setters.len() as u64;
-    body.push(Stretch::New(setters.into()));
+    let [setters, needs] = [setters, needs].map(|table| {
+        let table = spkg_host::seal(table);
+        let range = start..start + table.len() as u64;
+        start = range.end;
+        body.push(Stretch::New(table.into()));
+        range
+    });
     let writable = (0..rows.len()).filter(|&at| !rows[at].stamp.is_read_only());
     (
         Head {
@@ -273,7 +281,8 @@ fn assemble<'a>(
             writable: writable.collect(),
             inputs: inputs.into_values().collect(),
             tables,
-            setters: start..end,
+            setters,
+            needs,
         },
         rows,
         body,

@@ -24,13 +24,12 @@ pub(super) struct Row {
 }
 
 /// The length of each [`Part`].
-pub(super) type Lengths = [u32; 5];
+pub(super) type Lengths = [u32; 4];
 
 /// The pieces of a recipe that are decoded apart.
 #[derive(Clone, Copy)]
 pub(super) enum Part {
     Facts,
-    Dependencies,
     Recipe,
     Details,
     Source,

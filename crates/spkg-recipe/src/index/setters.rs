@@ -15,7 +15,7 @@ pub(super) type Setting = [[u8; 4]; 2];
 /// A [`Setting`], and then the row of a recipe that makes it.
 type Record = [[u8; 4]; 3];
 
-fn hash(words: impl Hash) -> [u8; 4] {
+pub(super) fn hash(words: impl Hash) -> [u8; 4] {
     let mut hasher = DefaultHasher::new();
     words.hash(&mut hasher);
     (hasher.finish() as u32).to_be_bytes()

@@ -43,7 +43,7 @@ impl VariantTable {
             let condition = match when {
                 When::Known(false) => ValueCondition::Never,
                 When::Spec(text) if !text.is_empty() => {
-                    ValueCondition::When(Box::new(specs.parse(&text)?))
+                    ValueCondition::When(specs.parse(&text)?.into())
                 }
                 _ => ValueCondition::Always,
             };
@@ -55,7 +55,7 @@ impl VariantTable {
         };
         let definition = VariantDefinition {
             name: name.clone(),
-            when: when.clone(),
+            when: when.clone().into(),
             kind,
             default: default_values(call.default, kind),
             values: call

@@ -18,7 +18,7 @@ pub(super) fn quoting(message: Option<&String>) -> String {
 
 pub(super) fn conflicts(recipe: &Recipe, conflicts: &[&Conflict]) -> Reason {
     let first = conflicts[0];
-    let when = widened(Some(recipe), conflicts.iter().map(|it| &it.when));
+    let when = widened(Some(recipe), conflicts.iter().map(|it| &*it.when));
     let text = match first.spec.is_empty() || when.is_empty() {
         true => format!(
             "{} is ruled out",

@@ -319,9 +319,9 @@ impl<'a> Wording<'_, 'a> {
         let target = self.recipe(name);
         let subject = about(
             &recipe.name,
-            &widened(Some(recipe), directives.iter().map(|it| &it.when)),
+            &widened(Some(recipe), directives.iter().map(|it| &*it.when)),
         );
-        let mut object = widened(target.as_deref(), directives.iter().map(|it| &it.spec));
+        let mut object = widened(target.as_deref(), directives.iter().map(|it| &*it.spec));
         self.asked.push(object.clone());
         let in_step = directives.len() > 1
             && directives
@@ -343,7 +343,7 @@ impl<'a> Wording<'_, 'a> {
     }
 
     fn runtime(&mut self, dependency: &Dependency, source: Option<String>) -> Reason {
-        self.asked.push(dependency.spec.clone());
+        self.asked.push(Spec::clone(&dependency.spec));
         let compiler = dependency
             .when
             .dependencies

@@ -290,6 +290,19 @@ impl Formula {
         }
     }
 
+    /// Like [`assume`](Self::assume), for a new variable that only spells out what has held so far.
+    /// That is no change to its group.
+    pub(crate) fn start_with(&mut self, literal: &Lit) {
+        if let Some(value) = self
+            .possible(literal.var)
+            .and(&literal.values)
+            .iter()
+            .next()
+        {
+            self.model[literal.var.index()] = value;
+        }
+    }
+
     /// A time that every later change to the working model exceeds.
     pub(crate) fn now(&self) -> u64 {
         self.clock
@@ -320,7 +333,8 @@ impl Formula {
 
     /// Stores "if all of `guard`, then one of `options`". Returns whether the model violates it.
     fn store(&mut self, guard: &[Lit], options: &[Lit], cause: Cause) -> bool {
-        let Some(clause) = self.disjunction(guard.iter().map(Not::not).chain(options.to_vec()))
+        let Some(clause) =
+            self.disjunction(guard.iter().map(Not::not).chain(options.iter().cloned()))
         else {
             return false;
         };

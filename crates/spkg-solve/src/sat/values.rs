@@ -79,25 +79,31 @@ impl Values {
         }
     }
 
-    #[inline]
+    // PubGrub marks its propagation as cold, so nothing is inlined there unless it has to be.
+    #[inline(always)]
     fn combine(&self, other: &Self, op: impl Fn(u64, u64) -> u64) -> Self {
-        let first = op(self.first, other.first);
-        if self.rest.is_none() && other.rest.is_none() {
-            return Self::small(first);
+        match self.rest.is_none() && other.rest.is_none() {
+            true => Self::small(op(self.first, other.first)),
+            false => self.combine_long(other, op),
         }
-        let words = self.words().max(other.words());
-        Self::from_words(
-            first,
-            (1..words)
-                .map(|at| op(self.word(at), other.word(at)))
-                .collect(),
-        )
     }
 
-    #[inline]
+    #[inline(never)]
+    fn combine_long(&self, other: &Self, op: impl Fn(u64, u64) -> u64) -> Self {
+        let rest = 1..self.words().max(other.words());
+        let rest = rest.map(|at| op(self.word(at), other.word(at)));
+        Self::from_words(op(self.first, other.first), rest.collect())
+    }
+
+    #[inline(always)]
     fn combines_to_nothing(&self, other: &Self, op: impl Fn(u64, u64) -> u64) -> bool {
         op(self.first, other.first) == 0
-            && (1..self.words().max(other.words())).all(|at| op(self.word(at), other.word(at)) == 0)
+            && (self.rest.is_none() && other.rest.is_none() || self.rest_is_nothing(other, op))
+    }
+
+    #[inline(never)]
+    fn rest_is_nothing(&self, other: &Self, op: impl Fn(u64, u64) -> u64) -> bool {
+        (1..self.words().max(other.words())).all(|at| op(self.word(at), other.word(at)) == 0)
     }
 
     #[inline]
@@ -105,31 +111,32 @@ impl Values {
         self.word(value as usize / 64) >> (value % 64) & 1 == 1
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn and(&self, other: &Self) -> Self {
         self.combine(other, |a, b| a & b)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn or(&self, other: &Self) -> Self {
         self.combine(other, |a, b| a | b)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn without(&self, other: &Self) -> Self {
         self.combine(other, |a, b| a & !b)
     }
 
+    #[inline(always)]
     pub(crate) fn others(&self) -> Self {
         Self::ALL.without(self)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn within(&self, other: &Self) -> bool {
         self.combines_to_nothing(other, |a, b| a & !b)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn avoids(&self, other: &Self) -> bool {
         self.combines_to_nothing(other, |a, b| a & b)
     }
@@ -197,10 +204,12 @@ impl VersionSet for Values {
         Self::one(value)
     }
 
+    #[inline(always)]
     fn complement(&self) -> Self {
         self.others()
     }
 
+    #[inline(always)]
     fn intersection(&self, other: &Self) -> Self {
         self.and(other)
     }
@@ -209,23 +218,27 @@ impl VersionSet for Values {
         self.has(*value)
     }
 
+    #[inline(always)]
     fn union(&self, other: &Self) -> Self {
         self.or(other)
     }
 
+    #[inline(always)]
     fn difference(&self, other: &Self) -> Self {
         self.without(other)
     }
 
+    #[inline(always)]
     fn is_disjoint(&self, other: &Self) -> bool {
         self.avoids(other)
     }
 
+    #[inline(always)]
     fn subset_of(&self, other: &Self) -> bool {
         self.within(other)
     }
 
-    #[inline]
+    #[inline(always)]
     fn relation(&self, other: &Self) -> SetRelation {
         if self.within(other) {
             SetRelation::Subset

@@ -25,12 +25,7 @@ impl<'a> Clones<'a> {
         let with_history = |it: &'a Repository| (it, git.history_of(&it.root.join("repo.yaml")));
         Ok(Self {
             workspace,
-            repositories: workspace
-                .recipes()?
-                .repositories()
-                .iter()
-                .map(with_history)
-                .collect(),
+            repositories: workspace.repositories()?.iter().map(with_history).collect(),
             fetched: RefCell::default(),
         })
     }

@@ -30,19 +30,19 @@ pub(crate) fn record(
     if roots.is_empty() {
         return Ok(());
     }
-    let (recipes, clones) = (workspace.recipes()?, Clones::of(workspace)?);
+    let clones = Clones::of(workspace)?;
     let heads = clones
         .all()
         .map(|(repository, git)| (repository.namespace.clone(), git.head.clone()));
     let commits: Commits = heads.collect();
     let mut specs = traverse(roots, Order::Pre, DepTypes::ALL);
     // What was reused from the lockfile may need the recipes that it had.
-    specs.retain(|spec| {
-        let is_older = lockfile
-            .commits_of(spec)
-            .is_some_and(|known| *known != commits);
-        !(spec.is_external() || is_older && differs(spec, recipes))
-    });
+    specs.retain(|spec| !spec.is_external());
+    let is_older = |spec: &ConcreteSpec| lockfile.commits_of(spec).is_some_and(|it| *it != commits);
+    if specs.iter().any(|spec| is_older(spec)) {
+        let recipes = workspace.recipes()?;
+        specs.retain(|spec| !(is_older(spec) && differs(spec, recipes)));
+    }
     lockfile.record_commits(
         commits,
         specs.iter().map(|it| it.dag_hash().into()).collect(),

@@ -165,26 +165,22 @@ impl<'a> Encoder<'a> {
     /// Rules out at once all claims that no package could make true, and returns those values.
     fn rule_out_claims(&mut self, corrections: &mut Vec<Correction>) -> Vec<(VariantId, usize)> {
         // Once the penalties are fixed, few packages can still enter the graph, and all can be read.
-        let is_search_short = self.cost.progress.has_fixed(Criterion::Variants);
-        if !self.cost.progress.has_reached(Criterion::RootVariants)
-            || (is_search_short && !self.first_time(Key::ClaimsRuledOut(self.cost.progress)))
+        if !self.cost.progress.has_fixed(Criterion::Variants)
+            || !self.first_time(Key::ClaimsRuledOut(self.cost.progress))
         {
             return Vec::new();
         }
-        let mut never = Vec::new();
-        for (id, variant) in (0..).map(VariantId).zip(&mut self.variants.stated) {
-            let waivers = &mut variant.waivers;
-            if is_search_short || !waivers.is_screened {
-                waivers.is_screened = !waivers.claims.is_empty();
-                let is_open = |guard: &[Lit]| !guard.iter().any(|it| self.formula.is_refuted(it));
-                let open = waivers.claims.iter().filter(|it| is_open(&it.guard));
-                never.extend(open.map(|it| (id, it.value)));
-            }
+        let mut open = Vec::new();
+        for (id, variant) in (0..).map(VariantId).zip(&self.variants.stated) {
+            let is_open = |guard: &[Lit]| !guard.iter().any(|it| self.formula.is_refuted(it));
+            let claims = variant.waivers.claims.iter();
+            open.extend(
+                claims
+                    .filter(|it| is_open(&it.guard))
+                    .map(|it| (id, it.value)),
+            );
         }
-        match is_search_short {
-            true => never = self.never_set(never),
-            false => never.retain(|&(id, value)| !self.may_have_setter_above(id, Some(value))),
-        }
+        let never = self.never_set(open);
         for &(id, value) in &never {
             let ways = self.own_ways_to_set(id, Some(value));
             let awaits_split = self.awaits_split(self.variants.stated[id.0].node);
@@ -214,21 +210,6 @@ impl<'a> Encoder<'a> {
             cause: it.cause,
         };
         cuts.into_iter().map(correction).collect()
-    }
-
-    /// False only if no other package can set the value. This spares reading recipes in vain.
-    fn may_have_setter_above(&mut self, id: VariantId, value: Option<usize>) -> bool {
-        if self.is_lone_root(self.variants.stated[id.0].node) {
-            return false;
-        }
-        // With the penalties fixed, the search itself reads few recipes.
-        if self.cost.progress.has_fixed(Criterion::Variants)
-            || self.has_configured_setter(id, value)
-        {
-            return true;
-        }
-        let setters = self.indexed_setters(id, value);
-        self.may_need_any(&setters)
     }
 
     /// The claim that a sticky variant makes, if it lacks a default in the working model.

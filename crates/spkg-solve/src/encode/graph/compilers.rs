@@ -201,17 +201,17 @@ impl<'a> Encoder<'a> {
         if let Some(var) = self.graph.nodes[node.0].compilers[language.0] {
             return Some(var);
         }
+        if !self.package_of(node).languages[language.0] {
+            return None;
+        }
         let directives = self.dependencies(node).enumerate();
         let directives: Vec<_> = directives
             .filter(|(_, it)| it.spec.name_or_empty() == language.name())
             .collect();
-        if directives.is_empty() {
-            return None;
-        }
         // One value more than there are compilers, so that the lack of one has a cause to blame.
         let var = self.formula.variable(
             self.graph.compilers.table.len() + 2,
-            self.graph.nodes[node.0].group,
+            self.graph.nodes[node.0].edge_group,
         );
         self.graph.nodes[node.0].compilers[language.0] = Some(var);
         let offer = &self.graph.compilers.offers[language.0];
@@ -333,6 +333,21 @@ impl<'a> Encoder<'a> {
         let entry = self.graph.compilers.entry(value)?;
         let mut copies = self.graph.packages[entry.package.0].copies.iter().copied();
         copies.find(|&node| self.formula.value(self.graph.nodes[node.0].var) == entry.value)
+    }
+
+    /// Puts the compiler `value` into a broken working model that lacks it, so that the same walk
+    /// finds what the compiler brings.
+    pub(crate) fn guess_compiler_node(&mut self, value: u32) {
+        if self.formula.is_broken()
+            && self.compiler_node(value).is_none()
+            && let Some(entry) = self.graph.compilers.entry(value)
+        {
+            let mut copies = self.graph.packages[entry.package.0].copies.iter();
+            if let Some(&node) = copies.find(|&&it| !self.formula.holds(&self.is_present(it))) {
+                self.formula
+                    .assume(&self.takes(node, Values::one(entry.value)));
+            }
+        }
     }
 
     /// The compiler that the node is in the working model, if it is one.

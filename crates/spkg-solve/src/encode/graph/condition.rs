@@ -255,11 +255,12 @@ impl<'a> Encoder<'a> {
             return Lit::FALSE;
         }
         self.checks.asking.push((node, name));
-        let mut directives: Vec<_> = self.dependencies(node).collect();
-        directives.retain(|it| {
+        let named = (self.dependencies(node)).filter(|it| it.spec.name_or_empty() == name);
+        let counted = named.filter(|it| {
             let types = self.types_of(node, it);
-            it.spec.name_or_empty() == name && !types.is_empty() && keep(types)
+            !types.is_empty() && keep(types)
         });
+        let directives: Vec<_> = counted.collect();
         let guards = match directives.iter().any(|it| it.when.is_unconstrained()) {
             // Nothing can be added to "whenever it is built".
             true => smallvec![self.is_built(node)],

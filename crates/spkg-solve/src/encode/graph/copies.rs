@@ -177,7 +177,7 @@ impl<'a> Encoder<'a> {
         }
         let (group, choices) = match owner {
             Owner::Node(node) => (
-                self.graph.nodes[node.0].group,
+                self.graph.nodes[node.0].edge_group,
                 &mut self.graph.nodes[node.0].choices,
             ),
             Owner::Virtual(id) => (

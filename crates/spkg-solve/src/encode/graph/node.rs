@@ -28,7 +28,10 @@ pub(crate) struct Node<'a> {
     /// Which of the package's copies this is.
     pub(crate) copy: usize,
     pub(crate) var: Var,
+    /// The variables of its own attributes.
     pub(crate) group: Group,
+    /// Those that say where its edges lead.
+    pub(crate) edge_group: Group,
     /// By the index of the variant's first definition in the recipe.
     pub(crate) variants: Vec<Option<VariantId>>,
     /// 0 unless built, and then one more than an index into the solve's targets.
@@ -42,15 +45,17 @@ pub(crate) struct Node<'a> {
     pub(crate) links: Vec<Link<'a>>,
     pub(crate) extras: Vec<Extra<'a>>,
     pub(crate) awaited: Vec<Awaited<'a>>,
+    /// The directives not yet stated, each with whether its condition speaks of another package.
     /// `None` until the node is first reached.
-    pub(crate) pending: Option<Vec<Pending>>,
+    pub(crate) pending: Option<Vec<(Pending, bool)>>,
     /// Whether it has been reached as a build.
     pub(crate) prepared: bool,
     /// Whether the search is likely to take it, so that it is priced while it is still absent.
     pub(crate) is_offered: bool,
     /// The concrete specs whose edges are stated.
     pub(crate) linked: Values,
-    pub(crate) scanned_at: Option<u64>,
+    /// When its directives were last tried, and how many edges it had then.
+    pub(crate) scanned: Option<(u64, usize)>,
     /// In how many walks the node has run into a directive.
     pub(crate) surprises: u32,
     /// One bit for each level at which it is priced.
@@ -86,6 +91,7 @@ impl<'a> Encoder<'a> {
             copy: package.copies.len(),
             var,
             group,
+            edge_group: self.formula.group(),
             variants: vec![None; package.recipe.variants.len()],
             target: None,
             system: None,
@@ -98,7 +104,7 @@ impl<'a> Encoder<'a> {
             prepared: false,
             is_offered: false,
             linked: Values::NONE,
-            scanned_at: None,
+            scanned: None,
             surprises: 0,
             priced: 0,
         });

@@ -10,7 +10,7 @@ use spkg_spec::{ConcreteSpec, Spec, Version, VersionItem, VersionList};
 
 use super::copies::Demand;
 use crate::Scope;
-use crate::encode::terms::{Candidate, NodeId, PackageId, Rule, VirtualId};
+use crate::encode::terms::{Candidate, LANGUAGES, Language, NodeId, PackageId, Rule, VirtualId};
 use crate::encode::{Encoder, Stop};
 use crate::sat::Values;
 
@@ -32,6 +32,8 @@ pub(crate) struct Package<'a> {
     pub(crate) unbuildable: Option<&'a Origin>,
     /// A compiler's runtime, which counts as reused even when it is built.
     pub(crate) is_runtime: bool,
+    /// For each language, whether some directive depends on it.
+    pub(crate) languages: [bool; LANGUAGES.len()],
     pub(crate) max_copies: usize,
     pub(crate) copies: SmallVec<[NodeId; 2]>,
     /// Demands that so far bind only the first copy, unless there is a second. `None` once
@@ -162,6 +164,16 @@ impl<'a> Encoder<'a> {
             .collect();
         let deprecation_penalty = ranking.len() as u32;
         let max_copies = self.max_copies(recipe);
+        let mut languages = [false; LANGUAGES.len()];
+        for dependency in recipe
+            .dependencies
+            .iter()
+            .chain(self.graph.runtimes.dependencies)
+        {
+            if let Some(language) = Language::named(dependency.spec.name_or_empty()) {
+                languages[language.0] = true;
+            }
+        }
         let mut package = Package {
             recipe,
             built: Values::below(versions.len() as u32 + 1).without(&Values::one(0)),
@@ -173,6 +185,7 @@ impl<'a> Encoder<'a> {
             order: Rc::default(),
             unbuildable: self.unbuildable(recipe),
             is_runtime: self.graph.runtimes.includes(&recipe.name),
+            languages,
             max_copies,
             copies: SmallVec::new(),
             unsplit: (max_copies > 1).then(Vec::new),

@@ -108,8 +108,8 @@ impl Encoder<'_> {
 
 fn dependency(spec: Spec, when: Spec, types: DepTypes) -> Dependency {
     Dependency {
-        spec,
-        when,
+        spec: spec.into(),
+        when: when.into(),
         types,
         ..Dependency::default()
     }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use spkg_recipe::Dependency;
+use spkg_recipe::{Dependency, Recipe};
 use spkg_spec::{DepTypes, Name, Spec};
 
 use crate::encode::Encoder;
@@ -13,6 +13,14 @@ use crate::sat::{Conjunction, Lit, Values};
 
 /// A node that has run into directives in this many walks is being moved from value to value.
 const PATIENCE: u32 = 4;
+
+/// Which of a node's pending directives to try.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scan {
+    All,
+    /// Those whose condition speaks of another package.
+    AboutEdges,
+}
 
 /// A link whose guard holds, and where it leads.
 #[derive(Clone, Copy)]
@@ -119,6 +127,11 @@ impl<'a> Graph<'a> {
     }
 }
 
+/// Whether a condition in the recipe speaks of no other package.
+fn is_about_itself(recipe: &Recipe, spec: &Spec) -> bool {
+    spec.dependencies.is_empty() && spec.name.as_ref().is_none_or(|it| *it == recipe.name)
+}
+
 impl<'a> Encoder<'a> {
     /// The graph below the roots, and below `others` as if something depended on them.
     pub(crate) fn walk(&mut self, others: &[NodeId]) -> Graph<'a> {
@@ -163,7 +176,9 @@ impl<'a> Encoder<'a> {
                 )
             }
             (Needed::Language(language), Owner::Node(node)) => {
-                let compiler = self.compiler_node(self.compiler_of(node, language)?)?;
+                let value = self.compiler_of(node, language)?;
+                self.guess_compiler_node(value);
+                let compiler = self.compiler_node(value)?;
                 (compiler, &LANGUAGES[language.0..=language.0])
             }
             (Needed::Language(_), _) => return None,
@@ -226,11 +241,11 @@ impl<'a> Encoder<'a> {
                     });
                 }
             }
-            if !surprised && self.is_as_scanned(node, &edges) {
-                return edges;
-            }
-            self.graph.nodes[node.0].scanned_at = Some(self.formula.now());
-            if !self.state_triggered(node, &edges, Match::Strict) {
+            let Some(scan) = self.scan_for(node, &edges) else {
+                break;
+            };
+            self.graph.nodes[node.0].scanned = Some((self.formula.now(), edges.len()));
+            if !self.state_triggered(node, &edges, Match::Strict, scan) {
                 break;
             }
             surprised = true;
@@ -239,7 +254,7 @@ impl<'a> Encoder<'a> {
         // A node that keeps running into directives is being moved from version to version. State
         // what the other versions would run into, or each of them costs a search.
         if surprised && self.graph.nodes[node.0].surprises > 1 {
-            self.state_triggered(node, &edges, Match::AnyVersion);
+            self.state_triggered(node, &edges, Match::AnyVersion, Scan::All);
             if self.graph.nodes[node.0].surprises.is_multiple_of(PATIENCE) {
                 self.state_all_at_hand(node);
             }
@@ -250,9 +265,7 @@ impl<'a> Encoder<'a> {
     /// States what other variants would run into, as far as that brings in no other package.
     fn state_all_at_hand(&mut self, node: NodeId) {
         let recipe = self.package_of(node).recipe;
-        let is_own = |spec: &Spec| {
-            spec.dependencies.is_empty() && spec.name.as_ref().is_none_or(|it| *it == recipe.name)
-        };
+        let is_own = |spec: &Spec| is_about_itself(recipe, spec);
         for (index, conflict) in recipe.conflicts.iter().enumerate() {
             if is_own(&conflict.when) && is_own(&conflict.spec) {
                 self.state_now(node, Pending::Conflict(index));
@@ -283,21 +296,23 @@ impl<'a> Encoder<'a> {
         id.is_some_and(|id| !self.graph.packages[id.0].copies.is_empty())
     }
 
-    fn is_as_scanned(&self, node: NodeId, edges: &[Edge<'a>]) -> bool {
-        let Some(time) = self.graph.nodes[node.0].scanned_at else {
-            return false;
+    /// The directives whose condition may have come to hold since the last look, if any.
+    fn scan_for(&self, node: NodeId, edges: &[Edge<'a>]) -> Option<Scan> {
+        let own = &self.graph.nodes[node.0];
+        let Some((time, edge_count)) = own.scanned else {
+            return Some(Scan::All);
         };
-        let changed = |node: NodeId| {
-            self.formula
-                .changed_since(self.graph.nodes[node.0].group, time)
+        let changed = |group| self.formula.changed_since(group, time);
+        let leads_elsewhere = |edge: &Edge<'a>| {
+            changed(self.graph.nodes[edge.to.0].group)
+                || matches!(own.links[edge.link].needed,
+                    Needed::Virtual(id) if changed(self.graph.virtuals[id.0].group))
         };
-        let rerouted = |edge: &Edge<'a>| match self.graph.nodes[node.0].links[edge.link].needed {
-            Needed::Virtual(id) => self
-                .formula
-                .changed_since(self.graph.virtuals[id.0].group, time),
-            _ => false,
-        };
-        !changed(node) && !edges.iter().any(|edge| changed(edge.to) || rerouted(edge))
+        if changed(own.group) {
+            return Some(Scan::All);
+        }
+        (changed(own.edge_group) || edges.len() != edge_count || edges.iter().any(leads_elsewhere))
+            .then_some(Scan::AboutEdges)
     }
 
     /// States what does not wait for a condition.
@@ -318,18 +333,26 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    fn pending(&mut self, node: NodeId) -> &mut Vec<Pending> {
+    fn pending(&mut self, node: NodeId) -> &mut Vec<(Pending, bool)> {
         if self.graph.nodes[node.0].pending.is_none() {
             let rules = self.package_rules(self.graph.nodes[node.0].package);
-            let counted = self
-                .dependencies(node)
-                .enumerate()
-                .filter(|(_, it)| !self.types_of(node, it).is_empty());
-            let pending = (0..rules.len())
-                .map(Pending::Rule)
-                .chain(counted.map(|(index, _)| Pending::Dependency(index)))
-                .chain((0..self.package_of(node).recipe.conflicts.len()).map(Pending::Conflict));
-            self.graph.nodes[node.0].pending = Some(pending.collect());
+            let recipe = self.package_of(node).recipe;
+            let of_others = |spec: &Spec| !is_about_itself(recipe, spec);
+            let rules = (0..)
+                .zip(rules)
+                .map(|(at, it)| (Pending::Rule(at), of_others(&it.when)));
+            let dependencies = (0..).zip(self.dependencies(node));
+            let dependencies = dependencies
+                .filter(|(_, it)| !self.types_of(node, it).is_empty())
+                .map(|(at, it)| (Pending::Dependency(at), of_others(&it.when)));
+            let conflicts = (0..).zip(&recipe.conflicts).map(|(at, it)| {
+                (
+                    Pending::Conflict(at),
+                    of_others(&it.when) || of_others(&it.spec),
+                )
+            });
+            let pending = rules.chain(dependencies).chain(conflicts).collect();
+            self.graph.nodes[node.0].pending = Some(pending);
             self.judge_earlier_compilers(node);
         }
         self.graph.nodes[node.0].pending.get_or_insert_default()
@@ -345,7 +368,7 @@ impl<'a> Encoder<'a> {
             self.language_var(node, language);
         }
         let pending = self.pending(node);
-        let Some(at) = pending.iter().position(|&it| it == directive) else {
+        let Some(at) = pending.iter().position(|it| it.0 == directive) else {
             return;
         };
         pending.remove(at);
@@ -360,15 +383,23 @@ impl<'a> Encoder<'a> {
     }
 
     /// States the pending directives that may apply. Returns whether there were any.
-    fn state_triggered(&mut self, node: NodeId, edges: &[Edge<'a>], how: Match) -> bool {
+    fn state_triggered(
+        &mut self,
+        node: NodeId,
+        edges: &[Edge<'a>],
+        how: Match,
+        scan: Scan,
+    ) -> bool {
         let mut any = false;
         let mut next = 0;
-        while let Some(&directive) = self.graph.nodes[node.0]
+        while let Some(&(directive, is_about_edges)) = self.graph.nodes[node.0]
             .pending
             .as_ref()
             .and_then(|it| it.get(next))
         {
-            if self.is_triggered(node, edges, directive, how) {
+            if (is_about_edges || scan == Scan::All)
+                && self.is_triggered(node, edges, directive, how)
+            {
                 self.state_now(node, directive);
                 any = true;
             } else {

@@ -18,8 +18,8 @@ mod offers;
 mod paths;
 mod steps;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use spkg_spec::{DepTypes, Name};
+use rustc_hash::FxHashMap;
+use spkg_spec::{Name, Spec};
 
 use self::cut::{Cut, Gates, Search};
 use self::gates::{Gate, Tier};
@@ -27,10 +27,10 @@ use self::knots::Knot;
 use self::last_steps::LastSteps;
 use self::map::Map;
 use self::offers::Offers;
-use super::terms::{Language, NodeId, VariantId};
+use super::terms::{NodeId, VariantId};
 use super::{Encoder, Stop};
-use crate::Criterion;
 use crate::sat::Lit;
+use crate::{Criterion, Names, Tests};
 
 /// A goal that takes several choices gets a clause for each, up to this many at a time.
 const MOST_CUTS: usize = 5;
@@ -67,7 +67,7 @@ pub(crate) struct Reach<'a> {
     knots: Vec<Knot>,
     last_steps: FxHashMap<&'a str, LastSteps>,
     /// The names that some chain of directives leads to from the roots.
-    possible_names: Option<FxHashSet<Name>>,
+    possible_names: Option<Names<'a>>,
 }
 
 impl Reach<'_> {
@@ -174,31 +174,17 @@ impl<'a> Encoder<'a> {
         if names.is_empty() {
             return false;
         }
-        let recipes = self.problem.recipes;
-        let possible = self.reach.possible_names.get_or_insert_with(|| {
-            let runtimes = self.graph.runtimes.dependencies.iter().map(|it| &it.spec);
+        if self.reach.possible_names.is_none() {
+            let runtimes = self.graph.runtimes.dependencies.iter().map(|it| &*it.spec);
             let starts = self.specs.iter().chain(runtimes);
-            let mut pending: Vec<Name> = starts.map(|it| it.name_or_empty().into()).collect();
-            let mut seen: FxHashSet<Name> = pending.iter().cloned().collect();
-            let asked = pending.len();
-            let mut next = 0;
-            while let Some(name) = pending.get(next) {
-                // A compiler is concrete, so neither it nor anything below it sets a variant.
-                let below = if Language::named(name).is_some() && next >= asked {
-                    Vec::new()
-                } else if recipes.is_virtual(name) {
-                    recipes.providers(name)
-                } else {
-                    let tested = self.problem.tests.include(name);
-                    let mut names = recipes.dependency_names(name);
-                    names.retain(|(_, types)| tested || *types != DepTypes::TEST);
-                    names.into_iter().map(|(name, _)| name).collect()
-                };
-                pending.extend(below.into_iter().filter(|it| seen.insert(it.clone())));
-                next += 1;
+            let starts: Vec<_> = starts.map(Spec::name_or_empty).collect();
+            let with_tests = !matches!(self.problem.tests, Tests::None);
+            match self.problem.recipes.possible_from(&starts, with_tests) {
+                Ok(possible) => self.reach.possible_names = Some(possible),
+                Err(error) => self.fail(Stop::Catalog(error)),
             }
-            seen
-        });
-        names.iter().any(|name| possible.contains(name))
+        }
+        let possible = self.reach.possible_names.as_ref();
+        possible.is_none_or(|is_possible| names.iter().any(|name| is_possible(name)))
     }
 }

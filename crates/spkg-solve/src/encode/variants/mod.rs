@@ -186,7 +186,7 @@ impl<'a> Encoder<'a> {
                 .zip(&has)
                 .filter(|(value, _)| current.contains(value))
             {
-                self.formula.assume(has);
+                self.formula.start_with(has);
             }
         }
         let id = VariantId(self.variants.stated.len());

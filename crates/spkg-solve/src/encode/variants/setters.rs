@@ -292,7 +292,7 @@ impl<'a> Encoder<'a> {
             let specs = (rules.flat_map(|it| &it.specs))
                 .chain(problem.preferences.iter().map(|(_, spec)| spec))
                 .chain(problem.develop.iter().chain(problem.pins).chain(requests))
-                .chain(self.graph.runtimes.dependencies.iter().map(|it| &it.spec));
+                .chain(self.graph.runtimes.dependencies.iter().map(|it| &*it.spec));
             let nodes = specs.filter(|it| has_variants(it)).flat_map(Spec::nodes);
             nodes.filter(|it| !it.variants.is_empty()).collect()
         });
@@ -325,7 +325,7 @@ impl<'a> Encoder<'a> {
             .iter()
             .enumerate();
         let dependencies = dependencies
-            .map(|(index, it)| (Holder::Directive(Pending::Dependency(index)), &it.spec));
+            .map(|(index, it)| (Holder::Directive(Pending::Dependency(index)), &*it.spec));
         let held = self.held_specs(id);
         for (holder, spec) in dependencies.chain(held.iter().copied()) {
             if propagates(spec) {

@@ -43,8 +43,6 @@ pub(crate) struct Waivers {
     /// For each value, "the built node has it and pays". Empty until a clause or a cost needs it.
     pub(crate) paid: Vec<Lit>,
     pub(crate) claims: Vec<Claim>,
-    /// Whether the index has been asked who could make the claims true.
-    pub(crate) is_screened: bool,
     /// One bit for each level at which it is priced.
     pub(crate) priced: u64,
 }
@@ -170,18 +168,29 @@ impl<'a> Encoder<'a> {
     }
 
     /// False only where it is plain that nothing sets the value.
-    ///
-    /// This does not ask the index. The answer shapes the formula, and so decides between graphs
-    /// that tie, which a recipe that has nothing to do with them must not.
     fn may_be_set(&mut self, id: VariantId, value: Option<usize>) -> bool {
         let variant = &self.variants.stated[id.0];
         let mut known = variant.waivers.setters.iter();
         let package = self.graph.nodes[variant.node.0].package;
         let (recipe, wanted) = self.variant_and_value(id, value);
-        !self.is_lone_root(variant.node)
-            || known.any(|it| value.is_none_or(|value| value == it.value))
+        known.any(|it| value.is_none_or(|value| value == it.value))
             || self.propagations_to(recipe, wanted).next().is_some()
             || !self.own_holders(package, wanted).is_empty()
+            || self.may_have_setter_above(id, value)
+    }
+
+    /// False only if no other package can set the value.
+    ///
+    /// The answer shapes the formula, and so decides between graphs that tie. That is why a setter
+    /// counts only if some chain of directives leads to it.
+    pub(crate) fn may_have_setter_above(&mut self, id: VariantId, value: Option<usize>) -> bool {
+        if self.is_lone_root(self.variants.stated[id.0].node) {
+            return false;
+        }
+        self.has_configured_setter(id, value) || {
+            let setters = self.indexed_setters(id, value);
+            self.may_need_any(&setters)
+        }
     }
 
     /// "All of `guard` hold, and nothing sets the value", for a cost to be put on.
