@@ -18,6 +18,7 @@ mod patches;
 mod protection;
 mod python;
 mod questions;
+mod read_ahead;
 mod recipe;
 mod recipes;
 pub mod relations;

@@ -222,6 +222,12 @@ impl Recipes {
         Ok(names)
     }
 
+    /// Reads the tables that [`Self::setters`] and [`Self::possible_from`] search.
+    pub(crate) fn read_tables(&self) {
+        let context = self.context(&|_| ());
+        self.indexes.iter().for_each(|it| it.read_tables(&context));
+    }
+
     /// The recipe of a node: that of its own namespace if there is one, else that of its name.
     pub fn of_node(&self, node: &Node) -> Result<Arc<Recipe>, Error> {
         self.get(&self.name_for(node))

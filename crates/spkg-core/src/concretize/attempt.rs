@@ -1,8 +1,11 @@
 //! Solving while another core checks the recipes for edits, which takes about as long as a solve.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use spkg_recipe::Recipes;
+use spkg_host::parallel::with_help;
+use spkg_recipe::{LANGUAGES, Recipes};
+use spkg_spec::Spec;
 
 use crate::{Notice, Reporter, Result, Workspace};
 
@@ -30,6 +33,32 @@ impl Reporter for HeldBack {
 impl Attempt<'_> {
     pub(super) fn reporter(&self) -> &dyn Reporter {
         &self.notices
+    }
+
+    /// Runs `work` while another core decodes the recipes that a solve of `specs` is likely to read.
+    pub(super) fn reading_ahead<T>(&self, specs: &[Spec], work: impl FnOnce() -> T) -> T {
+        let Ok(packages) = self.workspace.config().and_then(|it| Ok(it.packages()?)) else {
+            return work();
+        };
+        let provider_of = |name: &str| {
+            // The solve reads the compilers first, and so is there before this.
+            let listed = packages
+                .providers
+                .get(name)
+                .filter(|_| !LANGUAGES.contains(&name));
+            listed?.first()?.value.name.clone()
+        };
+        let is_done = AtomicBool::new(false);
+        let roots = specs.iter().filter_map(|it| it.name.clone());
+        let is_late = || is_done.load(Ordering::Relaxed);
+        with_help(
+            || self.recipes.read_ahead(roots, provider_of, is_late),
+            || {
+                let outcome = work();
+                is_done.store(true, Ordering::Relaxed);
+                outcome
+            },
+        )
     }
 
     /// The outcome of `work` on current recipes. The first try is dropped if a recipe was edited.

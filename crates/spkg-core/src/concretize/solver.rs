@@ -65,7 +65,9 @@ impl<'a> Solver<'a> {
                 solutions: Vec::new(),
             });
         }
-        Attempt::run(self.workspace, |attempt| self.solve_once(attempt, specs))
+        Attempt::run(self.workspace, |attempt| {
+            attempt.reading_ahead(specs, || self.solve_once(attempt, specs))
+        })
     }
 
     fn solve_once(&self, attempt: &Attempt<'_>, specs: &[Spec]) -> Result<Solved> {

@@ -174,12 +174,21 @@ impl Index {
         setting: (&str, &str, Option<&str>),
         context: &Context,
     ) -> Result<impl Iterator<Item = Name>, Error> {
+        let (file, table) = self.setter_table(context)?;
+        let rows = setters::rows_that_set(table, setting);
+        Ok(rows.filter_map(|row| Some(file.rows.get(row)?.name)))
+    }
+
+    fn setter_table(&self, context: &Context) -> Result<&(Arc<IndexFile>, Vec<u8>), Error> {
         let read = |file: &Arc<IndexFile>| {
             Some((Arc::clone(file), file.checked(file.head.setters.clone())?))
         };
-        let (file, table) = once(&self.setters, || self.read(context, read))?;
-        let rows = setters::rows_that_set(table, setting);
-        Ok(rows.filter_map(|row| Some(file.rows.get(row)?.name)))
+        once(&self.setters, || self.read(context, read))
+    }
+
+    /// Reads the tables that a solve searches. Whoever needs one that is damaged will report that.
+    pub(crate) fn read_tables(&self, context: &Context) {
+        let _ = (self.setter_table(context), self.needs(context));
     }
 
     /// The table that [`Possible`] is made from.

@@ -1,8 +1,10 @@
 //! A package's candidates: the versions that can be built, and the specs that can be reused.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spkg_config::{Duplicates, Origin};
 use spkg_recipe::{Generation, Recipe};
@@ -20,6 +22,8 @@ pub(crate) struct Package<'a> {
     pub(crate) versions: Vec<Version>,
     pub(crate) concretes: Vec<&'a ConcreteSpec>,
     pub(crate) built: Values,
+    /// Those of them in each range that has been asked about. Many directives name the same one.
+    ranges: RefCell<FxHashMap<VersionList, Values>>,
     /// For each value, the rank of its version in the order of preference.
     pub(crate) ranks: Rc<[u32]>,
     /// The values whose version is deprecated, externals aside.
@@ -75,8 +79,12 @@ impl<'a> Package<'a> {
     pub(crate) fn built_at(&self, versions: &VersionList) -> Values {
         if versions.is_any() {
             self.built.clone()
-        } else {
+        } else if (versions.items().iter()).any(|it| matches!(it, VersionItem::Exact(_))) {
             self.built_where(|it| versions.contains(it))
+        } else {
+            let mut known = self.ranges.borrow_mut();
+            let values = || self.built_where(|it| versions.contains(it));
+            known.entry(versions.clone()).or_insert_with(values).clone()
         }
     }
 
@@ -177,6 +185,7 @@ impl<'a> Encoder<'a> {
         let mut package = Package {
             recipe,
             built: Values::below(versions.len() as u32 + 1).without(&Values::one(0)),
+            ranges: RefCell::default(),
             versions,
             concretes,
             ranks,
