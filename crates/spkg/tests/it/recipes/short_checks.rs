@@ -40,6 +40,35 @@ fn a_frozen_repository_is_checked_where_it_is_read_and_before_a_refusal() {
 }
 
 #[test]
+fn an_environment_in_a_frozen_repository_is_locked_with_an_edit_to_what_it_reads() {
+    let context = with_mpi();
+    context.configure("config", "config: {frozen_repos: [builtin]}");
+    context.ok("env create work");
+    context.ok("-e work add app");
+    settle(&context);
+    assert_has(&context.ok("-e work concretize"), "one@1");
+    context.recipe("one", "version('2')\nprovides('mpi@1')");
+    assert_has(&context.ok("-e work concretize --force"), "one@2");
+}
+
+#[test]
+fn a_variant_is_free_once_an_edited_recipe_sets_it() {
+    let context = TestContext::new();
+    let app = "version('1')\ndepends_on('lib')\ndepends_on('tool')";
+    let lib = "version('1')\nvariant('a', default=False)\nvariant('b', default=False)\n\
+               conflicts('~a~b')";
+    context.recipe("app", app).recipe("lib", lib);
+    for variant in ["a", "b"] {
+        // The older version costs less than a variant that leaves its default.
+        let tool = format!("version('2')\nversion('1')\ndepends_on('lib+{variant}', when='@1')");
+        context.recipe("tool", &tool);
+        let tree = context.ok("spec app");
+        assert_has(&tree, "tool@1");
+        assert_has(&tree, &format!("+{variant}"));
+    }
+}
+
+#[test]
 fn a_solve_in_a_frozen_repository_sees_an_edit_to_a_patch() {
     let context = TestContext::new();
     let recipe = "version('2')\nversion('1')\npatch('new.patch')\npatch('old.patch', when='@1')";
