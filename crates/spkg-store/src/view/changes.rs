@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::inventory::{Inventory, Stamp};
+use super::inventory::{Stamp, write_inventory};
 use super::item::{Item, Items};
 use super::making::make_all;
 use super::marker::Marker;
@@ -21,7 +21,7 @@ use super::{Result, Updated, python};
 pub(super) struct Changes<'a> {
     survey: &'a Survey,
     /// What is right as it is.
-    unchanged: Vec<(PathBuf, Stamp)>,
+    unchanged: Vec<(&'a Path, &'a Stamp)>,
     new: Vec<(&'a Path, &'a Item)>,
     /// The new things that are not inside a new folder. One rename puts each in place.
     arriving: Vec<(&'a Path, &'a Item)>,
@@ -59,10 +59,10 @@ impl<'a> Changes<'a> {
             }
             if let Some(&kind) = survey.found.get(path) {
                 let stamp = survey.likely_stamp(path, kind);
-                let right = stamp.filter(|stamp| item.is_satisfied_by(stamp)).cloned();
-                let shared = (is_folder && kind.is_dir()).then_some(Stamp::SharedFolder);
+                let right = stamp.filter(|stamp| item.is_satisfied_by(stamp));
+                let shared = (is_folder && kind.is_dir()).then_some(&Stamp::SharedFolder);
                 if let Some(stamp) = right.or(shared) {
-                    self.unchanged.push((path.to_owned(), stamp));
+                    self.unchanged.push((path, stamp));
                     continue;
                 }
                 if survey.proof(path).is_none() {
@@ -117,14 +117,12 @@ impl<'a> Changes<'a> {
         }
         let made = make_all(&self.new, aside, None)?;
         let only_adds = self.only_adds();
-        let stamps = || self.unchanged.iter().chain(&made).cloned();
-        let after: Inventory = stamps().collect();
+        let made = made.iter().map(|(path, stamp)| (*path, stamp));
+        let after = self.unchanged.iter().copied().chain(made);
         if only_adds {
-            after.write(root)?;
+            write_inventory(root, after.clone())?;
         } else {
-            let mut both = survey.inventory.clone();
-            both.extend(stamps());
-            both.write(root)?;
+            write_inventory(root, survey.inventory.iter().chain(after.clone()))?;
         }
         marker.write_unfinished(root)?;
 
@@ -137,7 +135,7 @@ impl<'a> Changes<'a> {
         }
         let stranded = survey.remove(&self.obsolete)?;
         if !only_adds {
-            after.write(root)?;
+            write_inventory(root, after)?;
         }
         marker.write(root, &shadowing)?;
         Ok(Updated {

@@ -103,10 +103,10 @@ impl<'a> Guests<'a> {
     }
 
     /// The stamps of the folders that [`Self::carry`] made and that packages need too.
-    pub(super) fn stamps(&self, items: &Items) -> Vec<(PathBuf, Stamp)> {
-        let stamp = |path: &&Path| match self.shared.contains(path) {
-            true => (path.to_path_buf(), Stamp::SharedFolder),
-            false => (path.to_path_buf(), Stamp::Folder),
+    pub(super) fn stamps(&self, items: &Items) -> Vec<(&'a Path, Stamp)> {
+        let stamp = |path: &&'a Path| match self.shared.contains(path) {
+            true => (*path, Stamp::SharedFolder),
+            false => (*path, Stamp::Folder),
         };
         let is_needed = |path: &&&Path| matches!(items.get(**path), Some(Item::Folder));
         self.holders.iter().filter(is_needed).map(stamp).collect()

@@ -1,12 +1,13 @@
 //! The record of everything that spkg put in a view. Nothing else is ever removed or replaced.
 
-use std::ffi::{OsStr, OsString};
-use std::fs::Metadata;
-use std::io::{self, Write};
+use std::ffi::OsString;
+use std::fs::{FileType, Metadata};
+use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
 use spkg_host::tree::if_found;
@@ -22,6 +23,8 @@ pub(super) const ASIDE: &str = ".spkg-view.tmp";
 pub(super) const RECORDS: [&str; 3] = [MARKER, INVENTORY, ASIDE];
 
 const HEADER: &[u8] = b"spkg view inventory 1\n";
+/// How much of the file is read or written at a time. No entry is as long.
+const PORTION: usize = 256 * 1024;
 
 /// How to recognise one thing that spkg made.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,6 +80,16 @@ impl Stamp {
         matches!(self, Self::Folder | Self::SharedFolder)
     }
 
+    /// Whether a thing of this kind may be what spkg made.
+    pub(super) fn fits(&self, kind: FileType) -> bool {
+        match self {
+            Self::Folder => kind.is_dir(),
+            Self::SharedFolder => false,
+            Self::Link(_) => kind.is_symlink(),
+            Self::File { .. } | Self::Bytecode => kind.is_file(),
+        }
+    }
+
     /// Whether what is at `path` now is what spkg made.
     pub(super) fn matches(&self, path: &Path) -> bool {
         let found = || path.symlink_metadata().ok();
@@ -107,22 +120,26 @@ pub(super) struct Inventory(FxHashMap<PathBuf, Vec<Stamp>>);
 impl Inventory {
     /// The inventory at `root`, unless there is none or it is damaged.
     pub(super) fn read(root: &Path) -> io::Result<Option<Self>> {
-        let bytes = if_found(fs_err::read(root.join(INVENTORY)))?.unwrap_or_default();
-        let entries = bytes.strip_prefix(HEADER).map(postcard::from_bytes);
-        let entries: Option<Vec<(OsString, Vec<Stamp>)>> = entries.and_then(Result::ok);
-        let by_path = |(path, stamps): (OsString, _)| (path.into(), stamps);
-        Ok(entries.map(|entries| Self(entries.into_iter().map(by_path).collect())))
+        let Some(mut entries) = Entries::open(root)? else {
+            return Ok(None);
+        };
+        let mut inventory = Self::default();
+        for _ in 0..entries.count {
+            let Some((path, stamps)) = entries.read_next()? else {
+                return Ok(None);
+            };
+            inventory.0.insert(path.into(), stamps);
+        }
+        Ok(Some(inventory))
     }
 
     pub(super) fn write(&self, root: &Path) -> io::Result<()> {
-        let entries = self
-            .0
-            .iter()
-            .map(|(path, stamps)| (path.as_os_str(), stamps));
-        let mut entries: Vec<(&OsStr, _)> = entries.collect();
-        entries.sort_unstable_by_key(|(path, _)| *path);
-        let bytes = postcard::to_extend(&entries, HEADER.to_vec()).map_err(io::Error::other)?;
-        write_record(root, INVENTORY, &bytes)
+        write_inventory(root, self.iter())
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&Path, &Stamp)> {
+        let entries = self.0.iter();
+        entries.flat_map(|(path, stamps)| stamps.iter().map(move |stamp| (&**path, stamp)))
     }
 
     pub(super) fn stamps(&self, path: &Path) -> &[Stamp] {
@@ -141,17 +158,80 @@ impl Extend<(PathBuf, Stamp)> for Inventory {
     }
 }
 
-impl FromIterator<(PathBuf, Stamp)> for Inventory {
-    fn from_iter<T: IntoIterator<Item = (PathBuf, Stamp)>>(entries: T) -> Self {
-        let mut inventory = Self::default();
-        inventory.extend(entries);
-        inventory
+/// Reads an inventory one entry at a time. Its methods give `None` for one that is damaged.
+pub(super) struct Entries {
+    pub(super) count: usize,
+    file: fs_err::File,
+    buffer: Vec<u8>,
+    /// How much of the buffer has been decoded.
+    used: usize,
+}
+
+impl Entries {
+    pub(super) fn open(root: &Path) -> io::Result<Option<Self>> {
+        let Some(file) = if_found(fs_err::File::open(root.join(INVENTORY)))? else {
+            return Ok(None);
+        };
+        let mut entries = Self {
+            count: 0,
+            file,
+            buffer: Vec::new(),
+            used: 0,
+        };
+        if entries
+            .decode::<[u8; HEADER.len()]>()?
+            .is_none_or(|start| start != HEADER)
+        {
+            return Ok(None);
+        }
+        Ok(entries.decode()?.map(|count| Self { count, ..entries }))
+    }
+
+    pub(super) fn read_next(&mut self) -> io::Result<Option<(OsString, Vec<Stamp>)>> {
+        self.decode()
+    }
+
+    fn decode<T: DeserializeOwned>(&mut self) -> io::Result<Option<T>> {
+        loop {
+            if let Ok((value, rest)) = postcard::take_from_bytes(&self.buffer[self.used..]) {
+                self.used = self.buffer.len() - rest.len();
+                return Ok(Some(value));
+            }
+            self.buffer.drain(..std::mem::take(&mut self.used));
+            let mut portion = (&mut self.file).take(PORTION as u64);
+            if self.buffer.len() >= PORTION || portion.read_to_end(&mut self.buffer)? == 0 {
+                return Ok(None);
+            }
+        }
     }
 }
 
-/// Replaces the marker or the inventory. The caller holds the view's lock.
-pub(super) fn write_record(root: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
-    let mut file = AtomicFile::under_lock(&root.join(name), FileMode::LikeFolder, ASIDE)?;
-    file.write_all(bytes)?;
-    file.commit()
+/// Replaces the inventory by these stamps, in the order of their paths. The caller holds the view's
+/// lock.
+pub(super) fn write_inventory<'a>(
+    root: &Path,
+    stamps: impl Iterator<Item = (&'a Path, &'a Stamp)>,
+) -> io::Result<()> {
+    let mut stamps: Vec<_> = stamps.collect();
+    // They mostly come in a few sorted runs, which this sort only merges.
+    stamps.sort_by_key(|(path, _)| *path);
+    stamps.dedup();
+    let entries = || stamps.chunk_by(|a, b| a.0.as_os_str() == b.0.as_os_str());
+    let mut file = BufWriter::with_capacity(PORTION, begin_record(root, INVENTORY)?);
+    let start = postcard::to_extend(&entries().count(), HEADER.to_vec());
+    let mut bytes = start.map_err(io::Error::other)?;
+    file.write_all(&bytes)?;
+    for entry in entries() {
+        let own: Vec<&Stamp> = entry.iter().map(|(_, stamp)| *stamp).collect();
+        bytes.clear();
+        let encoded = postcard::to_extend(&(entry[0].0.as_os_str(), own), bytes);
+        bytes = encoded.map_err(io::Error::other)?;
+        file.write_all(&bytes)?;
+    }
+    file.into_inner()?.commit()
+}
+
+/// Starts to replace the marker or the inventory. The caller holds the view's lock.
+pub(super) fn begin_record(root: &Path, name: &str) -> io::Result<AtomicFile> {
+    AtomicFile::under_lock(&root.join(name), FileMode::LikeFolder, ASIDE)
 }

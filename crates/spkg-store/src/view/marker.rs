@@ -1,6 +1,6 @@
 //! The file that marks a folder as a view and says what it was made from.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use spkg_spec::Name;
 
 use super::View;
-use super::inventory::{MARKER, write_record};
+use super::inventory::{MARKER, begin_record};
 use super::members::Member;
 
 const VERSION: u32 = 1;
@@ -97,7 +97,9 @@ impl Marker {
             shadowed: shadowed.collect(),
             ..self.clone()
         };
-        write_record(root, MARKER, &serde_json::to_vec(&marker)?)
+        let mut file = begin_record(root, MARKER)?;
+        file.write_all(&serde_json::to_vec(&marker)?)?;
+        file.commit()
     }
 
     pub(super) fn is_retired(root: &Path) -> bool {

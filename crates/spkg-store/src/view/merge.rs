@@ -1,6 +1,6 @@
 //! Walks all prefixes side by side, one folder of the view at a time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map};
 use std::ffi::OsString;
 use std::fs::FileType;
 use std::os::unix::fs::MetadataExt;
@@ -65,35 +65,11 @@ pub(super) fn merge(
     stays_real: &dyn Fn(&Path) -> bool,
 ) -> Result<Merged> {
     let hooked = Hooked::among(view, members, recipes)?;
-    let mut sources = Vec::new();
-    for member in members {
-        let records = member.folder.join(METADATA).join(&member.spec.name);
-        let found = hooked.as_ref().and_then(|hooked| hooked.find(member));
-        let places = found.map(|(_, places)| (&places.source, &places.destination));
-        let (source, destination) = places.unwrap_or((&member.prefix, &member.folder));
-        sources.push(Source {
-            member,
-            hook: found.map(|(position, _)| position),
-            path: source.clone(),
-            kind: Kind::above(destination),
-        });
-        sources.push(Source {
-            member,
-            hook: None,
-            path: member.prefix.join(METADATA),
-            kind: Kind::above(&records),
-        });
-    }
-    let link_dirs = view.link_dirs && view.link_type == LinkType::Symlink;
-    let mut merger = Merger {
-        placer: Placer::new(view, members),
-        link_dirs,
-        stays_real,
-        merged: Merged::default(),
-        offers: hooked.as_ref().map(Hooked::offers).unwrap_or_default(),
+    let mut merger = Merger::new(view, members, hooked.as_ref(), stays_real)?;
+    let mut merged = Merged {
+        items: merger.by_ref().collect::<Result<_>>()?,
+        hidden: merger.hidden,
     };
-    merger.fill(Path::new(""), &sources)?;
-    let mut merged = merger.merged;
     if let Some(hooked) = &hooked {
         let (items, conflicts) = hooked.run(merged.items, &merger.offers, &merger.placer)?;
         merged.items = items;
@@ -103,34 +79,93 @@ pub(super) fn merge(
     Ok(merged)
 }
 
-struct Merger<'a> {
+/// Yields what the packages put in a view, in the order of the paths. It holds only the folders on
+/// the way to the last one.
+pub(super) struct Merger<'a> {
     placer: Placer<'a>,
     link_dirs: bool,
     stays_real: &'a dyn Fn(&Path) -> bool,
-    merged: Merged,
+    /// Each folder, with the names in it that are still to come.
+    open: Vec<(PathBuf, btree_map::IntoIter<OsString, Vec<Source<'a>>>)>,
+    hidden: Vec<PathBuf>,
     /// The files that are left to hooks.
     offers: Vec<Offer>,
 }
 
-impl Merger<'_> {
-    fn fill(&mut self, destination: &Path, folders: &[Source<'_>]) -> Result<()> {
-        let mut by_name: BTreeMap<OsString, Vec<Source<'_>>> = BTreeMap::new();
+impl Iterator for Merger<'_> {
+    type Item = Result<(PathBuf, Item)>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let (folder, names) = self.open.last_mut()?;
+            let Some((name, sources)) = names.next() else {
+                self.open.pop();
+                continue;
+            };
+            let destination = folder.join(name);
+            if let Some(item) = self.item(&destination, sources).transpose() {
+                return Some(item.map(|item| (destination, item)));
+            }
+        }
+    }
+}
+
+impl<'a> Merger<'a> {
+    pub(super) fn new(
+        view: &'a View,
+        members: &'a [Member],
+        hooked: Option<&Hooked>,
+        stays_real: &'a dyn Fn(&Path) -> bool,
+    ) -> Result<Self> {
+        let mut sources = Vec::new();
+        for member in members {
+            let records = member.folder.join(METADATA).join(&member.spec.name);
+            let found = hooked.and_then(|hooked| hooked.find(member));
+            let places = found.map(|(_, places)| (&places.source, &places.destination));
+            let (source, destination) = places.unwrap_or((&member.prefix, &member.folder));
+            sources.push(Source {
+                member,
+                hook: found.map(|(position, _)| position),
+                path: source.clone(),
+                kind: Kind::above(destination),
+            });
+            sources.push(Source {
+                member,
+                hook: None,
+                path: member.prefix.join(METADATA),
+                kind: Kind::above(&records),
+            });
+        }
+        let mut merger = Self {
+            placer: Placer::new(view, members),
+            link_dirs: view.link_dirs && view.link_type == LinkType::Symlink,
+            stays_real,
+            open: Vec::new(),
+            hidden: Vec::new(),
+            offers: hooked.map(Hooked::offers).unwrap_or_default(),
+        };
+        merger.enter(Path::new(""), &sources)?;
+        Ok(merger)
+    }
+
+    fn enter(&mut self, destination: &Path, folders: &[Source<'a>]) -> Result<()> {
+        let mut by_name: BTreeMap<OsString, Vec<Source<'a>>> = BTreeMap::new();
         for folder in folders {
             for (name, source) in folder.children()? {
                 by_name.entry(name).or_default().push(source);
             }
         }
-        by_name
-            .into_iter()
-            .try_for_each(|(name, sources)| self.add(&destination.join(name), sources))
+        self.open
+            .push((destination.to_owned(), by_name.into_iter()));
+        Ok(())
     }
 
-    fn add(&mut self, destination: &Path, sources: Vec<Source<'_>>) -> Result<()> {
+    fn item(&mut self, destination: &Path, sources: Vec<Source<'a>>) -> Result<Option<Item>> {
         let (files, folders): (Vec<_>, Vec<_>) = sources
             .into_iter()
             .partition(|source| matches!(source.kind, Kind::File(_)));
         let Some(folder) = folders.first() else {
-            return self.add_file(destination, &files);
+            return self.file(destination, &files);
         };
         let is_alias = |file: &&Source<'_>| {
             folders
@@ -146,19 +181,17 @@ impl Merger<'_> {
         // `bin`, `lib` and the like stay real folders.
         let is_linkable =
             folders.len() == 1 && folder.hook.is_none() && matches!(folder.kind, Kind::Folder(2..));
-        let (items, path) = (&mut self.merged.items, destination.to_owned());
         if self.link_dirs && is_linkable && !(self.stays_real)(destination) {
-            items.insert(path, Item::Link(folder.path.clone()));
-            return Ok(());
+            return Ok(Some(Item::Link(folder.path.clone())));
         }
-        items.insert(path, Item::Folder);
-        self.fill(destination, &folders)
+        self.enter(destination, &folders)?;
+        Ok(Some(Item::Folder))
     }
 
     /// The first file wins; if it only links to a later one, that one is used.
-    fn add_file(&mut self, destination: &Path, files: &[Source<'_>]) -> Result<()> {
+    fn file(&mut self, destination: &Path, files: &[Source<'_>]) -> Result<Option<Item>> {
         let [first, rest @ ..] = files else {
-            return Ok(());
+            return Ok(None);
         };
         let mut chosen = first;
         for other in rest {
@@ -167,7 +200,7 @@ impl Merger<'_> {
                     Some(offer) => offer
                         .clashing
                         .push((other.path.clone(), destination.into())),
-                    None => self.merged.hidden.push(other.path.clone()),
+                    None => self.hidden.push(other.path.clone()),
                 }
             } else if chosen.path.is_symlink() && !other.path.is_symlink() {
                 chosen = other;
@@ -175,14 +208,11 @@ impl Merger<'_> {
         }
         if let Some(offer) = chosen.hook.and_then(|hook| self.offers.get_mut(hook)) {
             offer.files.push((chosen.path.clone(), destination.into()));
-        } else if let Kind::File(kind) = chosen.kind
-            && let Some(item) =
-                self.placer
-                    .item(chosen.member, chosen.path.clone(), kind, destination)?
-        {
-            self.merged.items.insert(destination.to_owned(), item);
+        } else if let Kind::File(kind) = chosen.kind {
+            let source = chosen.path.clone();
+            return Ok(self.placer.item(chosen.member, source, kind, destination)?);
         }
-        Ok(())
+        Ok(None)
     }
 }
 

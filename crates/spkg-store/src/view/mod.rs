@@ -5,6 +5,7 @@ mod changes;
 mod draft;
 mod guests;
 mod hooks;
+mod intact;
 mod inventory;
 mod item;
 mod making;

@@ -38,7 +38,7 @@ impl Survey {
             let compiled = python::stamp_of_bytecode(path, kind, &inventory);
             inventory.extend(compiled.map(|stamp| (path.to_owned(), stamp)));
             let stamps = inventory.stamps(path);
-            if !stamps.iter().any(|stamp| fits(stamp, kind)) {
+            if !stamps.iter().any(|stamp| stamp.fits(kind)) {
                 foreign.push(path.to_owned());
             }
             if kind.is_dir() && !stamps.iter().any(Stamp::is_folder) && !is_wanted(path) {
@@ -63,7 +63,7 @@ impl Survey {
     /// As [`Self::proof`] for a caller that will change nothing, and so need not look closely.
     pub(super) fn likely_stamp(&self, path: &Path, kind: FileType) -> Option<&Stamp> {
         match self.inventory.stamps(path) {
-            [only] => Some(only).filter(|stamp| fits(stamp, kind)),
+            [only] => Some(only).filter(|stamp| stamp.fits(kind)),
             _ => self.proof(path),
         }
     }
@@ -98,14 +98,5 @@ impl Survey {
     pub(super) fn remove_all(&self) -> io::Result<()> {
         let paths: Vec<&Path> = self.found.keys().map(PathBuf::as_path).collect();
         self.remove(&paths).map(drop)
-    }
-}
-
-fn fits(stamp: &Stamp, kind: FileType) -> bool {
-    match stamp {
-        Stamp::Folder => kind.is_dir(),
-        Stamp::SharedFolder => false,
-        Stamp::Link(_) => kind.is_symlink(),
-        Stamp::File { .. } | Stamp::Bytecode => kind.is_file(),
     }
 }

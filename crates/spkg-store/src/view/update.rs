@@ -9,7 +9,8 @@ use spkg_host::tree::{Links, copy_tree, is_present};
 
 use super::changes::Changes;
 use super::guests::Guests;
-use super::inventory::Inventory;
+use super::intact::is_intact;
+use super::inventory::write_inventory;
 use super::item::{Item, Items};
 use super::making::make_all;
 use super::marker::Marker;
@@ -29,6 +30,9 @@ pub(super) fn update(
     marker: &Marker,
     options: UpdateOptions,
 ) -> Result<ViewUpdate> {
+    if marker.describes(&site.root) && is_intact(view, &site.root, members, recipes) {
+        return Ok(ViewUpdate::AlreadyCurrent);
+    }
     let look = |merged: &Merged, inventory| {
         let is_wanted = |path: &Path| matches!(merged.items.get(path), Some(Item::Folder));
         Survey::of(&site.root, inventory, is_wanted)
@@ -117,9 +121,11 @@ fn swap(
         }
     }
     let (left, shadowing) = guests.make_room(items);
-    let made = make_all(&left, aside, Some(survey))?;
-    let inventory: Inventory = made.into_iter().chain(guests.stamps(items)).collect();
-    inventory.write(aside)?;
+    let (made, held) = (make_all(&left, aside, Some(survey))?, guests.stamps(items));
+    write_inventory(
+        aside,
+        made.iter().chain(&held).map(|(path, it)| (*path, it)),
+    )?;
     if site.is_old_spack_view() {
         // The folder that the link leads to stays, and so the originals do.
         for path in survey.foreign.iter().filter(|it| !items.contains_key(*it)) {

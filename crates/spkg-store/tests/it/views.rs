@@ -318,3 +318,41 @@ fn python_extensions_join_their_interpreter() {
             .starts_with(&format!("home = {}\n", interpreter.display()))
     );
 }
+
+#[test]
+fn a_check_of_the_files_finds_each_kind_of_difference() {
+    let site = Site::new();
+    let python = spec("python", &[]);
+    let files = ["bin/python=p", "lib/a/last=", "lib/a.txt=", "zone=z"];
+    let prefix = site.install(&python, &files);
+    let options = UpdateOptions {
+        check_files: true,
+        ..UpdateOptions::new(site.folder.root())
+    };
+    let changes = || {
+        let roots = std::slice::from_ref(&python);
+        let update = site.view.update(roots, &site.store, &ByName, options);
+        update.unwrap() != ViewUpdate::AlreadyCurrent
+    };
+    assert!(changes());
+    fs::write(site.path("lib/mine"), "mine").unwrap();
+    assert!(!changes());
+
+    for lost in ["lib/a/last", "pyvenv.cfg", "zone"] {
+        fs::remove_file(site.path(lost)).unwrap();
+        assert!(
+            changes() && site.path(lost).exists() && !changes(),
+            "{lost}"
+        );
+    }
+    for name in ["bin/new", "zz"] {
+        fs::write(prefix.join(name), "").unwrap();
+        assert!(changes() && site.path(name).exists(), "{name}");
+        fs::remove_file(prefix.join(name)).unwrap();
+        assert!(changes() && !site.path(name).is_symlink(), "{name}");
+    }
+    fs::remove_file(site.path("zone")).unwrap();
+    fs::write(site.path("zone"), "mine").unwrap();
+    assert!(changes());
+    assert_eq!(site.read("zone") + &site.read("lib/mine"), "minemine");
+}
