@@ -8,6 +8,7 @@ use spkg_host::tree::{if_found, is_present};
 use spkg_host::{Owned, Record};
 use spkg_spec::ConcreteSpec;
 
+use crate::arrivals::Arrival;
 use crate::files::{create_like_parent, remove_empty_parents};
 use crate::journal::Note;
 use crate::lock::{LockFile, Mode, Range};
@@ -149,7 +150,7 @@ impl Store {
         explicit: bool,
     ) -> Result<(Result<OwnPrefix, Prefix>, bool)> {
         let mut transaction = self.transaction()?;
-        let record = transaction.record(spec.dag_hash());
+        let record = transaction.record(spec.dag_hash())?;
         let installed = record.filter(|record| record.facts().installed);
         if let Some(prefix) = installed.and_then(|it| OwnPrefix::recorded(self.layout(), it)) {
             let is_intact = match &prefix {
@@ -161,20 +162,14 @@ impl Store {
             };
             if is_intact {
                 if explicit {
-                    transaction.mark(spec.dag_hash(), true);
+                    transaction.mark(spec.dag_hash(), true)?;
                 }
                 return transaction.commit().map(|()| (prefix, true));
             }
-            transaction.remove(spec.dag_hash());
+            transaction.remove(spec.dag_hash())?;
         }
         let prefix = OwnPrefix::planned(self.layout(), spec)?;
-        let overlaps =
-            |path: &Path| path.starts_with(&prefix.path) || prefix.path.starts_with(path);
-        let neighbour = transaction.records.iter().find(|(_, record)| {
-            let path = record.facts.path.as_deref().filter(|path| overlaps(path));
-            record.facts.installed && path.is_some_and(|p| self.layout().relative(p).is_some())
-        });
-        if let Some((hash, record)) = neighbour {
+        if let Some((hash, record)) = transaction.overlapping(&prefix.path)? {
             let occupant = format!("overlaps the prefix of {}/{hash:.7}", record.name);
             return Err(StoreError::PrefixTaken {
                 spec: spec.label(),
@@ -317,10 +312,11 @@ impl Claim {
         fs_err::remove_file(self.prefix.metadata(UNFINISHED))?;
         // The prefix is installed now. If the rest fails, the note stays for a later command.
         self.ended = true;
-        let mut transaction = self.store.transaction()?;
-        transaction.add(&self.spec, Some(self.prefix()), self.explicit)?;
-        transaction.commit()?;
-        drop(transaction);
+        self.store.record_arrival(Arrival {
+            spec: self.spec.clone(),
+            prefix: self.prefix.path.clone(),
+            explicit: self.explicit,
+        })?;
         self.prefix.settle()?;
         Ok(self.store.journal().remove(self.spec.dag_hash())?)
     }

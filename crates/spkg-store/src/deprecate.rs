@@ -24,7 +24,7 @@ impl Store {
         let prefix_of = |spec: &ConcreteSpec, states: &[State]| -> Result<OwnPrefix> {
             let is_there =
                 (installs.get(spec.dag_hash())?).is_some_and(|it| states.contains(&it.state));
-            let record = transaction.record(spec.dag_hash());
+            let record = transaction.record(spec.dag_hash())?;
             let record = record.filter(|_| is_there && !spec.is_external());
             match record.and_then(|record| OwnPrefix::recorded(self.layout(), record)) {
                 Some(Ok(prefix)) => Ok(prefix),
@@ -54,7 +54,7 @@ impl Store {
                 if_found(fs_err::remove_file(prefix.metadata(&record)))?;
             }
             spkg_host::write_atomic(target.metadata(&record), spec.to_json())?;
-            transaction.deprecate(spec.dag_hash(), new.dag_hash());
+            transaction.deprecate(spec.dag_hash(), new.dag_hash())?;
         }
         transaction.commit()?;
         for (prefix, _) in &replaced {

@@ -5,6 +5,7 @@
 //! the database is derived from them, so a process may be killed at any moment: the next one
 //! finishes or undoes what it was doing.
 
+mod arrivals;
 mod claim;
 mod database;
 mod deprecate;

@@ -25,7 +25,7 @@ impl Store {
             if spec.external.is_some() {
                 transaction.add(spec, None, explicit)?;
             } else {
-                transaction.mark(spec.dag_hash(), true);
+                transaction.mark(spec.dag_hash(), true)?;
             }
         }
         transaction.commit()
@@ -35,7 +35,7 @@ impl Store {
     pub fn mark(&self, specs: &[ConcreteSpec], explicit: bool) -> Result<()> {
         let mut transaction = self.transaction()?;
         for spec in specs {
-            if !transaction.mark(spec.dag_hash(), explicit) {
+            if !transaction.mark(spec.dag_hash(), explicit)? {
                 return Err(StoreError::NotInstalled { spec: spec.label() });
             }
         }

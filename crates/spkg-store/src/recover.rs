@@ -8,6 +8,7 @@ use crate::journal::{Journal, Note};
 use crate::lock::{LockFile, Mode, Range};
 use crate::own_prefix::OwnPrefix;
 use crate::prefix::{Prefix, UNFINISHED};
+use crate::transaction::OwnRecord;
 use crate::{Result, Store};
 
 impl Store {
@@ -68,11 +69,8 @@ impl Store {
             prefix.discard()?;
         }
         let mut transaction = self.transaction()?;
-        let facts = transaction
-            .records
-            .get(note.hash.as_str())
-            .map(|record| &record.facts);
-        let recorded = facts
+        let record = transaction.record(&note.hash)?;
+        let recorded = (record.as_ref().map(OwnRecord::facts))
             .filter(|facts| facts.installed)
             .and_then(|facts| facts.path.as_ref());
         match recorded
@@ -80,7 +78,7 @@ impl Store {
             .transpose()?
         {
             Some(true) => {}
-            Some(false) => transaction.remove(&note.hash),
+            Some(false) => transaction.remove(&note.hash)?,
             None if prefix.is_finished()? => {
                 transaction.add(&prefix.spec()?, Some(&prefix.path), note.explicit)?;
             }

@@ -105,7 +105,7 @@ impl Store {
         let Some(install) = installs.get(spec.dag_hash())?.filter(present) else {
             return Err(StoreError::NotInstalled { spec: spec.label() });
         };
-        let record = own.record(spec.dag_hash());
+        let record = own.record(spec.dag_hash())?;
         let Some(record) = record.filter(|_| install.upstream.is_none()) else {
             let root = installs.root_of(&install).to_owned();
             return Err(StoreError::Upstream {
@@ -145,8 +145,7 @@ impl Store {
             }
             prefix.move_aside(Aside::Trash)?;
         }
-        transaction.remove(hash);
-        Ok(())
+        transaction.remove(hash)
     }
 
     fn delete(&self, removal: &Removal) -> Result<()> {

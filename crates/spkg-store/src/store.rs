@@ -2,9 +2,10 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
+use crate::arrivals::Arrivals;
 use crate::database::{self, IndexFile, Specs, Tree};
 use crate::files::create_like_parent;
 use crate::journal::Journal;
@@ -54,6 +55,8 @@ struct Shared {
     local: Mutex<Option<Arc<Tree>>>,
     upstreams: OnceLock<Vec<Arc<Tree>>>,
     specs: Specs,
+    arrivals: Arrivals,
+    writer: Mutex<()>,
 }
 
 impl Store {
@@ -67,6 +70,8 @@ impl Store {
             local: Mutex::default(),
             upstreams: OnceLock::new(),
             specs: Specs::default(),
+            arrivals: Arrivals::default(),
+            writer: Mutex::default(),
         }))
     }
 
@@ -121,6 +126,15 @@ impl Store {
         &self.0.specs
     }
 
+    pub(crate) fn arrivals(&self) -> &Arrivals {
+        &self.0.arrivals
+    }
+
+    /// Waits until no other thread is changing the database.
+    pub(crate) fn wait_for_turn(&self) -> MutexGuard<'_, ()> {
+        self.0.writer.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// The store's own records, then those of each upstream.
     pub(crate) fn trees(&self) -> Result<Vec<Arc<Tree>>> {
         Ok([self.local_tree()?]
@@ -147,8 +161,9 @@ impl Store {
     }
 
     /// Saves reading back what this process has just written.
-    pub(crate) fn remember(&self, tree: Tree) {
-        *self.0.local.lock().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(tree));
+    pub(crate) fn remember(&self, tree: Tree) -> Arc<Tree> {
+        let mut cached = self.0.local.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(cached.insert(Arc::new(tree)))
     }
 
     pub(crate) fn upstream_trees(&self) -> Result<&[Arc<Tree>]> {

@@ -1,12 +1,13 @@
 //! Changes to the records of a store.
 
 use std::path::Path;
+use std::sync::{Arc, MutexGuard};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spkg_spec::{ConcreteSpec, Name};
 
 use crate::database::specs::{self, Links};
-use crate::database::{Facts, Record, Records, Tree, VERSION, now};
+use crate::database::{Facts, Record, Records, Tree, VERSION, amend, now};
 use crate::lock::LockFile;
 use crate::prefix::Prefix;
 use crate::{Result, Store, StoreError};
@@ -16,6 +17,8 @@ use crate::{Result, Store, StoreError};
 /// Every dependency of a record has a record too, here or upstream, whether it is installed or not.
 pub(crate) struct Editor<'a> {
     store: &'a Store,
+    /// The database that is being changed, for as long as `records` has only those that were touched.
+    base: Option<Arc<Tree>>,
     pub(crate) records: Records,
     changed: bool,
     /// Whether the reference counts must be made afresh, which reads every record.
@@ -23,38 +26,87 @@ pub(crate) struct Editor<'a> {
 }
 
 /// A record of the store itself. Only an [`Editor`] gives one, and no editor holds an upstream's.
-#[derive(Clone, Copy)]
-pub(crate) struct OwnRecord<'a>(&'a Facts);
+pub(crate) struct OwnRecord(Facts);
 
-impl<'a> OwnRecord<'a> {
-    pub(crate) fn facts(self) -> &'a Facts {
-        self.0
+impl OwnRecord {
+    pub(crate) fn facts(&self) -> &Facts {
+        &self.0
     }
 }
 
 impl<'a> Editor<'a> {
     /// One with no records, for those that a scan of the store finds.
     pub(crate) fn empty(store: &'a Store) -> Self {
-        Self::new(store, Records::default())
-    }
-
-    pub(crate) fn record(&self, hash: &str) -> Option<OwnRecord<'_>> {
-        Some(OwnRecord(&self.records.get(hash)?.facts))
-    }
-
-    /// Writes these records in place of all that the database has.
-    pub(crate) fn replace_database(self, lock: LockFile) -> Result<()> {
-        let tree = Tree::new(self.store.root(), self.records);
-        Transaction::begin(self.store, lock, &tree)?.commit()
-    }
-
-    fn new(store: &'a Store, records: Records) -> Self {
         Self {
             store,
-            records,
+            base: None,
+            records: Records::default(),
             changed: false,
             recount: false,
         }
+    }
+
+    pub(crate) fn record(&self, hash: &str) -> Result<Option<OwnRecord>> {
+        let facts = match (self.records.get(hash), &self.base) {
+            (None, Some(base)) => base.get(hash)?.map(|it| it.facts.clone()),
+            (touched, _) => touched.map(|it| it.facts.clone()),
+        };
+        Ok(facts.map(OwnRecord))
+    }
+
+    /// An installation inside the store that lies at, above or below `prefix`.
+    pub(crate) fn overlapping(&mut self, prefix: &Path) -> Result<Option<(&Name, &Record)>> {
+        let layout = self.store.layout();
+        let is_inside = |path: &&Path| layout.relative(path).is_some();
+        let above = prefix.ancestors().take_while(|it| *it != layout.root());
+        let above: Vec<_> = above.collect();
+        if (self.base.as_ref()).is_some_and(|base| base.may_have_paths(prefix, &above)) {
+            self.take_all()?;
+        }
+        let overlaps = |path: &&Path| path.starts_with(prefix) || prefix.starts_with(path);
+        Ok(self.records.iter().find(|(_, Record { facts, .. })| {
+            let path = facts.path.as_deref().filter(|_| facts.installed);
+            path.filter(overlaps).filter(is_inside).is_some()
+        }))
+    }
+
+    /// Writes these records in place of all that the database has.
+    pub(crate) fn replace_database(mut self, _lock: LockFile) -> Result<()> {
+        self.write_all()
+    }
+
+    /// The facts of a record, which are written with the next change.
+    fn touch(&mut self, hash: &str) -> Result<Option<&mut Facts>> {
+        if !self.records.contains_key(hash)
+            && let Some(base) = &self.base
+            && let Some(record) = base.get(hash)?
+        {
+            self.records.insert(hash.into(), record.into_owned());
+        }
+        Ok(self.records.get_mut(hash).map(|record| &mut record.facts))
+    }
+
+    /// Brings all records of the database into memory.
+    fn take_all(&mut self) -> Result<()> {
+        if let Some(base) = &self.base {
+            let touched = std::mem::replace(&mut self.records, base.records()?.clone());
+            self.records.extend(touched);
+            self.base = None;
+        }
+        Ok(())
+    }
+
+    fn write_all(&mut self) -> Result<()> {
+        self.take_all()?;
+        if self.recount {
+            self.tidy();
+        }
+        let store = self.store;
+        let stamp = store.writing(|| Ok(Tree::write(store.root(), &self.records)?))?;
+        let mut tree = Tree::new(store.root(), std::mem::take(&mut self.records));
+        tree.stamp = Some(stamp);
+        self.base = Some(store.remember(tree));
+        Ok(())
     }
 
     /// Records `spec` as installed in `prefix`, or as the external that it is. What is installed
@@ -66,12 +118,13 @@ impl<'a> Editor<'a> {
         explicit: bool,
     ) -> Result<()> {
         self.mention(spec)?;
-        if let Some(Record { facts, .. }) = self.records.get_mut(spec.dag_hash()) {
+        if let Some(facts) = self.touch(spec.dag_hash())? {
             facts.explicit = explicit || (facts.installed && facts.explicit);
             facts.installed = true;
             facts.installation_time = now();
             facts.path = prefix.map(Path::to_owned).or(facts.path.take());
-            self.recount |= facts.deprecated_for.take().is_some();
+            let was_deprecated = facts.deprecated_for.take().is_some();
+            self.recount |= was_deprecated;
         }
         self.changed = true;
         Ok(())
@@ -84,7 +137,7 @@ impl<'a> Editor<'a> {
         let mut waiting = vec![spec];
         while let Some(next) = waiting.pop() {
             let hash = next.dag_hash();
-            if self.records.contains_key(hash) {
+            if self.touch(hash)?.is_some() {
                 continue;
             }
             let known = upstreams
@@ -113,8 +166,8 @@ impl<'a> Editor<'a> {
                 .map(|e| e.spec.dag_hash())
                 .collect();
             for hash in hashes {
-                if let Some(record) = self.records.get_mut(hash) {
-                    record.facts.ref_count += 1;
+                if let Some(facts) = self.touch(hash)? {
+                    facts.ref_count += 1;
                 }
             }
             self.changed = true;
@@ -147,32 +200,35 @@ impl<'a> Editor<'a> {
     }
 
     /// Returns whether there is such a record.
-    pub(crate) fn mark(&mut self, hash: &str, explicit: bool) -> bool {
-        let Some(record) = self.records.get_mut(hash) else {
-            return false;
+    pub(crate) fn mark(&mut self, hash: &str, explicit: bool) -> Result<bool> {
+        let Some(facts) = self.touch(hash)? else {
+            return Ok(false);
         };
-        self.changed |= record.facts.explicit != explicit;
-        record.facts.explicit = explicit;
-        true
+        let before = std::mem::replace(&mut facts.explicit, explicit);
+        self.changed |= before != explicit;
+        Ok(true)
     }
 
     /// Records that a spec is no longer installed. Its record goes once nothing refers to it.
-    pub(crate) fn remove(&mut self, hash: &str) {
-        if let Some(Record { facts, .. }) = self.records.get_mut(hash) {
-            (facts.installed, facts.deprecated_for) = (false, None);
-            (self.changed, self.recount) = (true, true);
-        }
+    pub(crate) fn remove(&mut self, hash: &str) -> Result<()> {
+        self.retire(hash, None)
     }
 
     /// Records that another installation stands in for a spec.
-    pub(crate) fn deprecate(&mut self, hash: &str, replacement: &str) {
-        self.remove(hash);
-        if let Some(record) = self.records.get_mut(hash) {
-            record.facts.deprecated_for = Some(replacement.into());
+    pub(crate) fn deprecate(&mut self, hash: &str, replacement: &str) -> Result<()> {
+        self.retire(hash, Some(replacement.into()))
+    }
+
+    fn retire(&mut self, hash: &str, replacement: Option<Name>) -> Result<()> {
+        if let Some(facts) = self.touch(hash)? {
+            (facts.installed, facts.deprecated_for) = (false, replacement);
+            (self.changed, self.recount) = (true, true);
         }
+        Ok(())
     }
 
     /// Drops the records that nothing installed refers to, and counts the references to the rest.
+    /// All records must be in memory.
     pub(crate) fn tidy(&mut self) {
         let is_root = |facts: &Facts| facts.installed || facts.deprecated_for.is_some();
         let roots = self
@@ -206,6 +262,7 @@ impl<'a> Editor<'a> {
             record.facts.ref_count = counts.get(hash).copied().unwrap_or(0);
             kept.contains(hash)
         });
+        self.recount = false;
     }
 }
 
@@ -213,36 +270,21 @@ impl<'a> Editor<'a> {
 pub(crate) struct Transaction<'a> {
     editor: Editor<'a>,
     _lock: LockFile,
+    /// Keeps this process's threads apart, even where locks are turned off.
+    _turn: MutexGuard<'a, ()>,
 }
 
-impl<'a> Transaction<'a> {
-    fn begin(store: &'a Store, lock: LockFile, tree: &Tree) -> Result<Self> {
-        if tree.version != VERSION {
-            let (path, version) = (tree.index_path(), tree.version.clone());
-            return Err(StoreError::OldDatabase { path, version });
-        }
-        let mut editor = Editor::new(store, tree.records()?.clone());
-        editor.changed = tree.stamp.is_none();
-        Ok(Self {
-            editor,
-            _lock: lock,
-        })
-    }
-
+impl Transaction<'_> {
     /// Writes the records, if they have changed. It may be called again after a failure.
     pub(crate) fn commit(&mut self) -> Result<()> {
         if !self.changed {
             return Ok(());
         }
-        if self.recount {
-            self.tidy();
+        let (store, is_small_change) = (self.store, self.base.is_some() && !self.recount);
+        if !(is_small_change && store.writing(|| Ok(amend(store.root(), &self.records)?))?) {
+            self.write_all()?;
         }
-        let store = self.store;
-        let stamp = store.writing(|| Ok(Tree::write(store.root(), &self.records)?))?;
-        (self.changed, self.recount) = (false, false);
-        let mut tree = Tree::new(store.root(), self.records.clone());
-        tree.stamp = Some(stamp);
-        store.remember(tree);
+        self.changed = false;
         Ok(())
     }
 }
@@ -262,10 +304,23 @@ impl std::ops::DerefMut for Transaction<'_> {
 }
 
 impl Store {
-    /// Locks the database and reads it.
+    /// Locks the database and opens it.
     pub(crate) fn transaction(&self) -> Result<Transaction<'_>> {
-        let lock = self.lock_database()?;
+        let (turn, lock) = (self.wait_for_turn(), self.lock_database()?);
         let tree = self.local_tree()?;
-        Transaction::begin(self, lock, &tree)
+        if tree.version != VERSION {
+            let (path, version) = (tree.index_path(), tree.version.clone());
+            return Err(StoreError::OldDatabase { path, version });
+        }
+        let editor = Editor {
+            changed: tree.stamp.is_none(),
+            base: Some(tree),
+            ..Editor::empty(self)
+        };
+        Ok(Transaction {
+            editor,
+            _lock: lock,
+            _turn: turn,
+        })
     }
 }

@@ -3,9 +3,9 @@
 //! Most commands need a few specs of thousands, so each stays text until it is asked for, and is
 //! written back as it was read.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::ops::Range;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileExt as _, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
@@ -30,6 +30,9 @@ pub(crate) const INDEX: &str = "index.json";
 /// Spack reads the index again whenever the text of this file has changed.
 const VERIFIER: &str = "index_verifier";
 const WRITE_BUFFER: usize = 256 * 1024;
+/// Follows each record, so that its facts can grow a little without moving those after it.
+const ROOM: &[u8] = b"    ";
+const END: &[u8] = b"}}}";
 
 /// The records of one store, by hash.
 pub(crate) type Records = IndexMap<Name, Record, FxBuildHasher>;
@@ -142,6 +145,15 @@ impl IndexFile {
         String::from_utf8(self.bytes(range)?).map_err(io::Error::other)
     }
 
+    /// The bytes that turn the `old` facts at `start` into `new` ones, if there is room for them.
+    pub(super) fn patch(&self, start: usize, old: &Facts, new: &Facts) -> Option<Patch> {
+        let (mut old, mut bytes) = (facts_text(old).ok()?, facts_text(new).ok()?);
+        let length = old.len().max(bytes.len());
+        old.resize(length, b' ');
+        bytes.resize(length, b' ');
+        (self.bytes(start..start + length).ok()? == old).then_some(Patch { start, bytes })
+    }
+
     /// The format's version and the records.
     pub(crate) fn read(&self) -> Result<(String, Records)> {
         let bytes = self.bytes(0..self.stamp.size as usize)?;
@@ -241,27 +253,76 @@ fn name_of(node: &str) -> serde_json::Result<Name> {
     }
 }
 
-/// Replaces the index in `folder`, and gives its stamp and the place of each record's node in it.
-/// The caller holds the database lock.
-pub(super) fn write(folder: &Path, records: &Records) -> io::Result<(Stamp, Vec<Range<usize>>)> {
-    let mut file = BufWriter::with_capacity(WRITE_BUFFER, begin_file(folder, INDEX)?);
-    let mut between = format!(r#"{{"database":{{"version":"{VERSION}","installs":{{"#).into_bytes();
-    let mut places: Vec<Range<usize>> = Vec::with_capacity(records.len());
+/// Bytes that take the place of as many others in an index.
+pub(super) struct Patch {
+    start: usize,
+    bytes: Vec<u8>,
+}
+
+/// The stamp of an index that has been written, and the place of each new record's node in it.
+type Written = (Stamp, Vec<Range<usize>>);
+
+/// Replaces the index in `folder`. The caller holds the database lock.
+pub(super) fn write(folder: &Path, records: &Records) -> io::Result<Written> {
+    let mut file = begin_file(folder, INDEX)?;
+    let head = format!(r#"{{"database":{{"version":"{VERSION}","installs":{{"#);
+    file.write_all(head.as_bytes())?;
+    finish(folder, file, (head.len(), ""), records)
+}
+
+/// Replaces `old`, which spkg wrote and which is not empty, by a copy with patches and more records.
+/// The kernel makes the copy, and some file systems share the blocks.
+pub(super) fn write_copy<'a>(
+    folder: &Path,
+    old: &IndexFile,
+    patches: &[Patch],
+    added: impl IntoIterator<Item = (&'a Name, &'a Record)>,
+) -> io::Result<Written> {
+    let (mut file, length) = (
+        begin_file(folder, INDEX)?,
+        old.stamp.size - END.len() as u64,
+    );
+    let mut copy = || {
+        if io::copy(&mut old.file.file().take(length), file.file())? < length {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        let mut patches = patches.iter();
+        patches.try_for_each(|it| file.file().write_all_at(&it.bytes, it.start as u64))
+    };
+    copy().map_err(|error| {
+        let path = old.file.path().display();
+        io::Error::new(error.kind(), format!("cannot write `{path}`: {error}"))
+    })?;
+    finish(folder, file, (length as usize, ","), added)
+}
+
+/// The facts go on in the object that the spec is in.
+fn facts_text(facts: &Facts) -> serde_json::Result<Vec<u8>> {
+    let mut text = serde_json::to_vec(facts)?;
+    text[0] = b',';
+    Ok(text)
+}
+
+/// Adds `records` to the `length` bytes of `file`, after a `separator`, and puts it in place.
+fn finish<'a>(
+    folder: &Path,
+    file: AtomicFile,
+    (mut length, mut separator): (usize, &str),
+    records: impl IntoIterator<Item = (&'a Name, &'a Record)>,
+) -> io::Result<Written> {
+    let mut file = BufWriter::with_capacity(WRITE_BUFFER, file);
+    let mut places = Vec::new();
     for (hash, record) in records {
-        between.extend(places.last().map(|_| b','));
-        serde_json::to_writer(&mut between, hash)?;
-        between.extend(br#":{"spec":"#);
-        let start = places.last().map_or(0, |last| last.end) + between.len();
-        places.push(start..start + record.node().len());
-        file.write_all(&between)?;
-        file.write_all(record.node().as_bytes())?;
-        // The facts go on in the object that the spec is in.
-        between.clear();
-        serde_json::to_writer(&mut between, &record.facts)?;
-        between[0] = b',';
+        let key = format!(r#"{separator}{}:{{"spec":"#, serde_json::to_string(hash)?);
+        let (node, facts) = (record.node().as_bytes(), facts_text(&record.facts)?);
+        places.push(length + key.len()..length + key.len() + node.len());
+        for part in [key.as_bytes(), node, &facts, ROOM] {
+            file.write_all(part)?;
+            length += part.len();
+        }
+        separator = ",";
     }
-    between.extend(b"}}}");
-    file.write_all(&between)?;
+    file.write_all(END)?;
     let mut file = file.into_inner()?;
     let written = file.file().try_clone()?;
 

@@ -10,6 +10,7 @@ use std::ops::{Range, RangeInclusive};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use spkg_host::{seal, unseal};
@@ -22,12 +23,12 @@ pub(crate) const LOOKUP: &str = "spkg-lookup";
 /// An `index.json` of fewer bytes than this is as quickly read whole.
 pub(super) const WORTH_A_TABLE: u64 = 256 * 1024;
 
-const SIGNATURE: &[u8] = b"spkg lookup 1\n";
+const SIGNATURE: &[u8] = b"spkg lookup 2\n";
 const PREAMBLE: usize = SIGNATURE.len() + size_of::<u32>();
 const ENTRIES_IN_A_PAGE: usize = 32;
 
 /// A record without its spec.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Entry {
     pub(super) hash: Name,
     pub(super) name: Name,
@@ -45,6 +46,34 @@ impl Entry {
             facts: record.facts.clone(),
             node,
         }
+    }
+}
+
+/// What a page holds.
+trait Paged: Clone + Serialize + DeserializeOwned {
+    /// Its place in the order of pages.
+    fn key(&self) -> u32;
+    fn hash(&self) -> &Name;
+}
+
+impl Paged for Entry {
+    fn key(&self) -> u32 {
+        key(&self.hash, u8::MIN)
+    }
+
+    fn hash(&self) -> &Name {
+        &self.hash
+    }
+}
+
+/// A name and a hash.
+impl Paged for (Name, Name) {
+    fn key(&self) -> u32 {
+        name_key(&self.0)
+    }
+
+    fn hash(&self) -> &Name {
+        &self.1
     }
 }
 
@@ -70,6 +99,8 @@ struct Head {
     /// Pairs of a name and a hash.
     by_name: Vec<Page>,
     installed_names: Range<u64>,
+    /// The [`path_keys`] of all that is installed.
+    installed_paths: Range<u64>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -110,6 +141,11 @@ impl Lookup {
         self.head.records
     }
 
+    pub(super) fn get(&self, hash: &str) -> Option<Option<Entry>> {
+        let mut entries = self.starting_with(hash)?.into_iter();
+        Some(entries.find(|entry| entry.hash == hash))
+    }
+
     /// The entries whose hashes begin with `start`, in the order of the index.
     pub(super) fn starting_with(&self, start: &str) -> Option<Vec<Entry>> {
         let keys = key(start, u8::MIN)..=key(start, u8::MAX);
@@ -129,6 +165,43 @@ impl Lookup {
 
     pub(super) fn installed_names(&self) -> Option<Vec<Name>> {
         decode(self.bytes(self.head.installed_names.clone())?)
+    }
+
+    /// False if surely nothing is installed below `folder`, nor at any of `prefixes`.
+    pub(super) fn may_have_paths(&self, folder: &Path, prefixes: &[&Path]) -> Option<bool> {
+        let keys: Vec<u32> = decode(self.bytes(self.head.installed_paths.clone())?)?;
+        let own_key = |path: &Path| path_keys(path).last().unwrap_or_default();
+        let has_prefix = prefixes.iter().any(|it| keys.contains(&own_key(it)));
+        Some(has_prefix || keys.contains(&!own_key(folder)))
+    }
+
+    /// Writes the table of the index with this stamp, which is ours but for some entries. The pages
+    /// that have none of those are copied as they are.
+    pub(super) fn write_amended(
+        &self,
+        file: &mut impl Write,
+        stamp: &Stamp,
+        changed: &[Entry],
+        added: &[Entry],
+    ) -> io::Result<()> {
+        let old = self.bytes(0..self.body.end - self.body.start);
+        let old = old.ok_or(io::ErrorKind::InvalidData)?;
+        let (mut body, entries) = (Vec::with_capacity(old.len()), [changed, added].concat());
+        let head = &self.head;
+        let mut names: Vec<Name> = decode_at(&old, &head.installed_names)?;
+        let mut paths: Vec<u32> = decode_at(&old, &head.installed_paths)?;
+        add_installed(&mut names, &mut paths, &entries);
+        let pairs = added.iter().map(|it| (it.name.clone(), it.hash.clone()));
+        let head = Head {
+            stamp: stamp.clone(),
+            version: head.version.clone(),
+            records: head.records + added.len(),
+            by_hash: amend_pages(&mut body, (&old, &head.by_hash), entries)?,
+            by_name: amend_pages(&mut body, (&old, &head.by_name), pairs.collect())?,
+            installed_names: append(&mut body, &names)?,
+            installed_paths: append(&mut body, &paths)?,
+        };
+        write_parts(file, &head, &body)
     }
 
     /// The entries of all pages that may have one of `keys`.
@@ -164,24 +237,84 @@ pub(super) fn write(
     entries: &[Entry],
 ) -> io::Result<()> {
     let mut body = Vec::new();
-    let by_hash = entries.iter().map(|it| (key(&it.hash, u8::MIN), it));
+    let by_hash = entries.iter().map(|it| (it.key(), it));
     let by_name = entries
         .iter()
         .map(|it| (name_key(&it.name), (&it.name, &it.hash)));
-    let installed = entries.iter().filter(|it| it.facts.installed);
-    let names: rustc_hash::FxHashSet<&Name> = installed.map(|it| &it.name).collect();
+    let (mut names, mut paths) = Default::default();
+    add_installed(&mut names, &mut paths, entries);
     let head = Head {
         stamp: stamp.clone(),
         version: version.to_owned(),
         records: entries.len(),
         by_hash: append_pages(&mut body, by_hash.collect())?,
         by_name: append_pages(&mut body, by_name.collect())?,
-        installed_names: append(&mut body, &Vec::from_iter(names))?,
+        installed_names: append(&mut body, &names)?,
+        installed_paths: append(&mut body, &paths)?,
     };
-    let head = encode(&head)?;
+    write_parts(file, &head, &body)
+}
+
+/// Adds the names and the [`path_keys`] of those entries that are installed, each once.
+fn add_installed(names: &mut Vec<Name>, paths: &mut Vec<u32>, entries: &[Entry]) {
+    let installed = entries.iter().filter(|it| it.facts.installed);
+    let mut new_names: FxHashSet<&Name> = installed.clone().map(|it| &it.name).collect();
+    let prefixes = installed.filter_map(|it| it.facts.path.as_deref());
+    let mut new_paths: FxHashSet<u32> = prefixes.flat_map(path_keys).collect();
+    names.retain(|name| !new_names.contains(name));
+    names.extend(new_names.drain().cloned());
+    paths.retain(|key| !new_paths.contains(key));
+    paths.extend(new_paths.drain());
+}
+
+/// The checksum of each folder above `path` with its bits turned over, and then that of `path`.
+fn path_keys(path: &Path) -> impl Iterator<Item = u32> {
+    let (mut sum, mut names) = (crc32fast::Hasher::new(), path.iter().peekable());
+    std::iter::from_fn(move || {
+        sum.update(names.next()?.as_encoded_bytes());
+        sum.update(b"/");
+        let key = sum.clone().finalize();
+        Some(if names.peek().is_some() { !key } else { key })
+    })
+}
+
+fn write_parts(file: &mut impl Write, head: &Head, body: &[u8]) -> io::Result<()> {
+    let head = encode(head)?;
     let length = u32::try_from(head.len()).map_err(io::Error::other)?;
     file.write_all(&[SIGNATURE, &length.to_le_bytes(), &head].concat())?;
-    file.write_all(&body)
+    file.write_all(body)
+}
+
+/// Appends the `pages` of the `old` body, with `entries` in place of any that have their hashes.
+fn amend_pages<T: Paged>(
+    body: &mut Vec<u8>,
+    (old, pages): (&[u8], &[Page]),
+    mut entries: Vec<T>,
+) -> io::Result<Vec<Page>> {
+    entries.sort_by_key(T::key);
+    let (mut amended, mut rest) = (Vec::new(), entries.as_slice());
+    for (position, Page { keys, place }) in pages.iter().enumerate() {
+        // Neighbours may share a key. Its new entries go to the last of them.
+        let is_before_next =
+            |it: &T| (pages.get(position + 1)).is_none_or(|to| it.key() < to.keys.0);
+        let replacing = &rest[..rest.partition_point(|it| it.key() <= keys.1)];
+        let arriving;
+        (arriving, rest) = rest.split_at(rest.partition_point(is_before_next));
+        if replacing.is_empty() && arriving.is_empty() {
+            let start = body.len() as u64;
+            body.extend(part(old, place)?);
+            amended.push(Page {
+                keys: *keys,
+                place: start..body.len() as u64,
+            });
+            continue;
+        }
+        let mut page: Vec<T> = decode_at(old, place)?;
+        page.retain(|kept| !replacing.iter().any(|it| it.hash() == kept.hash()));
+        let keyed = page.iter().chain(arriving).map(|it| (it.key(), it));
+        amended.extend(append_pages(body, keyed.collect())?);
+    }
+    Ok(amended)
 }
 
 fn append_pages<T: Serialize>(
@@ -196,7 +329,10 @@ fn append_pages<T: Serialize>(
             place: append(body, &entries)?,
         })
     };
-    keyed.chunks(ENTRIES_IN_A_PAGE).map(page).collect()
+    // A page that has gained entries is split only once it can fill two.
+    let pages = (keyed.len() / ENTRIES_IN_A_PAGE).max(1);
+    let length = keyed.len().div_ceil(pages).max(1);
+    keyed.chunks(length).map(page).collect()
 }
 
 fn append(body: &mut Vec<u8>, value: &impl Serialize) -> io::Result<Range<u64>> {
@@ -213,6 +349,15 @@ fn encode(value: &impl Serialize) -> io::Result<Vec<u8>> {
 
 fn decode<T: DeserializeOwned>(sealed: Vec<u8>) -> Option<T> {
     postcard::from_bytes(&unseal(sealed)?).ok()
+}
+
+fn decode_at<T: DeserializeOwned>(body: &[u8], place: &Range<u64>) -> io::Result<T> {
+    Ok(decode(part(body, place)?.to_vec()).ok_or(io::ErrorKind::InvalidData)?)
+}
+
+fn part<'a>(body: &'a [u8], place: &Range<u64>) -> io::Result<&'a [u8]> {
+    let part = body.get(place.start as usize..place.end as usize);
+    Ok(part.ok_or(io::ErrorKind::InvalidData)?)
 }
 
 /// The first letters of a hash as a number that sorts as they do. `filler` stands for missing ones.

@@ -167,6 +167,13 @@ impl Tree {
         Ok(installed.map(|record| record.name.clone()).collect())
     }
 
+    /// False if it is known without reading the records that nothing is installed below `folder`,
+    /// nor at any of `prefixes`.
+    pub(crate) fn may_have_paths(&self, folder: &Path, prefixes: &[&Path]) -> bool {
+        let table = self.partial.as_ref().map(|it| &it.lookup);
+        table.and_then(|it| it.may_have_paths(folder, prefixes)) != Some(false)
+    }
+
     fn partial(&self) -> Option<&Partial> {
         self.partial.as_ref().filter(|_| self.all.get().is_none())
     }
@@ -189,8 +196,7 @@ impl Partial {
         if known.len() * COST_OF_A_LONE_RECORD > self.lookup.record_count() {
             return None;
         }
-        let mut entries = self.lookup.starting_with(hash)?.into_iter();
-        let found = match entries.find(|entry| entry.hash == hash) {
+        let found = match self.lookup.get(hash)? {
             Some(it) => Some(Record::new(
                 it.name,
                 self.file.text(it.node).ok()?,

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use spkg_spec::{ConcreteSpec, Spec};
-use spkg_store::{Store, StoreSettings};
+use spkg_store::{Layout, Store, StoreError, StoreSettings};
 use spkg_test::Folder;
 
 use crate::fixture::*;
@@ -30,6 +30,20 @@ fn large_store() -> (Folder, Store, ConcreteSpec) {
 
 fn table(store: &Store) -> PathBuf {
     store.root().join(".spack-db/spkg-lookup")
+}
+
+/// Changes the database's text, and leaves the file's stamp as it was.
+fn replace_unnoticed(store: &Store, old: &str, new: &str) {
+    let index = index_path(store);
+    let written = index.metadata().unwrap().modified().unwrap();
+    let text = fs::read_to_string(&index).unwrap();
+    fs::write(&index, text.replacen(old, new, 1)).unwrap();
+    let file = fs::File::options().write(true).open(&index).unwrap();
+    file.set_modified(written).unwrap();
+}
+
+fn spoil_p9(store: &Store) {
+    replace_unnoticed(store, r#""name":"p9""#, r#""name":?p9""#);
 }
 
 /// What a new process learns through each kind of question.
@@ -78,13 +92,7 @@ fn a_missing_or_damaged_table_changes_no_answer() {
 #[test]
 fn other_records_are_not_parsed_to_read_or_to_record_one() {
     let (_folder, store, hdf5) = large_store();
-    // This spoils the JSON of one spec, and leaves the file's stamp as it was.
-    let index = index_path(&store);
-    let written = index.metadata().unwrap().modified().unwrap();
-    let text = fs::read_to_string(&index).unwrap();
-    fs::write(&index, text.replacen(r#""name":"p9""#, r#""name":?p9""#, 1)).unwrap();
-    let file = fs::File::options().write(true).open(&index).unwrap();
-    file.set_modified(written).unwrap();
+    spoil_p9(&store);
 
     install(&open(store.root()), &spec("netcdf", &[&hdf5]), true);
     let installs = open(store.root()).installs().unwrap();
@@ -116,4 +124,101 @@ fn what_spack_writes_is_seen_at_once_and_gets_a_table_in_the_cache() {
         .unwrap();
     all[hdf5.dag_hash()]["explicit"] = true.into();
     assert!(records(&store) == all);
+}
+
+#[test]
+fn a_table_that_was_amended_many_times_answers_as_the_database_does() {
+    let (folder, store, hdf5) = large_store();
+    // These split pages, and share one key among several.
+    for batch in 0..4 {
+        let one = |number| {
+            (
+                external("p7", &folder.path(format!("{batch}/{number}"))),
+                true,
+            )
+        };
+        store.register(&Vec::from_iter((0..500).map(one))).unwrap();
+    }
+    for number in 0..11 {
+        install(&store, &spec(&format!("user{number}"), &[&hdf5]), false);
+    }
+    store.mark(std::slice::from_ref(&hdf5), false).unwrap();
+    assert_eq!(records(&store)[hdf5.dag_hash()]["ref_count"], 11);
+    assert_eq!(records(&store)[hdf5.dag_hash()]["explicit"], false);
+
+    let with_table = answers(store.settings(), &hdf5);
+    // Only a current table lets a command read a database that is spoiled elsewhere.
+    spoil_p9(&store);
+    let installs = open(store.root()).installs().unwrap();
+    assert_eq!(installs.named("user10").unwrap().len(), 1);
+    replace_unnoticed(&store, r#""name":?p9""#, r#""name":"p9""#);
+    fs::remove_file(table(&store)).unwrap();
+    assert!(answers(store.settings(), &hdf5) == with_table);
+}
+
+#[test]
+fn facts_that_outgrow_their_room_are_still_recorded() {
+    let (_folder, store, hdf5) = large_store();
+    let tool = spec("tool", &[]);
+    install(&store, &spec("built", &[&tool]), true);
+    assert_eq!(records(&store)[tool.dag_hash()]["installed"], false);
+    let layout = Layout::new(store.root()).with_projection(None, "much/further/{hash}/down/{hash}");
+    let moved = Store::new(StoreSettings {
+        layout,
+        ..store.settings().clone()
+    });
+    let prefix = install(&moved, &tool, true);
+    assert_eq!(
+        records(&store)[tool.dag_hash()]["path"],
+        *prefix.to_string_lossy()
+    );
+    assert_eq!(records(&store)[hdf5.dag_hash()]["explicit"], true);
+}
+
+#[test]
+fn no_prefix_may_lie_at_above_or_below_a_recorded_one() {
+    let (_folder, store, _) = large_store();
+    let projecting = |format| {
+        Store::new(StoreSettings {
+            layout: Layout::new(store.root()).with_projection(None, format),
+            ..store.settings().clone()
+        })
+    };
+    // Only the database knows of this one.
+    fs::remove_dir_all(install(&projecting("a/b"), &spec("first", &[]), true)).unwrap();
+    for format in ["a", "a/b", "a/b/c"] {
+        let claimed = projecting(format).claim(&spec("second", &[]), EXPLICIT);
+        assert!(
+            matches!(claimed, Err(StoreError::PrefixTaken { .. })),
+            "{format}"
+        );
+    }
+    install(&projecting("a/bc"), &spec("second", &[]), true);
+}
+
+#[test]
+fn threads_that_finish_together_are_all_recorded_even_without_locks() {
+    let (_folder, store, hdf5) = large_store();
+    let unlocked = Store::new(StoreSettings {
+        locks: false,
+        ..store.settings().clone()
+    });
+    let users = Vec::from_iter((0..12).map(|number| spec(&format!("user{number}"), &[&hdf5])));
+    let claims = Vec::from_iter(
+        users
+            .iter()
+            .map(|it| build(&unlocked, it, EXPLICIT, "good")),
+    );
+    std::thread::scope(|scope| {
+        for claim in claims {
+            scope.spawn(|| claim.commit().unwrap());
+        }
+    });
+    let all = records(&store);
+    assert!(
+        users
+            .iter()
+            .all(|it| all[it.dag_hash()]["installed"] == true)
+    );
+    assert_eq!(all[hdf5.dag_hash()]["ref_count"], users.len());
 }
