@@ -1,4 +1,4 @@
-//! Decodes the recipes that a solve is likely to ask for, before it does.
+//! Decodes and checks the recipes that a solve is likely to ask for, before it does.
 
 use std::collections::VecDeque;
 
@@ -29,6 +29,7 @@ impl Recipes {
         if !is_late() {
             self.read_tables();
         }
+        self.check_ahead();
     }
 
     fn usual_dependencies(&self, recipe: &Recipe) -> Vec<Name> {

@@ -65,17 +65,28 @@ impl Recipes {
 
     /// Whether the recipes that have been read are unedited, and all that no [`Seal`](crate::Seal) protects.
     pub fn are_current_for_solve(&self) -> bool {
-        self.indexes.iter().all(Index::is_current_for_solve)
+        self.all_pass(Index::is_current_for_solve)
     }
 
     /// Whether the recipes that have been read are unedited.
     pub fn are_current_as_read(&self) -> bool {
-        self.indexes.iter().all(Index::is_current_as_read)
+        self.all_pass(Index::is_current_as_read)
     }
 
     /// Whether every recipe is unedited.
     pub fn are_current(&self) -> bool {
-        self.indexes.iter().all(Index::is_current)
+        self.all_pass(Index::is_current)
+    }
+
+    fn all_pass(&self, check: impl Fn(&Index, &Context) -> bool) -> bool {
+        let context = self.context(&|_| ());
+        self.indexes.iter().all(|index| check(index, &context))
+    }
+
+    /// Makes, beside a solve, those checks of [`Self::are_current_for_solve`] that are due so far.
+    pub(crate) fn check_ahead(&self) {
+        let context = self.context(&|_| ());
+        self.indexes.iter().for_each(|it| it.check_ahead(&context));
     }
 
     /// Whether a check has already found an edit.

@@ -1,8 +1,9 @@
 //! How much of an index has been compared with the files, and what that vouches for.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use super::Context;
 use super::format::IndexFile;
 use super::patch_checks::PatchChecks;
 use super::scan::{Scan, looks_unedited};
@@ -14,10 +15,11 @@ pub(super) struct Checks {
     packages: Arc<fs_err::File>,
     threads: usize,
     seal: Option<Seal>,
+    of_inputs: OnceLock<bool>,
     of_all: OnceLock<Scan>,
     of_unsealed: OnceLock<Scan>,
-    /// The positions of the rows that have been read, and not yet found unedited.
-    read: Mutex<BTreeSet<usize>>,
+    /// The positions of the rows that have been read, and whether each has been found unedited.
+    read: Mutex<BTreeMap<usize, bool>>,
     patches: Mutex<PatchChecks>,
 }
 
@@ -33,6 +35,7 @@ impl Checks {
             packages: Arc::new(packages),
             threads,
             seal,
+            of_inputs: OnceLock::new(),
             of_all: OnceLock::new(),
             of_unsealed: OnceLock::new(),
             read: Mutex::default(),
@@ -41,10 +44,11 @@ impl Checks {
     }
 
     pub(super) fn note_read(&self, position: usize) {
-        self.read
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(position);
+        self.read().entry(position).or_default();
+    }
+
+    fn read(&self) -> MutexGuard<'_, BTreeMap<usize, bool>> {
+        self.read.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn patches(&self) -> MutexGuard<'_, PatchChecks> {
@@ -57,6 +61,12 @@ impl Checks {
         if self.of_all.get().is_none() {
             self.patches().begin();
         }
+    }
+
+    /// Whether all that recipes read while they loaded, apart from their own files, is unchanged.
+    pub(super) fn vouch_for_inputs(&self, context: &Context) -> bool {
+        let mut inputs = self.file.head.inputs.iter();
+        *(self.of_inputs).get_or_init(|| inputs.all(|input| input.looks_unchanged(context)))
     }
 
     pub(super) fn vouch_for_all(&self) -> bool {
@@ -81,15 +91,26 @@ impl Checks {
         if self.of_all.get().is_some() {
             return self.vouch_for_all();
         }
-        let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
-        read.retain(|&position| !looks_unedited(&self.file, position, &self.packages));
-        read.is_empty()
+        self.are_recipes_read_so_far_unedited()
     }
 
-    /// Whether a scan has all but ended, and has found an edit.
+    /// It can run beside a solve: it holds no lock while it looks, and leaves the patches alone.
+    pub(super) fn are_recipes_read_so_far_unedited(&self) -> bool {
+        let read = self.read().clone();
+        let mut open = read.into_iter().filter(|(_, is_unedited)| !is_unedited);
+        self.of_all.get().is_some()
+            || open.all(|(position, _)| {
+                let is_unedited = looks_unedited(&self.file, position, &self.packages);
+                self.read().insert(position, is_unedited);
+                is_unedited
+            })
+    }
+
+    /// Whether an input has changed, or a scan has all but ended and has found an edit.
     pub(super) fn have_failed(&self) -> bool {
         let mut scans = self.of_all.get().into_iter().chain(self.of_unsealed.get());
-        scans.any(|scan| scan.is_nearly_done() && !scan.suspects().is_empty())
+        self.of_inputs.get() == Some(&false)
+            || scans.any(|scan| scan.is_nearly_done() && !scan.suspects().is_empty())
     }
 
     fn of_all(&self) -> &Scan {

@@ -1,6 +1,6 @@
 //! The index of one repository: what its recipes declare, without running them again.
 //!
-//! Opening it checks all that recipes read while they loaded for edits. Each `package.py` is checked
+//! All that recipes read while they loaded is checked for edits. Each `package.py` is checked
 //! as far as the answer depends on it, and patch files when their recipe is decoded or a solve has
 //! applied them.
 
@@ -81,7 +81,7 @@ impl Index {
     /// Opens the index of the repository at `position`, and brings it up to date.
     pub(crate) fn open(context: &Context, position: usize) -> Result<Self, Error> {
         let mut plausible = Self::plausible(context, position);
-        if let Some(index) = plausible.find(Self::is_current) {
+        if let Some(index) = plausible.find(|it| it.is_current(context)) {
             return Ok(index);
         }
         let place = Place::of(context, position);
@@ -91,7 +91,13 @@ impl Index {
 
     /// Opens the index as it is. `None` if there is none, or a glance shows that it is out of date.
     pub(crate) fn presume(context: &Context, position: usize) -> Option<Self> {
-        Self::plausible(context, position).next()
+        let mut plausible = Self::plausible(context, position);
+        let newest = plausible.next()?;
+        // Only a choice between two is worth waiting for the check of their inputs.
+        match plausible.next() {
+            Some(other) if !newest.are_inputs_unchanged(context) => Some(other),
+            _ => Some(newest),
+        }
     }
 
     /// The user's index and the site's, as far as they pass a glance.
@@ -104,11 +110,7 @@ impl Index {
             let (head, settings) = (&file.head, context.settings);
             let sealed = settings.sealed_around(repository);
             let looks_current = head.folder_stamp == Stamp::of(fstat(&packages))
-                && sealed.is_none_or(|it| head.checkout_stamp.matches(&it.git_index()))
-                && head
-                    .inputs
-                    .iter()
-                    .all(|input| input.looks_unchanged(context));
+                && sealed.is_none_or(|it| head.checkout_stamp.matches(&it.git_index()));
             let checks = Checks::new(
                 file.clone(),
                 packages,
@@ -135,16 +137,29 @@ impl Index {
         self.checks.iter().for_each(Checks::begin);
     }
 
-    pub(crate) fn is_current(&self) -> bool {
-        self.checks.as_ref().is_none_or(Checks::vouch_for_all)
+    /// Makes the checks that are due so far, so that the verdicts below have less to wait for.
+    pub(crate) fn check_ahead(&self, context: &Context) {
+        self.passes(context, Checks::are_recipes_read_so_far_unedited);
     }
 
-    pub(crate) fn is_current_for_solve(&self) -> bool {
-        self.checks.as_ref().is_none_or(Checks::vouch_for_solve)
+    pub(crate) fn is_current(&self, context: &Context) -> bool {
+        self.passes(context, Checks::vouch_for_all)
     }
 
-    pub(crate) fn is_current_as_read(&self) -> bool {
-        self.checks.as_ref().is_none_or(Checks::vouch_for_read)
+    pub(crate) fn is_current_for_solve(&self, context: &Context) -> bool {
+        self.passes(context, Checks::vouch_for_solve)
+    }
+
+    pub(crate) fn is_current_as_read(&self, context: &Context) -> bool {
+        self.passes(context, Checks::vouch_for_read)
+    }
+
+    fn are_inputs_unchanged(&self, context: &Context) -> bool {
+        self.passes(context, |_| true)
+    }
+
+    fn passes(&self, context: &Context, check: impl Fn(&Checks) -> bool) -> bool {
+        (self.checks.as_ref()).is_none_or(|it| it.vouch_for_inputs(context) && check(it))
     }
 
     pub(crate) fn is_known_to_be_outdated(&self) -> bool {
