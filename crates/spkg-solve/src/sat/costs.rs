@@ -102,6 +102,8 @@ pub(super) fn forbid(formula: &mut Formula, cost: Cost) {
 struct Soft {
     cost: Cost,
     paid: u32,
+    /// The values of the cost's variable that weigh more than `paid`.
+    dearer: Values,
     /// The next weight above `paid`, and how much of that step no core has claimed.
     next: u32,
     unclaimed: u32,
@@ -109,9 +111,16 @@ struct Soft {
     assumption: Option<Assumption>,
 }
 
+fn dearer_values(cost: &Cost, paid: u32) -> Values {
+    let weights = (0..).zip(cost.weights.iter());
+    let dearer = weights.filter(|&(_, &weight)| weight > paid);
+    dearer.map(|(value, _)| value).collect()
+}
+
 impl Soft {
     fn new(cost: Cost, sum: Option<Sum>) -> Self {
         Self {
+            dearer: dearer_values(&cost, 0),
             cost,
             paid: 0,
             next: 0,
@@ -119,14 +128,6 @@ impl Soft {
             sum,
             assumption: None,
         }
-    }
-
-    fn dearer_values(&self) -> Values {
-        let weights = (0..).zip(self.cost.weights.iter());
-        weights
-            .filter(|&(_, &weight)| weight > self.paid)
-            .map(|(value, _)| value)
-            .collect()
     }
 
     /// What holds when the cost exceeds `paid`.
@@ -137,7 +138,7 @@ impl Soft {
             .iter()
             .map(|it| formula.settled(it))
             .collect();
-        excess.push(formula.among(self.cost.var, self.dearer_values()));
+        excess.push(formula.among(self.cost.var, self.dearer.clone()));
         excess
     }
 
@@ -146,7 +147,9 @@ impl Soft {
         if self.unclaimed > 0 {
             return true;
         }
-        self.paid = self.next;
+        if self.paid != self.next {
+            (self.paid, self.dearer) = (self.next, dearer_values(&self.cost, self.next));
+        }
         self.assumption = None;
         let weights = &self.cost.weights;
         let possible = formula.possible(self.cost.var).iter();

@@ -19,7 +19,7 @@ use super::values::Values;
 /// a longer clause are spread over a selector of selectors.
 const WIDEST_SELECTOR: usize = 16;
 /// PubGrub takes quadratic time over what one decision needs, so more assumptions are bundled.
-const WIDEST_QUERY: usize = 256;
+const WIDEST_QUERY: usize = 64;
 
 /// The caller is asked this often whether to stop, so that counting the questions measures work.
 const DECISIONS_AT_A_TIME: usize = 150;
