@@ -4,7 +4,7 @@ use data_encoding::BASE32;
 use sha2::{Digest, Sha256};
 use spkg_spec::{Name, Node};
 
-use crate::index::{Condition, HashSource, Piece};
+use crate::index::{Code, Condition, HashSource, Piece};
 use crate::{Error, Recipe, Recipes};
 
 impl Recipes {
@@ -20,7 +20,10 @@ impl Recipes {
             }
             Condition::Unknown => None,
         };
-        let code = sha1::Sha1::digest(canonical_source(&source.pieces, holds));
+        let code = match &source.code {
+            Code::Digest(digest) => *digest,
+            Code::Pieces(pieces) => digest_of_code(pieces, holds),
+        };
 
         let patches = self.patches(node)?;
         let mut parts: Vec<_> = patches
@@ -68,19 +71,14 @@ fn source_id<'a>(node: &'a Node, recipe: &'a Recipe, source: &'a HashSource) -> 
     id.unwrap_or_default()
 }
 
-/// The recipe's code, with only those definitions of each method that the node might run.
-fn canonical_source(pieces: &[Piece], holds: impl Fn(&Condition) -> Option<bool>) -> String {
+/// The digest of the recipe's code, with only those definitions of each method that the node might run.
+fn digest_of_code(pieces: &[Piece], holds: impl Fn(&Condition) -> Option<bool>) -> [u8; 20] {
     let is_kept = |piece: &&Piece| {
         let alternatives = pieces.iter().filter(|other| other.method == piece.method);
         piece.method.is_none()
             || candidates(alternatives, &holds).any(|kept| std::ptr::eq(kept, *piece))
     };
-    let text: String = pieces
-        .iter()
-        .filter(is_kept)
-        .map(|piece| piece.text.as_str())
-        .collect();
-    format!("{}\n", text.trim())
+    Code::digest_of(pieces.iter().filter(is_kept))
 }
 
 /// The definitions of one method that are not ruled out.

@@ -14,7 +14,7 @@ use super::described::{
 };
 use super::parsing::{Complaint, Ordered, SpecCache};
 use super::stamp::{Stamp, digest_of_path};
-use super::stored::{Condition, HashSource, PatchFile, Piece, StoredRecipe};
+use super::stored::{Code, Condition, HashSource, PatchFile, Piece, StoredRecipe};
 use super::variants::VariantTable;
 use crate::{
     Conflict, DeclaredVersion, Dependency, Details, Era, Extendee, Generation, LANGUAGES, License,
@@ -441,7 +441,10 @@ impl Merger<'_> {
         Merged {
             stored,
             details,
-            source: HashSource { source_ids, pieces },
+            source: HashSource {
+                source_ids,
+                code: Code::new(pieces),
+            },
         }
     }
 }

@@ -39,7 +39,7 @@ use refresh::{Health, refresh};
 use rows::Part;
 use stamp::Stamp;
 use stored::{ChangedPatch, StoredRecipe};
-pub(crate) use stored::{Condition, HashSource, Piece};
+pub(crate) use stored::{Code, Condition, HashSource, Piece};
 
 use spkg_python::Failure;
 

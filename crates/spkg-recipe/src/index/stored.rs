@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use sha1::{Digest, Sha1};
 use smol_str::SmolStr;
 use spkg_python::Failure;
 use spkg_spec::{Name, Spec};
@@ -119,11 +120,35 @@ impl ChangedPatch {
 }
 
 /// What the package hash is computed from.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct HashSource {
     /// The checksum, commit or revision of each of [`Recipe::versions`]; empty where there is none.
     pub(crate) source_ids: Vec<String>,
-    pub(crate) pieces: Vec<Piece>,
+    pub(crate) code: Code,
+}
+
+/// A recipe's canonical source.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Code {
+    /// The source is the same for every node, so its digest is enough.
+    Digest([u8; 20]),
+    Pieces(Vec<Piece>),
+}
+
+impl Code {
+    pub(super) fn new(pieces: Vec<Piece>) -> Self {
+        if pieces.iter().any(|piece| piece.method.is_some()) {
+            return Self::Pieces(pieces);
+        }
+        Self::Digest(Self::digest_of(&pieces))
+    }
+
+    /// The SHA-1 of the source that consists of `pieces`.
+    pub(crate) fn digest_of<'a>(pieces: impl IntoIterator<Item = &'a Piece>) -> [u8; 20] {
+        let text: String = pieces.into_iter().map(|it| it.text.as_str()).collect();
+        let digest = Sha1::new().chain_update(text.trim()).chain_update("\n");
+        digest.finalize().into()
+    }
 }
 
 /// A stretch of a recipe's canonical source.
