@@ -6,8 +6,7 @@
 use std::ops::Range;
 
 use super::ParseError;
-
-const COMMIT_LENGTH: usize = 40;
+use crate::version::COMMIT_LENGTH;
 
 /// `c,cxx=gcc` after a dependency's sigil or attributes.
 #[derive(Clone, Copy)]

@@ -9,7 +9,13 @@ impl Spec {
     fn node_text(&self, name: &str) -> Result<String, fmt::Error> {
         let mut text = name.to_owned();
         if !self.versions.is_any() {
-            write!(text, "@{}", self.versions)?;
+            // Straight after `@`, such a start would be read as a git version, and end the list.
+            let gap = if self.versions.starts_like_git() {
+                " "
+            } else {
+                ""
+            };
+            write!(text, "@{gap}{}", self.versions)?;
         }
         write!(text, "{}{}", self.flags, self.variants)?;
         if let (None, Some(namespace)) = (&self.name, &self.namespace) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Version, VersionError, VersionRange, split_git};
+use super::{COMMIT_LENGTH, Version, VersionError, VersionRange, is_commit, split_git};
 
 /// One member of a [`VersionList`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -149,6 +149,18 @@ impl VersionList {
             [VersionItem::Range(range)] => range.as_version(),
             _ => self.exact(),
         }
+    }
+
+    /// Whether the list is no git version, though its text begins as that of one does.
+    pub(crate) fn starts_like_git(&self) -> bool {
+        let first = match self.items() {
+            [VersionItem::Exact(version), _, ..] if version.is_git() => Some(version),
+            [VersionItem::Range(range), ..] => range.low(),
+            _ => None,
+        };
+        first.map(Version::as_str).is_some_and(|text| {
+            text.starts_with("git.") || text.get(..COMMIT_LENGTH).is_some_and(is_commit)
+        })
     }
 
     /// Whether every version of this list is in `other`.

@@ -181,6 +181,7 @@ impl Version {
     }
 }
 
+pub(crate) const COMMIT_LENGTH: usize = 40;
 const SEPARATORS: [char; 3] = ['.', '-', '_'];
 const UNASSIGNED_GIT_VERSION: &str = "develop";
 
@@ -190,7 +191,7 @@ fn is_plain_text(text: &str) -> bool {
 }
 
 fn is_commit(text: &str) -> bool {
-    text.len() == 40 && text.bytes().all(|b| b.is_ascii_hexdigit())
+    text.len() == COMMIT_LENGTH && text.bytes().all(|b| b.is_ascii_hexdigit())
 }
 
 /// The reference and the assigned version, if `text` is a git version.

@@ -141,7 +141,7 @@ impl Hash for VersionRange {
 
 impl fmt::Display for VersionRange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(version) = self.as_version() {
+        if let Some(version) = self.as_version().filter(|version| !version.is_git()) {
             return write!(f, "{version}");
         }
         let [low, high] = [self.low(), self.high()].map(|end| end.map_or("", Version::as_str));

@@ -42,6 +42,25 @@ fn canonical_text_reads_back() {
 }
 
 #[test]
+fn versions_that_only_start_like_a_git_version_read_back() {
+    let digits = "5".repeat(40);
+    for (text, canonical) in [
+        ("a@main,N5555555", "a@ N5555555,main"),
+        ("a@git..1h,N5555555+h", "a@ N5555555,git..1h+h"),
+        ("a@infinity,git.main", "a@ git.main,infinity"),
+        ("a@ N:", "a@ N:"),
+        ("a@ N:N", "a@ N:N"),
+        ("a@N", "a@N"),
+        ("a@=N5", "a@=N5"),
+        ("a@1,N5", "a@1,N5"),
+    ] {
+        let [text, canonical] = [text, canonical].map(|it| it.replace('N', &digits));
+        assert_eq!(spec(&text).to_string(), canonical);
+        assert_eq!(spec(&canonical), spec(&text), "{text}");
+    }
+}
+
+#[test]
 fn an_error_points_at_its_cause() {
     let error = "hdf5@@1.14".parse::<Spec>().unwrap_err();
     assert_eq!(
