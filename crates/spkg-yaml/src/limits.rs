@@ -8,3 +8,6 @@ pub const NESTING: usize = 64;
 
 /// How many values the anchors and aliases of one file may copy.
 pub const ALIAS_VALUES: usize = 500_000;
+
+/// Towards [`ALIAS_VALUES`], a long text counts once more for each stretch of this many bytes.
+pub(crate) const BYTES_OF_A_VALUE: usize = 64;

@@ -144,6 +144,13 @@ impl<'a> Reader<'a> {
         if depth > limits::NESTING {
             return Err(too_deep(&origin));
         }
+        if let Event::Scalar(.., Some(tag))
+        | Event::SequenceStart(_, Some(tag))
+        | Event::MappingStart(_, Some(tag)) = &event
+        {
+            // A `%TAG` line makes an alias for a prefix, which the parser copies at each use.
+            self.count_copies(tag.handle.len() / limits::BYTES_OF_A_VALUE, &origin)?;
+        }
         let before = self.values;
         self.values += 1;
         let (value, anchor) = match event {
@@ -154,6 +161,7 @@ impl<'a> Reader<'a> {
                     let remark = origin.remark("a no-break space stands where YAML needs a space");
                     return Err(remark.hint(NO_BREAK_HINT));
                 }
+                self.values += text.len() / limits::BYTES_OF_A_VALUE;
                 (scalar(&restored(&text), is_text), anchor)
             }
             Event::SequenceStart(anchor, _) => (self.list(depth)?, anchor),
