@@ -23,6 +23,7 @@ enum Action {
     List,
     /// Check recipes; by default all
     Packages {
+        /// The packages whose recipes to check
         #[arg(value_name = "PACKAGE")]
         names: Vec<Name>,
     },

@@ -7,6 +7,7 @@ use spkg_core::{Result, Workspace};
 /// Do nothing, for scripts written for Spack; spkg has its solver and other tools built in
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
+    /// The subcommand of Spack's that the script calls
     action: Action,
 
     /// What Spack's command takes

@@ -42,6 +42,7 @@ enum Action {
     },
     /// Show where a compiler is, and how it is configured
     Info {
+        /// A spec, such as `gcc@12`
         compiler: Spec,
         /// Look in binary caches too
         #[arg(long)]

@@ -5,6 +5,7 @@ use spkg_core::{Result, Workspace};
 /// Print what a bug report needs
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
+    /// What to print
     #[arg(value_parser = ["report"])]
     what: String,
 }

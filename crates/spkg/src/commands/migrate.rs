@@ -23,6 +23,7 @@ enum Action {
     Check(Check),
     /// Make a folder that passes for a Spack checkout, or bring one up to date
     Shim {
+        /// The folder that is to pass for a checkout
         #[arg(value_name = "DIR")]
         folder: PathBuf,
 

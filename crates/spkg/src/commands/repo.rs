@@ -52,6 +52,7 @@ enum Action {
         /// The folder to clone into
         #[arg(long, required_unless_present = "paths")]
         destination: Option<PathBuf>,
+        /// A folder inside the git repository that holds repo.yaml; may be repeated
         #[arg(long = "path", value_name = "PATH")]
         paths: Vec<String>,
     },

@@ -19,7 +19,10 @@ enum Action {
         only_hashes: bool,
     },
     /// Show the patch whose checksum starts with HASH
-    Show { hash: String },
+    Show {
+        /// The patch's SHA-256 checksum, or its first characters
+        hash: String,
+    },
 }
 
 pub(crate) fn run(args: Args, workspace: &Workspace) -> Result<()> {

@@ -14,6 +14,7 @@ pub(crate) struct Args {
     /// List the packages of every tag
     #[arg(short, long, conflicts_with = "tags")]
     all: bool,
+    /// The tags whose packages to list
     #[arg(value_name = "TAG")]
     tags: Vec<Name>,
 }

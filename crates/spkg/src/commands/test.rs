@@ -32,9 +32,15 @@ enum Action {
         tag: Vec<String>,
     },
     /// List the test suites, or those whose names match a word or a glob
-    Find { filter: Vec<String> },
+    Find {
+        /// Words or globs; by default, all suites are listed
+        filter: Vec<String>,
+    },
     /// Say whether each suite is running or has completed
-    Status { name: Vec<String> },
+    Status {
+        /// The suites; by default all
+        name: Vec<String>,
+    },
     /// Print the results of the suites named, or of all
     Results(Results),
     /// Remove the suites named, or all, with their results
@@ -42,6 +48,7 @@ enum Action {
         /// Do not ask
         #[arg(short, long)]
         yes_to_all: bool,
+        /// The suites; by default all
         name: Vec<String>,
     },
 }
@@ -92,6 +99,7 @@ struct Results {
     /// Only the packages whose tests failed
     #[arg(short, long)]
     failed: bool,
+    /// The suites; by default all
     name: Vec<String>,
     /// Only the packages that match these specs
     #[arg(last = true)]

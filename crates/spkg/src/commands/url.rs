@@ -14,6 +14,7 @@ pub(crate) struct Args {
 enum Action {
     /// Print the package's name and the version that a URL holds
     Parse {
+        /// The address of a release's archive
         url: String,
         /// Also list the releases on the project's pages
         #[arg(short, long)]

@@ -56,6 +56,21 @@ fn commands() {
     check_or_update("commands.md", &page);
 }
 
+/// This reads the page, which the test above keeps true to the program.
+#[test]
+fn every_argument_has_a_line_of_help() {
+    let page = fs_err::read_to_string(checkout().join("docs/reference/commands.md")).unwrap();
+    // An argument's help follows it after two spaces, or deeply indented on the next line.
+    let argument =
+        Regex::new(r"(?m)^(?:  [-<\[]|      --)\S+(?: \S+)*(?:  +|\n {8,})?(.*)").unwrap();
+    let is_bare = |help: &str| help.is_empty() || help.starts_with('[');
+    let arguments: Vec<_> = argument.captures_iter(&page).collect();
+    let bare = arguments.iter().filter(|found| is_bare(&found[1]));
+    assert!(arguments.len() > 500, "the page has another layout");
+    let bare: Vec<_> = bare.map(|found| found[0].to_owned()).collect();
+    assert!(bare.is_empty(), "these have no help: {bare:?}");
+}
+
 #[test]
 fn settings() {
     let mut page = format!(
