@@ -186,3 +186,26 @@ fn a_clone_that_fails_adds_nothing() {
     );
     assert!(!context.path("home/.config/spkg/repos.yaml").exists());
 }
+
+#[test]
+#[ignore = "needs git"]
+fn an_update_loads_only_the_recipes_that_changed() {
+    let context = TestContext::new();
+    let origin = Origin::new(&context);
+    let trace = context.path("loaded");
+    let recipe = format!(
+        "import os\nfrom spack.package import *\nos.mkdir({trace:?})\nclass Other(Package): pass\n"
+    );
+    let file = "origin/repos/spack_repo/builtin/packages/other/package.py";
+    context.write(file, &recipe);
+    origin.release("1");
+    context.ok("repo add file://[ROOT]/origin");
+    context.ok("list");
+    fs_err::remove_dir(&trace).unwrap();
+
+    origin.release("2");
+    context.ok("repo update");
+    assert_eq!(words(&context, "versions app"), ["2"]);
+    assert_eq!(words(&context, "list"), ["app", "other"]);
+    assert!(!trace.exists());
+}
