@@ -18,6 +18,7 @@ const INDEX_SOURCES: &[&str] = &[
     "../spkg-python/python/spkg_worker/importer.py",
     "../spkg-python/python/spkg_worker/indexing.py",
     "../spkg-python/python/spkg_worker/origins.py",
+    "../spkg-python/python/spkg_worker/plain_calls.py",
     "../spkg-python/python/spkg_worker/quoting.py",
     "../spkg-python/python/spkg_worker/unparse.py",
     "../spkg-python/python/spkg_worker/watching.py",

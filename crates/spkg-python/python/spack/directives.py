@@ -9,7 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Callable, Optional, TypeVar, cast
 
-from spack.directives_meta import Directive, DirectiveError, conditions, default_arguments, pending
+from spack.directives_meta import (
+    Directive,
+    DirectiveError,
+    conditions,
+    default_arguments,
+    given_places,
+    pending,
+)
 from spack.variant import (
     RESERVED_NAMES,
     DisjointSetsOfValues,
@@ -72,6 +79,8 @@ def _takes_default_args(function: _Function) -> _Function:
 
 def _place() -> tuple[str, int]:
     """The line of the class body that led to the running directive, through any functions."""
+    if given_places:
+        return given_places[-1]
     frame = sys._getframe(3)
     while (code := frame.f_code).co_flags & IS_FUNCTION and frame.f_back:
         frame = frame.f_back
@@ -85,7 +94,9 @@ def _declare(kind: str, when: Any, arguments: dict[str, Any]) -> Declaration:
         full_condition = tuple(conditions)
     else:
         full_condition = (*conditions, str(when))
-    directive = Directive(kind, *_place(), full_condition, arguments)
+    file, line = _place()
+    # This is `Directive(...)` at a third of the cost.
+    directive = tuple.__new__(Directive, (kind, file, line, full_condition, arguments))
     pending.append(directive)
     return directive
 
@@ -126,7 +137,7 @@ def _dependency(spec: Any, types: Any, patches: Any) -> dict[str, Any]:
     for name in types:
         if name not in _DEPENDENCY_TYPES:
             raise DirectiveError(f"'{name}' is no dependency type: use build, link, run or test")
-    arguments = {"spec": str(spec), "types": list(types)}
+    arguments: dict[str, Any] = {"spec": str(spec), "types": tuple(types)}
     if patches:
         listed = [patches] if isinstance(patches, (str, Directive)) else patches
         arguments["patches"] = [_patch_of_dependency(item) for item in listed if item]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import re
 from typing import Any
@@ -24,6 +25,7 @@ class UnknownPackageError(UnknownEntityError):
         super().__init__(f"no repository has a recipe for '{name}'")
 
 
+@functools.cache
 def class_name(package: str) -> str:
     """The name of the class that a package's recipe must define: `PyNumpy` for `py-numpy`."""
     name = "".join(word.capitalize() for word in re.split("[-_]+", package))

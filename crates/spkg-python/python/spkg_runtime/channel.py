@@ -15,7 +15,7 @@ from typing import Any, BinaryIO
 # Above the descriptors that make's jobserver and shell redirections use.
 _FIRST_PRIVATE_DESCRIPTOR = 100
 
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _turn = _thread.allocate_lock()
 _reader: BinaryIO
 _writer: BinaryIO
@@ -23,6 +23,10 @@ _writer: BinaryIO
 
 class Refusal(Exception):
     """Rust could not answer a question. The message says why."""
+
+
+class Encoded(str):
+    """A job's result that is JSON already."""
 
 
 def connect() -> None:
@@ -36,8 +40,10 @@ def connect() -> None:
     _writer = os.fdopen(descriptor, "wb", closefd=False)
 
 
-def send(message: Any) -> None:
-    _writer.write(_encode(message).encode("ascii") + b"\n")
+def send(message: dict[str, Any]) -> None:
+    result = message.get("done")
+    text = f'{{"done":{result}}}' if isinstance(result, Encoded) else encode(message)
+    _writer.write(text.encode("ascii") + b"\n")
     _writer.flush()
 
 

@@ -7,8 +7,6 @@ content of a file or folder, present or not, `("status", path)` for its metadata
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Optional
 
 Input = tuple[str, str]
@@ -30,28 +28,31 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-@contextmanager
-def paused() -> Iterator[None]:
+class paused:
     """Leave out what is read inside the block."""
-    suspended = _open[:]
-    _open.clear()
-    try:
-        yield
-    finally:
-        _open[:] = suspended
+
+    def __enter__(self) -> None:
+        self.suspended = _open[:]
+        _open.clear()
+
+    def __exit__(self, *_exception: object) -> None:
+        _open[:] = self.suspended
 
 
-@contextmanager
-def collected(module: str | None = None) -> Iterator[Inputs]:
+class collected:
     """Collect the inputs of the block, which count for the enclosing block too."""
-    found: Inputs = {}
-    _open.append(found)
-    try:
-        yield found
-    finally:
-        _open.pop()
-        if module:
-            _of_module[module] = found
+
+    def __init__(self, module: str | None = None) -> None:
+        self.module = module
+
+    def __enter__(self) -> Inputs:
+        _open.append({})
+        return _open[-1]
+
+    def __exit__(self, *_exception: object) -> None:
+        found = _open.pop()
+        if self.module:
+            _of_module[self.module] = found
         if _open:
             _open[-1].update(found)
 

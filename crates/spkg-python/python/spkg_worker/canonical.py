@@ -9,12 +9,11 @@ from __future__ import annotations
 import ast
 from typing import Any
 
+from spack.directives_meta import NAMES
+from spkg_worker.plain_calls import MARKER
 from spkg_worker.unparse import OPERATORS, YIELD, Printer
 
-_DIRECTIVES = frozenset(
-    "build_system can_splice conflicts depends_on extends license maintainers patch provides "
-    "redistribute requires resource variant version".split()
-)
+_DIRECTIVES = NAMES | {MARKER}
 _DESCRIPTIVE_ATTRIBUTES = frozenset(
     "cvs extendable git go gs hg homepage list_url maintainers make_jobs parallel s3 svn tags url "
     "urls".split()
@@ -45,8 +44,8 @@ def _without_docstrings(body: list[ast.stmt]) -> list[ast.stmt]:
         node
         for node in body
         if not (
-            isinstance(node, ast.Expr)
-            and isinstance(node.value, ast.Constant)
+            type(node) is ast.Expr
+            and type(node.value) is ast.Constant
             and isinstance(node.value.value, str)
         )
     ]

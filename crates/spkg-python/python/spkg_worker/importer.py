@@ -19,8 +19,13 @@ from spkg_runtime import inputs, repositories
 from spkg_runtime.repositories import CURRENT_ROOT, LEGACY_ROOT, Repository, is_file
 from spkg_worker import bytecode, generations, watching
 
-#: Turns a file's name and bytes into code. The indexer replaces it, to keep the syntax tree.
-compile_source: Callable[[str, bytes], Any] = bytecode.compile_cached
+
+def _compile_cached(path: str, source: bytes, _scope: dict[str, Any]) -> Any:
+    return bytecode.compile_cached(path, source)
+
+
+#: Turns a file's name and bytes into code for a scope. The indexer replaces it, to keep the tree.
+compile_source: Callable[[str, bytes, dict[str, Any]], Any] = _compile_cached
 
 
 def install(configured: list[dict[str, Any]], bundled: dict[str, Any]) -> None:
@@ -136,13 +141,13 @@ class _Loader:
     def exec_module(self, module: ModuleType) -> None:
         generations.widen_api()
         repositories.loaded_files[self.path] = self.repository
-        with inputs.paused(), open(self.path, "rb") as stream:
+        with inputs.paused(), open(self.path, "rb", buffering=0) as stream:
             source = stream.read()
         with inputs.collected(module.__name__), directives_meta.fresh_state():
             if watching.is_on():
                 inputs.note(("file", self.path), inputs.digest(source))
                 vars(module)["__builtins__"] = watching.BUILTINS
-            code = compile_source(self.path, source)
+            code = compile_source(self.path, source, vars(module))
             if b"now" in source or b"today" in source:
                 watching.note_use_of_date(code)
             if self.repository.is_legacy:

@@ -32,6 +32,9 @@ class Run:
 
 
 def quoted(runs: Sequence[Run]) -> str:
+    body = "".join([run.spelling for run in runs])
+    if "'" not in body and '"' not in body and "\n" not in body:
+        return f"'{body}'"
     body, quote = _spelled(runs, _QUOTES) or ("".join(map(_in_single_quotes, runs)), "'''")
     return quote + body + quote
 

@@ -63,6 +63,8 @@ class Printer:
         self.inside_f_string = inside_f_string
 
     def text(self, node: ast.AST, level: int = ANY) -> str:
+        if type(node) is ast.Name:  # A third of all nodes.
+            return node.id
         spelled: str = _METHODS[type(node)](self, node, level)
         return spelled
 
@@ -78,15 +80,18 @@ class Printer:
 
     def Constant(self, node: ast.Constant, level: int) -> str:
         value = node.value
-        if isinstance(value, str):
+        if type(value) is str:
             return quoted([Run(value, True)]) if self.inside_f_string else repr(value)
         if isinstance(value, (float, complex)):
             return repr(value).replace("inf", "1e309")
         return "..." if value is ... else repr(value)
 
     def Attribute(self, node: ast.Attribute, level: int) -> str:
-        is_integer = isinstance(node.value, ast.Constant) and isinstance(node.value.value, int)
-        return f"{self.text(node.value, ATOM)}{' .' if is_integer else '.'}{node.attr}"
+        owner = node.value
+        if type(owner) is ast.Name:
+            return f"{owner.id}.{node.attr}"
+        is_integer = type(owner) is ast.Constant and isinstance(owner.value, int)
+        return f"{self.text(owner, ATOM)}{' .' if is_integer else '.'}{node.attr}"
 
     def Call(self, node: ast.Call, level: int) -> str:
         return f"{self.text(node.func, ATOM)}({self.listed([*node.args, *node.keywords])})"

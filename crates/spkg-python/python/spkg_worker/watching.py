@@ -231,13 +231,24 @@ def note_use_of_date(code: CodeType, is_module: bool = True) -> None:
             note_use_of_date(inner, is_module=False)
 
 
+_NO_NAMES = ModuleType("spack.package")
+
+
+@functools.cache
+def _public_names(module: ModuleType) -> dict[str, Any]:
+    return {name: getattr(module, name) for name in module.__all__}
+
+
 def tracking_import(
     name: str, scope: Any = None, local_scope: Any = None, names: Any = (), level: int = 0
 ) -> ModuleType:
     """`import`, noting the inputs of modules that were already loaded and so do not run again."""
     module = builtins.__import__(name, scope, local_scope, names, level)
     if name == "spack.package" and not level:  # Every recipe imports it, and it is no input.
-        return module
+        if names != ("*",) or local_scope is not scope or not scope:
+            return module
+        scope.update(_public_names(module))  # Python would add them one by one, far more slowly.
+        return _NO_NAMES
     full_name = module.__name__ if level else name
     if full_name.startswith((CURRENT_ROOT, LEGACY_ROOT, "spack.build_systems")):
         inputs.note_module(full_name)

@@ -10,17 +10,17 @@ pub(super) type Ordered<K, V> = IndexMap<K, V, FxBuildHasher>;
 /// Why a directive makes no sense.
 pub(super) type Complaint = Box<dyn std::error::Error>;
 
-/// Parses each distinct text once.
+/// Parses each distinct text once. Specs are large, so boxes keep the table quick to grow.
 #[derive(Default)]
-pub(super) struct SpecCache(FxHashMap<SmolStr, Spec>);
+pub(super) struct SpecCache(FxHashMap<SmolStr, Box<Spec>>);
 
 impl SpecCache {
     pub(super) fn parse(&mut self, text: &SmolStr) -> Result<Spec, ParseError> {
         if let Some(spec) = self.0.get(text) {
-            return Ok(spec.clone());
+            return Ok(Spec::clone(spec));
         }
         let spec: Spec = text.parse()?;
-        self.0.insert(text.clone(), spec.clone());
+        self.0.insert(text.clone(), Box::new(spec.clone()));
         Ok(spec)
     }
 

@@ -4,6 +4,7 @@ mod commands;
 mod detection;
 mod generations;
 mod index;
+mod plain_calls;
 mod repositories;
 mod short_checks;
 
