@@ -27,6 +27,10 @@ impl SharedSpec {
         Arc::make_mut(&mut self.0)
     }
 
+    pub(crate) fn to_spec(&self) -> Spec {
+        Spec::clone(&self.0)
+    }
+
     fn decode(bytes: &[u8]) -> postcard::Result<Self> {
         DECODED.with_borrow_mut(|decoded| {
             if let Some(known) = decoded.get(bytes) {

@@ -19,7 +19,7 @@ use super::variants::VariantTable;
 use crate::{
     Conflict, DeclaredVersion, Dependency, Details, Era, Extendee, Generation, LANGUAGES, License,
     Location, MatchVariants, Patch, PatchDetails, PatchLocation, Provided, ProvidedTogether,
-    Recipe, Redistribution, Repository, Requirement, Resource, Splice,
+    Recipe, Redistribution, Repository, Requirement, Resource, SharedSpec, Splice,
 };
 
 pub(super) struct Merged {
@@ -77,9 +77,9 @@ pub(super) fn merge(
 struct Tables {
     versions: Ordered<Version, (DeclaredVersion, String)>,
     variants: VariantTable,
-    dependencies: Ordered<Spec, Vec<Dependency>>,
+    dependencies: Ordered<SharedSpec, Vec<Dependency>>,
     extendees: Ordered<Option<Name>, Extendee>,
-    splices: Ordered<Spec, Splice>,
+    splices: Ordered<SharedSpec, Splice>,
     patch_files: Vec<PatchFile>,
 }
 
@@ -103,16 +103,16 @@ impl Merger<'_> {
             }
             Directive::DependsOn(dependency) => self.depends_on(dependency, when, at)?,
             Directive::Extends(dependency) => self.extends(dependency, when, at)?,
-            Directive::Provides { specs } => self.provides(&specs, when, at)?,
+            Directive::Provides { specs } => self.provides(&specs, when.to_spec(), at)?,
             Directive::Patch(patch) => {
-                let patch = self.patch(patch, when, at);
+                let patch = self.patch(patch, when.to_spec(), at);
                 self.recipe.patches.push(patch);
             }
             Directive::Conflicts { spec, message } => {
-                let spec = self.specs.parse(&spec)?;
+                let spec = self.specs.shared(&spec)?;
                 self.recipe.conflicts.push(Conflict {
-                    when: when.into(),
-                    spec: spec.into(),
+                    when,
+                    spec,
                     message,
                     at,
                 });
@@ -124,7 +124,7 @@ impl Merger<'_> {
             } => {
                 let specs = self.parse_all(&specs)?;
                 self.recipe.requirements.push(Requirement {
-                    when,
+                    when: when.to_spec(),
                     specs,
                     policy,
                     message,
@@ -144,7 +144,7 @@ impl Merger<'_> {
                 self.tables.splices.insert(
                     when.clone(),
                     Splice {
-                        when,
+                        when: when.to_spec(),
                         target,
                         match_variants,
                         at,
@@ -158,7 +158,7 @@ impl Merger<'_> {
                 destination,
             } => {
                 self.details.resources.push(Resource {
-                    when,
+                    when: when.to_spec(),
                     name,
                     url,
                     checksum,
@@ -166,11 +166,14 @@ impl Merger<'_> {
                 });
             }
             Directive::License { identifier } => {
-                self.details.licenses.push(License { when, identifier });
+                self.details.licenses.push(License {
+                    when: when.to_spec(),
+                    identifier,
+                });
             }
             Directive::Redistribute { source, binary } => {
                 self.details.redistribution.push(Redistribution {
-                    when,
+                    when: when.to_spec(),
                     source,
                     binary,
                 });
@@ -212,10 +215,10 @@ impl Merger<'_> {
     fn depends_on(
         &mut self,
         call: DependencyCall,
-        when: Spec,
+        when: SharedSpec,
         at: Location,
     ) -> Result<(), Complaint> {
-        let spec = self.specs.parse(&call.spec)?;
+        let spec = self.specs.shared(&call.spec)?;
         self.check_dependency(&spec)?;
         let types = DepTypes::from_names(&call.types)?;
         let patches = self.patches_for_dependency(call.patches)?;
@@ -243,8 +246,8 @@ impl Merger<'_> {
                 earlier.patches.extend(patches);
             }
             None => siblings.push(Dependency {
-                when: when.into(),
-                spec: spec.into(),
+                when,
+                spec,
                 types,
                 patches,
                 at,
@@ -280,13 +283,18 @@ impl Merger<'_> {
             if let (Some(when), Directive::Patch(patch)) =
                 (self.specs.conjunction(&when)?, directive)
             {
-                patches.push(self.patch(patch, when, Location { file, line }));
+                patches.push(self.patch(patch, when.to_spec(), Location { file, line }));
             }
         }
         Ok(patches)
     }
 
-    fn extends(&mut self, call: DependencyCall, when: Spec, at: Location) -> Result<(), Complaint> {
+    fn extends(
+        &mut self,
+        call: DependencyCall,
+        when: SharedSpec,
+        at: Location,
+    ) -> Result<(), Complaint> {
         let spec = self.specs.parse(&call.spec)?;
         self.depends_on(call, when.clone(), at)?;
         let needs_environment = spec.name_or_empty() == "python"
@@ -301,6 +309,7 @@ impl Merger<'_> {
             };
             self.depends_on(call, when.clone(), at)?;
         }
+        let when = when.to_spec();
         self.tables
             .extendees
             .insert(spec.name.clone(), Extendee { when, spec, at });
@@ -478,14 +487,12 @@ fn group_by_condition<T>(items: &mut Vec<T>, condition: impl Fn(&T) -> &Spec) {
     if items.len() < 3 {
         return;
     }
-    let mut groups: Ordered<Spec, Vec<T>> = Ordered::default();
-    for item in items.drain(..) {
-        groups
-            .entry(condition(&item).clone())
-            .or_default()
-            .push(item);
-    }
-    items.extend(groups.into_values().flatten());
+    let mut seen = Ordered::default();
+    let group_of = |item| seen.insert_full(condition(item), ()).0;
+    let groups: Vec<usize> = items.iter().map(group_of).collect();
+    let mut grouped: Vec<_> = groups.into_iter().zip(items.drain(..)).collect();
+    grouped.sort_by_key(|(group, _)| *group);
+    items.extend(grouped.into_iter().map(|(_, item)| item));
 }
 
 fn parse_piece(piece: SourcePiece, specs: &mut SpecCache) -> Piece {

@@ -1,10 +1,12 @@
 //! Which definitions of a variant count, and in what order.
 
-use spkg_spec::{Name, Spec};
+use spkg_spec::Name;
 
 use super::described::{VariantCall, When};
 use super::parsing::{Complaint, Ordered, SpecCache};
-use crate::{AllowedValue, Location, ValueCondition, VariantDefinition, VariantKind, VariantText};
+use crate::{
+    AllowedValue, Location, SharedSpec, ValueCondition, VariantDefinition, VariantKind, VariantText,
+};
 
 struct Ranked {
     /// How many definitions there were when this one was made.
@@ -16,7 +18,7 @@ struct Ranked {
 /// Definitions by condition. A later one for the same name and condition replaces the earlier.
 #[derive(Default)]
 pub(super) struct VariantTable {
-    by_condition: Ordered<Spec, Ordered<Name, Ranked>>,
+    by_condition: Ordered<SharedSpec, Ordered<Name, Ranked>>,
     count: usize,
 }
 
@@ -24,7 +26,7 @@ impl VariantTable {
     pub(super) fn add(
         &mut self,
         call: VariantCall,
-        when: Spec,
+        when: SharedSpec,
         at: Location,
         specs: &mut SpecCache,
     ) -> Result<(), Complaint> {
@@ -42,9 +44,7 @@ impl VariantTable {
         let allowed = |(value, when, set)| {
             let condition = match when {
                 When::Known(false) => ValueCondition::Never,
-                When::Spec(text) if !text.is_empty() => {
-                    ValueCondition::When(specs.parse(&text)?.into())
-                }
+                When::Spec(text) if !text.is_empty() => ValueCondition::When(specs.shared(&text)?),
                 _ => ValueCondition::Always,
             };
             Ok(AllowedValue {
@@ -55,7 +55,7 @@ impl VariantTable {
         };
         let definition = VariantDefinition {
             name: name.clone(),
-            when: when.clone().into(),
+            when: when.clone(),
             kind,
             default: default_values(call.default, kind),
             values: call
