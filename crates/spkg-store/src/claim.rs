@@ -384,3 +384,29 @@ impl Drop for Claim {
         }
     }
 }
+
+impl Store {
+    /// Returns once the database has `arrival`, whichever thread has written it.
+    fn record_arrival(&self, arrival: Arrival) -> Result<()> {
+        let spec = arrival.spec.clone();
+        self.arrivals().waiting().push(arrival);
+        self.record_waiting(&spec).inspect_err(|_| {
+            // The others stay, for their own threads to try.
+            self.arrivals().waiting().retain(|it| it.spec != spec);
+        })
+    }
+
+    fn record_waiting(&self, own: &ConcreteSpec) -> Result<()> {
+        let mut transaction = self.transaction()?;
+        let batch = self.arrivals().waiting().clone();
+        let is_in_batch = |spec: &ConcreteSpec| batch.iter().any(|it| it.spec == *spec);
+        if is_in_batch(own) {
+            for arrival in &batch {
+                transaction.add(&arrival.spec, Some(&arrival.prefix), arrival.explicit)?;
+            }
+            transaction.commit()?;
+            (self.arrivals().waiting()).retain(|it| !is_in_batch(&it.spec));
+        }
+        Ok(())
+    }
+}
