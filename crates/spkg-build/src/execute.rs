@@ -1,5 +1,7 @@
 //! Runs a plan: downloads ahead, and starts each step when it has what it needs and a job slot.
+//! A slot that no step can use goes to unpacking the sources of the next.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, Scope};
@@ -12,6 +14,8 @@ use crate::schedule::Schedule;
 use crate::{Error, Event, Observer, Outcome, Plan, Result, Step};
 
 const DOWNLOADS_AT_ONCE: usize = 4;
+/// How many steps may have their sources unpacked and not yet have started. They fill the disk.
+const UNPACKED_AHEAD: usize = 2;
 /// How long the scheduler sleeps between looks at the clock and at interruptions.
 const TICK: Duration = Duration::from_millis(20);
 /// How long it waits for a job slot between looks at its messages.
@@ -41,7 +45,11 @@ pub(crate) trait Work: Sync {
     /// Whether the step has anything to download ahead. If not, it never waits for those that do.
     fn has_download(&self, step: &Step) -> bool;
     fn download(&self, step: &Step) -> Result<()>;
+    fn can_unpack_ahead(&self, step: &Step) -> bool;
+    fn unpack_ahead(&self, step: &Step);
     fn install(&self, step: &Step, jobserver: &Jobserver) -> Attempt;
+    /// Does what is left once the step has ended, and that no other step has to wait for.
+    fn tidy(&self, step: &Step);
     /// Ends the running steps and downloads quickly.
     fn stop(&self);
     fn is_stopped(&self) -> bool;
@@ -54,6 +62,7 @@ pub(crate) enum Attempt {
 
 enum Message<'a> {
     Downloaded(usize, Result<()>),
+    Unpacked(usize, Slot<'a>),
     /// The slot comes back with it, so that the most urgent step gets it before any make can.
     Attempted(usize, Attempt, Slot<'a>),
 }
@@ -77,6 +86,11 @@ pub(crate) fn execute(
     schedule.expect(&work.expected_seconds(&plan.steps));
     let at_first = |step| Progress {
         is_downloaded: !work.has_download(step),
+        // A peer may well be the one to build it.
+        ahead: match limits.peers <= 1 && work.can_unpack_ahead(step) {
+            true => Ahead::Packed,
+            false => Ahead::Nothing,
+        },
         ..Progress::default()
     };
     let progress: Vec<_> = plan.steps.iter().map(at_first).collect();
@@ -123,8 +137,20 @@ pub(crate) fn execute(
 #[derive(Default)]
 struct Progress {
     is_downloaded: bool,
+    ahead: Ahead,
     wait: Option<Wait>,
     outcome: Option<Outcome>,
+}
+
+/// What has become of a step's sources before its start.
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+enum Ahead {
+    /// They are left to the step itself.
+    #[default]
+    Nothing,
+    Packed,
+    Unpacking,
+    Unpacked,
 }
 
 struct Scheduler<'a> {
@@ -153,7 +179,8 @@ impl<'a> Scheduler<'a> {
             if self.observer.interrupted() {
                 self.work.stop();
             }
-            if self.schedule.running() == 0 {
+            let is_unpacking = |it: &Progress| it.ahead == Ahead::Unpacking;
+            if self.schedule.running() == 0 && !self.progress.iter().any(is_unpacking) {
                 if self.schedule.is_finished() || self.work.is_stopped() {
                     return Ok(());
                 }
@@ -171,6 +198,11 @@ impl<'a> Scheduler<'a> {
                 }
                 None => {
                     self.spare.clear();
+                    if let Some(step) = self.next_to_unpack()
+                        && let Some(slot) = self.jobserver.take(0)
+                    {
+                        self.unpack(step, slot, scope);
+                    }
                     TICK
                 }
             };
@@ -192,8 +224,36 @@ impl<'a> Scheduler<'a> {
         let now = Instant::now();
         self.schedule.ready().find(|&step| {
             let progress = &self.progress[step];
-            progress.is_downloaded && progress.wait.as_ref().is_none_or(|wait| wait.retry <= now)
+            progress.is_downloaded
+                && progress.ahead != Ahead::Unpacking
+                && progress.wait.as_ref().is_none_or(|wait| wait.retry <= now)
         })
+    }
+
+    fn next_to_unpack(&self) -> Option<usize> {
+        let in_state = |ahead| {
+            let pending = self.schedule.pending();
+            pending.filter(move |&step| self.progress[step].ahead == ahead)
+        };
+        let ahead = in_state(Ahead::Unpacking).chain(in_state(Ahead::Unpacked));
+        if ahead.count() >= UNPACKED_AHEAD || self.schedule.running() == 0 || self.work.is_stopped()
+        {
+            return None;
+        }
+        in_state(Ahead::Packed).find(|&step| self.progress[step].is_downloaded)
+    }
+
+    fn unpack<'scope>(&mut self, index: usize, slot: Slot<'a>, scope: &'scope Scope<'scope, '_>)
+    where
+        'a: 'scope,
+    {
+        self.progress[index].ahead = Ahead::Unpacking;
+        let (step, work, sender) = (&self.steps[index], self.work, self.sender.clone());
+        scope.spawn(move || {
+            // Without an answer the scheduler would wait for ever.
+            let _ = catch_unwind(AssertUnwindSafe(|| work.unpack_ahead(step)));
+            let _ = sender.send(Message::Unpacked(index, slot));
+        });
     }
 
     fn start<'scope>(&mut self, index: usize, slot: Slot<'a>, scope: &'scope Scope<'scope, '_>)
@@ -201,14 +261,19 @@ impl<'a> Scheduler<'a> {
         'a: 'scope,
     {
         self.schedule.start(index);
+        self.progress[index].ahead = Ahead::Nothing;
         let (step, work, jobserver) = (&self.steps[index], self.work, self.jobserver);
         let sender = self.sender.clone();
         scope.spawn(move || {
             // Without an answer the scheduler would wait for ever.
-            let install = std::panic::AssertUnwindSafe(|| work.install(step, jobserver));
-            let attempt = std::panic::catch_unwind(install)
+            let install = AssertUnwindSafe(|| work.install(step, jobserver));
+            let attempt = catch_unwind(install)
                 .unwrap_or_else(|_| Attempt::Ended(Outcome::failed(Error::Bug, None)));
+            let has_ended = matches!(attempt, Attempt::Ended(_));
             let _ = sender.send(Message::Attempted(index, attempt, slot));
+            if has_ended {
+                work.tidy(step);
+            }
         });
     }
 
@@ -217,6 +282,10 @@ impl<'a> Scheduler<'a> {
             Message::Downloaded(step, _) if self.schedule.is_over(step) => {}
             Message::Downloaded(step, Ok(())) => self.progress[step].is_downloaded = true,
             Message::Downloaded(step, Err(error)) => self.end(step, Outcome::failed(error, None)),
+            Message::Unpacked(step, slot) => {
+                self.spare.push(slot);
+                self.progress[step].ahead = Ahead::Unpacked;
+            }
             Message::Attempted(step, attempt, slot) => {
                 self.spare.push(slot);
                 match attempt {

@@ -4,33 +4,46 @@
 //! when it is told to stop, or when spkg dies. It inherits the build's locks, so no other process
 //! can take over the prefix or the stage before the last orphan is gone. If the guard itself is
 //! killed, the kernel kills its process group.
+//!
+//! A template of `spkg-python` forks the guard, and below it the build's worker. So the guard is
+//! not a child of spkg, which holds it by a socket instead, the [`Leash`].
 
 use std::ffi::OsString;
-use std::io;
-use std::os::fd::{AsRawFd, BorrowedFd, IntoRawFd, RawFd};
-use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::{self, Command};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::io::{self, Read, Write};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, IntoRawFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use nix::errno::Errno;
-use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::libc;
 use nix::sys::prctl;
 use nix::sys::signal::{SigSet, Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
-use nix::unistd::{Pid, getpid, getppid, setsid};
+use nix::unistd::{Pid, getpid};
+use spkg_python::worker::Supervisor;
 
 /// A program that builds must call [`run`] when it is started under this name.
 pub const NAME: &str = "build-guard";
 
-/// Is the guard. The arguments are the parent's process id, then the command to run.
-/// Returns the status to exit with.
+/// This very program as the guard, even if its file has been replaced since it started.
+pub(crate) fn program() -> Supervisor {
+    Supervisor {
+        program: format!("/proc/{}/exe", getpid()).into(),
+        name: NAME,
+        // Clearing the huge pages of spkg's allocator would take most of the guard's time.
+        variables: [("MIMALLOC_ALLOW_THP".into(), "0".into())].into(),
+    }
+}
+
+/// Is the guard. The argument is the process id of the build's worker, and standard input is the
+/// other end of the [`Leash`]. Returns the status to exit with.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> io::Result<u8> {
-    let mut arguments = arguments.into_iter();
-    let (Some(parent), Some(program)) = (arguments.next(), arguments.next()) else {
-        return Err(io::ErrorKind::InvalidInput.into());
-    };
+    let argument = arguments.into_iter().next();
+    let build = argument.and_then(|word| word.to_str()?.parse().ok());
+    let build = build.map(pid).ok_or(io::ErrorKind::InvalidInput)?;
     let signals = SigSet::from_iter([
         Signal::SIGCHLD,
         Signal::SIGHUP,
@@ -38,19 +51,21 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> io::Result<u8> {
         Signal::SIGTERM,
     ]);
     signals.thread_block()?;
-    // Out of spkg's process group the guard outlives a signal to that group, and without a
-    // terminal no build can stop to ask a question.
-    setsid()?;
     prctl::set_child_subreaper(true)?;
-    prctl::set_pdeathsig(Signal::SIGTERM)?;
-    if parent != *getppid().to_string() {
-        return Ok(killed_by(Signal::SIGTERM));
-    }
     tie_group_to_self()?;
-    let build = spawn(Command::new(program).args(arguments))?;
+    let mut leash = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    std::thread::Builder::new().spawn(|| {
+        // spkg sends nothing, so this returns when it lets go or dies.
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        kill(getpid(), Signal::SIGTERM)
+    })?;
+    // If spkg has died, nobody is left to tell.
+    let _ = leash.write_all(&[0]);
     let status = wait_for(build, &signals);
     kill_descendants()?;
-    status
+    let status = status?;
+    let _ = leash.write_all(&[status]);
+    Ok(status)
 }
 
 /// Has the kernel kill this process group when this process ends, however it ends.
@@ -74,17 +89,6 @@ fn tie_group_to_self() -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-#[allow(unsafe_code)]
-fn spawn(command: &mut Command) -> io::Result<Pid> {
-    let prepare = || {
-        SigSet::empty().thread_set_mask()?;
-        Ok(prctl::set_pdeathsig(Signal::SIGKILL)?)
-    };
-    // SAFETY: the closure makes two system calls and allocates nothing.
-    let child = unsafe { command.pre_exec(prepare) }.spawn()?;
-    Ok(pid(child.id()))
 }
 
 fn wait_for(build: Pid, signals: &SigSet) -> io::Result<u8> {
@@ -162,28 +166,60 @@ fn pid(id: u32) -> Pid {
     Pid::from_raw(id as i32)
 }
 
-/// `inner`, run by a guard that inherits the descriptors. They must stay open until it is spawned,
-/// and the thread that spawns it must outlive it.
-#[allow(unsafe_code)]
-pub(crate) fn command(guard: &Path, inner: &Command, inherited: &[BorrowedFd]) -> Command {
-    let mut command = Command::new(guard);
-    command
-        .arg0(NAME)
-        .arg(process::id().to_string())
-        .arg(inner.get_program())
-        .args(inner.get_args());
-    let descriptors: Vec<RawFd> = inherited.iter().map(AsRawFd::as_raw_fd).collect();
-    // SAFETY: the caller keeps the descriptors open, and the closure only makes system calls.
-    unsafe {
-        command.pre_exec(move || {
-            for &descriptor in &descriptors {
-                let descriptor = BorrowedFd::borrow_raw(descriptor);
-                fcntl(descriptor, FcntlArg::F_SETFD(FdFlag::empty()))?;
-            }
-            Ok(())
-        });
+/// spkg's end of the socket to a guard. The guard sends one byte when it is ready, and the build's
+/// status when all of the build is gone. It stops the build when this end closes.
+#[derive(Clone)]
+pub(crate) struct Leash(Arc<UnixStream>);
+
+impl Leash {
+    /// Also returns the guard's end.
+    pub(crate) fn new() -> io::Result<(Self, UnixStream)> {
+        UnixStream::pair().map(|(ours, theirs)| (Self(ours.into()), theirs))
     }
-    command
+
+    /// The guard at its other end, which has this process id.
+    pub(crate) fn guard(&self, id: u32) -> Guard {
+        let (leash, status) = (self.clone(), None);
+        Guard { id, leash, status }
+    }
+
+    /// Until then, a daemon that the worker started would escape.
+    pub(crate) fn wait_until_ready(&self) -> io::Result<()> {
+        let ready = (&*self.0).read_exact(&mut [0]);
+        ready.map_err(|_| io::Error::other("the guard of the build did not start"))
+    }
+
+    fn stop_build(&self) {
+        // The guard may have ended.
+        let _ = self.0.shutdown(Shutdown::Write);
+    }
+}
+
+/// A guard, as spkg sees it.
+pub(crate) struct Guard {
+    id: u32,
+    leash: Leash,
+    status: Option<ExitStatus>,
+}
+
+impl spkg_python::worker::Process for Guard {
+    fn id(&self) -> u32 {
+        self.id
+    }
+
+    fn stop(&mut self) {
+        self.leash.stop_build();
+    }
+
+    fn wait(&mut self) -> io::Result<ExitStatus> {
+        let mut said = Vec::new();
+        (&*self.leash.0).read_to_end(&mut said)?;
+        // A guard that says nothing was itself killed.
+        let raw = said
+            .last()
+            .map_or(libc::SIGKILL, |&code| i32::from(code) << 8);
+        Ok(*self.status.get_or_insert(ExitStatus::from_raw(raw)))
+    }
 }
 
 /// Kills what is left of a build whose guard was itself killed.
@@ -205,21 +241,21 @@ pub(crate) struct Guards(Mutex<Running>);
 
 #[derive(Default)]
 struct Running {
-    guards: Vec<Pid>,
+    guards: Vec<Leash>,
     stopped: bool,
 }
 
 impl Guards {
     /// Runs `work`, during which [`Guards::stop`] reaches this guard.
-    pub(crate) fn watching<T>(&self, guard: u32, work: impl FnOnce() -> T) -> T {
+    pub(crate) fn watching<T>(&self, guard: &Leash, work: impl FnOnce() -> T) -> T {
         let mut running = self.lock();
-        running.guards.push(pid(guard));
+        running.guards.push(guard.clone());
         if running.stopped {
-            let _ = kill(pid(guard), Signal::SIGTERM);
+            guard.stop_build();
         }
         drop(running);
         let result = work();
-        self.lock().guards.retain(|&other| other != pid(guard));
+        (self.lock().guards).retain(|other| !Arc::ptr_eq(&other.0, &guard.0));
         result
     }
 
@@ -227,9 +263,7 @@ impl Guards {
     pub(crate) fn stop(&self) {
         let mut running = self.lock();
         running.stopped = true;
-        for &guard in &running.guards {
-            let _ = kill(guard, Signal::SIGTERM);
-        }
+        running.guards.iter().for_each(Leash::stop_build);
     }
 
     pub(crate) fn are_stopped(&self) -> bool {

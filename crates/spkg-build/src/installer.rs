@@ -1,8 +1,10 @@
 //! Installs the steps of a plan on this machine, each under its prefix's lock.
 
 use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use rustc_hash::FxHashMap;
 use spkg_spec::ConcreteSpec;
 use spkg_store::{Claim, ClaimOptions, Claimed, Held, Holder, Store};
 
@@ -44,6 +46,7 @@ impl Installer<'_> {
             observer,
             guards: &guards,
             sboms: Sboms::new(self.store, self.builder.map(|it| it.recipes.current)),
+            folders: Mutex::default(),
         };
         let jobserver = match self
             .make_flags
@@ -52,7 +55,12 @@ impl Installer<'_> {
             Some(outer) => outer,
             None => Jobserver::new(self.limits.jobs)?,
         };
-        execute(plan, self.limits, &jobserver, &run, observer)
+        let outcomes = execute(plan, self.limits, &jobserver, &run, observer);
+        // These are of builds that never began. What stays is swept up by the next install.
+        for (_, folder) in run.folders().unpacked.drain() {
+            let _ = folder.remove();
+        }
+        outcomes
     }
 }
 
@@ -61,6 +69,16 @@ struct Run<'a> {
     observer: &'a dyn Observer,
     guards: &'a Guards,
     sboms: Sboms<'a>,
+    folders: Mutex<Folders>,
+}
+
+/// The folders that an install holds outside its builds.
+#[derive(Default)]
+struct Folders {
+    /// Sources that were unpacked ahead of their build.
+    unpacked: FxHashMap<ConcreteSpec, Stage>,
+    /// Stages that are still to be removed after theirs.
+    spent: FxHashMap<ConcreteSpec, Stage>,
 }
 
 impl Work for Run<'_> {
@@ -91,9 +109,32 @@ impl Work for Run<'_> {
         }
     }
 
+    fn can_unpack_ahead(&self, step: &Step) -> bool {
+        let builder = self.installer.builder;
+        step.action == Action::Build && builder.is_some_and(|it| it.can_unpack_ahead(&step.spec))
+    }
+
+    fn unpack_ahead(&self, step: &Step) {
+        let builder = self.installer.builder;
+        if let Some(folder) = builder.and_then(|it| it.unpack_ahead(&step.spec, self.guards)) {
+            self.folders().unpacked.insert(step.spec.clone(), folder);
+        }
+    }
+
     fn install(&self, step: &Step, jobserver: &Jobserver) -> Attempt {
         let attempt = self.attempt(step, jobserver);
         attempt.unwrap_or_else(|error| Attempt::Ended(Outcome::failed(error, None)))
+    }
+
+    fn tidy(&self, step: &Step) {
+        let stage = self.folders().spent.remove(&step.spec);
+        if let Some(Err(error)) = stage.map(Stage::remove) {
+            let text = format!("cannot remove the stage: {error}");
+            self.reporter(&step.spec).report(Event::Warning(&text));
+        }
+        let folder = self.folders().unpacked.remove(&step.spec);
+        // What stays is swept up by the next install.
+        let _ = folder.map(Stage::remove);
     }
 
     fn stop(&self) {
@@ -108,6 +149,10 @@ impl Work for Run<'_> {
 impl Run<'_> {
     fn reporter<'a>(&'a self, spec: &'a ConcreteSpec) -> Reporter<'a> {
         Reporter::new(spec, self.observer, self.guards)
+    }
+
+    fn folders(&self) -> MutexGuard<'_, Folders> {
+        self.folders.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn attempt(&self, step: &Step, jobserver: &Jobserver) -> Result<Attempt> {
@@ -205,11 +250,14 @@ impl Run<'_> {
         };
         reporter.report(Event::Started(step.action));
         let prefix = claim.prefix().to_owned();
+        let unpacked = self.folders().unpacked.remove(&step.spec);
+        let is_unpacked = unpacked.is_some_and(|folder| Builder::move_unpacked(folder, &stage));
         let built = builder.build(
             step,
             Slots {
                 claim: &claim,
                 stage: &stage,
+                is_unpacked,
                 jobserver,
                 built_from,
             },
@@ -247,8 +295,8 @@ impl Run<'_> {
         }
         // A developer's next build starts from the objects of this one.
         let keep_stage = builder.options.keep_stage || step.spec.dev_path().is_some();
-        if !keep_stage && let Err(error) = stage.remove() {
-            warn("cannot remove the stage", &error);
+        if !keep_stage {
+            self.folders().spent.insert(step.spec.clone(), stage);
         }
         if let Err(error) = self.installer.binaries.push(&step.spec, &prefix) {
             warn("installed, but not pushed to a binary cache", &error);

@@ -31,7 +31,7 @@ mod stage;
 mod working_copy;
 
 pub use binaries::{Binaries, BinariesError};
-pub use builder::{BuildOptions, Builder, SourcesBySpec, TestOptions, sources_of};
+pub use builder::{BuildOptions, Builder, SourcesBySpec, Templates, TestOptions, sources_of};
 pub use checks::{check_externals, check_recipes, has_changed};
 pub use denials::Denials;
 pub use dependency_changes::check_dependencies;

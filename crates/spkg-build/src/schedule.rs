@@ -64,6 +64,12 @@ impl Schedule {
         steps.filter(|&step| self.states[step] == State::Pending(0))
     }
 
+    /// The steps that have not started, the most urgent first.
+    pub(crate) fn pending(&self) -> impl Iterator<Item = usize> {
+        let steps = self.by_urgency.iter().copied();
+        steps.filter(|&step| matches!(self.states[step], State::Pending(_)))
+    }
+
     pub(crate) fn running(&self) -> usize {
         self.states
             .iter()

@@ -276,6 +276,17 @@ impl Stage {
         Ok(self.folder.empty_except(&[LOCK])?)
     }
 
+    /// Replaces what is in this stage with what is in the other.
+    pub(crate) fn take_content_of(&self, other: &Self) -> Result<()> {
+        self.empty()?;
+        for entry in fs::read_dir(&other.path)?.collect::<io::Result<Vec<_>>>()? {
+            if entry.file_name() != LOCK {
+                fs::rename(entry.path(), self.path.join(entry.file_name()))?;
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) fn remove(self) -> Result<()> {
         self.empty()?;
         let (path, lock) = (self.path.clone(), self.path.join(LOCK));

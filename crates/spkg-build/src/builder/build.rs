@@ -34,6 +34,8 @@ const FOLLOW_EVERY: Duration = Duration::from_millis(100);
 pub(crate) struct Slots<'a> {
     pub(crate) claim: &'a Claim,
     pub(crate) stage: &'a Stage,
+    /// Whether the sources were unpacked ahead, and are in the stage.
+    pub(crate) is_unpacked: bool,
     pub(crate) jobserver: &'a Jobserver,
     /// The working copy from which the installation that is replaced was built.
     pub(crate) built_from: Option<&'a Snapshot>,
@@ -48,7 +50,8 @@ impl Builder<'_> {
             reporter.report(Event::Warning(&text));
         }
         if_found(fs::remove_file(stage.log()))?;
-        let mut tree = Tree::prepare(self, stage, self.options.reuse_stage, reporter)?;
+        let reuse = slots.is_unpacked || self.options.reuse_stage;
+        let mut tree = Tree::prepare(self, stage, reuse, reporter)?;
         let patch =
             !(self.options.skip_patches && step.is_root) && tree.apply_patch_files(reporter)?;
         let mut log = fs::File::create(stage.log())?;
@@ -112,6 +115,7 @@ impl Builder<'_> {
             stage,
             jobserver,
             built_from,
+            ..
         } = slots;
         let (working_copy, mut snapshot) = (step.spec.dev_path().map(Path::new), None);
         let mut variables = self.environment_for(&step.inputs())?;

@@ -1,25 +1,28 @@
 //! Everything that concerns one package's sources and recipe.
 
+mod ahead;
 mod build;
 mod confinement;
 mod parallelism;
 mod source;
+mod templates;
 mod testing;
 mod worker;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use spkg_config::Settings;
 use spkg_fetch::{Fetcher, SOURCE_FOLDER, Sources};
 use spkg_python::build::{BuildEnvironment, Description};
-use spkg_shell::Variables;
 use spkg_spec::{Arch, ConcreteSpec};
 use spkg_store::Store;
 
 pub(crate) use self::build::Slots;
 use self::source::Tree;
+pub use self::templates::Templates;
 pub use self::testing::TestOptions;
 use self::worker::Site;
 
@@ -82,10 +85,7 @@ pub struct Builder<'a> {
     pub store: &'a Store,
     pub settings: &'a Settings,
     pub host: &'a Arch,
-    /// The user's environment.
-    pub variables: &'a Variables,
-    /// Those of them from which the configuration takes credentials.
-    pub secret_variables: Vec<String>,
+    pub templates: Arc<Templates>,
     pub options: &'a BuildOptions,
     pub stages: Stages,
     pub fetcher: Fetcher,
@@ -93,8 +93,6 @@ pub struct Builder<'a> {
     pub sources: SourcesBySpec,
     /// How many jobs a recipe is told that it may run.
     pub jobs: usize,
-    /// A program that acts as the [`guard`](crate::guard).
-    pub guard: PathBuf,
 }
 
 impl Builder<'_> {

@@ -196,6 +196,16 @@ impl Tree {
         })
     }
 
+    /// Moves the sources that were prepared in `from` to `stage`, where they can be reused.
+    pub(super) fn relocate(from: &Stage, stage: &Stage) -> Result<()> {
+        stage.take_content_of(from)?;
+        let marker = stage.path().join(UNPACKED);
+        if let Ok(archive) = Path::new(&fs::read_to_string(&marker)?).strip_prefix(from.path()) {
+            fs::write(&marker, stage.path().join(archive).as_os_str().as_bytes())?;
+        }
+        Ok(())
+    }
+
     /// Returns whether the recipe's `patch` method is still to run. If so, call
     /// [`Self::end_patching`] after it.
     pub(super) fn apply_patch_files(&mut self, reporter: Reporter) -> Result<bool> {

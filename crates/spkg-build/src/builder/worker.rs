@@ -1,9 +1,9 @@
 //! Running recipe code under a guard.
 
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{ExitStatus, Stdio};
+use std::process::ExitStatus;
 
 use fs_err as fs;
 use nix::sys::signal::Signal;
@@ -103,13 +103,7 @@ impl<'a> Site<'a> {
 impl Builder<'_> {
     /// What a worker starts with: the user's variables, cleaned, and the modules of externals.
     pub(super) fn environment_for(&self, inputs: &[&ConcreteSpec]) -> Result<Variables> {
-        let cleaned = environment::cleaned(
-            self.variables,
-            self.options.dirty,
-            &self.settings.build_language,
-            &self.secret_variables,
-        );
-        environment::with_modules(cleaned, inputs)
+        environment::with_modules(self.templates.variables().clone(), inputs)
     }
 
     /// Puts a question to recipe code that builds nothing.
@@ -136,24 +130,17 @@ impl Builder<'_> {
         launch: Launch,
         work: impl FnOnce(&mut Worker) -> Result<T, WorkerError>,
     ) -> Result<T> {
-        let launcher = launch.recipes.launcher()?;
-        let mut command = guard::command(&self.guard, &launcher.command(), &launch.inherited);
-        command.env_clear().envs(&launch.variables);
-        match launch.log {
-            Some(path) => {
-                let log = fs::OpenOptions::new()
-                    .create(true)
-                    .append(true)
-                    .open(path)?
-                    .into_file();
-                command.stdout(log.try_clone()?).stderr(log)
-            }
-            None => command.stdout(Stdio::null()).stderr(Stdio::null()),
-        };
-        let mut worker = launcher.spawn(command)?;
+        let log = launch.log.unwrap_or_else(|| "/dev/null".into());
+        let log = fs::OpenOptions::new().create(true).append(true).open(log)?;
+        let (mut worker, leash) = self.templates.fork(
+            launch.recipes,
+            &launch.variables,
+            log.as_fd(),
+            &launch.inherited,
+        )?;
         let guard = worker.id();
         // The worker ends in here, so that one which a recipe keeps from ending can be stopped.
-        let result = launch.guards.watching(guard, move || work(&mut worker));
+        let result = launch.guards.watching(&leash, move || work(&mut worker));
         if !matches!(result, Ok(_) | Err(WorkerError::Failed(_))) {
             guard::kill_session(guard)?;
         }

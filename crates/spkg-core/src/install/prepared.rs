@@ -1,6 +1,8 @@
 //! The checks before an install, the install itself, and what follows it.
 
-use spkg_build::{BuildOptions, BuildRecipes, Builder, Observer, SourcesBySpec};
+use std::sync::Arc;
+
+use spkg_build::{BuildOptions, BuildRecipes, Builder, Observer, SourcesBySpec, Templates};
 use spkg_build::{check_externals, check_recipes, has_changed, sources_of};
 use spkg_env::Served;
 use spkg_spec::ConcreteSpec;
@@ -18,7 +20,7 @@ pub struct Prepared<'a> {
     pub plan: InstallPlan<'a>,
     build: BuildOptions,
     /// `None` if nothing is built. The recipes are then not even opened.
-    sources: Option<(BuildRecipes<'a>, SourcesBySpec)>,
+    sources: Option<(BuildRecipes<'a>, SourcesBySpec, Arc<Templates>)>,
 }
 
 impl<'a> InstallPlan<'a> {
@@ -54,6 +56,13 @@ impl<'a> InstallPlan<'a> {
         let (workspace, steps) = (self.workspace, &self.steps);
         let mut sources = None;
         if let Some(recipes) = recipes {
+            let templates = workspace.templates(&build)?;
+            if self.options.venue == Venue::Here
+                && let Some(first) = steps.builds().next()
+            {
+                templates.warm_up(recipes.of(&first.spec))?;
+                workspace.share_templates(&templates);
+            }
             // The kernel of a compute node may be another, so each job checks its own.
             if let Some(sandbox) = &workspace.config()?.settings()?.sandbox
                 && self.options.venue == Venue::Here
@@ -73,7 +82,7 @@ impl<'a> InstallPlan<'a> {
             let found = sources_of(&recipes, steps.builds().map(|it| &it.spec))?;
             build.allow_unverified =
                 consent_to_unverified(workspace, &recipes, &found, build.allow_unverified)?;
-            sources = Some((recipes, found));
+            sources = Some((recipes, found, templates));
         }
         Ok(Prepared {
             plan: self,
@@ -126,9 +135,12 @@ impl Prepared<'_> {
 
     pub(super) fn builder(&self) -> Result<Option<Builder<'_>>> {
         let plan = &self.plan;
-        let make = |(recipes, sources)| {
-            plan.workspace
-                .builder(&self.build, recipes, sources, plan.jobs()?)
+        let make = |(recipes, sources, templates)| -> Result<_> {
+            let builder = (plan.workspace).builder(&self.build, recipes, sources, plan.jobs()?)?;
+            Ok(Builder {
+                templates,
+                ..builder
+            })
         };
         self.sources.clone().map(make).transpose()
     }

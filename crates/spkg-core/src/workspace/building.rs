@@ -1,13 +1,14 @@
 //! What it takes to fetch, stage and build.
 
+use std::sync::{Arc, PoisonError};
+
 use nix::unistd::{Uid, User};
-use spkg_build::{BuildOptions, BuildRecipes, Builder, SourcesBySpec, Stages, guard};
+use spkg_build::{BuildOptions, BuildRecipes, Builder, SourcesBySpec, Stages, Templates, guard};
+use spkg_python::worker::Worker;
+use spkg_recipe::Recipes;
 
 use super::Workspace;
 use crate::{Result, ensure};
-
-/// This very program, even if its file has been replaced since it started.
-const THIS_PROGRAM: &str = "/proc/self/exe";
 
 /// Call this first in the `main` of any program that builds packages.
 ///
@@ -41,6 +42,35 @@ impl Workspace {
         Ok(self.config()?.settings()?.build_jobs.min(processors))
     }
 
+    /// What builds with these options fork their workers from. No Python starts yet.
+    pub(crate) fn templates(&self, options: &BuildOptions) -> Result<Arc<Templates>> {
+        let (config, variables) = (self.config()?, self.variables()?);
+        let secrets = config.secret_variables()?;
+        Ok(Templates::new(variables, &secrets, config.settings()?, options).into())
+    }
+
+    /// Lets other recipe code be forked from `templates` too, for as long as those live.
+    pub(crate) fn share_templates(&self, templates: &Arc<Templates>) {
+        *self
+            .shared_templates
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = Arc::downgrade(templates);
+    }
+
+    /// A worker in the user's environment, whose output is discarded.
+    pub(super) fn quiet_worker(&self, recipes: &Recipes) -> Result<Worker> {
+        let variables = self.variables()?;
+        let templates = self
+            .shared_templates
+            .lock()
+            .ok()
+            .and_then(|it| it.upgrade());
+        match templates.and_then(|it| it.warm_worker(recipes, variables)) {
+            Some(worker) => Ok(worker),
+            None => Ok(recipes.launcher()?.spawn_quiet()?),
+        }
+    }
+
     /// A builder for the specs that `sources` has.
     pub fn builder<'a>(
         &'a self,
@@ -55,18 +85,16 @@ impl Workspace {
             "this program must call `serve_as_build_guard` before it builds"
         );
         Ok(Builder {
-            secret_variables: self.config()?.secret_variables()?,
             recipes,
             store: self.store()?,
             settings: self.config()?.settings()?,
             host: self.host()?,
-            variables: self.variables()?,
+            templates: self.templates(options)?,
             options,
             stages: self.stages()?,
             fetcher: self.fetcher(options.allow_unverified)?,
             sources,
             jobs,
-            guard: THIS_PROGRAM.into(),
         })
     }
 }

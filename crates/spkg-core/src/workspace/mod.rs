@@ -62,6 +62,7 @@ pub struct Workspace {
     readings: config::Readings,
     spec_files: std::sync::Mutex<Vec<spkg_spec::ConcreteSpec>>,
     recipes: recipes::Opened,
+    shared_templates: std::sync::Mutex<std::sync::Weak<spkg_build::Templates>>,
     store: Lazy<spkg_store::Store>,
 }
 
@@ -79,6 +80,7 @@ impl Workspace {
             readings: config::Readings::default(),
             spec_files: std::sync::Mutex::default(),
             recipes: recipes::Opened::default(),
+            shared_templates: std::sync::Mutex::default(),
             store: Lazy::default(),
         }
     }

@@ -186,10 +186,15 @@ impl Workspace {
         answers: &mut RecipeEnvironments,
     ) -> Result<Failures> {
         let (prefixes, settings) = self.surroundings(specs)?;
-        let launcher = recipes.launcher()?;
-        let ask = |(): &mut (), share: &&[ConcreteSpec]| {
-            let mut worker = launcher.spawn_quiet()?;
-            run_environments(recipes, &mut worker, share, &prefixes, &settings)
+        let ask = |(): &mut (), share: &&[ConcreteSpec]| -> Result<_> {
+            let mut worker = self.quiet_worker(recipes)?;
+            Ok(run_environments(
+                recipes,
+                &mut worker,
+                share,
+                &prefixes,
+                &settings,
+            )?)
         };
         // Neighbours in the list tend to have the same recipes, so each worker takes one stretch.
         let cores = std::thread::available_parallelism().map_or(1, usize::from);

@@ -138,7 +138,8 @@ def _default_builder(pkg: Any) -> Any:
 def _recipe_builder(pkg: Any, class_name: str) -> Any:
     """The class of that name, if the recipe or one that it derives from defines it."""
     for cls in type(pkg).__mro__:
-        found = getattr(sys.modules.get(cls.__module__), class_name, None)
+        # `getattr` would make spkg's own modules search all the names of older Spacks.
+        found = getattr(sys.modules.get(cls.__module__), "__dict__", {}).get(class_name)
         if found is not None and _is_recipe_module(found.__module__):
             return found
     return None

@@ -11,7 +11,7 @@ from spack.module_globals import is_legacy
 from spack.repo import get_pkg_class
 from spack.spec import Spec
 from spack.traverse import DepTypes
-from spack.util.file_lists import HeaderList, LibraryList, find_headers, find_libraries
+from spack.util.file_lists import HeaderList, LibraryList, find_headers, find_installed_library
 from spack.util.lang import cached_property
 from spack.util.prefix import Prefix
 from spkg_runtime.channel import ask
@@ -31,7 +31,7 @@ class Edge(NamedTuple):
 
     def has(self, *deptypes: str) -> bool:
         """Whether the edge is of any of these types."""
-        return any(deptype in self.deptypes for deptype in deptypes)
+        return not {*deptypes}.isdisjoint(self.deptypes)
 
 
 class Query(NamedTuple):
@@ -149,7 +149,7 @@ class ConcreteSpec(Spec):
         return [
             edge
             for edge in self._edges
-            if name in (None, edge.spec.name)
+            if (name is None or name == edge.spec.name)
             and (types == traverse.ALL_TYPES or edge.has(*types))
             and (not wanted or any(virtual in wanted for virtual in edge.virtuals))
         ]
@@ -266,11 +266,10 @@ class ConcreteSpec(Spec):
 
     def _namesake_libraries(self) -> LibraryList:
         pattern = "lib" + self.name.removeprefix("lib").replace("-", "?")
-        for shared, excluded_by in ((True, "~shared"), (False, "+shared")):
-            if not self.satisfies(excluded_by):
-                found = find_libraries(pattern, self.package.home, shared, recursive=True)
-                if found:
-                    return found
+        kinds = (("so", "~shared"), ("a", "+shared"))
+        wanted = (extension for extension, excluded_by in kinds if not self.satisfies(excluded_by))
+        if found := find_installed_library(pattern, self.package.home, wanted):
+            return found
         raise NoLibrariesError(self.name, self.package.home)
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -18,6 +20,9 @@ from spack.util.files import mkdirp, working_dir
 from spack.util.prefix import Prefix
 from spack.util.search import find
 from spkg_runtime.failure import describe_failure
+
+#: In the stage, and then in the prefix's metadata.
+_INSTALL_TEST_LOG = "install-time-test-log.txt"
 
 
 class SkipTest(Exception):
@@ -71,21 +76,28 @@ class PackageTest:
 
     def phase_tests(self, builder: Any, phase_name: str, method_names: Iterable[str]) -> None:
         """Calls each named method of the builder or the package. Fails if any part of one did."""
-        for name in method_names:
-            test = getattr(builder, name, None) or getattr(self.pkg, name, None)
-            if test is None:
-                self.record(name, "FAILED", "the recipe does not define it")
-                continue
-            if name.startswith("test_"):
-                self.take_inputs_of(type(self.pkg))
-            tty.msg(f"RUN-TESTS: {phase_name}-time tests [{name}]")
-            try:
-                test()
-            except SkipTest as reason:
-                self.record(name, "SKIPPED", str(reason))
+        with _output_copied_to(os.path.join(self.pkg.stage.path, _INSTALL_TEST_LOG)):
+            spec = self.pkg.spec
+            tty.msg(f"Testing package {spec.name}-{spec.version}-{spec.dag_hash(7)}")
+            tty.msg(f"Running {phase_name}-time tests")
+            for name in method_names:
+                self._run_phase_test(builder, phase_name, name)
         failed = [f"{it.name}: {it.reason}" for it in self.parts if it.status == "FAILED"]
         if failed:
             raise TestFailure(f"tests of {self.pkg.name} failed", "\n    ".join(failed))
+
+    def _run_phase_test(self, builder: Any, phase_name: str, name: str) -> None:
+        test = getattr(builder, name, None) or getattr(self.pkg, name, None)
+        if test is None:
+            self.record(name, "FAILED", "the recipe does not define it")
+            return
+        if name.startswith("test_"):
+            self.take_inputs_of(type(self.pkg))
+        tty.msg(f"RUN-TESTS: {phase_name}-time tests [{name}]")
+        try:
+            test()
+        except SkipTest as reason:
+            self.record(name, "SKIPPED", str(reason))
 
     def take_inputs_of(self, owner: Any) -> None:
         """Copies the files for the tests of a class: the package's own, or that of a virtual."""
@@ -96,6 +108,21 @@ class PackageTest:
         for source, destination in copies.items():
             if os.path.isdir(source) and not os.path.exists(destination):
                 install_tree(source, destination)
+
+
+@contextlib.contextmanager
+def _output_copied_to(path: str) -> Iterator[None]:
+    """Appends to `path` what the block adds to the build's log, which is standard output."""
+    log = "/proc/self/fd/1"
+    start = os.fstat(1).st_size
+    try:
+        yield
+    finally:
+        if os.path.isfile(log):
+            sys.stdout.flush()
+            with open(log, "rb") as source, open(path, "ab") as copied:
+                source.seek(start)
+                shutil.copyfileobj(source, copied)
 
 
 def stand_alone_tests(package_class: Any) -> dict[str, Any]:

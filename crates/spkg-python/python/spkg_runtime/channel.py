@@ -63,3 +63,9 @@ def ask(question: str, /, **arguments: Any) -> Any:
     if "Err" in reply:
         raise Refusal(reply["Err"])
     return reply["Ok"]
+
+
+def disconnect() -> None:
+    """In a fork, let go of the parent's socket."""
+    _writer.close()
+    _reader.close()

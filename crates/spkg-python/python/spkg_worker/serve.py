@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 import sys
-from typing import Any
+from typing import Any, NoReturn
 
 from spkg_runtime import channel, context
 from spkg_runtime.failure import describe_failure
@@ -19,6 +19,10 @@ def start() -> None:
 
 def serve() -> None:
     start()
+    take_jobs()
+
+
+def take_jobs() -> NoReturn:
     while True:
         job, arguments = channel.receive()
         try:

@@ -1,7 +1,7 @@
 //! Starts workers.
 
 use std::ffi::{OsStr, OsString};
-use std::io::{BufReader, Read};
+use std::io::Read;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::net::UnixStream;
@@ -40,16 +40,6 @@ impl Launcher {
         })
     }
 
-    /// The program and arguments that start a worker, for a caller that wraps them in its own.
-    pub fn arguments(&self) -> Vec<OsString> {
-        let flags = PYTHON_FLAGS.iter().map(OsString::from);
-        let program = [self.python.clone().into()].into_iter();
-        program
-            .chain(flags)
-            .chain([self.entry_point.clone().into()])
-            .collect()
-    }
-
     /// The command that starts a worker. All but its standard input may be changed.
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.python);
@@ -76,12 +66,7 @@ impl Launcher {
             Ok(process) => process,
             Err(source) => return Err(WorkerError::Start { python, source }),
         };
-        let mut worker = Worker {
-            python,
-            process,
-            socket: BufReader::new(ours),
-            is_idle: false,
-        };
+        let mut worker = Worker::new(python, process, ours);
         worker.send(&self.setup)?;
         Ok(worker)
     }

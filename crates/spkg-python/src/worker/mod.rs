@@ -5,6 +5,7 @@
 //! standard output and error are the caller's to use.
 
 mod launcher;
+mod template;
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
@@ -17,6 +18,7 @@ use serde_json::Value;
 use spkg_spec::Hinted;
 
 pub use launcher::{Launcher, unpack_library};
+pub use template::{Fork, Supervisor, Template};
 
 use crate::Failure;
 
@@ -82,17 +84,48 @@ enum Message<T> {
     Failed(Failure),
 }
 
+/// The process whose end is that of a worker: the worker itself, or one that supervises it.
+pub trait Process: Send + Sync {
+    fn id(&self) -> u32;
+    /// Ends it in the middle of a job. It may have ended already.
+    fn stop(&mut self);
+    fn wait(&mut self) -> io::Result<ExitStatus>;
+}
+
+impl Process for Child {
+    fn id(&self) -> u32 {
+        self.id()
+    }
+
+    fn stop(&mut self) {
+        let _ = self.kill();
+    }
+
+    fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.wait()
+    }
+}
+
 /// A running worker. It ends when this is dropped.
 pub struct Worker {
     python: PathBuf,
-    process: Child,
+    process: Box<dyn Process>,
     socket: BufReader<UnixStream>,
     /// Whether it waits for a job, and so will leave as soon as the socket closes.
     is_idle: bool,
 }
 
 impl Worker {
-    /// The id of the process that was spawned.
+    fn new(python: PathBuf, process: impl Process + 'static, socket: UnixStream) -> Self {
+        Self {
+            python,
+            process: Box::new(process),
+            socket: BufReader::new(socket),
+            is_idle: false,
+        }
+    }
+
+    /// The id of its [`Process`].
     pub fn id(&self) -> u32 {
         self.process.id()
     }
@@ -105,8 +138,19 @@ impl Worker {
         arguments: &impl Serialize,
         services: &mut dyn Services,
     ) -> Result<T, WorkerError> {
+        self.submit(job, arguments)?;
+        self.outcome(services)
+    }
+
+    fn submit(&mut self, job: &str, arguments: &impl Serialize) -> Result<(), WorkerError> {
         self.is_idle = false;
-        self.send(&(job, arguments))?;
+        self.send(&(job, arguments))
+    }
+
+    fn outcome<T: DeserializeOwned>(
+        &mut self,
+        services: &mut dyn Services,
+    ) -> Result<T, WorkerError> {
         let outcome = loop {
             match self.receive()? {
                 Message::Ask(question, details) => {
@@ -164,7 +208,7 @@ impl Drop for Worker {
     fn drop(&mut self) {
         let _ = self.socket.get_ref().shutdown(std::net::Shutdown::Both);
         if !self.is_idle {
-            let _ = self.process.kill();
+            self.process.stop();
         }
         let _ = self.process.wait();
     }

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
+import fnmatch
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from spack.util.files import Path
 from spack.util.lang import as_list, dedupe
-from spack.util.search import find
+from spack.util.search import all_names, find
 
 L = TypeVar("L", bound="FileList")
 
@@ -166,6 +168,40 @@ def find_libraries(
         if found := find(os.path.join(root, usual), patterns, recursive=False):
             return LibraryList(found)
     return LibraryList(find(root, patterns, recursive, max_depth))
+
+
+def find_installed_library(stem: str, prefix: Path, extensions: Iterable[str]) -> LibraryList:
+    """As a recursive `find_libraries` for each extension in turn. `?` is the only wildcard.
+
+    Every build asks this of all that it links, and many packages have no such library. So the
+    prefix is walked only once, and without its metadata, which has a folder for each dependency.
+    """
+    everything: list[tuple[str, list[str]]] = []
+
+    def places() -> Iterator[list[tuple[str, list[str]]]]:
+        for usual in ("lib", "lib64"):
+            folder = os.path.abspath(os.path.join(prefix, usual))
+            with contextlib.suppress(OSError):
+                yield [(folder, os.listdir(folder))]
+        if not everything:
+            everything.extend(all_names(prefix, leave_out=".spack"))
+        yield everything
+
+    for extension in extensions:
+        pattern = f"{stem}.{extension}"
+        for place in places():
+            found = [
+                os.path.join(folder, name)
+                for folder, names in place
+                for name in names
+                # The first two tests spare most searches the compiling of a pattern.
+                if len(name) == len(pattern)
+                and name.endswith(f".{extension}")
+                and (name == pattern or fnmatch.fnmatchcase(name, pattern))
+            ]
+            if found:
+                return LibraryList(sorted(found))
+    return LibraryList([])
 
 
 def find_all_libraries(root: Path, recursive: bool = False) -> LibraryList:

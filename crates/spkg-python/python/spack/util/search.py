@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import functools
 import glob
 import os
 import re
@@ -14,13 +15,15 @@ from spack.util.lang import as_list
 
 
 def _listings(
-    roots: Iterable[Path], max_depth: int | None, follow_links: bool
+    roots: Iterable[Path], max_depth: int | None, follow_links: bool, leave_out: str = ""
 ) -> Iterator[tuple[str, list[str]]]:
     """Each folder with the names in it, shallowest first. None is entered twice."""
     queue = deque((os.path.abspath(root), 0) for root in roots)
     entered = set()
     while queue:
         folder, depth = queue.popleft()
+        if folder == leave_out:
+            continue
         try:
             status = os.stat(folder)
             if (status.st_dev, status.st_ino) in entered:
@@ -38,7 +41,8 @@ def _is_folder(entry: os.DirEntry[str], follow_links: bool) -> bool:
     return follow_links and os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
 
 
-def _matcher(patterns: Iterable[str]) -> re.Pattern[str]:
+@functools.cache
+def _matcher(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)")
 
 
@@ -54,9 +58,8 @@ def find(
     found: dict[str, list[str]] = {pattern: [] for pattern in as_list(files)}
     plain = [pattern for pattern in found if "/" not in pattern]
     nested = [pattern for pattern in found if "/" in pattern]
-    matches_any = _matcher(plain).match
     for folder, names in _listings(as_list(root), max_depth if recursive else 0, True):
-        for name in filter(matches_any, names):
+        for name in filter(_matcher(*plain).match, names):
             first = next(pattern for pattern in plain if fnmatch.fnmatchcase(name, pattern))
             found[first].append(os.path.join(folder, name))
         for pattern in nested:
@@ -64,9 +67,15 @@ def find(
     return list(dict.fromkeys(path for paths in found.values() for path in sorted(paths)))
 
 
+def all_names(root: Path, leave_out: str) -> Iterator[tuple[str, list[str]]]:
+    """Each folder that `find` would search, with the names in it. `leave_out` names one in `root`
+    that is not entered."""
+    return _listings([root], None, True, os.path.join(os.path.abspath(root), leave_out))
+
+
 def find_first(root: Path, files: str | Iterable[str], bfs_depth: int = 2) -> str | None:
     """The shallowest path that matches one of the patterns. Links to folders are not followed."""
-    matches = _matcher(as_list(files)).match
+    matches = _matcher(*as_list(files)).match
     for folder, names in _listings([root], None, follow_links=False):
         for name in filter(matches, names):
             return os.path.join(folder, name)

@@ -26,3 +26,4 @@ mod sources;
 mod stopping;
 mod testing;
 mod transactions;
+mod workers;
