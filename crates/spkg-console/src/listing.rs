@@ -85,6 +85,10 @@ impl Listing<'_> {
                     lines.push((self.line(node, depth, format, context)?, Some(node)));
                 }
                 lines.push((String::new(), None));
+                // Without paths to align, the trees of a whole store need not be kept.
+                if !self.paths {
+                    lines.drain(..).for_each(|(line, _)| outln!("{line}"));
+                }
             } else {
                 lines.push((self.line(spec, 0, format, context)?, Some(spec)));
             }

@@ -12,7 +12,7 @@ use crate::{Error, Result, Workspace, words};
 /// Which records a command may pick from. The default is all that are installed.
 pub struct Selector<'a> {
     workspace: &'a Workspace,
-    /// The environment that limits the choice, by name, and its hashes.
+    /// What limits the choice, as a message names it, and its hashes.
     limit: Option<(String, HashSet<Name>)>,
     accepts: Box<dyn Fn(&Install) -> bool + 'a>,
 }
@@ -38,12 +38,24 @@ impl<'a> Selector<'a> {
         Self::limited(workspace, served_hashes)
     }
 
+    /// Those of `specs` that are installed. A message calls them `place`.
+    pub(crate) fn among(workspace: &'a Workspace, place: String, specs: &[ConcreteSpec]) -> Self {
+        let hashes = specs.iter().map(|spec| spec.dag_hash().into());
+        Self {
+            limit: Some((place, hashes.collect())),
+            ..Self::everywhere(workspace)
+        }
+    }
+
     fn limited(
         workspace: &'a Workspace,
         hashes: fn(&Environment) -> Result<HashSet<Name>>,
     ) -> Result<Self> {
         let limit = match workspace.environment()? {
-            Some(environment) => Some((environment.name()?, hashes(environment)?)),
+            Some(environment) => {
+                let place = format!("the environment `{}`", environment.name()?);
+                Some((place, hashes(environment)?))
+            }
             None => None,
         };
         Ok(Self {
@@ -93,10 +105,7 @@ impl<'a> Selector<'a> {
     pub fn some(&self, query: &Spec) -> Result<Vec<Install>> {
         let found = self.any(std::slice::from_ref(query))?;
         if found.is_empty() {
-            let place = self
-                .limit
-                .as_ref()
-                .map(|(name, _)| format!(" in the environment `{name}`"));
+            let place = self.limit.as_ref().map(|(place, _)| format!(" in {place}"));
             let hint = self.hint_for_no_match(query)?;
             let place = place.unwrap_or_default();
             let reason = format!("`{query}` matches no installed package{place}");

@@ -1,6 +1,6 @@
 //! A view that belongs to no environment. Its own records say which packages it has.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use regex_lite::Regex;
@@ -101,9 +101,10 @@ pub fn status(
 ) -> Result<Vec<(ConcreteSpec, PathBuf)>> {
     let (view, members) = open(workspace, &selection.folder)?;
     let (selected, mut found) = (selection.among(workspace, &members)?, Vec::new());
+    let by_hash: HashMap<_, _> = selected.iter().map(|it| (it.dag_hash(), it)).collect();
     for placed in view.placements() {
-        let spec = selected.iter().find(|spec| spec.dag_hash() == placed.hash);
-        found.extend(spec.map(|spec| (spec.clone(), placed.folder)));
+        let spec = by_hash.get(placed.hash.as_str());
+        found.extend(spec.map(|&spec| (spec.clone(), placed.folder)));
     }
     found.sort();
     Ok(found)
@@ -111,7 +112,8 @@ pub fn status(
 
 impl Selection {
     fn among(&self, workspace: &Workspace, members: &[ConcreteSpec]) -> Result<Vec<ConcreteSpec>> {
-        self.specs(Selector::everywhere(workspace).accepting(|it| members.contains(&it.spec)))
+        let place = format!("the view `{}`", self.folder.display());
+        self.specs(Selector::among(workspace, place, members))
     }
 
     fn specs(&self, selector: Selector) -> Result<Vec<ConcreteSpec>> {

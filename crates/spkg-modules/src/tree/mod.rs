@@ -24,7 +24,7 @@ use crate::Kind;
 
 const FORMAT: u32 = 1;
 const MARK: &str = "spkg-owner: ";
-/// No module file is larger.
+/// No module file is larger. The index of a large tree may be.
 const LARGEST: u64 = 8 << 20;
 pub(crate) const DEFAULT_LINK: &str = "default";
 
@@ -179,6 +179,9 @@ impl Tree {
 }
 
 fn read_text(path: &Path) -> Option<String> {
+    if path.ends_with(index::FILE) {
+        return std::fs::read_to_string(path).ok();
+    }
     let mut text = String::with_capacity(4096);
     let length = std::fs::File::open(path)
         .ok()?
