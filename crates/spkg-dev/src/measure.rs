@@ -22,6 +22,19 @@ pub(crate) fn time(command: &Command, status: i32) -> Result<Sample> {
     Ok(run(&[], command, status)?.0)
 }
 
+/// As [`time`], but stops the command after `limit`, and then gives `None`.
+pub(crate) fn time_within(
+    limit: Duration,
+    command: &Command,
+    status: i32,
+) -> Result<Option<Sample>> {
+    let (seconds, start) = (limit.as_secs_f64().to_string(), Instant::now());
+    match run(&["timeout", "--kill-after=5", &seconds], command, status) {
+        Err(_) if start.elapsed() >= limit => Ok(None),
+        ended => Ok(Some(ended?.0)),
+    }
+}
+
 /// As [`time`], with the memory. GNU time starts the command, because a child of this process would
 /// count our memory as its own. That adds about a millisecond.
 pub(crate) fn measure(command: &Command, status: i32) -> Result<Sample> {
@@ -69,6 +82,7 @@ fn run(wrapper: &[&str], command: &Command, status: i32) -> Result<(Sample, Stri
     let mut log = tempfile::tempfile()?;
     whole.args(words).stdin(Stdio::null());
     whole.stdout(Stdio::null()).stderr(log.try_clone()?);
+    whole.current_dir(command.get_current_dir().unwrap_or(".".as_ref()));
     for (name, value) in command.get_envs() {
         match value {
             Some(value) => whole.env(name, value),
@@ -89,7 +103,9 @@ fn run(wrapper: &[&str], command: &Command, status: i32) -> Result<(Sample, Stri
     log.read_to_string(&mut messages)?;
     ensure!(
         ended.code() == Some(status),
-        "{command:?} ended with {ended}:\n{messages}"
+        "{:?} with {:?} ended with {ended}:\n{messages}",
+        command.get_program(),
+        command.get_args().collect::<Vec<_>>()
     );
     Ok((sample, messages))
 }

@@ -62,6 +62,7 @@ impl Site {
         let mut spkg = Isolated::new(&inputs.spkg, |home| {
             Ok(json!({
                 "config": { "install_tree": { "root": home.join("store") } },
+                "bootstrap": { "enable": false },
                 "repos": { "builtin": repository::builtin(&inputs.recipes)? },
             }))
         })?;
@@ -148,6 +149,21 @@ impl Site {
             command.arg("-C").arg(scope);
         }
         command.args(words.split(' '));
+        Ok(command)
+    }
+
+    /// As [`Self::spkg`] for the executable `spack`, which keeps its own cache.
+    pub(crate) fn spack(&self, spack: &Path, configuration: &str, words: &str) -> Result<Command> {
+        let mut command = Command::new(spack);
+        command.args(self.spkg(configuration, words)?.get_args());
+        command.env(
+            "SPACK_USER_CONFIG_PATH",
+            self.spkg.home().join("config/spkg"),
+        );
+        command.env("SPACK_SYSTEM_CONFIG_PATH", self.spkg.home().join("none"));
+        for name in ["SPACK_DISABLE_LOCAL_CONFIG", "SPACK_ENV"] {
+            command.env_remove(name);
+        }
         Ok(command)
     }
 

@@ -1,129 +1,97 @@
-//! A generated site: recipes, a store as Spack leaves one, and an environment with a view.
+//! A generated site: a store as Spack leaves one, and environments with and without views.
 //!
-//! Every package is installed in 20 versions, and the environment has the newest of each. The
-//! recipes, and the graph below any one package, are the same at every size.
+//! Every package is installed in 20 versions, and the large environments have the newest of each.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use serde_json::json;
 use spkg_env::Lockfile;
 use spkg_host::write_cache;
 use spkg_spec::{ConcreteSpec, DepTypes, Order, Version, traverse};
 
+use super::recipes::{VERSIONS, applications};
 use crate::database;
 use crate::isolated::output;
 
-const VERSIONS: usize = 20;
 /// Nothing needs the applications of this version, nor so its libraries.
 const GARBAGE_VERSION: &str = "1.0";
-const APPLICATIONS_FOR_EACH_LIBRARY: usize = 4;
 /// Each package of the environment brings this many folders to the view, with as many files in each.
 const FOLDERS: usize = 20;
+/// Where either tool reads and changes the user's configuration.
+const SCOPE: &str = "xdg_config_home/spkg";
+/// The configuration that no command changes.
+const SYSTEM_SCOPE: &str = "spack_system_config_path";
 
-/// A build system that installs one program.
-const BUILD_SYSTEM: &str = r#"
-from spack.package import *
-
-class Tiny(PackageBase):
-    build_system_class = "Tiny"
-    default_buildsystem = "tiny"
-    build_system("tiny")
-    has_code = False
-
-@register_builder("tiny")
-class TinyBuilder(BuilderWithDefaults):
-    phases = ("install",)
-    package_methods = ()
-    package_attributes = ("archive_files", "install_time_test_callbacks")
-    install_time_test_callbacks = []
-
-    def install(self, pkg, spec, prefix):
-        mkdirp(prefix.bin)
-        touch(join_path(prefix.bin, spec.name))
-"#;
-
-/// Writes enough recipes for a site of `specs`, and gives the repository.
-pub(super) fn write_recipes(folder: &Path, specs: usize) -> Result<PathBuf> {
-    let root = folder.join("spack_repo/bench");
-    write_cache(
-        root.join("repo.yaml"),
-        "repo: {namespace: bench, api: v2.2}\n",
-    )?;
-    write_cache(root.join("build_systems/tiny.py"), BUILD_SYSTEM)?;
-    let write = |name: String, libraries: &[usize]| {
-        let class = name[..1].to_uppercase() + &name[1..];
-        // Version 0.9 is not installed.
-        let mut recipe = format!(
-            "from spack_repo.bench.build_systems.tiny import Tiny\nfrom spack.package import *\n\n\
-             class {class}(Tiny):\n    'A generated package.'\n    version('0.9')\n    \
-             for minor in range({VERSIONS}):\n        version(f'1.{{minor}}')\n    \
-             variant('shared', default=True, description='Shared libraries')\n"
-        );
-        for library in libraries.iter().filter(|&&number| number > 0) {
-            recipe += &format!("    depends_on('lib{library}')\n");
-        }
-        write_cache(root.join(format!("packages/{name}/package.py")), recipe)
-    };
-    let libraries = applications(specs) / APPLICATIONS_FOR_EACH_LIBRARY;
-    for number in 1..=libraries {
-        write(format!("lib{number}"), &[number / 2, number / 3])?;
-    }
-    for number in 1..=applications(specs) {
-        let library = number.div_ceil(APPLICATIONS_FOR_EACH_LIBRARY);
-        write(
-            format!("app{number}"),
-            &[library.min(libraries), library / 5],
-        )?;
-    }
-    Ok(root)
-}
-
-fn applications(specs: usize) -> usize {
-    specs / VERSIONS * APPLICATIONS_FOR_EACH_LIBRARY / (APPLICATIONS_FOR_EACH_LIBRARY + 1)
+/// The executable of either tool, as an absolute path.
+#[derive(Clone, Copy)]
+pub(super) enum Tool<'a> {
+    Spkg(&'a Path),
+    Spack(&'a Path),
 }
 
 /// One tool's own copy of a site.
-pub(super) struct Site {
-    program: PathBuf,
+pub(super) struct Site<'a> {
+    tool: Tool<'a>,
     home: PathBuf,
 }
 
-impl Site {
-    /// Makes the site in `home`, for `program`. `spkg` solves its environment.
-    pub(super) fn create(
-        (program, spkg): (&Path, &Path),
+impl<'a> Site<'a> {
+    /// Makes a site of `specs` in `home`. `spkg` solves its environments.
+    pub(super) fn generated(
+        (tool, spkg): (Tool<'a>, &'a Path),
         home: PathBuf,
         repository: &Path,
         specs: usize,
     ) -> Result<Self> {
-        let solver = Self {
-            program: std::path::absolute(spkg)?,
+        let mut site = Self {
+            tool: Tool::Spkg(spkg),
             home,
         };
-        solver.configure(repository, specs)?;
-        output(&mut solver.command("-e HOME/env concretize"))?;
-        let lockfile = Lockfile::read(&solver.home.join("env/spack.lock"))?;
-        solver.fill_store(&lockfile.context("the environment has no lockfile")?)?;
-        let site = Self {
-            program: std::path::absolute(program)?,
-            ..solver
-        };
-        // This makes the tool's index of the recipes.
-        output(&mut site.command("providers"))?;
-        Ok(site)
+        // No package needs a compiler, but Spack solves nothing without one and its recipe.
+        let bundled = spkg_recipe::bundled::unpack(&site.home)?;
+        site.configure(&[("bench", repository), ("bundled", &bundled)])?;
+        site.write_inputs()?;
+        site.fill_store(&site.write_environments(specs)?)?;
+        site.tool = tool;
+        site.indexed()
     }
 
-    /// The tool with these words, in which `HOME` stands for the site's folder.
+    /// Makes a site with an empty store, for the recipes of the repository `builtin`.
+    pub(super) fn of_recipes(tool: Tool<'a>, home: PathBuf, builtin: &Path) -> Result<Self> {
+        let site = Self { tool, home };
+        site.configure(&[("builtin", builtin)])?;
+        site.indexed()
+    }
+
+    fn indexed(self) -> Result<Self> {
+        output(&mut self.command("providers"))?;
+        Ok(self)
+    }
+
+    /// The tool with these words, in which `HOME` stands for the site's folder. The first may set a
+    /// variable, as in a shell.
     pub(super) fn command(&self, words: &str) -> Command {
-        let (mut command, home) = (Command::new(&self.program), self.home.to_string_lossy());
-        command.arg("-C").arg(self.home.join("scope"));
-        command.args(words.split(' ').map(|word| word.replace("HOME", &home)));
-        for name in ["SPACK_ENV", "PYTHONDONTWRITEBYTECODE"] {
+        let (program, spack_scope) = match self.tool {
+            Tool::Spkg(program) => (program, "none"),
+            Tool::Spack(program) => (program, SCOPE),
+        };
+        let (mut command, home) = (Command::new(program), self.home.to_string_lossy());
+        let words = shlex::Shlex::new(words).map(|word| word.replace("HOME", &home));
+        for name in [
+            "SPACK_DISABLE_LOCAL_CONFIG",
+            "SPACK_ENV",
+            "SPACK_ROOT",
+            "PYTHONDONTWRITEBYTECODE",
+        ] {
             command.env_remove(name);
         }
         for name in [
+            "SPACK_GNUPGHOME",
+            "SPACK_SYSTEM_CONFIG_PATH",
+            "SPACK_USER_CACHE_PATH",
             "XDG_CACHE_HOME",
             "XDG_CONFIG_HOME",
             "XDG_DATA_HOME",
@@ -131,57 +99,97 @@ impl Site {
         ] {
             command.env(name, self.home.join(name.to_lowercase()));
         }
-        command.env("SPACK_USER_CACHE_PATH", self.home.join("user-cache"));
-        command.env("SPACK_DISABLE_LOCAL_CONFIG", "1");
+        command.env("SPACK_USER_CONFIG_PATH", self.home.join(spack_scope));
+        command.env("SPACK_EDITOR", "true");
+        let mut words = words.peekable();
+        let setting = words.next_if(|word| word.contains('='));
+        command.envs(setting.as_ref().and_then(|it| it.split_once('=')));
+        command.args(words).current_dir(&self.home);
         command
     }
 
-    fn configure(&self, repository: &Path, specs: usize) -> Result<()> {
-        let (home, repository) = (self.home.display(), repository.display());
-        let config = format!(
-            "config:\n  install_tree: {{root: {home}/store}}\n  build_stage: [{home}/stage]\n  \
-             environments_root: {home}/environments\n  source_cache: {home}/sources\n"
-        );
-        let modules = format!("modules:\n  default:\n    roots: {{tcl: {home}/modules}}\n");
-        // No package needs a compiler, but Spack solves nothing without one and its recipe.
-        let packages = format!(
-            "packages:\n  gcc:\n    externals: [{}]\n",
-            crate::site::gcc()?
-        );
-        let bundled = spkg_recipe::bundled::unpack(&self.home)?;
-        let repos = format!(
-            "repos::\n  bench: {repository}\n  bundled: {}\n",
-            bundled.display()
-        );
-        for (section, text) in [
-            ("bootstrap", "bootstrap:\n  enable: false\n"),
-            (
-                "concretizer",
-                "concretizer:\n  concretization_cache: {enable: false}\n",
-            ),
-            ("config", &config),
-            ("mirrors", "mirrors:: {}\n"),
-            ("modules", &modules),
-            ("packages", &packages),
-            ("repos", &repos),
-        ] {
-            write_cache(self.home.join(format!("scope/{section}.yaml")), text)?;
+    fn configure(&self, repositories: &[(&str, &Path)]) -> Result<()> {
+        let path = |name| self.home.join(name);
+        let sections = json!({
+            "concretizer": { "concretization_cache": { "enable": false } },
+            "config": {
+                "install_tree": { "root": path("store") },
+                "build_stage": [path("stage")],
+                "environments_root": path("environments"),
+                "source_cache": path("sources"),
+            },
+            "modules": { "default": {
+                "roots": { "tcl": path("tcl"), "lmod": path("lmod") },
+                "lmod": { "core_compilers": ["gcc"] },
+            }},
+            "packages": { "gcc": { "externals": [crate::site::gcc()?] } },
+        });
+        let write = |scope, section: &str, text: String| {
+            write_cache(path(scope).join(format!("{section}.yaml")), text)
+        };
+        for (section, content) in sections.as_object().into_iter().flatten() {
+            write(SCOPE, section, format!("{section}: {content}\n"))?;
         }
+        // These replace the defaults, which name servers. Spack would drop a `::` from a file that it
+        // changes. It looks for GnuPG only if it may bootstrap.
+        let line = |(name, root): &(&str, &Path)| format!("\n  {name}: {}", root.display());
+        let bootstrap = json!({ "enable": true, "root": path("bootstrap"), "sources": [] });
+        for (section, content) in [
+            ("repos", repositories.iter().map(line).collect()),
+            ("mirrors", " {}".to_owned()),
+            ("bootstrap", format!(" {bootstrap}")),
+        ] {
+            write(SYSTEM_SCOPE, section, format!("{section}::{content}\n"))?;
+        }
+        Ok(())
+    }
+
+    /// Writes the files that single commands read.
+    fn write_inputs(&self) -> Result<()> {
+        let log = "gcc -O2 -c main.c -o main.o\n".repeat(10_000) + "main.c:1:1: error: no main\n";
+        let meta = json!({ "file-type": "cray-pe-json", "schema-version": "1.3" });
+        let cray = json!({ "_meta": meta, "specs": [] }).to_string();
+        let small = "spack:\n  specs: [unpacked]\n  view: false\n";
+        for (name, text) in [
+            ("build.log", log.as_str()),
+            ("cray.json", &cray),
+            ("small/spack.yaml", small),
+            ("working-copy/README", ""),
+        ] {
+            write_cache(self.home.join(name), text)?;
+        }
+        Ok(())
+    }
+
+    /// Writes the large environments, which differ only in their settings, and gives their lockfile.
+    fn write_environments(&self, specs: usize) -> Result<Lockfile> {
         let roots = (1..=applications(specs)).map(|number| format!("  - app{number}\n"));
         let roots: String = roots.collect();
-        let manifest =
-            format!("spack:\n  concretizer: {{unify: true}}\n  view: false\n  specs:\n{roots}");
-        write_cache(self.home.join("env/spack.yaml"), &manifest)?;
-        let view = "view:\n    default: {root: view, link_dirs: false}";
-        let with_view = manifest.replace("view: false", view);
-        Ok(write_cache(self.home.join("viewed/spack.yaml"), with_view)?)
+        let pipeline = format!(
+            "view: false\n  mirrors: {{buildcache-destination: 'file://{}/destination'}}\n  \
+             ci: {{pipeline-gen: [build-job: {{tags: [any]}}]}}",
+            self.home.display()
+        );
+        let lockfile = self.home.join("env/spack.lock");
+        for (name, settings) in [
+            ("env", "view: false"),
+            ("viewed", "view: {default: {root: view, link_dirs: false}}"),
+            ("linking", "view: {default: {root: view, link_dirs: true}}"),
+            ("pipeline", &pipeline),
+        ] {
+            let manifest =
+                format!("spack:\n  concretizer: {{unify: true}}\n  {settings}\n  specs:\n{roots}");
+            write_cache(self.home.join(name).join("spack.yaml"), manifest)?;
+            if lockfile.exists() {
+                fs_err::copy(&lockfile, self.home.join(name).join("spack.lock"))?;
+            } else {
+                output(&mut self.command(&format!("-e HOME/{name} concretize")))?;
+            }
+        }
+        Lockfile::read(&lockfile)?.context("the environment has no lockfile")
     }
 
     fn fill_store(&self, lockfile: &Lockfile) -> Result<()> {
-        fs_err::copy(
-            self.home.join("env/spack.lock"),
-            self.home.join("viewed/spack.lock"),
-        )?;
         let roots = lockfile.roots.iter().map(|root| &root.concrete);
         let newest = traverse(roots, Order::Post, DepTypes::ALL);
         let (root, mut all) = (self.home.join("store"), Vec::new());
@@ -206,6 +214,17 @@ impl Site {
         database::write(&root, all.iter(), |it| {
             it.version.to_string() == GARBAGE_VERSION
         })
+    }
+}
+
+impl Drop for Site<'_> {
+    /// GnuPG starts an agent for Spack's keys, which would stay.
+    fn drop(&mut self) {
+        let keys = self.home.join("spack_gnupghome");
+        if keys.exists() {
+            let mut gpgconf = Command::new("gpgconf");
+            let _ = output(gpgconf.env("GNUPGHOME", keys).args(["--kill", "all"]));
+        }
     }
 }
 
