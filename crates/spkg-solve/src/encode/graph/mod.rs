@@ -36,8 +36,10 @@ use crate::{Problem, targets};
 
 pub(super) struct GraphState<'a> {
     pub(super) requests: Vec<Request<'a>>,
-    /// The values that requests give variants: package, variant, values.
-    requested: Vec<(&'a str, &'a str, &'a [Name])>,
+    /// The requests for each package, and under `None` those for any virtual.
+    requests_by_root: FxHashMap<Option<PackageId>, Vec<usize>>,
+    /// The values that requests give variants, by package and variant.
+    requested: FxHashMap<(&'a str, &'a str), &'a [Name]>,
     pub(super) packages: Vec<Package<'a>>,
     package_ids: FxHashMap<&'a str, Option<PackageId>>,
     concretes: FxHashMap<&'a str, &'a [ConcreteSpec]>,
@@ -56,6 +58,7 @@ impl<'a> GraphState<'a> {
     pub(super) fn new(problem: &Problem<'a>, specs: &'a [Spec], storage: &'a Storage) -> Self {
         Self {
             requests: Vec::new(),
+            requests_by_root: FxHashMap::default(),
             requested: requested_defaults(specs),
             packages: Vec::new(),
             package_ids: FxHashMap::default(),

@@ -1,6 +1,7 @@
 //! What the user asks for. Each version, variant and dependency is a fact of its own, so that a
 //! refusal can name the one that matters.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spkg_spec::{ArchSpec, Edge, Name, Spec};
 
@@ -155,6 +156,12 @@ impl<'a> Encoder<'a> {
                 .storage
                 .rules
                 .alloc_extend(propagating.flat_map(inherited));
+            let package = match root {
+                Some(Needed::Package(package)) => Some(package),
+                _ => None,
+            };
+            let same_root = self.graph.requests_by_root.entry(package).or_default();
+            same_root.push(self.graph.requests.len());
             self.graph.requests.push(Request {
                 active,
                 root,
@@ -301,10 +308,19 @@ impl<'a> Encoder<'a> {
     }
 
     pub(crate) fn is_root(&mut self, node: NodeId) -> Lit {
-        let ways: Conjunction = (0..self.graph.requests.len())
-            .map(|it| self.is_root_of(it, node))
+        let package = self.graph.nodes[node.0].package;
+        let requests = [self.requests_for(Some(package)), self.requests_for(None)].concat();
+        let ways: Conjunction = requests
+            .iter()
+            .map(|&it| self.is_root_of(it, node))
             .collect();
         self.formula.any(&ways)
+    }
+
+    /// The requests whose root is this package, or with `None` is no package.
+    pub(crate) fn requests_for(&self, package: Option<PackageId>) -> &[usize] {
+        let found = self.graph.requests_by_root.get(&package);
+        found.map_or(&[], Vec::as_slice)
     }
 
     fn mentions_from(
@@ -312,25 +328,16 @@ impl<'a> Encoder<'a> {
         node: NodeId,
         name: &str,
     ) -> impl Iterator<Item = (usize, &Mention<'a>)> {
-        let root = Some(Needed::Package(self.graph.nodes[node.0].package));
-        let requests = self
-            .graph
-            .requests
-            .iter()
-            .enumerate()
-            .filter(move |(_, it)| it.root == root);
-        requests
-            .flat_map(|(index, it)| it.mentions.iter().map(move |it| (index, it)))
+        let requests = self.requests_for(Some(self.graph.nodes[node.0].package));
+        (requests.iter())
+            .flat_map(|&index| std::iter::repeat(index).zip(&self.graph.requests[index].mentions))
             .filter(move |it| it.1.name == name)
     }
 
     /// The values that a request gives a variant of a package, which become its default.
     pub(crate) fn requested_default(&self, package: &str, variant: &str) -> Option<&'a [Name]> {
-        self.graph
-            .requested
-            .iter()
-            .find(|it| (it.0, it.1) == (package, variant))
-            .map(|it| it.2)
+        let requested: &FxHashMap<(&str, &str), &'a [Name]> = &self.graph.requested;
+        requested.get(&(package, variant)).copied()
     }
 
     /// Whether a request for the node's package has `^name`.
@@ -353,7 +360,7 @@ impl<'a> Encoder<'a> {
 }
 
 /// The values that requests give the variants of their roots and `^` dependencies.
-pub(crate) fn requested_defaults(specs: &[Spec]) -> Vec<(&str, &str, &[Name])> {
+pub(crate) fn requested_defaults(specs: &[Spec]) -> FxHashMap<(&str, &str), &[Name]> {
     let carets = |root| {
         Spec::nodes(root).take(1).chain(
             root.dependencies
@@ -371,6 +378,9 @@ pub(crate) fn requested_defaults(specs: &[Spec]) -> Vec<(&str, &str, &[Name])> {
     let open = settings.filter(|(_, it)| {
         !it.value.is_any() && !matches!(it.value, spkg_spec::VariantValue::Exactly(_))
     });
-    open.map(|(package, it)| (package, it.name.as_str(), it.value.values()))
-        .collect()
+    let mut first = FxHashMap::default();
+    for (package, it) in open {
+        (first.entry((package, it.name.as_str()))).or_insert(it.value.values());
+    }
+    first
 }

@@ -6,9 +6,7 @@ use super::Goal;
 use super::map::{ANY_VALUE, Directive, Place, SettingId, StepKind, Subject};
 use crate::encode::Encoder;
 use crate::encode::graph::virtuals::provider_criterion;
-use crate::encode::terms::{
-    Language, Match, Needed, NodeId, Owner, PackageId, Pending, Role, VirtualId,
-};
+use crate::encode::terms::{Language, Match, NodeId, Owner, PackageId, Pending, Role, VirtualId};
 use crate::encode::variants::setters::Holder;
 use crate::sat::{Conjunction, Lit, Values};
 use crate::{Criterion, Scope};
@@ -321,9 +319,9 @@ impl<'a> Encoder<'a> {
             return Tier::Never;
         };
         let package = &self.graph.packages[id.0];
-        let mut requests = self.graph.requests.iter();
-        let is_root = package.max_copies == 1
-            && requests.any(|it| it.root == Some(Needed::Package(id)) && it.active.is_true());
+        let mut requests = self.requests_for(Some(id)).iter();
+        let is_root =
+            package.max_copies == 1 && requests.any(|&it| self.graph.requests[it].active.is_true());
         let (criterion, usual) = match is_root {
             true => (Criterion::RootVariants, Tier::Root),
             false => (Criterion::Variants, Tier::Variant),

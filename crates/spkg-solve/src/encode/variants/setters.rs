@@ -230,9 +230,8 @@ impl<'a> Encoder<'a> {
         value: &str,
     ) -> Vec<&'a str> {
         let recipe = self.graph.packages[id.0].recipe;
-        let mut roots = self.graph.requests.iter().map(|it| it.root);
         // For a root, a refusal has to say this.
-        if ![TRUE, FALSE].contains(&value) || roots.any(|it| it == Some(Needed::Package(id))) {
+        if ![TRUE, FALSE].contains(&value) || !self.requests_for(Some(id)).is_empty() {
             return Vec::new();
         }
         let is_the_value = |spec: &Spec| {
