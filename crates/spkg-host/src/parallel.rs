@@ -1,7 +1,13 @@
 //! Spreads work over threads.
 
+use std::os::unix::thread::JoinHandleExt;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{panic, thread};
+use std::thread::{self, JoinHandle};
+
+use nix::libc;
+use nix::sched::{CpuSet, sched_getaffinity, sched_getcpu};
+use nix::unistd::Pid;
 
 /// How many threads may run, and how much stack each new one gets.
 #[derive(Clone, Copy, Debug)]
@@ -35,11 +41,35 @@ pub fn use_small_pages() {
 
 /// Runs `work` here while another thread runs `ahead`, which only readies what will be needed later.
 /// Where no thread can be had, that is left out.
+#[allow(unsafe_code)]
 pub fn with_help<T>(ahead: impl FnOnce() + Send, work: impl FnOnce() -> T) -> T {
-    thread::scope(|scope| {
-        let _ = thread::Builder::new().spawn_scoped(scope, ahead);
+    // SAFETY: the thread is joined before this returns or unwinds, so it outlives nothing that it
+    // borrows. A scoped thread would not give the handle that `move_to_another_core` needs.
+    let helper = unsafe { thread::Builder::new().spawn_unchecked(ahead) }.ok();
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+        // Where it fails, the work is only slower.
+        let _ = helper.as_ref().map(move_to_another_core);
         work()
-    })
+    }));
+    let helped = helper.map_or(Ok(()), JoinHandle::join);
+    (helped.and(outcome)).unwrap_or_else(|cause| panic::resume_unwind(cause))
+}
+
+/// Linux often queues a new thread behind its parent for some milliseconds, although another core
+/// is idle. That is as long as a short solve takes. The thread stays free to run anywhere.
+#[allow(unsafe_code)]
+fn move_to_another_core(thread: &JoinHandle<()>) -> nix::Result<()> {
+    let allowed = sched_getaffinity(Pid::from_raw(0))?;
+    let mut others = allowed;
+    others.unset(sched_getcpu()?)?;
+    for cores in [others, allowed] {
+        let cores = (&raw const cores).cast();
+        // SAFETY: the thread has not been joined, and a `CpuSet` is a `cpu_set_t`.
+        unsafe {
+            libc::pthread_setaffinity_np(thread.as_pthread_t() as _, size_of::<CpuSet>(), cores)
+        };
+    }
+    Ok(())
 }
 
 /// Applies `work` to each item on up to `threads` threads, this one included, and gives the results
@@ -78,4 +108,37 @@ pub fn map_in_order<Item: Sync, State, Output: Send>(
     });
     results.sort_by_key(|(position, _)| *position);
     results.into_iter().map(|(_, output)| output).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_helper_ends_up_free_to_use_every_core() {
+        let own_cores = || sched_getaffinity(Pid::from_raw(0)).unwrap();
+        let (begun, mut seen) = (std::sync::Barrier::new(2), None);
+        let ahead = || {
+            begun.wait();
+            seen = Some(own_cores());
+        };
+        with_help(ahead, || begun.wait());
+        assert_eq!(seen, Some(own_cores()));
+    }
+
+    #[test]
+    fn a_helper_is_waited_for_when_the_work_panics() {
+        let (begun, mut has_ended) = (std::sync::Barrier::new(2), false);
+        let ahead = || {
+            begun.wait();
+            thread::sleep(std::time::Duration::from_millis(50));
+            has_ended = true;
+        };
+        let work = || {
+            begun.wait();
+            panic::resume_unwind(Box::new(()));
+        };
+        assert!(panic::catch_unwind(AssertUnwindSafe(|| with_help(ahead, work))).is_err());
+        assert!(has_ended);
+    }
 }

@@ -1,5 +1,7 @@
 //! Spack's package hash: a digest of a node's recipe, sources and patches.
 
+use std::sync::{Arc, PoisonError};
+
 use data_encoding::BASE32;
 use sha2::{Digest, Sha256};
 use spkg_spec::{Name, Node};
@@ -12,7 +14,7 @@ impl Recipes {
     pub fn package_hash(&self, node: &Node) -> Result<Name, Error> {
         let name = self.name_for(node);
         let recipe = self.get(&name)?;
-        let source = self.entry(&name)?.hash_source()?;
+        let source = self.hash_source(&name, &recipe)?;
         let holds = |condition: &Condition| match condition {
             Condition::Known(holds) => Some(*holds),
             Condition::Spec(spec) => {
@@ -34,6 +36,28 @@ impl Recipes {
         parts.push(base32(&code));
         parts.sort();
         Ok(base32(&Sha256::digest(parts.concat())).into())
+    }
+
+    /// What the package hash takes from `recipe`, which `name` stands for.
+    pub(crate) fn hash_source(
+        &self,
+        name: &str,
+        recipe: &Recipe,
+    ) -> Result<Arc<HashSource>, Error> {
+        let (key, known) = (
+            (recipe.namespace.clone(), recipe.name.clone()),
+            &self.hash_sources,
+        );
+        if let Some(source) = known
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(&key)
+        {
+            return Ok(Arc::clone(source));
+        }
+        let source = Arc::new(self.entry(name)?.hash_source()?);
+        let mut known = known.write().unwrap_or_else(PoisonError::into_inner);
+        Ok(Arc::clone(known.entry(key).or_insert(source)))
     }
 }
 

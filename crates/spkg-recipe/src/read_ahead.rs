@@ -30,6 +30,11 @@ impl Recipes {
             self.read_tables();
         }
         self.check_ahead();
+        for name in seen.iter().take_while(|_| !is_late()) {
+            if let Some(recipe) = self.as_decoded(name) {
+                let _ = self.hash_source(name, &recipe);
+            }
+        }
     }
 
     fn usual_dependencies(&self, recipe: &Recipe) -> Vec<Name> {

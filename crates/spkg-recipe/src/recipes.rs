@@ -29,6 +29,8 @@ pub struct Recipes {
     indexes: Vec<Index>,
     providers: BTreeMap<Name, Vec<Name>>,
     decoded: RwLock<FxHashMap<Name, Arc<Recipe>>>,
+    /// By namespace and name.
+    pub(crate) hash_sources: RwLock<FxHashMap<(Name, Name), Arc<crate::index::HashSource>>>,
     launcher: LazyLauncher,
     /// Workers that wait for another question.
     pub(crate) idle_workers: Mutex<Vec<Worker>>,
@@ -116,6 +118,7 @@ impl Recipes {
             providers: BTreeMap::new(),
             decoded: RwLock::default(),
             launcher: LazyLauncher::default(),
+            hash_sources: RwLock::default(),
             idle_workers: Mutex::default(),
         })
     }
@@ -197,7 +200,7 @@ impl Recipes {
         }
     }
 
-    fn as_decoded(&self, name: &str) -> Option<Arc<Recipe>> {
+    pub(crate) fn as_decoded(&self, name: &str) -> Option<Arc<Recipe>> {
         let decoded = self.decoded.read().unwrap_or_else(PoisonError::into_inner);
         decoded.get(name).cloned()
     }
