@@ -30,7 +30,7 @@ class Directive(NamedTuple):
     arguments: dict[str, Any]
 
     # Two calls are two directives, however alike they are.
-    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__
+    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__  # type: ignore[misc]
 
 
 #: Directives that wait for the class whose body is being run.

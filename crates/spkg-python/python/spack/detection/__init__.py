@@ -48,13 +48,11 @@ def by_path(packages: list[str], path_hints: Iterable[str] | None = None) -> dic
 def _specs_from_versions(cls: Any, prefix: str, files: list[str]) -> list[Any]:
     """What a recipe without its own `determine_spec_details` finds among the files of a prefix."""
     if hasattr(cls, "filter_detected_exes"):
-        files = cls.filter_detected_exes(prefix, files)
+        files = list(cls.filter_detected_exes(prefix, files))
+    from spack.detection.versions import versions_of  # Only detection needs it.
+
     by_version: dict[str, list[str]] = {}
-    for path in files:
-        try:
-            found = cls.determine_version(path)
-        except Exception:  # A file with a fitting name may be any other program.
-            continue
+    for path, found in zip(files, versions_of(cls, files)):
         if found:
             by_version.setdefault(found, []).append(path)
     return [spec for found in by_version.items() for spec in _specs_of_version(cls, *found)]

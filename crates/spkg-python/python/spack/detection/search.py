@@ -6,12 +6,14 @@ import contextlib
 import os
 import re
 import signal
+import time
 from collections.abc import Iterator
 from typing import Any
 
 from spack.detection import folders, rocm_trees
 from spack.repo import get_pkg_class
 from spack.spec import Spec
+from spack.util import executable
 from spkg_runtime.failure import describe_failure
 
 _SECONDS_FOR_ONE_FOLDER = 60
@@ -28,10 +30,13 @@ def _time_limit(folder: str) -> Iterator[None]:
 
     signal.signal(signal.SIGALRM, give_up)
     signal.alarm(_SECONDS_FOR_ONE_FOLDER)
+    # The alarm reaches only the main thread.
+    executable.deadlines.append(time.monotonic() + _SECONDS_FOR_ONE_FOLDER + 1)
     try:
         yield
     finally:
         signal.alarm(0)
+        executable.deadlines.pop()
 
 
 class Search:

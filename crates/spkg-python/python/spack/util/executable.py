@@ -8,6 +8,7 @@ import os
 import shlex
 import subprocess
 import sys
+import time
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Union, overload
 
@@ -20,6 +21,9 @@ from spkg_runtime import inputs
 
 Environment = Union[Mapping[str, str], EnvironmentModifications, None]
 SearchPath = Union[str, Iterable[object], None]
+
+#: Times of `time.monotonic` at which any program is killed, whichever thread has started it.
+deadlines: list[float] = []
 
 
 class ProcessError(SpackError):
@@ -146,6 +150,8 @@ def _run(
 ) -> tuple[int | None, tuple[bytes | None, bytes | None]]:
     """The exit status, or None after a timeout, and what was captured of the two outputs."""
     sys.stdout.flush()
+    limits = [deadline - time.monotonic() for deadline in deadlines]
+    timeout = min(limits if timeout is None else [*limits, timeout], default=None)
     with contextlib.ExitStack() as files:
         opened: dict[tuple[str, str], Any] = {}
 

@@ -56,6 +56,32 @@ fn programs_and_libraries_are_found_once_and_then_used() {
 }
 
 #[test]
+fn a_compilers_program_is_run_once_unless_it_may_act_by_its_name() {
+    let context = TestContext::new();
+    context
+        .recipe(
+            "own-cc",
+            "tags = ['compiler']
+executables = ['^occ']
+version('1')
+@classmethod
+def determine_version(cls, exe):
+    return Executable(exe)(output=str).strip()",
+        )
+        .write_program("real/occ", "echo run >>[ROOT]/runs; echo 5")
+        .write_program("real/cache", "echo ${0##*-}");
+    context.shell(
+        "mkdir -p opt/bin && cd opt/bin && ln -s ../../real/occ occ && ln -s occ occ-5 && \
+         ln -s ../../real/cache occ-6 && ln -s ../../real/cache occ-7",
+    );
+    assert_eq!(
+        words(&context, "external find -p opt own-cc"),
+        ["own-cc@5", "own-cc@6", "own-cc@7"]
+    );
+    assert_eq!(context.read("runs"), "run\n");
+}
+
+#[test]
 fn by_default_build_tools_are_looked_for_on_path() {
     let context = with_detectable_recipes()
         .with_variable("PATH", &format!("[ROOT]/opt/bin:/usr/bin:{}", env!("PATH")))
