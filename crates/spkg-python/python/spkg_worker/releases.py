@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import spack.spec
+from spack.declared import directives_of
 from spack.repo import get_pkg_class
 from spack.url import has_version, parse_version, substitute_version
 
@@ -23,7 +24,9 @@ def search_of(package: str) -> dict[str, Any]:
 def addresses_of(package: str) -> list[tuple[str, str | None]]:
     """The addresses that a recipe spells out, each with the version that can be read from it."""
     recipe = get_pkg_class(package)
-    written = [getattr(recipe, "url", None), *(it.get("url") for it in recipe.versions.values())]
+    # `recipe.versions` would have each version parsed.
+    sources = (it.arguments["source"] for it in directives_of(recipe, "version"))
+    written = [getattr(recipe, "url", None), *(source.get("url") for source in sources)]
     addresses = sorted({url for url in written if url and isinstance(url, str)})
     return [(url, str(parse_version(url)) if has_version(url) else None) for url in addresses]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import sys
@@ -33,6 +34,8 @@ def take_jobs() -> NoReturn:
         except BaseException as error:  # A recipe may call sys.exit().
             _flush_output()
             channel.send({"failed": describe_failure(error)})
+        # What a job leaves is mostly recipes. They stay, so no collection need look at them again.
+        gc.freeze()
 
 
 def _configure(setup: dict[str, Any]) -> None:
