@@ -176,6 +176,8 @@ impl<'a> Site<'a> {
             ("viewed", "view: {default: {root: view, link_dirs: false}}"),
             ("linking", "view: {default: {root: view, link_dirs: true}}"),
             ("pipeline", &pipeline),
+            // Spack's `containerize` looks only in the current folder.
+            (".", "view: false"),
         ] {
             let manifest =
                 format!("spack:\n  concretizer: {{unify: true}}\n  {settings}\n  specs:\n{roots}");
