@@ -11,7 +11,7 @@ use pubgrub::{State, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::formula::{Conjunction, Formula, Group, Lit, Var};
+use super::formula::{Clause, Conjunction, Formula, Group, Lit, Var};
 use super::packages::{Package, Role, Types, Urgency};
 use super::values::Values;
 
@@ -25,7 +25,7 @@ const WIDEST_QUERY: usize = 64;
 const DECISIONS_AT_A_TIME: usize = 150;
 
 /// After this many conflicts a search stops shunning and steering, and goes by its conflicts alone.
-const PATIENCE: u64 = 30;
+const PATIENCE: u64 = 15;
 
 /// A literal that can still go either way.
 struct Open {
@@ -78,6 +78,8 @@ pub(super) struct Engine {
     patient_until: u64,
     /// The size of what it has learned. PubGrub forgets nothing, and looks at all of it again and again.
     pub(super) learned: usize,
+    /// Whether a clause that steers may have its way before the shunned variables are 0.
+    pub(super) steers_first: bool,
 }
 
 impl Engine {
@@ -100,6 +102,7 @@ impl Engine {
             conflicts: 0,
             patient_until: 0,
             learned: 0,
+            steers_first: false,
         }
     }
 
@@ -292,9 +295,13 @@ impl Engine {
         self.add_with_urgency(clause, Urgency::Selector)
     }
 
-    /// Adds a clause that the search meets first, by the first literal that can hold.
-    pub(super) fn add_steering_clause(&mut self, clause: &[Lit]) -> Result<(), Contradiction> {
-        self.add_with_urgency(clause, Urgency::Steering(self.roles.len() as u32))
+    /// The search meets a clause that steers first, by the first literal that can hold.
+    pub(super) fn add(&mut self, formula: &Formula, clause: &Clause) -> Result<(), Contradiction> {
+        let urgency = match clause.steers {
+            true => Urgency::Steering(self.roles.len() as u32),
+            false => Urgency::Selector,
+        };
+        self.add_with_urgency(formula.literals(clause), urgency)
     }
 
     fn add_with_urgency(&mut self, clause: &[Lit], urgency: Urgency) -> Result<(), Contradiction> {
@@ -458,7 +465,10 @@ impl Engine {
         let usual = |package: Package, values: &Values| match &roles[numbers[package] as usize] {
             _ if values.is_single() => Urgency::None,
             Role::Variable(var) => match &formula.variables[var.index()] {
-                it if values.has(0) && it.is_shunned && is_patient => Urgency::Shunned,
+                it if values.has(0) && it.is_shunned && is_patient => match self.steers_first {
+                    true => Urgency::Steering(0),
+                    false => Urgency::Shunned,
+                },
                 it if values.has(0) && it.wanted_when.is_none() => Urgency::None,
                 it if it.group == Group::UNWATCHED => Urgency::Helper,
                 _ => Urgency::Choice,
@@ -474,9 +484,21 @@ impl Engine {
                 None => usual.min(Urgency::Conflicted(0)),
             },
         };
-        let solution = &mut self.state.partial_solution;
-        let (package, values) = solution.pick_highest_priority_pkg(urgency)?;
-        (urgency(package, values) != Urgency::None).then(|| (package, values.clone()))
+        let is_shunned = |package: Package| {
+            matches!(roles[numbers[package] as usize],
+                Role::Variable(var) if formula.variables[var.index()].is_shunned)
+        };
+        loop {
+            let solution = &mut self.state.partial_solution;
+            let (package, values) = solution.pick_highest_priority_pkg(urgency)?;
+            if urgency(package, values) != Urgency::None {
+                return Some((package, values.clone()));
+            }
+            // PubGrub still has such a one at the urgency that it had while the search was patient.
+            if !is_shunned(package) {
+                return None;
+            }
+        }
     }
 
     /// The value to try for `package`, unless it needs no decision after all.
@@ -514,4 +536,45 @@ enum Descent {
     Paused,
     Backjumped,
     Refuted,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sat::Cause;
+
+    #[test]
+    fn a_search_that_loses_its_patience_still_meets_every_clause() {
+        let mut formula = Formula::new(0);
+        let [trap, exit, shunned] = [(); 3].map(|()| formula.boolean(Group::UNWATCHED));
+        formula.shun(shunned.var);
+        formula.steer(&[], &[trap.clone(), exit], Cause::DEFINITION);
+        // The trap seats seven on six chairs, which takes many conflicts to refute.
+        let seats = [(); 7].map(|()| formula.variable(7, Group::UNWATCHED));
+        for (position, &seat) in seats.iter().enumerate() {
+            formula.require(&[], formula.nonzero(seat), Cause::DEFINITION);
+            for (&other, chair) in seats[..position]
+                .iter()
+                .flat_map(|it| std::iter::repeat(it).zip(1..7))
+            {
+                let clash = [
+                    trap.clone(),
+                    formula.equals(seat, chair),
+                    formula.equals(other, chair),
+                ];
+                formula.forbid(&clash, Cause::DEFINITION);
+            }
+        }
+        let mut engine = Engine::new();
+        engine.steers_first = true;
+        assert!(engine.declare(&formula).is_ok());
+        for clause in &formula.clauses {
+            assert!(engine.add(&formula, clause).is_ok());
+        }
+        let outcome = engine.search(&formula, &[], &|| false);
+        assert!(matches!(outcome, Ok(Outcome::Model)));
+        assert!(engine.conflicts >= PATIENCE, "{}", engine.conflicts);
+        engine.hand_over(&mut formula);
+        assert!(formula.meets_every_clause());
+    }
 }

@@ -317,6 +317,11 @@ impl Formula {
         self.broken
     }
 
+    pub(super) fn meets_every_clause(&self) -> bool {
+        let is_met = |clause| self.literals(clause).iter().any(|it| self.holds(it));
+        self.clauses.iter().all(is_met)
+    }
+
     pub(super) fn mark_sound(&mut self) {
         self.broken = false;
         self.models += 1;

@@ -12,7 +12,10 @@ use super::formula::{Formula, Lit, Var};
 /// A level starts with a new engine if the old one has learned more than this.
 const MOST_LEARNED_ABOVE: usize = 300;
 /// And so does the search after a core, which makes most of that useless.
-const MOST_LEARNED: usize = 2000;
+const MOST_LEARNED: usize = 6000;
+/// Most solves end within this many models. In one that does not, the way that the clauses steer to
+/// may well need a second copy of a package, so shunning those stops being the first concern.
+const MODELS_BEFORE_STEERING_LEADS: u64 = 15;
 
 /// A problem too large to state at once.
 pub(crate) trait Theory {
@@ -107,10 +110,7 @@ impl<T: Theory> Optimizer<'_, T> {
         let formula = self.theory.formula();
         self.engine.declare(formula)?;
         for clause in &formula.clauses[self.loaded..] {
-            match clause.steers {
-                true => self.engine.add_steering_clause(formula.literals(clause))?,
-                false => self.engine.add_clause(formula.literals(clause))?,
-            }
+            self.engine.add(formula, clause)?;
         }
         self.loaded = formula.clauses.len();
         Ok(())
@@ -165,6 +165,7 @@ impl<T: Theory> Optimizer<'_, T> {
     }
 
     fn search(&mut self, assumptions: &[Assumption]) -> Result<Outcome, Halt<T::Stop>> {
+        self.engine.steers_first = self.effort.models >= MODELS_BEFORE_STEERING_LEADS;
         let outcome = self
             .engine
             .search(self.theory.formula(), assumptions, self.stop)?;
@@ -174,6 +175,7 @@ impl<T: Theory> Optimizer<'_, T> {
             Outcome::Model => {
                 self.effort.models += 1;
                 self.engine.hand_over(self.theory.formula());
+                debug_assert!(self.theory.formula().meets_every_clause());
             }
         }
         Ok(outcome)

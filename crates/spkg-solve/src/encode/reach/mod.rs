@@ -61,7 +61,7 @@ pub(crate) struct Reach<'a> {
     map: Map<'a>,
     /// The conditions of steps that some clause speaks of.
     conditions: FxHashMap<Gate, Lit>,
-    /// How often each gate has been on a path that was offered to the search.
+    /// How often each gate has been shut on a path that was offered to the search.
     offered: FxHashMap<Gate, u32>,
     offers: Offers,
     knots: Vec<Knot>,

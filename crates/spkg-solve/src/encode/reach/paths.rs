@@ -19,7 +19,7 @@ use crate::sat::Lit;
 
 /// Some paths are ruled out as soon as they are tried, so a few are offered together.
 const PATHS_AT_A_TIME: usize = 3;
-/// What a gate adds to the length of a path each time that it has been on one.
+/// What a gate adds to the length of a path each time that it has been shut on one.
 const DETOUR: u32 = 2;
 
 /// The start and the end of the paths, and the edges that they may take.
@@ -73,8 +73,12 @@ impl<'a> Encoder<'a> {
             };
             let mut literals = Vec::new();
             for gate in path {
-                *self.reach.offered.entry(gate).or_default() += 1;
-                literals.push(self.gate_literal(gate, goal, gates.tier(gate)));
+                let literal = self.gate_literal(gate, goal, gates.tier(gate));
+                // A gate that the model has passed is not why a path fails.
+                if !self.formula.holds(&literal) {
+                    *self.reach.offered.entry(gate).or_default() += 1;
+                }
+                literals.push(literal);
             }
             paths.push(self.formula.all(&literals));
         }
