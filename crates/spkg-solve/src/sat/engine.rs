@@ -549,6 +549,8 @@ mod tests {
         let [trap, exit, shunned] = [(); 3].map(|()| formula.boolean(Group::UNWATCHED));
         formula.shun(shunned.var);
         formula.steer(&[], &[trap.clone(), exit], Cause::DEFINITION);
+        let either = [(); 2].map(|()| formula.boolean(Group::UNWATCHED));
+        formula.require_any(&[], &either, Cause::DEFINITION);
         // The trap seats seven on six chairs, which takes many conflicts to refute.
         let seats = [(); 7].map(|()| formula.variable(7, Group::UNWATCHED));
         for (position, &seat) in seats.iter().enumerate() {
