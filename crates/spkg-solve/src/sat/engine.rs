@@ -548,25 +548,15 @@ mod tests {
         let mut formula = Formula::new(0);
         let [trap, exit, shunned] = [(); 3].map(|()| formula.boolean(Group::UNWATCHED));
         formula.shun(shunned.var);
-        formula.steer(&[], &[trap.clone(), exit], Cause::DEFINITION);
-        let either = [(); 2].map(|()| formula.boolean(Group::UNWATCHED));
-        formula.require_any(&[], &either, Cause::DEFINITION);
-        // The trap seats seven on six chairs, which takes many conflicts to refute.
-        let seats = [(); 7].map(|()| formula.variable(7, Group::UNWATCHED));
-        for (position, &seat) in seats.iter().enumerate() {
-            formula.require(&[], formula.nonzero(seat), Cause::DEFINITION);
-            for (&other, chair) in seats[..position]
-                .iter()
-                .flat_map(|it| std::iter::repeat(it).zip(1..7))
-            {
-                let clash = [
-                    trap.clone(),
-                    formula.equals(seat, chair),
-                    formula.equals(other, chair),
-                ];
-                formula.forbid(&clash, Cause::DEFINITION);
+        // The trap steers seven to six chairs, which takes many conflicts to refute.
+        let sits = [(); 7].map(|()| [(); 6].map(|()| formula.boolean(Group::UNWATCHED)));
+        for (position, own) in sits.iter().enumerate() {
+            formula.steer(std::slice::from_ref(&trap), own, Cause::DEFINITION);
+            for (a, b) in sits[..position].iter().flat_map(|it| it.iter().zip(own)) {
+                formula.forbid(&[a.clone(), b.clone()], Cause::DEFINITION);
             }
         }
+        formula.steer(&[], &[trap, exit], Cause::DEFINITION);
         let mut engine = Engine::new();
         engine.steers_first = true;
         assert!(engine.declare(&formula).is_ok());
