@@ -47,7 +47,7 @@ fn versions_that_only_start_like_a_git_version_read_back() {
     for (text, canonical) in [
         ("a@main,N5555555", "a@ N5555555,main"),
         ("a@git..1h,N5555555+h", "a@ N5555555,git..1h+h"),
-        ("a@git.main,infinity", "a@infinity,git.main"),
+        ("a@ git.main,infinity", "a@infinity,git.main"),
         ("a@ N:", "a@ N:"),
         ("a@ N:N", "a@ N:N"),
         ("a@N", "a@N"),
