@@ -129,7 +129,9 @@ impl<'a> Bench<'a> {
     fn spkg_with_clone(&self, words: &str) -> Result<Command> {
         let scope = self.folder.join("cloned");
         if !scope.exists() {
-            let commit = "-c user.name=spkg -c user.email= commit --quiet --message recipes";
+            // Git would otherwise pack the new objects in the background, while spkg is timed.
+            let commit = "-c maintenance.auto=false -c gc.auto=0 -c user.name=spkg -c user.email= \
+                          commit --quiet --message recipes";
             for words in ["init --quiet", "add repos", commit] {
                 let mut git = Command::new("git");
                 output(git.current_dir(&self.folder).args(words.split(' ')))?;
@@ -230,6 +232,8 @@ impl<'a> Bench<'a> {
     /// The first run fills the index and the answers of recipes' code. No solve is ever cached.
     fn time_warm(&self, command: &Command, expected: Expected, runs: u16) -> Result<Sample> {
         time(command, expected as i32)?;
+        // Otherwise the runs would share the machine with the writing of those.
+        nix::unistd::sync();
         let peak_mb = self.time(command, expected, 1, || Ok(()))?.peak_mb;
         let samples = (0..runs).map(|_| time(command, expected as i32));
         let samples = samples.collect::<Result<Vec<_>>>()?;
